@@ -1,0 +1,200 @@
+package def
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Link derives what the state machines need from what the parser filled in. Call it once, on a valid catalog.
+func (c *Catalog) Link() {
+	c.attrs = make(map[string]*Attr, len(c.Attrs))
+	for i, attr := range c.Attrs {
+		attr.Index, c.attrs[attr.Name] = i, attr
+	}
+	c.boxes = make(map[string]*Box, len(c.Boxes))
+	for _, box := range c.Boxes {
+		c.boxes[box.Name] = box
+	}
+	c.quests = make(map[uint32]*Quest, len(c.Quests))
+	c.fields = make(map[string]*Quest, len(c.Quests))
+	for i, q := range c.Quests {
+		q.Index, q.Field = i, strconv.FormatUint(uint64(q.ID), 10)
+		if q.Epoch > 1 {
+			q.Field += "." + strconv.FormatInt(q.Epoch, 10)
+		}
+		c.quests[q.ID], c.fields[q.Field] = q, q
+		for _, required := range slices.Concat(q.Requires, q.RequiresAny) {
+			required.Dependents = appendOnce(required.Dependents, q)
+		}
+		c.UsesProfile = c.UsesProfile || q.UsesProfile()
+	}
+	for _, q := range c.Quests {
+		q.link()
+	}
+}
+
+// UsesProfile reports whether the quest reads the player's profile.
+func (q *Quest) UsesProfile() bool {
+	return q.Calendar.PlayerZone || q.TeamBy != "" || q.Audience != nil && len(q.Audience.Profile) > 0
+}
+
+// appendOnce relies on quests being linked one after the other.
+func appendOnce(quests []*Quest, q *Quest) []*Quest {
+	if len(quests) > 0 && quests[len(quests)-1] == q {
+		return quests
+	}
+	return append(quests, q)
+}
+
+func (q *Quest) link() {
+	q.Acts = len(q.Finish) > 0 || len(q.Dependents) > 0
+	if q.Window != nil && q.Window.FromEvent != nil {
+		q.watch(q.Window.FromEvent)
+	}
+	for i, t := range q.Tasks {
+		t.Index = i
+		q.Acts = q.Acts || len(t.Options) > 0
+		for name, rule := range t.Rules {
+			if rule != nil {
+				q.linkRule(t, RuleName(name), rule)
+			}
+		}
+		t.Eager = t.eager()
+		q.Eager = q.Eager || t.Eager
+	}
+	for _, t := range q.Tasks {
+		for name, rule := range t.Rules {
+			if rule != nil {
+				rule.Leads = q.Acts && t.leads(RuleName(name), 0)
+			}
+		}
+	}
+}
+
+func (q *Quest) watch(attr *Attr) { attr.Watchers = appendOnce(attr.Watchers, q) }
+
+func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
+	q.Acts = q.Acts || len(rule.Do) > 0
+	rule.When.Walk(func(c *Cond) {
+		if c.Attr != nil {
+			q.watch(c.Attr)
+		}
+		if c.ResetOn != nil {
+			q.watch(c.ResetOn.Attr)
+		}
+		switch c.Kind.Drive {
+		case ByTime:
+			t.Timed = true
+		case ByValue:
+			c.Attr.Remember = c.Attr.Remember || c.Attr.Source == ""
+		case ByEvents:
+			rule.addCounter(name, c)
+		default:
+		}
+	})
+}
+
+// addCounter gives c its key. Leaves that count alike share a counter; those that differ only in
+// what the key leaves out (a daily limit, say) are told apart by their order.
+func (r *Rule) addCounter(name RuleName, c *Cond) {
+	identity := fmt.Sprintf("%s %s %q %s", name, c.Kind.Name, c.Attr.Name, c.Where.canonical())
+	for ; ; identity += "'" {
+		sum := sha256.Sum256([]byte(identity))
+		c.Key = base64.RawURLEncoding.EncodeToString(sum[:4])[:5]
+		i := slices.IndexFunc(r.Counters, func(o *Cond) bool { return o.Key == c.Key })
+		if i < 0 {
+			r.Counters = append(r.Counters, c)
+			return
+		}
+		if r.Counters[i].counting() == c.counting() {
+			return
+		}
+	}
+}
+
+func (c *Cond) counting() string {
+	text := fmt.Sprintf("%s %q %s %d %d", c.Kind.Name, c.Attr.Name, c.Where.canonical(), c.Grace, c.MaxPerDay)
+	if c.ResetOn != nil {
+		text += fmt.Sprintf(" %q %s", c.ResetOn.Attr.Name, c.ResetOn.Where.canonical())
+	}
+	return text
+}
+
+// canonical spells w the same whatever the order of its tests and values. Stored keys depend on it.
+func (w Where) canonical() string {
+	tests := make([]string, len(w))
+	for i, test := range w {
+		values := make([]string, len(test.OneOf))
+		for j, v := range test.OneOf {
+			values[j] = fmt.Sprintf("%d%q", v.Kind, v.String())
+		}
+		slices.Sort(values)
+		tests[i] = fmt.Sprintf("%q%s%s..%s", test.Tag, slices.Compact(values), test.AtLeast, test.AtMost)
+	}
+	slices.Sort(tests)
+	return strings.Join(tests, ",")
+}
+
+// unaided reports whether the rule can fire, from fresh counters, with no event and no request.
+func (t *Task) unaided(name RuleName) bool {
+	rule := t.Rules[name]
+	return rule != nil && rule.When.Can(func(leaf *Cond) bool {
+		return leaf.Kind.Drive == ByTime || leaf.Kind.Drive == ByValue
+	})
+}
+
+func (t *Task) eager() bool {
+	accept := t.Rules[Accept]
+	if accept.When.Kind.Drive != Always {
+		return t.unaided(Accept) || t.ReadsTime(Accept)
+	}
+	return len(accept.Do) > 0 || slices.ContainsFunc([]RuleName{Complete, Timeout, Abandon}, func(name RuleName) bool {
+		return t.unaided(name) || t.ReadsTime(name)
+	})
+}
+
+// ReadsTime reports whether the rule's condition holds an `after`.
+func (t *Task) ReadsTime(name RuleName) (timed bool) {
+	if t.Timed && t.Rules[name] != nil {
+		t.Rules[name].When.Walk(func(c *Cond) { timed = timed || c.Kind.Drive == ByTime })
+	}
+	return timed
+}
+
+var rulesAfter = [RuleCount][]RuleName{Accept: {Complete, Timeout, Abandon}, Timeout: {Loop}, Abandon: {Loop}, Loop: {Accept}}
+
+func (t *Task) leads(name RuleName, seen uint8) bool {
+	if name == Complete || name == Claim || len(t.Rules[name].Do) > 0 || name == Loop && t.Carry {
+		return true
+	}
+	seen |= 1 << name
+	return slices.ContainsFunc(rulesAfter[name], func(next RuleName) bool {
+		return seen&(1<<next) == 0 && t.unaided(next) && t.leads(next, seen)
+	})
+}
+
+// Admits applies the parts of an audience that need no stored state: the experiment and the list.
+func (a *Audience) Admits(player string, lists Lists) bool {
+	if e := a.Experiment; e != nil {
+		if bucket := Bucket(e.Name, player); bucket < e.From || bucket >= e.Until {
+			return false
+		}
+	}
+	return a.List == "" || lists != nil && lists.Has(a.List, player)
+}
+
+// Bucket is a player's stable place, 0 to 99, in an experiment.
+func Bucket(experiment, player string) int {
+	var d xxhash.Digest
+	d.Reset()
+	_, _ = d.WriteString(experiment)
+	_, _ = d.WriteString("\x00")
+	_, _ = d.WriteString(player)
+	return int(d.Sum64() % 100)
+}

@@ -1,0 +1,112 @@
+package def
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// RuleName is one of a task's six rules.
+type RuleName uint8
+
+// The rules, in the order in which they are tried.
+const (
+	Accept RuleName = iota
+	Complete
+	Claim
+	Timeout
+	Abandon
+	Loop
+	RuleCount
+)
+
+func (r RuleName) String() string {
+	return [...]string{"accept", "complete", "claim", "timeout", "abandon", "loop"}[r]
+}
+
+// Task is one state machine.
+type Task struct {
+	ID       uint32
+	Name     string
+	Meta     json.RawMessage // compact; nil if absent
+	Weight   int64
+	OpensDay int // 0 or 1: from the start
+	// Rules holds nil for "never". The parser fills in the defaults of Accept and Claim.
+	Rules   [RuleCount]*Rule
+	Times   int64 // runs in a period; 0 means no limit
+	Carry   bool
+	Options []Option
+
+	// Endless is set by the parser when claiming again and again would never run dry,
+	// so claim-all and a reset claim the task only once.
+	Endless bool
+
+	// Set by Link.
+	Index int
+	Timed bool // some rule reads the time since the task entered its state
+	Eager bool // merely unlocking it can start a clock or fire a rule
+}
+
+// Rule moves a task when its condition holds.
+type Rule struct {
+	When *Cond
+	Do   []*Action
+
+	// Set by Link.
+	Counters []*Cond // the leaves that count events, one per Key
+	Leads    bool    // firing it may pay or send something with no further input, so its deadline needs a timer
+}
+
+// Option is a choice of extra actions at a claim.
+type Option struct {
+	Name string
+	Do   []*Action
+}
+
+// Cond is a condition. Its Kind says which fields apply.
+type Cond struct {
+	Kind      *CondKind
+	Attr      *Attr
+	Where     Where
+	AtLeast   int64 // math.MinInt64 if absent
+	AtMost    int64 // math.MaxInt64 if absent
+	Grace     int
+	MaxPerDay int64 // 0 means no limit
+	ResetOn   *Trigger
+	After     time.Duration
+	Parts     []*Cond
+
+	// Key is set by Link. It names the stored counter by rule, measure, attribute and `where`,
+	// so that progress survives any other edit.
+	Key string
+}
+
+// Walk visits c and every condition inside it.
+func (c *Cond) Walk(visit func(*Cond)) {
+	visit(c)
+	for _, part := range c.Parts {
+		part.Walk(visit)
+	}
+}
+
+// Trigger picks out events.
+type Trigger struct {
+	Attr  *Attr
+	Where Where
+}
+
+// Action is something that a rule does. Its Kind says which fields apply.
+type Action struct {
+	Kind     *ActionKind
+	Text     string // an item, a template or a key
+	Attr     *Attr
+	Box      *Box
+	Amount   int64           // `amount` or `delta`; the parser defaults both to 1
+	To       json.RawMessage // compact
+	Branches []Branch
+}
+
+// Branch is one outcome of a random action.
+type Branch struct {
+	Weight int64
+	Do     []*Action
+}

@@ -1,0 +1,54 @@
+package def
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/event"
+)
+
+// DeltaTag is the name under which an event's `where` tests its delta.
+const DeltaTag = "delta"
+
+// Where keeps what passes all its tests.
+type Where []Test
+
+// Test matches one tag against a list of values or, if there is none, a range. A Null bound is open.
+type Test struct {
+	Tag             string
+	OneOf           []event.Scalar
+	AtLeast, AtMost event.Scalar
+}
+
+// Passes reports whether v matches. A missing tag, which is Null, never does.
+func (t *Test) Passes(v event.Scalar) bool {
+	if len(t.OneOf) > 0 {
+		return slices.Contains(t.OneOf, v)
+	}
+	return v.IsNumber() &&
+		(t.AtLeast.Kind == event.Null || v.Compare(t.AtLeast) >= 0) &&
+		(t.AtMost.Kind == event.Null || v.Compare(t.AtMost) <= 0)
+}
+
+// MatchEvent tests an event's tags and delta.
+func (w Where) MatchEvent(ev *event.Event) bool {
+	for i := range w {
+		v := event.IntOf(ev.Change())
+		if w[i].Tag != DeltaTag {
+			v = ev.Tags.Get(w[i].Tag)
+		}
+		if !w[i].Passes(v) {
+			return false
+		}
+	}
+	return true
+}
+
+// MatchProfile tests a profile's fields.
+func (w Where) MatchProfile(profile event.Tags) bool {
+	for i := range w {
+		if !w[i].Passes(profile.Get(w[i].Tag)) {
+			return false
+		}
+	}
+	return true
+}

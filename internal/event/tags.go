@@ -1,0 +1,85 @@
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/questd/questd/internal/fault"
+)
+
+// Tag is a named scalar.
+type Tag struct {
+	Name  string
+	Value Scalar
+}
+
+// Tags are an event's tags or a player's profile. They are few, so a slice beats a map.
+type Tags []Tag
+
+// Get returns the named value, or a Null one.
+func (t Tags) Get(name string) Scalar {
+	for i := range t {
+		if t[i].Name == name {
+			return t[i].Value
+		}
+	}
+	return Scalar{}
+}
+
+// Merge returns t with patch laid over it. A Null in patch removes the field.
+func (t Tags) Merge(patch Tags) Tags {
+	merged := slices.Clone(t)
+	for _, tag := range patch {
+		merged = slices.DeleteFunc(merged, func(old Tag) bool { return old.Name == tag.Name })
+		if tag.Value.Kind != Null {
+			merged = append(merged, tag)
+		}
+	}
+	return merged
+}
+
+// Check applies the size limits; noun is what a refusal calls one of them.
+func (t Tags) Check(noun string) *fault.Error {
+	if len(t) > MaxTags {
+		return fault.New(fault.LimitExceeded, "%d %ss; the limit is %d", len(t), noun, MaxTags)
+	}
+	for i := range t {
+		switch tag := &t[i]; {
+		case len(tag.Name) > MaxNameBytes:
+			return fault.New(fault.LimitExceeded, "a %s name has %d bytes; the limit is %d", noun, len(tag.Name), MaxNameBytes)
+		case len(tag.Value.Text) > MaxTextBytes:
+			return fault.New(fault.LimitExceeded, "%s %q has %d bytes; the limit is %d", noun, tag.Name, len(tag.Value.Text), MaxTextBytes)
+		case math.IsNaN(tag.Value.Float) || math.IsInf(tag.Value.Float, 0):
+			return fault.New(fault.InvalidRequest, "%s %q is not a finite number", noun, tag.Name)
+		}
+	}
+	return nil
+}
+
+// MarshalJSON writes a flat object.
+func (t Tags) MarshalJSON() ([]byte, error) {
+	object := make(map[string]Scalar, len(t))
+	for _, tag := range t {
+		object[tag.Name] = tag.Value
+	}
+	return json.Marshal(object)
+}
+
+// UnmarshalJSON reads a flat object, in order of name.
+func (t *Tags) UnmarshalJSON(data []byte) error {
+	var object map[string]json.RawMessage
+	if json.Unmarshal(data, &object) != nil {
+		return fmt.Errorf("must be a flat object, not %.32s", data)
+	}
+	*t = make(Tags, len(object))
+	for i, name := range slices.Sorted(maps.Keys(object)) {
+		(*t)[i].Name = name
+		if err := (*t)[i].Value.UnmarshalJSON(object[name]); err != nil {
+			return fmt.Errorf("%q %w", name, err)
+		}
+	}
+	return nil
+}
