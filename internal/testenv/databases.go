@@ -1,0 +1,72 @@
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// Redis starts a Redis that keeps its data through Kill. args are further settings, such as "--maxmemory", "4mb".
+func Redis(t testing.TB, args ...string) *Server {
+	t.Helper()
+	s := newServer(t, "redis-server", "Ready to accept connections")
+	s.listen(func(port string) []string {
+		return append([]string{
+			"--bind", "127.0.0.1", "--port", port, "--dir", s.dir,
+			"--save", "", "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0",
+		}, args...)
+	})
+	s.URL = "redis://" + s.Addr
+	return s
+}
+
+// Mongo starts a MongoDB. Journaled writes survive Kill.
+func Mongo(t testing.TB) *Server {
+	t.Helper()
+	s := newServer(t, "mongod", "Waiting for connections")
+	s.listen(func(port string) []string {
+		return []string{
+			"--bind_ip", "127.0.0.1", "--port", port, "--dbpath", s.dir, "--nounixsocket",
+			"--wiredTigerCacheSizeGB", "0.25", "--setParameter", "diagnosticDataCollectionEnabled=false",
+		}
+	})
+	s.URL = "mongodb://" + s.Addr + "/questd"
+	return s
+}
+
+const mysqlSetup = `CREATE DATABASE IF NOT EXISTS questd;
+CREATE USER IF NOT EXISTS 'questd'@'127.0.0.1';
+GRANT ALL ON *.* TO 'questd'@'127.0.0.1';
+`
+
+// MySQL starts a MySQL with an empty database, questd. Commits survive Kill.
+func MySQL(t testing.TB) *Server {
+	t.Helper()
+	s := newServer(t, "mysqld", "ready for connections")
+	settings := []string{
+		"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--skip-log-bin", "--performance-schema=OFF",
+		"--innodb-flush-log-at-trx-commit=2", "--innodb-doublewrite=OFF", "--innodb-flush-method=nosync",
+		"--innodb-use-native-aio=OFF", "--innodb-buffer-pool-size=32M", "--innodb-redo-log-capacity=8M",
+	}
+	if os.Geteuid() == 0 {
+		settings = append(settings, "--user=root")
+	}
+	initialize := exec.Command(s.program, slices.Concat(settings, []string{"--initialize-insecure"})...)
+	if printed, err := initialize.CombinedOutput(); err != nil {
+		t.Fatalf("initialize MySQL: %v\n%s", err, printed)
+	}
+	setup := filepath.Join(s.dir, "setup.sql")
+	if err := os.WriteFile(setup, []byte(mysqlSetup), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.listen(func(port string) []string {
+		return slices.Concat(settings, []string{
+			"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + filepath.Join(s.dir, "mysql.sock"),
+			"--mysqlx=OFF", "--skip-name-resolve", "--init-file=" + setup,
+		})
+	})
+	s.URL = "questd@tcp(" + s.Addr + ")/questd"
+	return s
+}

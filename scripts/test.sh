@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Runs `go test ARGS` against real database servers: those on PATH, or else conda-forge's.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+missing=""
+for server in redis-server:redis-server mongodb:mongod mysql-server:mysqld; do
+  package=${server%:*} program=${server#*:}
+  if command -v "$program" >/dev/null; then
+    continue
+  elif path=$(conda_tool "$package" "$program"); then
+    PATH="$PATH:$(dirname "$path")"
+  else
+    missing="$missing $program"
+  fi
+done
+
+warn_of_skips() {
+  [[ -n $missing ]] || return 0
+  cat >&2 <<END
+
+********************************************************************************
+SKIPPED: every test that needs one of:$missing
+Put these servers on PATH, or install micromamba, mamba or conda and run again.
+********************************************************************************
+
+END
+}
+
+warn_of_skips
+if [[ -n $missing && ${CI:-} == true ]]; then
+  echo "CI may skip no test." >&2
+  exit 1
+fi
+
+race=-race
+if [[ $(go env CGO_ENABLED) != 1 ]] || ! command -v "$(go env CC | cut -d' ' -f1)" >/dev/null; then
+  echo "No C compiler, or cgo is off: testing without the race detector." >&2
+  race=-race=false
+fi
+
+QUESTD_TEST_BINARY="$scratch/questd$(go env GOEXE)"
+export QUESTD_TEST_BINARY
+go build -o "$QUESTD_TEST_BINARY" ./cmd/questd
+
+# -count=1: Go's test cache knows neither the servers nor the binary.
+status=0
+go test "$race" -count=1 -timeout=20m "${@:-./...}" || status=$?
+warn_of_skips
+exit "$status"
