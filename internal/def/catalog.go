@@ -97,6 +97,9 @@ type Quest struct {
 	Dependents []*Quest // those that require this one
 	Acts       bool     // finishing a task here can be felt outside the quest
 	Eager      bool     // merely starting it can start a clock or fire a rule
+	Values     []*Attr  // those that its `value` conditions name
+
+	triggers []Trigger
 }
 
 // Task returns the task with this id, or nil.

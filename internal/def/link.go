@@ -55,7 +55,7 @@ func appendOnce(quests []*Quest, q *Quest) []*Quest {
 func (q *Quest) link() {
 	q.Acts = len(q.Finish) > 0 || len(q.Dependents) > 0
 	if q.Window != nil && q.Window.FromEvent != nil {
-		q.watch(q.Window.FromEvent)
+		q.watch(Trigger{Attr: q.Window.FromEvent})
 	}
 	for i, t := range q.Tasks {
 		t.Index = i
@@ -77,22 +77,27 @@ func (q *Quest) link() {
 	}
 }
 
-func (q *Quest) watch(attr *Attr) { attr.Watchers = appendOnce(attr.Watchers, q) }
+func (q *Quest) watch(t Trigger) {
+	q.triggers, t.Attr.Watchers = append(q.triggers, t), appendOnce(t.Attr.Watchers, q)
+}
 
 func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
 	q.Acts = q.Acts || len(rule.Do) > 0
 	rule.When.Walk(func(c *Cond) {
 		if c.Attr != nil {
-			q.watch(c.Attr)
+			q.watch(Trigger{c.Attr, c.Where})
 		}
 		if c.ResetOn != nil {
-			q.watch(c.ResetOn.Attr)
+			q.watch(*c.ResetOn)
 		}
 		switch c.Kind.Drive {
 		case ByTime:
 			t.Timed = true
 		case ByValue:
 			c.Attr.Remember = c.Attr.Remember || c.Attr.Source == ""
+			if !slices.Contains(q.Values, c.Attr) {
+				q.Values = append(q.Values, c.Attr)
+			}
 		case ByEvents:
 			rule.addCounter(name, c)
 		default:

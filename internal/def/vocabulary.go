@@ -53,6 +53,7 @@ type ActionKind struct {
 	Doc    string
 	Arg    Arg
 	Fields []string // allowed beside the name: amount, delta, to
+	Reward bool     // a quest's view shows it among the rewards
 	Index  int
 }
 

@@ -1,0 +1,21 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+)
+
+func init() {
+	addAction(&action{
+		ActionKind: def.ActionKind{
+			Name: "deposit", Doc: "Adds to a box; what passes its cap is lost.",
+			Arg: def.BoxArg, Fields: []string{"amount"}, Reward: true,
+		},
+		do: func(at place, a *def.Action) {
+			m := at.q.m
+			box := m.player.Box(a.Box.Name)
+			// A cap that was lowered takes nothing out.
+			box.Amount = max(box.Amount, min(add(box.Amount, a.Amount), a.Box.Cap))
+			m.changed, m.log.Boxes = true, true
+		},
+	})
+}

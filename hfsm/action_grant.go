@@ -1,0 +1,19 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+)
+
+func init() {
+	addAction(&action{
+		ActionKind: def.ActionKind{
+			Name: "grant", Doc: "Pays the player an amount of an item.",
+			Arg: def.TextArg, Fields: []string{"amount"}, Reward: true,
+		},
+		do: func(at place, a *def.Action) {
+			log := &at.q.m.log
+			log.Grants = append(log.Grants, effect.Grant{Origin: at.origin, ID: at.id(), Item: a.Text, Amount: a.Amount})
+		},
+	})
+}

@@ -1,0 +1,22 @@
+package hfsm
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+func init() {
+	addAction(&action{
+		ActionKind: def.ActionKind{
+			Name: "set", Doc: "Writes a value into the quest's `data`, until its next period.",
+			Arg: def.TextArg, Fields: []string{"to"},
+		},
+		do: func(at place, a *def.Action) {
+			rec := at.q.rec
+			rec.Data = slices.DeleteFunc(rec.Data, func(d record.Datum) bool { return d.Key == a.Text })
+			rec.Data = append(rec.Data, record.Datum{Key: a.Text, Value: a.To})
+		},
+	})
+}

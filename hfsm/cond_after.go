@@ -1,0 +1,32 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+)
+
+func init() {
+	addCondition(&condition{
+		CondKind: def.CondKind{
+			Name: "after", Doc: "Time since the task entered its state, such as 90s, 10m, 8h or 7d.",
+			Arg: def.DurationArg, Drive: def.ByTime,
+		},
+		due:   afterDue,
+		holds: func(t task, c *def.Cond) bool { return t.q.m.nowMs >= afterDue(t, c) },
+		progress: func(t task, c *def.Cond) effect.Progress {
+			seconds := max((c.After.Milliseconds()+999)/1000, 1)
+			if t.rec.SinceMs == 0 {
+				return toward(0, seconds)
+			}
+			left := afterDue(t, c) - t.q.m.nowMs
+			return toward(seconds-(left+999)/1000, seconds)
+		},
+	})
+}
+
+func afterDue(t task, c *def.Cond) int64 {
+	if t.rec.SinceMs == 0 {
+		return def.Never
+	}
+	return t.rec.SinceMs + c.After.Milliseconds()
+}

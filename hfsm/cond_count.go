@@ -1,0 +1,5 @@
+package hfsm
+
+func init() {
+	addCondition(summing("count", "The number of events.", func(int64) int64 { return 1 }))
+}

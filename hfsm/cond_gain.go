@@ -1,0 +1,5 @@
+package hfsm
+
+func init() {
+	addCondition(summing("gain", "The sum of positive deltas.", func(delta int64) int64 { return max(delta, 0) }))
+}

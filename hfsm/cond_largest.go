@@ -1,0 +1,18 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/record"
+)
+
+func init() {
+	addCondition(&condition{
+		CondKind: def.CondKind{
+			Name: "largest", Doc: "The largest delta of one event.",
+			Arg: def.AttrArg, Fields: []string{"at_least", "where"}, Drive: def.ByEvents,
+		},
+		progress: counterProgress,
+		fold:     func(_ *def.Cond, n *record.Counter, ev *event.Event, _ def.Day) { n.N = max(n.N, ev.Change()) },
+	})
+}

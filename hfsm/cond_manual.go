@@ -1,0 +1,16 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+)
+
+func init() {
+	addCondition(&condition{
+		CondKind: def.CondKind{
+			Name: "manual", Doc: "True while the player's own accept, claim or abandon request is handled.",
+			Drive: def.ByPlayer,
+		},
+		progress: func(t task, _ *def.Cond) effect.Progress { return whether(t.asked) },
+	})
+}

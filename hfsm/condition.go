@@ -1,0 +1,88 @@
+package hfsm
+
+import (
+	"math"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/record"
+)
+
+// always is a due time that has passed whatever the clock says.
+const always int64 = math.MinInt64
+
+func (t task) progress(c *def.Cond) effect.Progress { return conditions[c.Kind.Index].progress(t, c) }
+
+func (t task) holds(c *def.Cond) bool {
+	kind := conditions[c.Kind.Index]
+	if kind.holds != nil {
+		return kind.holds(t, c)
+	}
+	p := kind.progress(t, c)
+	return p.N == p.Target
+}
+
+// due is when c will hold if no input comes: always, a time, or def.Never.
+func (t task) due(c *def.Cond) int64 {
+	switch kind := conditions[c.Kind.Index]; {
+	case kind.due != nil:
+		return kind.due(t, c)
+	case t.holds(c):
+		return always
+	default:
+		return def.Never
+	}
+}
+
+// toward keeps progress between 0 and its target.
+func toward(n, target int64) effect.Progress {
+	return effect.Progress{N: min(max(n, 0), target), Target: target}
+}
+
+// whether is the progress of a condition that has no scale.
+func whether(met bool) effect.Progress {
+	if met {
+		return toward(1, 1)
+	}
+	return toward(0, 1)
+}
+
+// counterProgress serves every condition whose counter is its progress.
+func counterProgress(t task, c *def.Cond) effect.Progress {
+	return toward(t.rec.Counter(c.Key).N, c.AtLeast)
+}
+
+// summing makes a condition that adds up what `amount` reads from each event.
+func summing(name, doc string, amount func(delta int64) int64) *condition {
+	return &condition{
+		CondKind: def.CondKind{
+			Name: name, Doc: doc, Arg: def.AttrArg, Drive: def.ByEvents, Sums: true,
+			Fields: []string{"at_least", "where", "max_per_day", "reset_on"},
+		},
+		progress: counterProgress,
+		fold: func(c *def.Cond, n *record.Counter, ev *event.Event, day def.Day) {
+			more := amount(ev.Change())
+			if c.MaxPerDay > 0 && more > 0 {
+				if day != n.Day {
+					n.Day, n.Today = day, 0
+				}
+				more = min(more, max(c.MaxPerDay-n.Today, 0))
+				n.Today += more
+			}
+			n.N = add(n.N, more)
+		},
+	}
+}
+
+// add stops at the limits of int64.
+func add(a, b int64) int64 {
+	switch sum := a + b; {
+	case b > 0 && sum < a:
+		return math.MaxInt64
+	case b < 0 && sum > a:
+		return math.MinInt64
+	default:
+		return sum
+	}
+}

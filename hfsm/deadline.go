@@ -1,0 +1,88 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+// boundary is when the quest next resets, ends or stops taking claims.
+// It waits for runs that are held over, so that a reset cannot take what they earned.
+func (q *quest) boundary() int64 {
+	if !q.rec.Begun() || q.held() {
+		return def.Never
+	}
+	switch until, claims := q.ends(); q.rec.Phase {
+	case record.Open:
+		return min(q.resetsAt(), until)
+	case record.ClaimsOnly:
+		return claims
+	default:
+		return def.Never
+	}
+}
+
+func (q *quest) held() bool {
+	for t := range q.tasks {
+		if t.rec.Held {
+			return true
+		}
+	}
+	return false
+}
+
+// deadlines returns the quest's next deadline, and its next one that may pay or send something.
+// Only the second needs a timer: nobody can tell when the others were settled.
+func (q *quest) deadlines() (nextMs, armedMs int64) {
+	nextMs, armedMs = q.boundary(), def.Never
+	note := func(at int64, armed bool) {
+		if at > q.settledMs {
+			nextMs = min(nextMs, at)
+			if armed {
+				armedMs = min(armedMs, at)
+			}
+		}
+	}
+	owes := false
+	for t := range q.tasks {
+		if !t.rec.Kept {
+			continue
+		}
+		owes = owes || t.rec.State == record.Claimable && !q.def.Drop || q.model.awaits(t)
+		if t.rec.State == record.Locked && q.running() && q.model.unlocks(t) {
+			note(t.opensAt(), q.def.Acts)
+		}
+		for _, name := range t.leaves() {
+			if t.def.ReadsTime(name) && t.may(name) {
+				rule := t.def.Rules[name]
+				note(t.due(rule.When), rule.Leads)
+			}
+		}
+	}
+	if owes && q.def.Acts {
+		armedMs = min(armedMs, q.boundary())
+	}
+	return nextMs, armedMs
+}
+
+// teamPollMs is the shortest wait before a timer looks at a team's sum again.
+const teamPollMs = 30_000
+
+// again is when a timer should come back to the quest although no deadline is due.
+func (q *quest) again() int64 {
+	at := def.Never
+	for t := range q.tasks {
+		switch {
+		case t.rec.Held:
+			return q.m.wallMs
+		case q.running() && q.def.Acts && q.model.awaits(t) && t.paysUnasked():
+			// Nothing tells a player that the team got there. The wait doubles while the player is idle.
+			at = q.m.wallMs + max(teamPollMs, q.m.wallMs-q.rec.AddedMs)
+		}
+	}
+	return at
+}
+
+func (t task) paysUnasked() bool {
+	return len(t.def.Rules[def.Complete].Do) > 0 ||
+		t.def.Rules[def.Claim].When.Can(func(leaf *def.Cond) bool { return leaf.Kind.Drive != def.ByPlayer })
+}

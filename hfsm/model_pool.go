@@ -1,0 +1,92 @@
+package hfsm
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/record"
+)
+
+func init() {
+	addModel(def.ModelKind{
+		Name: "pool", Doc: "Each period a player is dealt `pick` tasks by weight, and may swap `rerolls` of them.",
+		Fields: []string{"pick", "rerolls"},
+	}, pool{})
+}
+
+type pool struct{ parallel }
+
+// prepare deals until the hand is full. The deal is a function of the period, so a hand that
+// nothing has happened to need not be stored.
+func (p pool) prepare(q *quest) {
+	held := 0
+	for i := range q.rec.Tasks {
+		rec := &q.rec.Tasks[i]
+		rec.Out = rec.Out || !rec.Kept
+		if removed := i >= len(q.def.Tasks); !rec.Out && (!removed || rec.Did) {
+			held++
+		}
+	}
+	if held >= q.def.Pick {
+		return
+	}
+	dealt := p.deck(q, func(rec *record.Task) bool { return !rec.Kept })
+	for _, t := range dealt[:min(q.def.Pick-held, len(dealt))] {
+		t.rec.Out = false
+		if q.rec.Begun() {
+			t.keep()
+		}
+	}
+}
+
+// kept stores the whole hand, so that a publish of other weights cannot change it mid-period.
+func (pool) kept(q *quest) {
+	for t := range q.tasks {
+		t.rec.Kept = true
+	}
+}
+
+// deck lists the chosen tasks in the order of dealing. Each draws its own exponential key, which
+// deals by weight and moves few hands when a task is added.
+func (pool) deck(q *quest, chosen func(*record.Task) bool) []task {
+	var deck []task
+	keys := make([]float64, len(q.def.Tasks))
+	for i, d := range q.def.Tasks {
+		if t := q.task(i); chosen(t.rec) && d.Weight > 0 {
+			at := place{q: q, path: "deal", origin: effect.Origin{Quest: q.def.ID, Epoch: q.def.Epoch, Task: d.ID}}
+			keys[i] = -math.Log(float64(at.draw()>>11+1)/(1<<53)) / float64(d.Weight)
+			deck = append(deck, t)
+		}
+	}
+	slices.SortStableFunc(deck, func(a, b task) int { return cmp.Compare(keys[a.def.Index], keys[b.def.Index]) })
+	return deck
+}
+
+// reroll swaps a task for one not yet seen or, failing that, one swapped away before.
+func (p pool) reroll(t task) *fault.Error {
+	q := t.q
+	switch {
+	case t.rec.Did || t.rec.State == record.Claimable || !q.running():
+		return t.wrongState("rerolled")
+	case q.rec.Rerolls >= q.def.Rerolls:
+		return fault.New(fault.ConditionUnmet, "quest %d has no rerolls left", q.def.ID)
+	}
+	deck := p.deck(q, func(rec *record.Task) bool { return rec.Out && !rec.Kept })
+	if len(deck) == 0 {
+		deck = p.deck(q, func(rec *record.Task) bool { return rec.Out })
+	}
+	if len(deck) == 0 {
+		return fault.New(fault.ConditionUnmet, "quest %d has no other task to deal", q.def.ID)
+	}
+	t.keep()
+	q.m.logMove(t.origin("reroll"), t.rec.State.String(), "swapped")
+	t.rec.Out, t.rec.Counters, t.rec.SinceMs = true, nil, 0
+	deck[0].rec.Out = false
+	deck[0].keep()
+	q.rec.Rerolls++
+	return nil
+}

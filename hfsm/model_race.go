@@ -1,0 +1,34 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+func init() {
+	addModel(def.ModelKind{Name: "race", Doc: "The first task to become claimable abandons the rest."}, race{})
+}
+
+type race struct{ parallel }
+
+func (race) need() int { return 1 }
+
+func (race) completed(winner task) {
+	for t := range winner.q.tasks {
+		if t.unfinished() {
+			t.move(record.Abandoned, "race")
+		}
+	}
+}
+
+// prepare keeps a task that a publish added out of a race that is already won.
+func (race) prepare(q *quest) {
+	if !q.rec.Done && !q.rec.Has(record.Claimable) {
+		return
+	}
+	for t := range q.tasks {
+		if !t.rec.Kept {
+			t.move(record.Abandoned, "race")
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package hfsm
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"strconv"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+)
+
+// A place is where an action stands: in which rule of which run, and where in that rule.
+// Grant ids and random draws are made from it, so that replaying an input makes the same ones.
+type place struct {
+	q      *quest
+	origin effect.Origin
+	path   string
+}
+
+func (at place) run(do []*def.Action) {
+	for i, a := range do {
+		at.q.m.actionsRun++
+		actions[a.Kind.Index].do(at.within(strconv.Itoa(i)), a)
+	}
+}
+
+func (at place) within(step string) place {
+	at.path += "/" + step
+	return at
+}
+
+func (at place) id() string {
+	q, o := at.q, at.origin
+	return makeID(q.m.player.ID, at.path,
+		int64(o.Quest), o.Epoch, q.rec.Restarts, int64(q.rec.Opened), int64(q.rec.Period), int64(o.Task), o.Run)
+}
+
+// makeID is part of the stored format: the same reward must get the same id in every release.
+func makeID(player, path string, numbers ...int64) string {
+	text := make([]byte, 0, 256)
+	text = append(binary.AppendUvarint(text, uint64(len(player))), player...)
+	text = append(binary.AppendUvarint(text, uint64(len(path))), path...)
+	for _, n := range numbers {
+		text = binary.AppendVarint(text, n)
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
+}
+
+// draw is a number that only the store's secret can predict.
+func (at place) draw() uint64 {
+	sum := sha256.Sum256(append([]byte(at.id()), at.q.m.facts.Secret...))
+	return binary.BigEndian.Uint64(sum[:])
+}

@@ -1,0 +1,211 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/record"
+)
+
+// task is a handle on one task of an opened quest.
+type task struct {
+	q     *quest
+	def   *def.Task
+	rec   *record.Task
+	asked bool // the player's own request is being handled, so `manual` holds
+}
+
+func (t task) goal() *def.Cond { return t.def.Rules[def.Complete].When }
+
+func (t task) unfinished() bool { return t.rec.State <= record.Active }
+
+func (t task) reached() bool { return t.rec.State == record.Claimable || t.rec.State == record.Done }
+
+// keep marks the task as having something to remember.
+func (t task) keep() {
+	if !t.rec.Kept {
+		t.rec.Kept = true
+		t.q.model.kept(t.q)
+	}
+	t.q.change()
+}
+
+func (t task) origin(reason string) effect.Origin {
+	origin := t.q.origin(reason)
+	origin.Task, origin.Run = t.def.ID, t.rec.Loops+1
+	return origin
+}
+
+func (t task) wrongState(verb string) *fault.Error {
+	return fault.New(fault.WrongState, "task %d/%d is %s, so it cannot be %s", t.q.def.ID, t.def.ID, t.rec.State, verb)
+}
+
+// opensAt is when the task's day begins.
+func (t task) opensAt() int64 {
+	if t.def.OpensDay <= 1 || t.q.def.Window == nil {
+		return always
+	}
+	return t.q.calendar.Start(t.q.firstDay() + def.Day(t.def.OpensDay-1))
+}
+
+func (t task) unlockable() bool {
+	return t.rec.State == record.Locked && t.q.model.unlocks(t) && t.opensAt() <= t.q.m.calendarMs()
+}
+
+// prime brings the task to its opening state. That takes nothing to remember, unless it starts a clock.
+func (t task) prime() {
+	if t.unlockable() {
+		if t.rec.Kept {
+			t.move(record.Available, "unlock")
+		} else {
+			t.rec.State = record.Available
+		}
+	}
+	accept := t.def.Rules[def.Accept]
+	if t.rec.State == record.Available && !t.rec.Kept && accept.When.Kind.Drive == def.Always && len(accept.Do) == 0 {
+		t.rec.State = record.Active
+	}
+	if t.rec.State == record.Locked && !t.rec.Kept && t.def.Eager && t.opensAt() > t.q.m.calendarMs() {
+		t.keep() // its day must come even if the player does not
+	}
+	t.startClock()
+}
+
+// may reports whether the rule exists and is in force, whatever its condition says.
+func (t task) may(name def.RuleName) bool {
+	switch q := t.q; {
+	case t.def.Rules[name] == nil || t.rec.Held:
+		return false
+	case name == def.Claim:
+		return q.rec.Phase != record.Over
+	case name == def.Loop && t.def.Times > 0 && t.rec.Loops+1 >= t.def.Times:
+		return false
+	case q.rec.Phase == record.ClaimsOnly && !t.rec.Cut:
+		// The runs that a carry had earned by the window's end are still owed.
+		return t.def.Carry && name != def.Timeout && name != def.Abandon && t.carried(name)
+	default:
+		return q.running()
+	}
+}
+
+func (t task) carried(name def.RuleName) bool {
+	n, target := t.rec.Counter(t.goal().Key).N, t.goal().AtLeast
+	if name == def.Loop {
+		return t.rec.State == record.Done && n-target >= target
+	}
+	return n >= target
+}
+
+func (t task) ready(name def.RuleName) bool {
+	switch {
+	case !t.may(name):
+		return false
+	case name == def.Complete:
+		return t.q.model.completes(t)
+	default:
+		return t.holds(t.def.Rules[name].When)
+	}
+}
+
+// step fires the first rule that is ready, and reports whether one was.
+func (t task) step() bool {
+	if t.q.running() && t.unlockable() {
+		t.move(record.Available, "unlock")
+		return true
+	}
+	for _, name := range t.leaves() {
+		if !t.ready(name) {
+			continue
+		}
+		if t.rec.State == record.Active && t.q.m.exhausted() && t.q.looped(t) {
+			t.rec.Held = true
+			t.keep()
+			return false
+		}
+		t.fire(name, name.String(), nil)
+		return true
+	}
+	return false
+}
+
+// fire moves the task and runs the rule's actions. A claim with no option named takes the first.
+func (t task) fire(name def.RuleName, reason string, option *def.Option) {
+	at := place{q: t.q, origin: t.origin(reason), path: name.String()}
+	if name == def.Loop {
+		t.nextRun()
+		t.q.noteLoop(t)
+	}
+	t.move(ruleTargets[name], reason)
+	at.run(t.def.Rules[name].Do)
+	switch {
+	case name == def.Complete:
+		t.q.model.completed(t)
+	case name == def.Claim && len(t.def.Options) > 0:
+		if option == nil {
+			option = &t.def.Options[0]
+		}
+		at.within("option").run(option.Do)
+	}
+}
+
+// count shows an event to the rules that leave the task's state.
+func (t task) count(attr *def.Attr, ev *event.Event) {
+	if ev.TimeMs < t.rec.AcceptedMs {
+		return
+	}
+	for _, name := range t.leaves() {
+		if t.rec.Held || t.may(name) {
+			t.countFor(name, attr, ev)
+		}
+	}
+	if !t.unfinished() && t.q.running() && t.q.model.collects(t) {
+		t.countFor(def.Complete, attr, ev)
+	}
+}
+
+func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
+	rule := t.def.Rules[name]
+	if rule == nil || t.q.rec.Phase != record.Open && name != def.Claim {
+		return
+	}
+	for _, c := range rule.Counters {
+		resets := c.ResetOn != nil && c.ResetOn.Attr == attr && c.ResetOn.Where.MatchEvent(ev)
+		if !resets && (c.Attr != attr || !c.Where.MatchEvent(ev)) {
+			continue
+		}
+		before := t.rec.Counter(c.Key)
+		n := before
+		switch {
+		case !resets:
+			t.fold(c, &n, ev)
+		case name == def.Complete && t.reached():
+			n.N = min(n.N, c.AtLeast) // only the carry is lost
+		default:
+			n.N = 0
+		}
+		if n == before {
+			continue
+		}
+		t.rec.SetCounter(n)
+		t.keep()
+		if name == def.Complete && n.N > before.N {
+			t.q.model.counted(t, n.N-before.N)
+		}
+	}
+}
+
+func (t task) fold(c *def.Cond, n *record.Counter, ev *event.Event) {
+	kind := conditions[c.Kind.Index]
+	var day def.Day
+	if kind.byDay || c.MaxPerDay > 0 {
+		// A live event belongs to the last day counted, even if the player's zone has moved west since.
+		if day = t.q.calendar.DayOf(ev.TimeMs); day < n.Day {
+			if t.q.m.late(ev) {
+				return
+			}
+			day = n.Day
+		}
+	}
+	kind.fold(c, n, ev, day)
+}

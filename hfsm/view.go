@@ -1,0 +1,75 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/record"
+)
+
+func (m *Machine) views(quests []*quest) []effect.QuestView {
+	count := 0
+	for _, q := range quests {
+		count += len(q.def.Tasks)
+	}
+	views, tasks := make([]effect.QuestView, len(quests)), make([]effect.TaskView, 0, count)
+	for i, q := range quests {
+		first := len(tasks)
+		for t := range q.tasks {
+			tasks = append(tasks, t.view())
+		}
+		v := &views[i]
+		*v = effect.QuestView{
+			Def: q.def, State: q.state(), Period: q.period(), ResetsAtMs: q.resetsAt(), RerollsLeft: -1,
+			Stale: q.stale, Data: q.rec.Data, Tasks: tasks[first:],
+		}
+		v.EndsAtMs, v.ClaimEndMs = q.ends()
+		v.Done, v.Need = q.tally()
+		if q.def.Pick > 0 {
+			v.RerollsLeft = max(q.def.Rerolls-q.rec.Rerolls, 0)
+		}
+	}
+	return views
+}
+
+func (t task) view() effect.TaskView {
+	q := t.q
+	v := effect.TaskView{Def: t.def, State: t.rec.State, Run: t.rec.Loops + 1, EndsAtMs: def.Never, OpensAtMs: def.Never}
+	if q.rec.Phase != record.Open && t.unfinished() {
+		v.State = record.Expired // a task with nothing to remember is not rewritten when the window ends
+	}
+	if t.def.Timed && t.rec.State != record.Active {
+		// The clock that runs now belongs to another rule than `complete`.
+		stopped := *t.rec
+		stopped.SinceMs = 0
+		v.Progress = q.model.progress(task{q: q, def: t.def, rec: &stopped})
+	} else {
+		v.Progress = q.model.progress(t)
+	}
+	if t.reached() {
+		fill(&v.Progress, t.goal())
+	}
+	if q.def.Model.Shared {
+		v.Mine = t.rec.Counter(t.goal().Key).N
+	}
+	if at := t.opensAt(); v.State == record.Locked && at > q.m.nowMs {
+		v.OpensAtMs = at
+	}
+	for _, name := range t.leaves() {
+		if t.def.ReadsTime(name) && t.may(name) {
+			if at := t.due(t.def.Rules[name].When); at > q.m.nowMs {
+				v.EndsAtMs = min(v.EndsAtMs, at)
+			}
+		}
+	}
+	return v
+}
+
+// fill shows a condition as met, although a value may have fallen or a target risen since.
+func fill(p *effect.Progress, c *def.Cond) {
+	p.N = p.Target
+	if c.Kind.Drive == def.ByAllParts {
+		for i := range p.Parts {
+			fill(&p.Parts[i], c.Parts[i])
+		}
+	}
+}

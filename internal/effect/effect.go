@@ -1,0 +1,113 @@
+// Package effect holds what the state machines ask of the world, and what they need from it.
+package effect
+
+import (
+	"time"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+// Origin says where in a player's quests something happened.
+type Origin struct {
+	TimeMs int64
+	Quest  uint32 // 0 for a box
+	Epoch  int64
+	Period def.Day // 0 if the quest has none
+	Task   uint32  // 0 for the quest itself
+	Run    int64
+	Reason string // the rule, or what else caused it
+}
+
+// Grant is a reward.
+type Grant struct {
+	Origin
+	ID     string
+	Item   string
+	Amount int64
+	Box    string
+}
+
+// Message is what a `message` action sends.
+type Message struct {
+	Origin
+	ID       string
+	Template string
+}
+
+// Move is a task's or a quest's change of state. A task's opening state in a period is not one.
+type Move struct {
+	Origin
+	From, To string
+}
+
+// Share is a contribution to a team's sum.
+type Share struct {
+	Sum    string        `json:"s"`
+	Amount int64         `json:"n"`
+	Keep   time.Duration `json:"k,omitempty"`
+}
+
+// Log is all that a player's inputs did besides changing records. It is committed with them.
+type Log struct {
+	Grants   []Grant
+	Messages []Message
+	Moves    []Move
+	Shares   []Share
+	Boxes    bool // a box was filled or opened
+}
+
+// Facts are what the state machines may read besides the catalog and the player.
+type Facts struct {
+	Secret []byte
+	Lists  def.Lists
+	Old    *def.Catalog       // the version that the player last ran with
+	Values map[string]Reading // of remote attributes
+	Sums   map[string]int64   // of teams
+}
+
+// Reading is a data service's answer.
+type Reading struct {
+	N  int64
+	OK bool // false if the service did not answer
+}
+
+// Need lists what was missing. If anything was, the run is void: supply it and run again from the stored records.
+type Need struct {
+	Whole  bool
+	Old    bool
+	Values []*def.Attr
+	Sums   []string
+}
+
+// Any reports whether anything was missing.
+func (n *Need) Any() bool { return n.Whole || n.Old || len(n.Values) > 0 || len(n.Sums) > 0 }
+
+// Progress is how far a condition has come.
+type Progress struct {
+	N, Target int64
+	Parts     []Progress
+}
+
+// QuestView is a quest as one player stands in it. A time that does not apply is def.Never.
+type QuestView struct {
+	Def                              *def.Quest
+	State                            string
+	Period                           def.Day
+	ResetsAtMs, EndsAtMs, ClaimEndMs int64
+	RerollsLeft                      int // negative if the model has none
+	Done, Need                       int
+	Stale                            bool
+	Data                             []record.Datum
+	Tasks                            []TaskView
+}
+
+// TaskView is a task as one player stands in it.
+type TaskView struct {
+	Def   *def.Task
+	State record.State
+	Run   int64
+	Progress
+	Mine                int64 // what the player added to a team
+	EndsAtMs, OpensAtMs int64
+}

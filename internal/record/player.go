@@ -1,0 +1,176 @@
+package record
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/store"
+)
+
+// The names of a player's fields. A quest's field is def.Quest.Field, which begins with a digit.
+const (
+	HeaderField  = "h"
+	ProfileField = "f"
+	ValuePrefix  = "v:" // then the attribute's name
+)
+
+// Player is as much of a player as was read. One value serves many players in turn, so that
+// an event allocates little; nothing in it outlives the next Load.
+type Player struct {
+	ID string
+	Header
+	Profile event.Tags
+	Whole   bool // every field was read
+	Stored  bool // the store holds a header
+
+	// Dirty asks for a commit even if no quest or value has changed.
+	Dirty        bool
+	ProfileDirty bool
+
+	quests map[string]*Quest
+	values map[string]*Value
+	fields []string // of quests, in the order of their first use
+	spare  []*Quest // spare[i] is the record of fields[i]; those beyond await reuse
+}
+
+// Load decodes what a read returned. A field that was asked for and is absent reads as blank.
+func (p *Player) Load(read *store.Read) error {
+	if p.quests == nil {
+		p.quests, p.values = map[string]*Quest{}, map[string]*Value{}
+	}
+	for _, field := range p.fields {
+		delete(p.quests, field) // clear would cost as much as the largest player ever seen
+	}
+	clear(p.values)
+	*p = Player{ID: read.Player, Whole: true, quests: p.quests, values: p.values, fields: p.fields[:0], spare: p.spare}
+	for _, field := range read.Fields {
+		if err := p.decode(field); err != nil {
+			return fmt.Errorf("field %q: %w", field.Name, err)
+		}
+	}
+	if !read.All {
+		for _, name := range read.Names {
+			if attr, ok := strings.CutPrefix(name, ValuePrefix); ok {
+				p.Value(attr)
+			} else if isQuest(name) {
+				p.Quest(name)
+			}
+		}
+	}
+	// Every commit writes the header, so without one there is nothing more to read.
+	p.Whole = read.All || read.Rev == 0
+	return nil
+}
+
+func isQuest(field string) bool { return field != "" && field[0]-'0' <= 9 }
+
+func (p *Player) decode(field store.Field) error {
+	plain, err := Unpack(field.Value)
+	if err != nil {
+		return err
+	}
+	switch attr, isValue := strings.CutPrefix(field.Name, ValuePrefix); {
+	case isQuest(field.Name):
+		q := p.Quest(field.Name)
+		*q = Quest{Stored: true, Tasks: q.Tasks[:0]}
+		return q.decode(string(plain))
+	case field.Name == HeaderField:
+		p.Stored = true
+		return p.Header.decode(string(plain))
+	case isValue:
+		return p.Value(attr).decode(string(plain))
+	case field.Name == ProfileField:
+		return p.Profile.UnmarshalJSON(plain)
+	}
+	return nil // a field of a later release is left as it is
+}
+
+// Quest returns the record in a field, blank if there is none, or nil if the field was not read.
+func (p *Player) Quest(field string) *Quest {
+	q := p.quests[field]
+	if q != nil || !p.Whole {
+		return q
+	}
+	if len(p.fields) == len(p.spare) {
+		p.spare = append(p.spare, new(Quest))
+	}
+	q = p.spare[len(p.fields)]
+	*q = Quest{Tasks: q.Tasks[:0]}
+	p.quests[field], p.fields = q, append(p.fields, field)
+	return q
+}
+
+// Quests yields each record that has been read or used, with its field.
+func (p *Player) Quests() iter.Seq2[string, *Quest] {
+	return func(yield func(string, *Quest) bool) {
+		for i, field := range p.fields {
+			if !yield(field, p.spare[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Value returns an attribute's remembered value, 0 if there is none, or nil if it was not read.
+func (p *Player) Value(attr string) *Value {
+	v := p.values[attr]
+	if v == nil && p.Whole {
+		v = new(Value)
+		p.values[attr] = v
+	}
+	return v
+}
+
+// Box returns the named box, adding it if it is new.
+func (p *Player) Box(name string) *Box {
+	for i := range p.Boxes {
+		if p.Boxes[i].Name == name {
+			return &p.Boxes[i]
+		}
+	}
+	p.Boxes = append(p.Boxes, Box{Name: name})
+	return &p.Boxes[len(p.Boxes)-1]
+}
+
+// Changes appends the header and every changed field to fields, and their values to buf.
+func (p *Player) Changes(fields []store.Field, buf []byte, style Style) ([]store.Field, []byte) {
+	w := writer{buf: buf, long: style.LongNames}
+	start := len(buf)
+	cut := func(name string) {
+		w.buf = style.pack(w.buf, start)
+		fields = append(fields, store.Field{Name: name, Value: w.buf[start:len(w.buf):len(w.buf)]})
+		start = len(w.buf)
+	}
+	w.header(&p.Header)
+	cut(HeaderField)
+	for field, q := range p.Quests() {
+		if q.Dirty {
+			w.quest(q)
+			cut(field)
+		}
+	}
+	for attr, v := range p.values {
+		if v.Dirty {
+			w.list(v.N, v.AtMs)
+			cut(ValuePrefix + attr)
+		}
+	}
+	if p.ProfileDirty {
+		w.buf = append(w.buf, jsonout.Must(p.Profile)...)
+		cut(ProfileField)
+	}
+	return fields, w.buf
+}
+
+// Holds returns what the named box holds.
+func (p *Player) Holds(name string) int64 {
+	for _, box := range p.Boxes {
+		if box.Name == name {
+			return box.Amount
+		}
+	}
+	return 0
+}
