@@ -91,6 +91,7 @@ const (
 	TooManyGrants               // the player would have more pending grants than MaxPending
 	OutboxFull                  // an outbox that the write adds to is at Limits.OutboxEntries
 	OutOfMemory                 // the store refuses writes for lack of room
+	Failed                      // what is stored for this player is damaged: Err says how
 )
 
 // Write is all that one commit does to one player.

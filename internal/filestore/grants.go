@@ -1,0 +1,101 @@
+package filestore
+
+import (
+	"context"
+	"time"
+
+	"github.com/questd/questd/internal/store"
+)
+
+func tooManyGrants(c *session, w *store.Write) bool {
+	if len(w.Grants) == 0 || w.MaxPending == 0 {
+		return false
+	}
+	added := map[string]bool{}
+	for _, g := range w.Grants {
+		if w.Erase || !c.query(`SELECT 1 FROM grants WHERE player = ? AND id = ?`, w.Player, g.ID).one(new(int64)) {
+			added[g.ID] = true
+		}
+	}
+	pending := 0
+	if !w.Erase {
+		c.query(`SELECT count(*) FROM grants WHERE player = ?`, w.Player).one(&pending)
+	}
+	return pending+len(added) > w.MaxPending
+}
+
+func putGrants(c *session, w *store.Write, nowMs int64) {
+	for _, g := range w.Grants {
+		c.exec(`REPLACE INTO grants VALUES (?, ?, ?, ?)`, w.Player, g.ID, g.Seq, g.JSON)
+	}
+	if len(w.Grants) > 0 {
+		c.exec(`INSERT INTO owed (player, part, due_ms) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, w.Player, w.Partition, nowMs)
+	}
+}
+
+// Pending implements store.Grants.
+func (s *Store) Pending(ctx context.Context, player string) (grants []store.Grant, err error) {
+	err = s.read(ctx, func(c *session) {
+		var g store.Grant
+		for rows := c.query(`SELECT id, seq, json FROM grants WHERE player = ? ORDER BY seq, id`, player); rows.next(&g.ID, &g.Seq, &g.JSON); {
+			grants = append(grants, g)
+		}
+	})
+	return grants, err
+}
+
+// Ack implements store.Grants.
+func (s *Store) Ack(ctx context.Context, player string, ids []string) (int, error) {
+	var removed int64
+	err := s.write(ctx, func(c *session) {
+		removed = 0
+		for _, id := range ids {
+			removed += c.exec(`DELETE FROM grants WHERE player = ? AND id = ?`, player, id)
+		}
+		c.exec(`DELETE FROM owed WHERE player = ?1 AND NOT EXISTS (SELECT 1 FROM grants WHERE player = ?1)`, player)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return int(removed), nil
+}
+
+// TakeOwed implements store.Grants.
+func (s *Store) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]store.Owed, error) {
+	var owed []store.Owed
+	err := s.write(ctx, func(c *session) {
+		owed = nil
+		for _, player := range s.take(c, "owed", nowMs, hold, perPartition) {
+			o := store.Owed{Player: player}
+			c.query(`SELECT due_ms, tries, refusal FROM owed WHERE player = ?`, player).one(&o.DueMs, &o.Tries, &o.Refusal)
+			owed = append(owed, o)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return owed, nil
+}
+
+// Reschedule implements store.Grants.
+func (s *Store) Reschedule(ctx context.Context, owed store.Owed) error {
+	return s.write(ctx, func(c *session) {
+		c.exec(`UPDATE owed SET due_ms = ?, tries = ?, refusal = ? WHERE player = ?`, owed.DueMs, owed.Tries, owed.Refusal, owed.Player)
+	})
+}
+
+// ListOwed implements store.Grants. The cursor is the last player listed.
+func (s *Store) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
+	limit = max(limit, 1)
+	err = s.read(ctx, func(c *session) {
+		var o store.Owed
+		rows := c.query(`SELECT player, due_ms, tries, refusal FROM owed WHERE player > ? ORDER BY player LIMIT ?`, cursor, limit)
+		for rows.next(&o.Player, &o.DueMs, &o.Tries, &o.Refusal) {
+			owed = append(owed, o)
+		}
+	})
+	if len(owed) == limit {
+		next = owed[limit-1].Player
+	}
+	return owed, next, err
+}

@@ -1,0 +1,48 @@
+package filestore
+
+import (
+	"context"
+	"slices"
+
+	"github.com/questd/questd/internal/store"
+)
+
+func outboxLength(c *session, outbox, partition int) (entries int) {
+	c.query(`SELECT last_seq - trimmed_seq FROM outboxes WHERE outbox = ? AND part = ?`, outbox, partition).one(&entries)
+	return entries
+}
+
+func appendEntry(c *session, outbox, partition int, lines []byte) {
+	c.exec(`INSERT INTO outboxes VALUES (?, ?, 1, 0) ON CONFLICT DO UPDATE SET last_seq = last_seq + 1`, outbox, partition)
+	c.exec(`INSERT INTO entries SELECT outbox, part, last_seq, ? FROM outboxes WHERE outbox = ? AND part = ?`, lines, outbox, partition)
+}
+
+// ReadOutbox implements store.Outboxes.
+func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) (entries []store.Entry, err error) {
+	err = s.read(ctx, func(c *session) {
+		var e store.Entry
+		var filled []int
+		rows := c.query(`SELECT part FROM outboxes WHERE outbox = ? AND last_seq > trimmed_seq ORDER BY part`, outbox)
+		for rows.next(&e.Partition) {
+			if slices.Contains(partitions, e.Partition) {
+				filled = append(filled, e.Partition)
+			}
+		}
+		for _, e.Partition = range filled {
+			rows := c.query(`SELECT seq, lines FROM entries WHERE outbox = ? AND part = ? ORDER BY seq LIMIT ?`,
+				outbox, e.Partition, max(perPartition, 0))
+			for rows.next(&e.Seq, &e.Lines) {
+				entries = append(entries, e)
+			}
+		}
+	})
+	return entries, err
+}
+
+// TrimOutbox implements store.Outboxes.
+func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition int, throughSeq int64) error {
+	return s.write(ctx, func(c *session) {
+		trimmed := c.exec(`DELETE FROM entries WHERE outbox = ? AND part = ? AND seq <= ?`, outbox, partition, throughSeq)
+		c.exec(`UPDATE outboxes SET trimmed_seq = trimmed_seq + ? WHERE outbox = ? AND part = ?`, trimmed, outbox, partition)
+	})
+}
