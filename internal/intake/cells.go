@@ -1,13 +1,19 @@
 package intake
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
 )
+
+// roundedFrom is the size from which spreadsheets write a number with an exponent unasked.
+const roundedFrom = 1e11
 
 var (
 	// A spreadsheet shows a long number so, and saves only the digits that it shows.
@@ -19,7 +25,7 @@ var (
 	// 1,000 and 1.000 are a thousand in one country and one in the next.
 	twoFaced     = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	zeroFraction = regexp.MustCompile(`^([-+]?\d+)[.,]0+$`)
-	decimal      = regexp.MustCompile(`^-?(?:0|[1-9]\d*)[.,]\d+$`)
+	decimal      = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:[.,]\d+|(?:[.,]\d+)?[eE][-+]\d+)$`)
 )
 
 func idCell(name, cell string) (string, *fault.Error) {
@@ -70,25 +76,24 @@ func tagCell(name, cell string, decimalComma bool) (event.Scalar, *fault.Error) 
 	if yes := strings.EqualFold(cell, "true"); yes || strings.EqualFold(cell, "false") {
 		return event.BoolOf(yes), nil
 	}
-	if cell[0] != '-' && !isDigits(cell[:1]) {
+	digits := width.Fold.String(cell)
+	if digits[0] != '-' && !isDigits(digits[:1]) {
 		return event.TextOf(cell), nil
 	}
-	if n, err := strconv.ParseInt(cell, 10, 64); err == nil && strconv.FormatInt(n, 10) == cell {
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && strconv.FormatInt(n, 10) == digits {
 		return event.IntOf(n), nil
 	}
-	comma := strings.Contains(cell, ",")
+	comma := strings.Contains(digits, ",")
+	number, err := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
 	switch {
-	case rounded.MatchString(cell):
-		return event.Scalar{}, lostDigits(name, cell)
-	case (comma || decimalComma) && twoFaced.MatchString(cell):
+	case (comma || decimalComma) && twoFaced.MatchString(digits):
 		return event.Scalar{}, ambiguousNumber(name, cell)
-	case !decimal.MatchString(cell):
+	case err != nil || !decimal.MatchString(digits):
+		return event.TextOf(cell), nil
+	case rounded.MatchString(digits) && math.Abs(number) >= roundedFrom:
+		return event.Scalar{}, lostDigits(name, cell)
 	case comma && !decimalComma:
 		return event.Scalar{}, invalid("%.64s %.32s may be a number or a list; write a number with a point, and such text in the tags column", name, cell)
-	default:
-		if f, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil {
-			return event.FloatOf(f), nil
-		}
 	}
-	return event.TextOf(cell), nil
+	return event.FloatOf(number), nil
 }

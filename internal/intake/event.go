@@ -161,7 +161,8 @@ func (p *parser) field(ev *event.Event, name string) *fault.Error {
 		ev.HasValue = true
 		ev.Value, err = WholeNumber(name, value)
 	case "time":
-		at, bad := time.Parse(time.RFC3339, strings.ToUpper(unquote(value)))
+		// RFC 3339 allows lower case, and a space for the T.
+		at, bad := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(unquote(value)), " ", "T", 1))
 		if bad != nil {
 			return invalid("time must be RFC 3339, such as 2027-03-01T10:00:00Z, not %.48s", value)
 		}
