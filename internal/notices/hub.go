@@ -1,0 +1,95 @@
+// Package notices tells the outside what happened to players: merged progress notices for
+// subscribers and for the progress URL, and messages for the message URL.
+package notices
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/fault"
+)
+
+// DefaultSpan is how long a player's changes are gathered into one notice.
+const DefaultSpan = 100 * time.Millisecond
+
+// Options configure a Hub.
+type Options struct {
+	ProgressURL, Secret string
+	Span                time.Duration
+	OnGrant             func() // called on a lane; it must not block
+	Metrics             *capture.Metrics
+	Log                 *slog.Logger
+}
+
+// Hub is a call.Observer and a call.Streams.
+//
+// Subscribers and the progress URL have a merger each: the URL hears of every player, and its
+// backlog must not delay the few who are watching.
+type Hub struct {
+	onGrant     func()
+	subscribers subscribers
+	toStreams   *merger
+	toURL       *merger // nil without a progress URL
+	poster      *poster
+}
+
+// New checks the options. Changes are gathered at once, and sent from Run on.
+func New(opts Options) (*Hub, error) {
+	h := &Hub{onGrant: opts.OnGrant}
+	span := cmp.Or(opts.Span, DefaultSpan)
+	h.toStreams = newMerger(span, opts.Metrics.Downstream("streams"), h.subscribers.deliver)
+	if opts.ProgressURL != "" {
+		probe := opts.Metrics.Downstream("progress")
+		var err error
+		if h.poster, err = newPoster(opts, probe); err != nil {
+			return nil, fmt.Errorf("progress notices: %w", err)
+		}
+		h.toURL = newMerger(span, probe, h.poster.add)
+	}
+	opts.Metrics.Gauge("subscriptions", "Open subscriptions to players' notices.", func() float64 {
+		return float64(h.subscribers.count.Load())
+	})
+	return h, nil
+}
+
+// Run sends notices until ctx ends. Those that still wait are dropped.
+func (h *Hub) Run(ctx context.Context, service call.Service) {
+	var running sync.WaitGroup
+	if h.toURL != nil {
+		running.Go(func() { h.toURL.run(ctx, service) })
+		running.Go(func() { h.poster.run(ctx) })
+	}
+	h.toStreams.run(ctx, service)
+	running.Wait()
+}
+
+// Online reports whether the player has a subscription on this node.
+func (h *Hub) Online(player string) bool { return len(h.subscribers.of(player)) > 0 }
+
+// Wants reports whether anybody would hear of a change to the player.
+func (h *Hub) Wants(player string) bool { return h.toURL != nil || h.Online(player) }
+
+// Changed takes note of a commit.
+func (h *Hub) Changed(change call.Change) {
+	if len(change.Grants) > 0 && h.onGrant != nil {
+		h.onGrant()
+	}
+	if h.Online(change.Player) {
+		h.toStreams.add(change)
+	}
+	if h.toURL != nil {
+		h.toURL.add(change)
+	}
+}
+
+// Subscribe hands the player's notices to deliver, one at a time and in order; deliver must not
+// change them. cancel may be called twice, and from deliver. A delivery under way may outlast it.
+func (h *Hub) Subscribe(player string, deliver func(notice []byte)) (cancel func(), err *fault.Error) {
+	return h.subscribers.add(player, deliver)
+}

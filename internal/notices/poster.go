@@ -1,0 +1,110 @@
+package notices
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/time/rate"
+
+	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/webhook"
+)
+
+const (
+	posters          = 8
+	noticesPerPoster = 4096
+	maxQueuedBytes   = 64 << 20
+	noticeTimeout    = 5 * time.Second
+	noticeTries      = 3
+	noticePause      = 250 * time.Millisecond // doubles
+)
+
+// poster sends notices to the progress URL. A player always has the same queue, and so keeps order.
+type poster struct {
+	client    *webhook.Client
+	probe     *capture.Downstream
+	log       *slog.Logger
+	queues    [posters]chan []byte
+	bytes     atomic.Int64
+	complaint rate.Sometimes
+}
+
+func newPoster(opts Options, probe *capture.Downstream) (*poster, error) {
+	client, err := webhook.New(webhook.Options{
+		URL: opts.ProgressURL, Secret: opts.Secret, Timeout: noticeTimeout, Pool: posters, Probe: probe,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := &poster{
+		client: client, probe: probe, log: cmp.Or(opts.Log, slog.Default()),
+		complaint: rate.Sometimes{Interval: 10 * time.Second},
+	}
+	for i := range p.queues {
+		p.queues[i] = make(chan []byte, noticesPerPoster)
+	}
+	return p, nil
+}
+
+func (p *poster) add(player string, notice []byte) {
+	size := int64(len(notice))
+	if p.bytes.Add(size) <= maxQueuedBytes {
+		select {
+		case p.queues[xxhash.Sum64String(player)%posters] <- notice:
+			return
+		default:
+		}
+	}
+	p.bytes.Add(-size)
+	p.probe.Dropped(1)
+}
+
+func (p *poster) run(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, queue := range p.queues {
+		running.Go(func() { p.drain(ctx, queue) })
+	}
+	running.Wait()
+	p.client.Close()
+}
+
+func (p *poster) drain(ctx context.Context, queue <-chan []byte) {
+	for ctx.Err() == nil {
+		var batch [][]byte
+		select {
+		case first := <-queue:
+			batch = append(batch, first)
+		case <-ctx.Done():
+			return
+		}
+		for len(batch) < webhook.MaxBatchItems && len(queue) > 0 {
+			batch = append(batch, <-queue)
+		}
+		for len(batch) > 0 && ctx.Err() == nil {
+			n := webhook.Fit(batch, 1)
+			p.post(ctx, batch[:n])
+			batch = batch[n:]
+		}
+	}
+}
+
+func (p *poster) post(ctx context.Context, batch [][]byte) {
+	id, body := "msg_"+rand.Text(), webhook.Body("notices", batch)
+	err := p.client.PostAs(ctx, id, body)
+	for try := 1; err != nil && refusedWith(err) == 0 && try < noticeTries && webhook.Sleep(ctx, noticePause<<(try-1)); try++ {
+		err = p.client.PostAs(ctx, id, body)
+	}
+	for _, notice := range batch {
+		p.bytes.Add(-int64(len(notice)))
+	}
+	if err != nil && ctx.Err() == nil {
+		p.probe.Dropped(len(batch))
+		p.complaint.Do(func() { p.log.Warn("progress notices were dropped", "error", err) })
+	}
+}

@@ -1,0 +1,169 @@
+// Package webhook posts JSON to one downstream, signed, over connections that no other downstream shares.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/questd/questd/capture"
+)
+
+const (
+	// MaxAnswerBytes bounds what Ask reads.
+	MaxAnswerBytes = 8 << 20
+	// drainBytes of an answer that nobody wants are read, so that its connection can be used again.
+	drainBytes = 16 << 10
+)
+
+// ErrUnreachable says that no connection was made, so the failure has nothing to do with the body.
+var ErrUnreachable = errors.New("cannot connect")
+
+// StatusError is an answer other than 2xx. Redirects are among them: following one would drop the body.
+type StatusError int
+
+func (e StatusError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("answered %d %s", int(e), http.StatusText(int(e))))
+}
+
+// Options describe a downstream.
+type Options struct {
+	URL     string
+	Secret  string // signs requests: whsec_ and base64, or any other text as it is
+	Token   string // a bearer token
+	Timeout time.Duration
+	Pool    int // connections kept open
+	Probe   *capture.Downstream
+}
+
+// Client is safe for concurrent use. Its errors never hold the URL, which may carry a secret.
+type Client struct {
+	opts   Options
+	signer *standardwebhooks.Webhook
+	http   *http.Client
+}
+
+// New checks the URL and the secret, and connects to nothing yet.
+func New(opts Options) (*Client, error) {
+	target, err := url.Parse(opts.URL)
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" {
+		return nil, errors.New("the URL must look like http://HOST/PATH or https://HOST/PATH")
+	}
+	if strings.ContainsAny(opts.Token, "\r\n") {
+		return nil, errors.New("the token holds a line break")
+	}
+	c := &Client{opts: opts, http: &http.Client{
+		Timeout:       opts.Timeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:                  http.ProxyFromEnvironment,
+			DialContext:            (&net.Dialer{Timeout: opts.Timeout}).DialContext,
+			TLSHandshakeTimeout:    opts.Timeout,
+			ForceAttemptHTTP2:      true,
+			MaxIdleConnsPerHost:    opts.Pool,
+			IdleConnTimeout:        30 * time.Second,
+			MaxResponseHeaderBytes: 64 << 10,
+		},
+	}}
+	if strings.HasPrefix(opts.Secret, "whsec_") {
+		c.signer, err = standardwebhooks.NewWebhook(opts.Secret)
+	} else if opts.Secret != "" {
+		c.signer, err = standardwebhooks.NewWebhookRaw([]byte(opts.Secret))
+	}
+	if err != nil {
+		return nil, errors.New("the secret starts with whsec_, but what follows is not a key in base64")
+	}
+	return c, nil
+}
+
+// Close frees the idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Post succeeds on a 2xx. The same body always goes under the same webhook-id.
+func (c *Client) Post(ctx context.Context, body []byte) error {
+	sum := sha256.Sum256(body)
+	return c.PostAs(ctx, fmt.Sprintf("msg_%x", sum[:16]), body)
+}
+
+// PostAs is Post for bodies that may be equal and yet be news.
+func (c *Client) PostAs(ctx context.Context, id string, body []byte) error {
+	return c.exchange(ctx, id, body, func(answer io.Reader) error {
+		_, _ = io.CopyN(io.Discard, answer, drainBytes) // the status has said all
+		return nil
+	})
+}
+
+// Ask posts a query, which is safe to repeat, and hands the body of a 2xx answer to read.
+func (c *Client) Ask(ctx context.Context, body []byte, read func(answer io.Reader) error) error {
+	return c.exchange(ctx, "", body, func(answer io.Reader) error {
+		return read(io.LimitReader(answer, MaxAnswerBytes))
+	})
+}
+
+func (c *Client) exchange(ctx context.Context, id string, body []byte, read func(io.Reader) error) (err error) {
+	started := time.Now()
+	defer func() { c.opts.Probe.Observe(time.Since(started), err) }()
+	req, err := c.request(ctx, id, body)
+	if err != nil {
+		return withoutURL(err)
+	}
+	answer, err := c.http.Do(req)
+	if err != nil {
+		return withoutURL(err)
+	}
+	defer func() { _ = answer.Body.Close() }()
+	if answer.StatusCode/100 != 2 {
+		_, _ = io.CopyN(io.Discard, answer.Body, drainBytes)
+		return StatusError(answer.StatusCode)
+	}
+	return read(answer.Body)
+}
+
+func (c *Client) request(ctx context.Context, id string, body []byte) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.opts.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "questd")
+	if c.opts.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.opts.Token)
+	}
+	if id == "" {
+		// Not sent; it lets net/http repeat the query if the peer has just closed an idle connection.
+		req.Header["Idempotency-Key"] = nil
+		return req, nil
+	}
+	now := time.Now()
+	req.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	req.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	if c.signer != nil {
+		signature, err := c.signer.Sign(id, now, body)
+		if err != nil {
+			return nil, err
+		}
+		req.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	}
+	return req, nil
+}
+
+func withoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return fmt.Errorf("%w: %w", ErrUnreachable, op.Err)
+	}
+	return err
+}
