@@ -2,10 +2,13 @@
 package storetest
 
 import (
+	"log/slog"
 	"testing"
 
 	"github.com/questd/questd/internal/filestore"
+	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/testenv"
 )
 
 // Each runs test as a subtest on a fresh store of each kind.
@@ -36,6 +39,12 @@ func EachWith(t *testing.T, opts Options, test func(t *testing.T, s store.Store)
 	}
 	t.Run("file", func(t *testing.T) {
 		s, err := filestore.Open(t.Context(), filestore.Options{Dir: t.TempDir(), Partitions: opts.Partitions, Limits: opts.Limits})
+		run(t, s, err)
+	})
+	t.Run("redis", func(t *testing.T) {
+		s, err := redisstore.Open(t.Context(), redisstore.Options{
+			URL: testenv.Redis(t).URL, Partitions: opts.Partitions, Limits: opts.Limits, Log: slog.New(slog.DiscardHandler),
+		})
 		run(t, s, err)
 	})
 }

@@ -1,0 +1,78 @@
+package redisstore
+
+import (
+	"encoding/hex"
+	"strconv"
+
+	"github.com/questd/questd/internal/store"
+)
+
+// revisionField is the store's own field in a player's hash.
+const revisionField = "r"
+
+// answerMark goes before an answer's digest in a player's ids, where an event id is its digest alone.
+const answerMark = "a"
+
+// keys builds every key name. Redis Cluster hashes a key's first pair of braces, and
+// all that users choose comes after it, so braces in a player's id are harmless.
+type keys struct {
+	prefix     string
+	partitions []partitionKeys
+}
+
+type partitionKeys struct {
+	base     string
+	activity string
+	timers   string
+	owed     string
+	tries    string
+	outboxes [store.OutboxCount]string
+}
+
+func (k *keys) setPartitions(count int) {
+	k.partitions = make([]partitionKeys, count)
+	for i := range k.partitions {
+		base := k.prefix + ":{" + strconv.Itoa(i) + "}:"
+		p := partitionKeys{base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries"}
+		for outbox := range store.OutboxCount {
+			p.outboxes[outbox] = base + "outbox:" + outbox.String()
+		}
+		k.partitions[i] = p
+	}
+}
+
+func (k *keys) in(partition int) *partitionKeys { return &k.partitions[partition] }
+
+func (k *keys) of(player string) *partitionKeys {
+	return k.in(store.PartitionOf(player, len(k.partitions)))
+}
+
+func (p *partitionKeys) player(player string) string { return p.base + "p:" + player }
+func (p *partitionKeys) lock(player string) string   { return p.base + "l:" + player }
+func (p *partitionKeys) ids(player string) string    { return p.base + "i:" + player }
+func (p *partitionKeys) grants(player string) string { return p.base + "g:" + player }
+func (p *partitionKeys) receipt(token string) string { return p.base + "c:" + token }
+func (p *partitionKeys) reply(nonce string) string   { return p.base + "r:" + nonce }
+
+func (p *partitionKeys) answer(player string, key store.Digest) string {
+	return p.base + "a:" + hex.EncodeToString(key[:]) + ":" + player
+}
+
+func (k *keys) sum(name string) string       { return k.prefix + ":{sum:" + name + "}" }
+func (k *keys) info() string                 { return k.prefix + ":{shared}:info" }
+func (k *keys) docs() string                 { return k.prefix + ":{shared}:docs" }
+func (k *keys) lease(name string) string     { return k.prefix + ":{shared}:lease:" + name }
+func (k *keys) docReply(nonce string) string { return k.prefix + ":{shared}:r:" + nonce }
+
+// The fields of the hash of documents.
+const (
+	docRevField   = "r:"
+	docDataField  = "d:"
+	docFloorField = "floor"
+)
+
+// sumField holds the total in a sum's hash. Its other fields are partitions.
+const sumField = "total"
+
+// linesField is the one field of an outbox entry.
+const linesField = "l"

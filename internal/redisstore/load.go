@@ -1,0 +1,107 @@
+package redisstore
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/questd/questd/internal/store"
+)
+
+// loading is the commands that serve one read.
+type loading struct {
+	some    *redis.SliceCmd
+	all     *redis.StringSliceCmd
+	answers *redis.SliceCmd
+}
+
+// Load implements store.Players. It uses plain commands, which cost Redis less than a script's calls.
+func (s *Store) Load(ctx context.Context, reads []*store.Read) {
+	loads := make([]loading, len(reads))
+	// Each command holds its own error, and Process only queues it.
+	_ = s.pipelined(ctx, func(pipe redis.Pipeliner) {
+		for i, r := range reads {
+			keys, l := s.keys.in(r.Partition), &loads[i]
+			if r.All {
+				l.all = redis.NewStringSliceCmd(ctx, "hgetall", keys.player(r.Player))
+				_ = pipe.Process(ctx, l.all)
+			} else {
+				args := append(make([]any, 0, 3+len(r.Names)), "hmget", keys.player(r.Player), revisionField)
+				for j := range r.Names {
+					args = append(args, &r.Names[j]) // a pointer needs no allocation to become an any
+				}
+				l.some = redis.NewSliceCmd(ctx, args...)
+				_ = pipe.Process(ctx, l.some)
+			}
+			if len(r.Keys) > 0 {
+				// After the fields: whoever sees a commit's state must see its answer too.
+				names := make([]string, len(r.Keys))
+				for j, key := range r.Keys {
+					names[j] = keys.answer(r.Player, key)
+				}
+				l.answers = pipe.MGet(ctx, names...)
+			}
+		}
+	})
+	for i, r := range reads {
+		r.Rev, r.Fields, r.Answers, r.Cold = 0, r.Fields[:0], r.Answers[:0], false
+		if r.All {
+			r.Err = loads[i].readAll(r)
+		} else {
+			r.Err = loads[i].readSome(r)
+		}
+		if r.Err == nil && len(r.Keys) > 0 {
+			r.Err = loads[i].readAnswers(r)
+		}
+	}
+}
+
+func (l *loading) readSome(r *store.Read) error {
+	values, err := l.some.Result()
+	if err != nil {
+		return err
+	}
+	for i, name := range r.Names {
+		if value, exists := values[1+i].(string); exists {
+			r.Fields = append(r.Fields, store.Field{Name: name, Value: []byte(value)})
+		}
+	}
+	if rev, exists := values[0].(string); exists {
+		r.Rev, err = parseRevision(rev)
+	}
+	return err
+}
+
+func (l *loading) readAll(r *store.Read) error {
+	pairs, err := l.all.Result()
+	for i := 0; err == nil && i+1 < len(pairs); i += 2 {
+		if name, value := pairs[i], pairs[i+1]; name == revisionField {
+			r.Rev, err = parseRevision(value)
+		} else {
+			r.Fields = append(r.Fields, store.Field{Name: name, Value: []byte(value)})
+		}
+	}
+	return err
+}
+
+func (l *loading) readAnswers(r *store.Read) error {
+	values, err := l.answers.Result()
+	for _, value := range values {
+		var body []byte
+		if text, exists := value.(string); exists {
+			body = []byte(text)
+		}
+		r.Answers = append(r.Answers, body)
+	}
+	return err
+}
+
+func parseRevision(text string) (int64, error) {
+	rev, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("the stored revision is damaged: %w", err)
+	}
+	return rev, nil
+}

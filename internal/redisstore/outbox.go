@@ -1,0 +1,52 @@
+package redisstore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/questd/questd/internal/store"
+)
+
+// ReadOutbox implements store.Outboxes. An entry's id is 0-Seq, and an empty stream remembers its last.
+func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) ([]store.Entry, error) {
+	if perPartition < 1 {
+		return nil, nil
+	}
+	partitions = slices.Compact(slices.Sorted(slices.Values(partitions)))
+	reads := make([]*redis.XMessageSliceCmd, len(partitions))
+	err := s.pipelined(ctx, func(pipe redis.Pipeliner) {
+		for i, partition := range partitions {
+			reads[i] = pipe.XRangeN(ctx, s.keys.in(partition).outboxes[outbox], "-", "+", int64(perPartition))
+		}
+	})
+	var entries []store.Entry
+	for i, read := range reads {
+		if read.Err() != nil {
+			continue
+		}
+		for _, message := range read.Val() {
+			seq, parseErr := strconv.ParseInt(strings.TrimPrefix(message.ID, "0-"), 10, 64)
+			lines, isText := message.Values[linesField].(string)
+			if parseErr != nil || !isText {
+				err = cmp.Or(err, fmt.Errorf("entry %s of the %s outbox of partition %d is damaged", message.ID, outbox, partitions[i]))
+				break
+			}
+			entries = append(entries, store.Entry{Partition: partitions[i], Seq: seq, Lines: []byte(lines)})
+		}
+	}
+	return entries, err
+}
+
+// TrimOutbox implements store.Outboxes.
+func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition int, throughSeq int64) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	firstKept := "0-" + strconv.FormatUint(uint64(max(throughSeq, 0))+1, 10)
+	return s.db.XTrimMinID(ctx, s.keys.in(partition).outboxes[outbox], firstKept).Err()
+}

@@ -1,0 +1,124 @@
+// Package redisstore keeps a store in Redis 7 or later. docs/storage.md describes the keys.
+package redisstore
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/questd/questd/internal/store"
+)
+
+// DefaultPrefix begins every key, unless Options name another.
+const DefaultPrefix = "qd"
+
+// Options configure a store. Zero values mean the defaults.
+type Options struct {
+	URL        string
+	Prefix     string
+	Partitions int
+	Limits     store.Limits
+	Log        *slog.Logger
+}
+
+// Store is a store.Store in Redis.
+type Store struct {
+	db     redis.UniversalClient
+	keys   keys
+	info   store.Info
+	limits store.Limits
+	spent  []spentReceipts // by partition
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open connects, and creates the store if Redis holds none under the prefix.
+func Open(ctx context.Context, opts Options) (*Store, error) {
+	if strings.ContainsAny(opts.Prefix, "{}") {
+		return nil, fmt.Errorf("the Redis key prefix %q holds a brace, which would put all keys in one slot", opts.Prefix)
+	}
+	db, addr, err := connect(opts.URL)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults()}
+	if s.info, err = s.readOrCreate(ctx, opts.Partitions); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), db.Close())
+	}
+	s.keys.setPartitions(s.info.Partitions)
+	s.spent = make([]spentReceipts, s.info.Partitions)
+	s.warnOfSettings(ctx, cmp.Or(opts.Log, slog.Default()))
+	return s, nil
+}
+
+// infoScript declares flags, which Redis before version 7 cannot compile.
+var infoScript = newScript(`#!lua flags=allow-oom
+return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'GET') or ARGV[1]`)
+
+func (s *Store) readOrCreate(ctx context.Context, partitions int) (store.Info, error) {
+	fresh, err := store.NewInfo(partitions)
+	if err != nil {
+		return store.Info{}, err
+	}
+	offered, err := json.Marshal(fresh)
+	if err != nil {
+		return store.Info{}, err
+	}
+	stored, err := s.runOne(ctx, infoScript, []any{s.keys.info()}, offered).Text()
+	if redis.HasErrorPrefix(err, "Error compiling script") {
+		return store.Info{}, errors.New("questd needs Redis 7 or later")
+	} else if err != nil {
+		return store.Info{}, err
+	}
+	var info store.Info
+	if err := json.Unmarshal([]byte(stored), &info); err != nil {
+		return store.Info{}, fmt.Errorf("the key %s does not describe a questd store: %w", s.keys.info(), err)
+	}
+	return info, info.Check(partitions)
+}
+
+func (s *Store) warnOfSettings(ctx context.Context, log *slog.Logger) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	read := redis.NewMapStringStringCmd(ctx, "config", "get", "appendonly", "appendfsync", "maxmemory-policy")
+	if err := s.db.Process(ctx, read); err != nil {
+		log.Info("cannot read Redis's settings: check that appendonly is yes and maxmemory-policy is noeviction", "error", err)
+		return
+	}
+	settings := read.Val()
+	switch fsync := settings["appendfsync"]; {
+	case settings["appendonly"] == "no":
+		log.Warn("Redis has appendonly no: a crash loses all progress and rewards since its last snapshot; set appendonly yes")
+	case fsync == "no":
+		log.Warn("Redis has appendfsync no: a power cut loses about 30 seconds of progress and rewards; set everysec or always")
+	case fsync == "everysec":
+		log.Warn("Redis has appendfsync everysec: a crash can lose a second or two of progress and rewards; always loses none")
+	}
+	if policy := settings["maxmemory-policy"]; policy != "" && policy != "noeviction" {
+		log.Warn("Redis has an evicting maxmemory-policy: when full it drops players or event ids; set noeviction", "policy", policy)
+	}
+}
+
+// Info implements store.Store.
+func (s *Store) Info() store.Info { return s.info }
+
+// Ping implements store.Store.
+func (s *Store) Ping(ctx context.Context) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	return s.db.Ping(ctx).Err()
+}
+
+// Close implements store.Store. It may be called again.
+func (s *Store) Close() error {
+	if err := s.db.Close(); !errors.Is(err, redis.ErrClosed) {
+		return err
+	}
+	return nil
+}
