@@ -1,0 +1,144 @@
+package netio
+
+import (
+	"time"
+
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/wire"
+)
+
+var errNoHello = fault.New(wire.ProtocolError, "this port speaks questd's binary protocol, whose first frame is Hello")
+
+// feed handles bytes from the client, and keeps no reference to them. It never waits on storage or the socket.
+// Whole frames are handled in place; only one that spans reads is copied.
+func (s *session) feed(data []byte) {
+	if s.partial != nil {
+		if data = s.complete(data); s.partial != nil {
+			return
+		}
+	}
+	for len(data) >= wire.HeaderBytes && !s.deaf {
+		size, ok := s.frameSize(data)
+		if !ok || size > len(data) {
+			break
+		}
+		s.handle(data[:size])
+		data = data[size:]
+	}
+	if len(data) > 0 && !s.deaf {
+		s.partial = newBuffer()
+		s.partial.data = append(s.partial.data, data...)
+		s.awaitInput(time.Now().Add(s.server.limits.frame))
+	}
+}
+
+// complete adds to the partial frame, handles it if it is whole, and returns the rest of data.
+func (s *session) complete(data []byte) []byte {
+	p := s.partial
+	fill := func(size int) bool {
+		n := min(max(size-len(p.data), 0), len(data))
+		p.data, data = append(p.data, data[:n]...), data[n:]
+		return len(p.data) >= size
+	}
+	if !fill(wire.HeaderBytes) {
+		return nil
+	}
+	if size, ok := s.frameSize(p.data); ok {
+		if !fill(size) {
+			return nil
+		}
+		s.awaitInput(time.Time{})
+		s.handle(p.data)
+	}
+	s.partial = nil
+	p.free()
+	return data
+}
+
+// awaitInput sets the deadline for the rest of a frame. Until Hello the handshake's deadline stands.
+func (s *session) awaitInput(due time.Time) {
+	if s.greeted {
+		s.mu.Lock()
+		s.inputDue = due
+		s.mu.Unlock()
+	}
+}
+
+// frameSize judges a frame by its header, before its payload takes any memory.
+func (s *session) frameSize(frame []byte) (size int, ok bool) {
+	switch h := wire.ParseHeader(frame); {
+	case !s.greeted && (h.Type != wire.Hello || h.Length > wire.MaxHelloBytes):
+		s.reject(errNoHello)
+	case h.Length > wire.MaxFrameBytes:
+		s.reject(fault.New(wire.FrameTooLarge, "a frame has %d bytes; the limit is %d", h.Length, wire.MaxFrameBytes))
+	default:
+		return wire.HeaderBytes + int(h.Length), true
+	}
+	return 0, false
+}
+
+// reject is fail for input after which nothing more can be read.
+func (s *session) reject(cause *fault.Error) {
+	s.deaf = true
+	s.fail(cause)
+}
+
+func (s *session) handle(frame []byte) {
+	h, payload := wire.ParseHeader(frame), frame[wire.HeaderBytes:]
+	if h.Type == wire.Hello {
+		s.hello(h, payload)
+		return
+	}
+	if h.Type == wire.Push && h.Flags&^(wire.Received|wire.Chained) == 0 {
+		s.push(h, payload)
+		return
+	}
+	t, ok := s.charge(h, 1)
+	if !ok {
+		return
+	}
+	switch {
+	case h.Flags != 0:
+		s.refuse(t, fault.New(wire.Unsupported, "frame type 0x%02x with flags 0x%02x is unknown", h.Type, h.Flags))
+	case h.Type == wire.Request:
+		s.request(t, payload)
+	case h.Type == wire.Subscribe:
+		s.subscribe(t, string(payload))
+	case h.Type == wire.Unsubscribe:
+		s.unsubscribe(t, string(payload))
+	case h.Type == wire.Ping:
+		s.reply(t, emptyObject)
+	default:
+		s.refuse(t, fault.New(wire.Unsupported, "frame type 0x%02x is unknown", h.Type))
+	}
+}
+
+func (s *session) hello(h wire.Header, payload []byte) {
+	hello, ok := wire.ParseHello(payload)
+	switch {
+	case s.greeted:
+		s.reject(fault.New(wire.ProtocolError, "a second Hello"))
+		return
+	case !ok || h.Flags != 0:
+		s.reject(fault.New(wire.ProtocolError, "Hello has no flags, and holds QSTD, a version and a token"))
+		return
+	case hello.Version < wire.Version:
+		s.reject(fault.New(wire.UnsupportedVersion, "the client speaks version %d; the server needs %d", hello.Version, wire.Version))
+		return
+	}
+	terms := wire.Terms{
+		Version:       wire.Version,
+		Credits:       s.server.opts.Credits,
+		ByteCredits:   s.server.limits.byteCredits,
+		MaxFrameBytes: wire.MaxFrameBytes,
+		Subscriptions: s.server.limits.subscriptions,
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.phase != greeting {
+		s.deaf = true
+		return
+	}
+	s.greeted, s.phase, s.inputDue = true, serving, time.Time{}
+	s.sendLocked(func(out []byte) []byte { return wire.AppendWelcome(out, h.ID, terms) })
+}
