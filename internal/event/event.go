@@ -28,6 +28,7 @@ type Event struct {
 	Attr     string // empty when HasKey
 	Key      Key
 	HasKey   bool
+	MadeID   bool // ID only guards the retries of one request, so it never makes the event too old
 	HasDelta bool
 	HasValue bool
 	Delta    int64
