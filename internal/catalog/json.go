@@ -1,0 +1,157 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+)
+
+// jsonReader makes a tree of valid JSON.
+type jsonReader struct {
+	data         []byte
+	decoder      *json.Decoder
+	offset       int
+	line, column int32 // of offset
+	values       int
+}
+
+func parseJSON(data []byte) ([]member, error) {
+	r := jsonReader{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1, column: 1}
+	r.decoder.UseNumber()
+	root, err := r.member(false, 0)
+	if err != nil {
+		return nil, &syntaxError{line: int(r.line), column: int(r.column), cause: err}
+	}
+	if root.kind == nullNode {
+		return nil, nil
+	}
+	return []member{root}, nil
+}
+
+// advance moves the position to the start of the next token.
+func (r *jsonReader) advance() {
+	read := int(r.decoder.InputOffset())
+	for ; r.offset < len(r.data); r.offset++ {
+		c := r.data[r.offset]
+		switch {
+		case r.offset >= read && strings.IndexByte(" \t\r\n,:", c) < 0:
+			return
+		case c == '\n':
+			r.line, r.column = r.line+1, 1
+		case c&0xC0 != 0x80: // not the tail of a character
+			r.column++
+		}
+	}
+}
+
+func (r *jsonReader) member(keyed bool, depth int) (m member, err error) {
+	r.advance()
+	m.line, m.column = r.line, r.column
+	if keyed {
+		key, err := r.decoder.Token()
+		if err != nil {
+			return m, err
+		}
+		m.key, _ = key.(string)
+	}
+	m.node, err = r.node(depth)
+	return m, err
+}
+
+func (r *jsonReader) node(depth int) (*node, error) {
+	if depth > maxDepth {
+		return nil, errTooDeep
+	}
+	if r.values++; r.values > maxValues+1 {
+		return nil, errExpanded
+	}
+	token, err := r.decoder.Token()
+	switch token := token.(type) {
+	case string:
+		return scalarNode(textNode, token), nil
+	case json.Number:
+		return scalarNode(numberNode, token.String()), nil
+	case bool:
+		return scalarNode(boolNode, strconv.FormatBool(token)), nil
+	case json.Delim:
+		return r.container(token == '{', depth)
+	default:
+		return scalarNode(nullNode, "null"), err
+	}
+}
+
+func (r *jsonReader) container(keyed bool, depth int) (*node, error) {
+	n := &node{kind: listNode}
+	if keyed {
+		n.kind = mapNode
+	}
+	for r.decoder.More() {
+		m, err := r.member(keyed, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if err := n.add(m); err != nil {
+			return nil, err
+		}
+	}
+	_, err := r.decoder.Token()
+	return n, err
+}
+
+// jsonWriter writes a tree as compact JSON, with its keys in order and its numbers as they were typed.
+type jsonWriter struct {
+	text      []byte
+	keepLines bool // put each member on its own line of the source, unless that line has passed
+	line      int32
+}
+
+func (n *node) appendJSON(dst []byte) []byte {
+	w := jsonWriter{text: dst}
+	w.write(n)
+	return w.text
+}
+
+func (w *jsonWriter) moveTo(line int32) {
+	for ; w.keepLines && w.line < line; w.line++ {
+		w.text = append(w.text, '\n')
+	}
+}
+
+func (w *jsonWriter) write(n *node) {
+	switch n.kind {
+	case textNode:
+		w.quote(n.text)
+	case listNode:
+		w.members(n, '[', ']')
+	case mapNode:
+		w.members(n, '{', '}')
+	default:
+		w.text = append(w.text, n.text...)
+	}
+}
+
+func (w *jsonWriter) members(n *node, opening, closing byte) {
+	w.text = append(w.text, opening)
+	for i, m := range n.members {
+		if i > 0 {
+			w.text = append(w.text, ',')
+		}
+		w.moveTo(m.line)
+		if n.kind == mapNode {
+			w.quote(m.key)
+			w.text = append(w.text, ':')
+		}
+		w.write(m.node)
+	}
+	w.text = append(w.text, closing)
+}
+
+func (w *jsonWriter) quote(text string) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		w.text = append(append(append(w.text, '"'), text...), '"')
+		return
+	}
+	quoted, _ := json.Marshal(text) // a string always encodes
+	w.text = append(w.text, quoted...)
+}

@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/questd/questd/hfsm"
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+)
+
+// suggestionBudget bounds the letters compared for all of a catalog's suggestions.
+const suggestionBudget = 100_000_000
+
+// parser holds what has been read so far.
+type parser struct {
+	words    def.Vocabulary
+	catalog  *def.Catalog
+	calendar def.Calendar // what quests inherit
+
+	attrs  map[string]declared[def.Attr]
+	boxes  map[string]declared[def.Box]
+	keys   map[event.Key]string
+	quests []*quest
+	byID   map[uint32]*quest
+
+	errors, warnings problems
+	compared         int
+}
+
+// declared is a definition and where it stands.
+type declared[T any] struct {
+	def *T
+	at  *value
+}
+
+func newParser() *parser {
+	return &parser{
+		words:   hfsm.Vocabulary(),
+		catalog: &def.Catalog{},
+		attrs:   map[string]declared[def.Attr]{},
+		boxes:   map[string]declared[def.Box]{},
+		keys:    map[event.Key]string{},
+		byID:    map[uint32]*quest{},
+	}
+}
+
+func (p *parser) errorf(v *value, format string, args ...any) { p.errors.addf(v, format, args...) }
+
+func (p *parser) warnf(v *value, format string, args ...any) { p.warnings.addf(v, format, args...) }
+
+// suggest returns `; did you mean "name"?` for the name nearest to a misspelt one, or else `otherwise`.
+func (p *parser) suggest(wrong string, names iter.Seq[string], otherwise string) string {
+	if len(wrong) > maxNameBytes || p.errors.overflow {
+		return otherwise
+	}
+	wrong = strings.ToLower(wrong)
+	best, nearest := "", min(len(wrong)/2, 2+len(wrong)/8)
+	for name := range names {
+		if p.compared += (len(name) + 4) * (len(wrong) + 4); p.compared > suggestionBudget {
+			return otherwise
+		}
+		distance := levenshtein.ComputeDistance(wrong, strings.ToLower(name))
+		if distance < nearest || distance == nearest && (best == "" || name < best) {
+			best, nearest = name, distance
+		}
+	}
+	if best == "" {
+		return otherwise
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+// oneOf spells a choice: "a, b or c".
+func oneOf(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}

@@ -1,0 +1,90 @@
+package catalog
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+)
+
+// tagForm reads a value with the type that it was written in: 5 and "5" are different tags.
+var tagForm = form[event.Scalar]{schema{Type: textTypes}, func(p *parser, v *value) event.Scalar {
+	switch v.kind {
+	case textNode:
+		return event.TextOf(textForm.read(p, v))
+	case boolNode:
+		return event.BoolOf(v.text == "true")
+	case numberNode:
+		return numberForm.read(p, v)
+	default:
+		p.errorf(v, "must be text, a number or a boolean, not %s", v.describe())
+		return event.Scalar{}
+	}
+}}
+
+var numberForm = form[event.Scalar]{schema{Type: types{"number", "string"}, Pattern: digits.String()}, func(p *parser, v *value) event.Scalar {
+	n, err := parseWhole(v.text)
+	switch {
+	case err == nil:
+		return event.IntOf(n)
+	case errors.Is(err, errRounded):
+		p.errorf(v, roundedMessage, v.describe())
+	case v.kind != numberNode:
+		p.errorf(v, "must be a number, not %s", v.describe())
+	case digits.MatchString(v.text):
+		p.errorf(v, "%s does not fit in 64 bits; put it in quotes to match it as text", v.describe())
+	default:
+		if f, err := strconv.ParseFloat(v.text, 64); err == nil {
+			return event.FloatOf(f)
+		}
+		p.errorf(v, "the number %s is out of range", v.describe())
+	}
+	return event.Scalar{}
+}}
+
+var rangeForm = checked(object(def.Test{}, table[def.Test]{
+	optional("at_least", "The least number that matches.", numberForm, func(t *def.Test, n event.Scalar) { t.AtLeast = n }),
+	optional("at_most", "The greatest number that matches.", numberForm, func(t *def.Test, n event.Scalar) { t.AtMost = n }),
+}), func(p *parser, v *value, t *def.Test) {
+	switch {
+	case !t.AtLeast.IsNumber() && !t.AtMost.IsNumber():
+		p.errorf(v, "a range needs at_least, at_most or both")
+	case t.AtLeast.IsNumber() && t.AtMost.IsNumber() && t.AtLeast.Compare(t.AtMost) > 0:
+		p.warnf(v, "at_least is above at_most, so this never matches")
+	}
+})
+
+// whereForm reads tests of an event, whose `delta` is a number however it is written, or of a profile.
+func whereForm(ofEvent bool) form[def.Where] {
+	deltaForm := form[event.Scalar]{read: func(p *parser, v *value) event.Scalar { return event.IntOf(int64Form.read(p, v)) }}
+	s := mapSchema(schema{AnyOf: []schema{tagForm.schema, listOf(tagForm, 1, maxOneOf).schema, rangeForm.schema}})
+	return form[def.Where]{s, func(p *parser, v *value) (where def.Where) {
+		if !p.expect(v, mapNode) {
+			return nil
+		}
+		if len(v.members) > event.MaxTags {
+			p.errorf(v, "tests %d names; the limit is %d", len(v.members), event.MaxTags)
+			return nil
+		}
+		for _, entry := range slices.DeleteFunc(p.entries(v), func(e *value) bool { return !p.checkName(e, e.key) }) {
+			one := tagForm
+			if ofEvent && entry.key == def.DeltaTag {
+				one = deltaForm
+			}
+			var test def.Test
+			switch entry.kind {
+			case mapNode:
+				test = *rangeForm.read(p, entry)
+			case listNode:
+				test.OneOf = listOf(one, 1, maxOneOf).read(p, entry)
+			default:
+				test.OneOf = []event.Scalar{one.read(p, entry)}
+			}
+			test.Tag = entry.key
+			where = append(where, test)
+		}
+		return where
+	}}
+}
