@@ -156,7 +156,7 @@ func TestTwoNodesPayABacklogOnceAndInBatches(t *testing.T) {
 					t.Errorf("%s was sent %d times", id, times)
 				}
 			}
-			if len(g.paid) != players+hoard || g.posts > players+hoard/100 {
+			if len(g.paid) != players+hoard || g.posts > players*2/3 {
 				t.Errorf("%d grants in %d posts", len(g.paid), g.posts)
 			}
 		})
@@ -202,12 +202,12 @@ func TestGrantEarnedDuringADeliveryFollowsAtOnce(t *testing.T) {
 
 func TestHangingPlayersStarveNobodyAndAreHandedBack(t *testing.T) {
 	eachGame(t, func(t *testing.T, g *game) {
-		const hangs = briskDeliveries + 6
+		const hangs = briskDeliveries
 		stop := g.start()
 		for n := range hangs {
 			g.earn(fmt.Sprint(n), fmt.Sprint("hang", n))
 		}
-		g.await("every place to hang", func() (full bool) { g.locked(func() { full = g.hanging >= hangs/2 }); return full })
+		g.await("every place to hang", func() (full bool) { g.locked(func() { full = g.hanging == hangs }); return full })
 		g.earn("fine", "good")
 		g.awaitPaid("good")
 		stop()
