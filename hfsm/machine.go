@@ -167,6 +167,9 @@ func (m *Machine) arm() {
 		dueMs, againMs = unstored(p.DueMs), unstored(p.AgainMs)
 	}
 	for _, q := range m.opened {
+		if !q.stalled {
+			q.settledMs = m.nowMs // a rule whose time came and found its other parts unmet waits for those
+		}
 		if q.def.Acts {
 			_, armedMs := q.deadlines()
 			dueMs = min(dueMs, armedMs)

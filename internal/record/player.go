@@ -5,6 +5,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/store"
@@ -173,4 +174,14 @@ func (p *Player) Holds(name string) int64 {
 		}
 	}
 	return 0
+}
+
+// ShowsChange reports whether a value that the quest shows as progress has changed.
+func (p *Player) ShowsChange(q *def.Quest) bool {
+	for _, attr := range q.Values {
+		if v := p.values[attr.Name]; v != nil && v.Dirty {
+			return true
+		}
+	}
+	return false
 }

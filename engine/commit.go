@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/store"
+)
+
+// commit writes every job that has something to write, frees every lock, and tells the results.
+func (w *worker) commit(jobs []*job) {
+	w.writes = w.writes[:0]
+	nowMs := w.nowMs()
+	for _, j := range jobs {
+		if j.over {
+			j.clearWrite() // all that is left is to unlock
+		} else if j.writes {
+			nowMs = min(nowMs, j.inputs[0].wallMs) // an id is judged as of its event's arrival
+		}
+		if j.writes || j.locked {
+			w.writes = append(w.writes, &j.write)
+		}
+	}
+	if len(w.writes) == 0 {
+		return
+	}
+	failed := w.roundTrip(w.probes.commit.Observe, func(ctx context.Context) { w.opts.Store.Commit(ctx, w.token, nowMs, w.writes) })
+	for _, j := range jobs {
+		switch result := j.write.Result; {
+		case !j.writes:
+		case result == store.Committed:
+			w.committed(j)
+		case result == store.Seen:
+			w.dropDuplicates(j)
+		case result == store.Fenced:
+			w.probes.fenced.Inc()
+			w.retry(j, errLocked)
+		case result == store.Unknown:
+			w.suspect(j)
+			failed(j, j.write.Err)
+		default:
+			w.overLimit(j)
+		}
+	}
+}
+
+func (w *worker) committed(j *job) {
+	if n := len(j.write.Grants); n > 0 {
+		w.probes.grants.Add(float64(n))
+	}
+	if len(j.write.Outbox[store.TeamOutbox]) > 0 {
+		select {
+		case w.shares <- struct{}{}:
+		default:
+		}
+	}
+	if j.change != nil {
+		w.opts.Observer.Changed(*j.change)
+	}
+	w.finish(j)
+}
+
+// dropDuplicates answers the events whose ids the store had. The others run again in the next batch.
+func (w *worker) dropDuplicates(j *job) {
+	w.remove(j, func(in *input) bool {
+		seen := in.idUntilMs != 0 && slices.ContainsFunc(j.write.IDs, func(id store.ID) bool { return id.Seen && id.Digest == in.id })
+		if seen {
+			in.outcome, in.answer = call.Duplicate, call.Answer{}
+		}
+		return seen
+	})
+}
+
+// overLimit refuses only the input that does not fit, so that a player who is owed too much can still play.
+func (w *worker) overLimit(j *job) {
+	if j.over = true; len(j.inputs) > 1 {
+		j.State.singly = true
+		return
+	}
+	why, patience := fault.New(fault.Unavailable, "the store is out of memory"), outagePatience
+	switch j.write.Result {
+	case store.TooManyIDs:
+		why, patience = fault.New(fault.Busy, "the player has too many event ids within their dedupe window"), playerPatience
+	case store.TooManyGrants:
+		why, patience = fault.New(fault.Busy, "the player has too many pending grants; acknowledge some"), playerPatience
+	case store.OutboxFull:
+		why = fault.New(fault.Busy, "an outbox is full because its consumer is behind")
+	default:
+	}
+	if refused := j.inputs[0]; !refused.unattended() {
+		refused.answer = call.Answer{Err: why}
+		w.finish(j)
+		return
+	}
+	w.fail(j, why, patience)
+}
+
+// A doubt is a commit whose reply was lost while it held events that nobody will send again.
+// Running them again could count them twice, so the receipt is asked first.
+type doubt struct {
+	token string
+	place int // among the writes of its partition
+
+	resolved, committed bool
+}
+
+// suspect notes a doubt. The failure that follows takes all but unattended events out of the turn.
+func (w *worker) suspect(j *job) {
+	d := &doubt{token: w.token}
+	for _, in := range j.inputs {
+		if in.inDoubt = true; in.unattended() {
+			j.State.doubt = d
+		}
+	}
+	for _, write := range w.writes {
+		if write == &j.write {
+			break
+		}
+		if write.Partition == j.write.Partition {
+			d.place++
+		}
+	}
+}
+
+func (w *worker) resolve(j *job) {
+	d, partition := j.State.doubt, j.read.Partition
+	switch failed := j.State.failed; {
+	case failed != nil:
+		j.State.failed = nil
+		w.fail(j, failed, outagePatience)
+	case !d.resolved:
+		j.over = true
+		state := &j.State
+		j.Wait = func() {
+			ctx, cancel := storeContext()
+			defer cancel()
+			results, err := w.opts.Store.Resolve(ctx, d.token, partition)
+			d.resolved, d.committed = err == nil, d.place < len(results) && results[d.place] == store.Committed
+			state.failed = fault.From(err)
+		}
+	default:
+		j.State.doubt = nil
+		w.remove(j, func(in *input) bool {
+			held := in.inDoubt
+			in.inDoubt = false
+			return held && d.committed
+		})
+	}
+}

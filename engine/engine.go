@@ -1,0 +1,170 @@
+// Package engine is the commit protocol. For a batch of players it loads records with no lock, runs the
+// state machines, locks those who changed, runs again where the reload differs, and commits under a fence.
+//
+// Follow an event from intake.go through batch.go and run.go to commit.go.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/questd/questd/capture"
+	"github.com/questd/questd/index"
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/lanes"
+)
+
+// Store is what the commit protocol and its background work need of a store.
+type Store interface {
+	store.Players
+	store.Timers
+	store.Outboxes
+	store.Teams
+	store.Docs
+	Info() store.Info
+	Pending(ctx context.Context, player string) ([]store.Grant, error)
+	Ack(ctx context.Context, player string, ids []string) (int, error)
+	IDs(ctx context.Context, player string, nowMs int64) ([]store.ID, error)
+	Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error)
+}
+
+// Catalogs hands out the live catalog and its predecessors.
+type Catalogs interface {
+	// Live is never nil: before the first publish it is empty, at version 0.
+	Live() *index.Index
+	// Cached returns an old version if it is in memory, and never blocks. Version loads one.
+	Cached(version int64) *def.Catalog
+	Version(ctx context.Context, version int64) (*def.Catalog, error)
+	// Refresh catches up with the store.
+	Refresh(ctx context.Context) error
+	def.Lists
+}
+
+// Sources reads remote values. It is called off the lanes, concurrently.
+type Sources interface {
+	// Values answers by attribute name. One that could not be read is absent.
+	Values(ctx context.Context, player string, attrs []*def.Attr) map[string]int64
+}
+
+// Options configure an Engine. Store and Catalogs are required.
+type Options struct {
+	Store    Store
+	Catalogs Catalogs
+	Sources  Sources
+	Observer call.Observer
+	Metrics  *capture.Metrics
+	Log      *slog.Logger
+	// Now is the clock that quests run on. Waits and timeouts always use the real one.
+	Now func() time.Time
+
+	Lanes      int
+	QueueDepth int // pushes per lane
+	TimerRate  int // players settled per second
+	MaxPending int // grants per player
+	// Messages sends each message to the store's message outbox, for a consumer to drain.
+	Messages bool
+}
+
+const (
+	defaultQueueDepth = 16_384
+	defaultTimerRate  = 5_000
+	defaultMaxPending = 10_000
+
+	// storeTimeout bounds one round trip, so that a store that is down is reported within 5 s.
+	storeTimeout = 2 * time.Second
+	stuckAfter   = 15 * time.Second
+	// maxAside bounds the requests that go straight to the store at one time.
+	maxAside = 1024
+)
+
+// Engine runs inputs through the commit protocol. Any number of engines may share a store.
+type Engine struct {
+	opts   Options
+	info   store.Info
+	pool   *lanes.Pool[*input, turnState]
+	probes probes
+	name   string // unique among all engines, ever
+	born   time.Time
+
+	aside     chan struct{}
+	shares    chan struct{} // a commit has added to the team outbox
+	rearmed   atomic.Int64  // the version whose re-arming is known to be done
+	closing   atomic.Bool
+	abandoned atomic.Bool // Close has run out of time
+}
+
+// New starts an engine's lanes. Run does its background work.
+func New(opts Options) *Engine {
+	info := opts.Store.Info()
+	opts.Lanes = min(cmp.Or(opts.Lanes, 2*runtime.GOMAXPROCS(0)), info.Partitions)
+	opts.QueueDepth = cmp.Or(opts.QueueDepth, defaultQueueDepth)
+	opts.TimerRate = cmp.Or(opts.TimerRate, defaultTimerRate)
+	opts.MaxPending = cmp.Or(opts.MaxPending, defaultMaxPending)
+	opts.Log = cmp.Or(opts.Log, slog.Default())
+	if opts.Metrics == nil {
+		opts.Metrics = capture.New()
+	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	e := &Engine{
+		opts: opts, info: info, probes: newProbes(opts.Metrics), name: rand.Text()[:12], born: time.Now(),
+		aside: make(chan struct{}, maxAside), shares: make(chan struct{}, 1),
+	}
+	lane := 0
+	e.pool = lanes.New(lanes.Options{Lanes: opts.Lanes, Depth: opts.QueueDepth, Stuck: stuckAfter, Log: opts.Log},
+		func() func([]*turn) {
+			lane++
+			return newWorker(e, lane).serve
+		})
+	opts.Metrics.Gauge("lane_depth", "Inputs queued or being served.", func() float64 { return float64(e.pool.Depth()) })
+	opts.Metrics.Gauge("lanes_stuck", "Lanes whose batch has not ended.", func() float64 { return float64(e.pool.Stuck()) })
+	return e
+}
+
+// Healthy returns why the engine should not be sent work, or nil.
+func (e *Engine) Healthy() error {
+	if e.closing.Load() {
+		return lanes.ErrClosed
+	}
+	if stuck := e.pool.Stuck(); stuck > 0 {
+		return fmt.Errorf("%d lanes are stuck", stuck)
+	}
+	return nil
+}
+
+// Close refuses further input and finishes what is queued. If ctx ends first, the rest is refused or dropped.
+func (e *Engine) Close(ctx context.Context) error {
+	e.closing.Store(true)
+	if err := e.pool.Close(ctx); err != nil {
+		e.abandoned.Store(true)
+		return errors.Join(fmt.Errorf("%d inputs were still queued", e.pool.Depth()), err)
+	}
+	for range maxAside { // takes every place, so none is in use
+		e.aside <- struct{}{}
+	}
+	for range maxAside {
+		<-e.aside
+	}
+	return nil
+}
+
+func (e *Engine) nowMs() int64 { return e.opts.Now().UnixMilli() }
+
+// uptime is the real clock, cheap to read and to keep.
+func (e *Engine) uptime() time.Duration { return time.Since(e.born) }
+
+func (e *Engine) partition(player string) int { return store.PartitionOf(player, e.info.Partitions) }
+
+func storeContext() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.Background(), storeTimeout)
+}

@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/lanes"
+)
+
+const (
+	// maxAhead is how far a sender's clock may run ahead.
+	maxAhead = 5 * time.Minute
+	// idSlack keeps an id a little past its window, for nodes whose clocks differ.
+	idSlack = 10 * time.Second
+)
+
+var (
+	errBusy    = fault.New(fault.Busy, "%v; send it again", lanes.ErrFull)
+	errClosing = fault.New(fault.Unavailable, "%v", lanes.ErrClosed)
+)
+
+// input is one queued event or request, and its result until that may be told.
+type input struct {
+	wallMs  int64
+	arrived time.Duration
+
+	event     event.Event
+	attr      *def.Attr // in the catalog of attrIn
+	attrIn    *def.Catalog
+	id        store.Digest
+	idUntilMs int64 // 0 if the event has no id
+	to        call.Receiver
+	slot      int
+
+	request *call.Request
+	done    func(call.Answer)
+	timer   bool // the player's timer was taken for it, and must be set again
+
+	outcome call.Outcome
+	changed bool
+	answer  call.Answer
+	void    bool // its refusal undid a run, so later runs leave it out
+	inDoubt bool // it was in a commit whose reply was lost
+}
+
+// unattended reports whether the input was acknowledged already, so that nobody would hear a refusal.
+func (in *input) unattended() bool { return in.request == nil && in.to == nil }
+
+var inputs = sync.Pool{New: func() any { return new(input) }}
+
+func (e *Engine) newInput(wallMs int64) *input {
+	in, _ := inputs.Get().(*input)
+	in.wallMs, in.arrived = wallMs, e.uptime()
+	return in
+}
+
+func (in *input) free() {
+	*in = input{}
+	inputs.Put(in)
+}
+
+// Push checks, filters and queues an event; see call.Service. One that is ignored costs no allocation and no I/O.
+func (e *Engine) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcome, *fault.Error) {
+	index := e.opts.Catalogs.Live()
+	attr := index.Attr(ev)
+	switch refusal := e.check(ev, attr); {
+	case refusal != nil:
+		e.probes.refused.Inc()
+		return call.Refused, refusal
+	case attr == nil:
+		e.probes.unwatched.Inc()
+		return call.Ignored, nil
+	case !index.Matters(attr, ev, e.opts.Catalogs):
+		e.probes.filtered.Inc()
+		return call.Ignored, nil
+	}
+	in := e.newInput(e.nowMs())
+	in.attr, in.attrIn, in.to, in.slot = attr, index.Catalog(), to, slot
+	if ev.ID != "" {
+		in.id = digest(attr.Name, ev.ID)
+		in.idUntilMs = max(in.wallMs, ev.TimeMs) + (attr.Dedupe + idSlack).Milliseconds()
+	}
+	bare := *ev
+	bare.ID, bare.Attr = "", ""
+	if in.event = bare.Clone(); !ev.HasKey {
+		in.event.Attr = attr.Name
+	}
+	if ev.TimeMs == 0 || ev.TimeMs > in.wallMs {
+		in.event.TimeMs = in.wallMs
+	}
+	if refusal := e.offer(in.event.Player, lanes.Push, in); refusal != nil {
+		e.probes.refused.Inc()
+		return call.Refused, refusal
+	}
+	return call.Queued, nil
+}
+
+func (e *Engine) check(ev *event.Event, attr *def.Attr) *fault.Error {
+	if refusal := ev.Check(); refusal != nil || ev.TimeMs == 0 {
+		return refusal
+	}
+	switch ageMs := e.nowMs() - ev.TimeMs; {
+	case -ageMs > maxAhead.Milliseconds():
+		return fault.New(fault.InvalidRequest, "time is %d s ahead of the server's clock; the limit is %v", -ageMs/1000, maxAhead)
+	case attr != nil && ev.ID != "" && !ev.MadeID && ageMs > attr.Dedupe.Milliseconds():
+		return fault.New(fault.TooOld, "the event is %d s old, and ids of %s are kept for %v", ageMs/1000, attr.Name, attr.Dedupe)
+	}
+	return nil
+}
+
+// digest is part of the stored format. No attribute's name is empty, which leaves that scope to idempotency keys.
+func digest(scope, text string) store.Digest {
+	buf := make([]byte, 0, 1+event.MaxNameBytes+event.MaxIDBytes)
+	sum := sha256.Sum256(append(append(append(buf, byte(len(scope))), scope...), text...))
+	return store.Digest(sum[:len(store.Digest{})])
+}
+
+func (e *Engine) offer(player string, class lanes.Class, in *input) *fault.Error {
+	err := e.pool.Offer(e.partition(player), player, class, in)
+	if err == nil {
+		return nil
+	}
+	in.free()
+	if errors.Is(err, lanes.ErrClosed) {
+		return errClosing
+	}
+	e.probes.busy.Inc()
+	return errBusy
+}
+
+var classes = map[call.Op]lanes.Class{
+	call.Quests: lanes.Query, call.Quest: lanes.Query, call.Boxes: lanes.Query, call.GetProfile: lanes.Query,
+	call.Accept: lanes.Request, call.Claim: lanes.Request, call.Abandon: lanes.Request, call.Reroll: lanes.Request,
+	call.ClaimAll: lanes.Request, call.OpenBox: lanes.Request, call.PutProfile: lanes.Request,
+	call.PatchProfile: lanes.Request, call.Erase: lanes.Request,
+	call.Peek: lanes.Notice, call.Refresh: lanes.Timer, call.Settle: lanes.Timer,
+}
+
+// Submit queues a request; see call.Service.
+func (e *Engine) Submit(req *call.Request, done func(call.Answer)) {
+	if refusal := e.submit(req, done, false); refusal != nil {
+		done(call.Answer{Err: refusal})
+	}
+}
+
+func (e *Engine) submit(req *call.Request, done func(call.Answer), timer bool) *fault.Error {
+	if refusal := event.CheckPlayer(req.Player); refusal != nil {
+		return refusal
+	}
+	if len(req.Key) > call.MaxKeyBytes {
+		return fault.New(fault.LimitExceeded, "the idempotency key has %d bytes; the limit is %d", len(req.Key), call.MaxKeyBytes)
+	}
+	class, queued := classes[req.Op]
+	if !queued {
+		return e.doAside(req, done)
+	}
+	in := e.newInput(e.nowMs())
+	in.request, in.done, in.timer = req, done, timer
+	if class != lanes.Request || req.Op == call.Erase {
+		req.Key = ""
+	} else if req.Key != "" {
+		in.id = digest("", req.Key)
+	}
+	return e.offer(strings.Clone(req.Player), class, in)
+}
+
+// tell reports an input's result, and is the last use of it.
+func (e *Engine) tell(in *input) {
+	defer in.free()
+	if in.request != nil {
+		in.done(in.answer)
+		return
+	}
+	switch {
+	case in.answer.Err != nil && in.unattended():
+		e.probes.dropped.Inc()
+		return
+	case in.answer.Err != nil:
+		in.outcome = call.Refused
+		e.probes.refused.Inc()
+	case in.outcome == call.Duplicate:
+		e.probes.duplicate.Inc()
+	case in.outcome == call.Ignored:
+		e.probes.outside.Inc()
+	case in.changed:
+		e.probes.applied.Inc()
+	default:
+		e.probes.unchanged.Inc()
+	}
+	if in.to != nil {
+		in.to.Settled(in.slot, in.outcome, in.answer.Err)
+	}
+}

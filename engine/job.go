@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/lanes"
+)
+
+const (
+	// callerPatience is how long a caller waits for a lock or a fetch before being told to send again.
+	callerPatience = 4 * time.Second
+	// An event that was acknowledged as received has nobody to send it again, so it is held instead:
+	// through an outage of the store, and for a shorter time when the trouble is its own player's.
+	outagePatience = store.ReceiptTTL / 2
+	playerPatience = time.Minute
+
+	maxBackoff = 500 * time.Millisecond
+)
+
+type turn = lanes.Turn[*input, turnState]
+
+// turnState is what a player's turn remembers from one batch to the next.
+type turnState struct {
+	tries  int
+	whole  bool // reading some fields was not enough
+	singly bool // a limit refused the inputs together, so each is tried alone
+	facts  effect.Facts
+	doubt  *doubt
+	failed *fault.Error // of the last wait
+}
+
+// job is one player's part of one batch.
+type job struct {
+	*turn
+	inputs []*input // the first of the turn's items, or all
+
+	read  store.Read
+	lock  store.Lock
+	write store.Write
+	buf   []byte // backs the write's fields
+
+	loaded bool
+	locked bool
+	writes bool // the run's result must be committed before it is told
+	over   bool // nothing more is done for it in this batch, but to unlock
+	change *call.Change
+}
+
+func (j *job) reset(t *turn, partition int) {
+	*j = job{
+		turn: t, inputs: t.Items, buf: j.buf[:0],
+		read: store.Read{
+			Player: t.Player, Partition: partition,
+			Names: j.read.Names[:0], Keys: j.read.Keys[:0], Fields: j.read.Fields[:0], Answers: j.read.Answers[:0],
+		},
+		lock:  store.Lock{Player: t.Player, Partition: partition},
+		write: j.write,
+	}
+	j.clearWrite()
+	// An erase shares its commit with nothing.
+	erase := slices.IndexFunc(t.Items, func(in *input) bool { return in.request != nil && in.request.Op == call.Erase })
+	switch {
+	case erase == 0 || t.State.singly:
+		j.inputs = t.Items[:1]
+	case erase > 0:
+		j.inputs = t.Items[:erase]
+	}
+}
+
+func (j *job) clearWrite() {
+	j.write = store.Write{Player: j.Player, Partition: j.read.Partition, Fields: j.write.Fields[:0], IDs: j.write.IDs[:0]}
+	j.writes, j.change = false, nil
+}
+
+// finish tells the results of the job's inputs. The rest of the turn comes back in the next batch.
+func (w *worker) finish(j *job) {
+	for _, in := range j.inputs {
+		w.tell(in)
+	}
+	j.Items, j.over = j.Items[len(j.inputs):], true
+	j.State = turnState{singly: j.State.singly}
+}
+
+// remove tells the chosen items of the turn and takes them out of it.
+func (w *worker) remove(j *job, chosen func(*input) bool) {
+	j.Items = slices.DeleteFunc(j.Items, func(in *input) bool {
+		if !chosen(in) {
+			return false
+		}
+		w.tell(in)
+		return true
+	})
+	j.over = true
+}
+
+// retry puts the turn into the retry heap. Callers who have waited too long are told why.
+func (w *worker) retry(j *job, why *fault.Error) { w.putOff(j, why, callerPatience, outagePatience) }
+
+// fail refuses the turn's callers at once. Unattended events are tried again until their patience runs out.
+func (w *worker) fail(j *job, why *fault.Error, patience time.Duration) {
+	w.putOff(j, why, 0, patience)
+}
+
+func (w *worker) putOff(j *job, why *fault.Error, callers, unattended time.Duration) {
+	now, dropped := w.uptime(), 0
+	expired := func(in *input) bool {
+		patience := callers
+		if in.unattended() {
+			patience = unattended
+		}
+		if now-in.arrived < patience && !w.abandoned.Load() {
+			return false
+		}
+		if in.answer = (call.Answer{Err: why}); in.unattended() {
+			dropped++
+		}
+		return true
+	}
+	if w.remove(j, expired); len(j.Items) > 0 {
+		for _, in := range j.Evict(func(in *input) bool { return !in.unattended() && expired(in) }) {
+			w.tell(in)
+		}
+	}
+	if dropped > 0 {
+		w.opts.Log.Error("dropped events that were acknowledged as received", "player", j.Player, "events", dropped, "cause", why)
+	}
+	j.State.tries++
+	backoff := min(time.Millisecond<<min(j.State.tries, 10), maxBackoff)
+	j.Delay = backoff/2 + rand.N(backoff/2)
+}
+
+// park runs something slow off the lane, and the turn again after it.
+func (w *worker) park(j *job, slow func(state *turnState) error) {
+	if w.uptime()-j.Items[0].arrived > callerPatience && j.State.tries > 0 {
+		w.retry(j, fault.New(fault.Unavailable, "what the player's quests need did not arrive in time"))
+	}
+	j.State.tries++
+	state := &j.State
+	j.over, j.Wait = true, func() { state.failed = fault.From(slow(state)) }
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/view"
+)
+
+// activityStep is how finely a player's last activity is indexed. Finer would cost a write on every commit.
+const activityStep = int64(time.Hour / time.Millisecond)
+
+// grantsPerRev leaves room in a grant's Seq for every grant of one commit.
+const grantsPerRev = 1 << 20
+
+// standing is how a player stood before a run.
+type standing struct {
+	catalog, clockMs, wakeMs int64
+	backlog                  bool
+}
+
+func (w *worker) note() standing {
+	p := &w.player
+	return standing{catalog: p.Catalog, clockMs: p.ClockMs, wakeMs: w.machine.WakeMs(), backlog: p.AgainMs != 0}
+}
+
+// prepareWrite turns a run into all that its commit must store.
+func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
+	p, write := &w.player, &j.write
+	timer := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.timer && !in.void })
+	if j.writes = p.Dirty || timer; !j.writes {
+		return
+	}
+	write.WakeMs = w.machine.WakeMs()
+	write.SetWake = timer || write.WakeMs != before.wakeMs
+	if !p.Dirty {
+		return
+	}
+	// Starting from the clock keeps a revision from coming twice, also after an erase.
+	wallMs := j.inputs[len(j.inputs)-1].wallMs
+	write.OldRev, write.Rev = j.read.Rev, max(j.read.Rev+1, wallMs)
+	p.Catalog = w.live.Catalog().Version
+	write.Fields, j.buf = p.Changes(write.Fields, j.buf[:0], record.Style{})
+	byPlayer := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.request == nil || in.request.Op != call.Settle })
+	if j.read.Rev == 0 || byPlayer && wallMs/activityStep != j.read.Rev/activityStep {
+		write.ActiveMs = wallMs
+	}
+
+	grants := renderGrants(j.Player, log.Grants)
+	for i, grant := range grants {
+		write.Grants = append(write.Grants, store.Grant{ID: log.Grants[i].ID, Seq: write.Rev*grantsPerRev + int64(i), JSON: grant})
+	}
+	if write.MaxPending = w.opts.MaxPending; !byPlayer && before.backlog {
+		write.MaxPending /= 2 // a backlog of runs leaves room for what the player earns meanwhile
+	}
+	// However much one input pays, it can be paid once all else has been acknowledged.
+	write.MaxPending = max(write.MaxPending, len(grants))
+
+	var messages [][]byte
+	for i := range log.Messages {
+		message := view.Message(j.Player, &log.Messages[i])
+		if messages = append(messages, message); w.opts.Messages {
+			j.post(store.MessageOutbox, message)
+		}
+	}
+	for _, share := range foldShares(log.Shares) {
+		j.post(store.TeamOutbox, jsonout.Must(share))
+	}
+	if o := w.opts.Observer; o != nil && (len(grants) > 0 || o.Wants(j.Player)) {
+		j.change = &call.Change{Player: j.Player, Quests: w.changedQuests(), Boxes: log.Boxes, Grants: grants, Messages: messages}
+	}
+}
+
+func (j *job) post(outbox store.Outbox, line []byte) {
+	j.write.Outbox[outbox] = append(append(j.write.Outbox[outbox], line...), '\n')
+}
+
+// changedQuests lists the quests whose view the run may have changed: those rewritten, and those that
+// show a value or a profile that was.
+func (w *worker) changedQuests() (ids []uint32) {
+	catalog := w.live.Catalog()
+	for field, rec := range w.player.Quests() {
+		if q := catalog.QuestOfField(field); q != nil && (rec.Dirty || w.player.ShowsChange(q)) {
+			ids = append(ids, q.ID)
+		}
+	}
+	if w.player.ProfileDirty {
+		for _, q := range catalog.Quests {
+			if q.UsesProfile() {
+				ids = append(ids, q.ID)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

@@ -1,0 +1,84 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/record"
+)
+
+// Candidates gathers the quests that one player's inputs may touch, and names the fields to read for them.
+// The zero value is ready for Reset, and serves many players in turn.
+type Candidates struct {
+	index  *Index
+	set    bitset.BitSet
+	quests []*def.Quest // the members of set, so that no step costs by the size of the catalog
+	values []string
+}
+
+// Reset empties the set.
+func (c *Candidates) Reset(x *Index) {
+	for _, q := range c.quests {
+		c.set.Clear(uint(q.Index))
+	}
+	c.index, c.quests, c.values = x, c.quests[:0], c.values[:0]
+}
+
+// AddEvent adds the quests that pass the static filters.
+func (c *Candidates) AddEvent(attr *def.Attr, ev *event.Event, lists def.Lists) {
+	if attr.Remember {
+		c.values = append(c.values, c.index.values[attr.Index])
+	}
+	for _, q := range attr.Watchers {
+		if passes(q, attr, ev, lists) {
+			c.Add(q)
+		}
+	}
+}
+
+// Add adds one quest.
+func (c *Candidates) Add(q *def.Quest) {
+	if !c.set.Test(uint(q.Index)) {
+		c.set.Set(uint(q.Index))
+		c.quests = append(c.quests, q)
+	}
+}
+
+// NeedProfile reports whether the player's profile could rule some candidate out.
+func (c *Candidates) NeedProfile() bool {
+	return c.index.catalog.UsesProfile && c.set.IntersectionCardinality(c.index.profiled) > 0
+}
+
+// Narrow drops the quests whose audience the profile is outside of.
+func (c *Candidates) Narrow(profile event.Tags) {
+	c.quests = slices.DeleteFunc(c.quests, func(q *def.Quest) bool {
+		outside := q.Audience != nil && !q.Audience.Profile.MatchProfile(profile)
+		c.set.SetTo(uint(q.Index), !outside)
+		return outside
+	})
+}
+
+// Empty reports whether there is no quest to run and no value to remember.
+func (c *Candidates) Empty() bool { return len(c.quests)+len(c.values) == 0 }
+
+// AppendFields appends the names of the fields that running the candidates reads, each once.
+func (c *Candidates) AppendFields(names []string) []string {
+	names = append(names, record.HeaderField)
+	if c.index.catalog.UsesProfile {
+		names = append(names, record.ProfileField)
+	}
+	names = append(names, c.values...)
+	repeats := len(c.values) > 1
+	for _, q := range c.quests {
+		extras := c.index.extras[q.Index]
+		names, repeats = append(append(names, q.Field), extras...), repeats || len(extras) > 0
+	}
+	if repeats {
+		slices.Sort(names)
+		names = slices.Compact(names)
+	}
+	return names
+}

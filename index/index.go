@@ -1,0 +1,89 @@
+// Package index finds the few quests that care about an event, before anything is read from a store.
+package index
+
+import (
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/view"
+)
+
+// Index is built once for a catalog version and then only read, so a publish swaps it whole.
+type Index struct {
+	catalog *def.Catalog
+	views   *view.Catalog
+	byKey   map[event.Key]*def.Attr
+	byName  map[string]*def.Attr
+	// profiled holds the quests whose audience reads the profile.
+	profiled *bitset.BitSet
+	values   []string   // each attribute's field
+	extras   [][]string // the fields that each quest reads besides its own
+}
+
+// New indexes a linked catalog.
+func New(catalog *def.Catalog) *Index {
+	x := &Index{
+		catalog: catalog, views: view.Prepare(catalog),
+		byKey: map[event.Key]*def.Attr{}, byName: map[string]*def.Attr{},
+		profiled: bitset.New(uint(len(catalog.Quests))),
+		values:   make([]string, len(catalog.Attrs)), extras: make([][]string, len(catalog.Quests)),
+	}
+	for _, attr := range catalog.Attrs {
+		if attr.Remember {
+			x.values[attr.Index] = record.ValuePrefix + attr.Name
+		} else if len(attr.Watchers) == 0 {
+			continue
+		}
+		x.byName[attr.Name] = attr
+		if attr.Key != nil {
+			x.byKey[*attr.Key] = attr
+		}
+	}
+	for i, q := range catalog.Quests {
+		x.profiled.SetTo(uint(i), q.Audience != nil && len(q.Audience.Profile) > 0)
+		for _, attr := range q.Values {
+			if attr.Remember {
+				x.extras[i] = append(x.extras[i], x.values[attr.Index])
+			}
+		}
+		for _, required := range [][]*def.Quest{q.Requires, q.RequiresAny} {
+			for _, r := range required {
+				x.extras[i] = append(x.extras[i], r.Field)
+			}
+		}
+	}
+	return x
+}
+
+// Catalog returns what was indexed.
+func (x *Index) Catalog() *def.Catalog { return x.catalog }
+
+// Views returns the catalog's prepared JSON.
+func (x *Index) Views() *view.Catalog { return x.views }
+
+// Attr returns the event's attribute, or nil if no quest watches it and nothing remembers it.
+func (x *Index) Attr(ev *event.Event) *def.Attr {
+	if ev.HasKey {
+		return x.byKey[ev.Key]
+	}
+	return x.byName[ev.Attr]
+}
+
+// Matters applies every filter that needs no stored state: `where`, experiments and lists. It allocates nothing.
+func (x *Index) Matters(attr *def.Attr, ev *event.Event, lists def.Lists) bool {
+	if attr.Remember {
+		return true
+	}
+	for _, q := range attr.Watchers {
+		if passes(q, attr, ev, lists) {
+			return true
+		}
+	}
+	return false
+}
+
+func passes(q *def.Quest, attr *def.Attr, ev *event.Event, lists def.Lists) bool {
+	return q.Heeds(attr, ev) && (q.Audience == nil || q.Audience.Admits(ev.Player, lists))
+}

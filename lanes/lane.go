@@ -1,0 +1,159 @@
+package lanes
+
+import (
+	"container/heap"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// batchCost bounds a batch, and so the time for which its locks are held.
+	batchCost = 1024
+	// A push costs 1. Anything else may read a whole player.
+	heavyCost = 16
+	// turnItems keeps one busy player from filling a batch.
+	turnItems = 256
+)
+
+type lane[T, S any] struct {
+	mu     sync.Mutex
+	boxes  map[string]*mailbox[T, S]
+	spare  []*mailbox[T, S]
+	ready  [classCount]fifo[*mailbox[T, S]]
+	again  fifo[*mailbox[T, S]] // turns that have waited and may go on
+	retry  retryHeap[T, S]
+	held   [classCount]int
+	room   [classCount]int
+	closed bool
+	asleep bool
+
+	wake        chan struct{}
+	busySince   atomic.Pointer[time.Time] // nil between batches
+	goroutineID atomic.Pointer[string]
+}
+
+func newLane[T, S any](depth int) *lane[T, S] {
+	l := &lane[T, S]{boxes: map[string]*mailbox[T, S]{}, wake: make(chan struct{}, 1)}
+	for class := range l.room {
+		l.room[class] = max(depth/4, 1)
+	}
+	l.room[Push] = depth
+	return l
+}
+
+func (l *lane[T, S]) signal() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (l *lane[T, S]) offer(player string, class Class, item T) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	box := l.boxes[player]
+	switch {
+	case l.closed:
+		return ErrClosed
+	case l.held[class] >= l.room[class], box != nil && box.queued[class]+box.taken[class] > l.room[class]/2:
+		return ErrFull
+	case box == nil:
+		box = l.newMailbox(player)
+	}
+	box.queue = append(box.queue, letter[T]{item, class})
+	box.queued[class]++
+	l.held[class]++
+	l.list(box, class)
+	if l.asleep {
+		l.asleep = false
+		l.signal()
+	}
+	return nil
+}
+
+func (l *lane[T, S]) run(serve func([]*Turn[T, S])) {
+	id := goroutineID()
+	l.goroutineID.Store(&id)
+	alarm := time.NewTimer(time.Hour)
+	defer alarm.Stop()
+	var batch []*Turn[T, S]
+	for {
+		l.mu.Lock()
+		for _, turn := range batch {
+			l.giveBack(turn.box)
+		}
+		now := time.Now()
+		batch = l.take(batch[:0], now)
+		idle, done := len(batch) == 0, l.closed && l.held == [classCount]int{}
+		if l.asleep = idle; idle && len(l.retry) > 0 {
+			alarm.Reset(l.retry[0].retryAt.Sub(now))
+		}
+		l.mu.Unlock()
+		switch {
+		case done:
+			return
+		case idle:
+			select {
+			case <-l.wake:
+			case <-alarm.C:
+			}
+		default:
+			l.busySince.Store(&now)
+			serve(batch)
+			l.busySince.Store(nil)
+		}
+	}
+}
+
+// take fills a batch from what is waiting, going round the classes so that none starves another.
+func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
+	for len(l.retry) > 0 && !l.retry[0].retryAt.After(now) {
+		box, _ := heap.Pop(&l.retry).(*mailbox[T, S])
+		l.again.push(box)
+	}
+	for cost, before := 0, -1; cost > before && cost < batchCost; {
+		before = cost
+		for share := cost + heavyCost; cost < share && l.again.len() > 0; {
+			box := l.again.pop()
+			batch, cost = append(batch, &box.turn), cost+box.cost()
+		}
+		for class := range classCount {
+			for share := cost + heavyCost; cost < share && l.ready[class].len() > 0; {
+				box := l.ready[class].pop()
+				box.listed[class] = false
+				if box.inTurn || len(box.queue) == 0 {
+					l.recycle(box)
+					continue
+				}
+				box.startTurn()
+				batch, cost = append(batch, &box.turn), cost+box.cost()
+			}
+		}
+	}
+	return batch
+}
+
+// giveBack ends a turn, or parks it if the server left items in it.
+func (l *lane[T, S]) giveBack(box *mailbox[T, S]) {
+	turn := &box.turn
+	wait, delay := turn.Wait, turn.Delay
+	turn.Wait, turn.Delay = nil, 0
+	switch {
+	case len(turn.Items) == 0:
+		l.endTurn(box)
+	case wait != nil:
+		go func() {
+			wait()
+			l.mu.Lock()
+			l.again.push(box)
+			l.mu.Unlock()
+			l.signal()
+		}()
+	case delay > 0:
+		box.retryAt = time.Now().Add(delay)
+		heap.Push(&l.retry, box)
+	default:
+		l.again.push(box)
+	}
+}
