@@ -1,0 +1,96 @@
+// Package httpapi is the HTTP front end. Each file adds one group of routes, and New lists the groups.
+package httpapi
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/store"
+)
+
+const (
+	// answerTimeout keeps the promise that a dead store answers within five seconds.
+	answerTimeout = 4500 * time.Millisecond
+	// jobTimeout is for work that is long even on a sound store: a publish, an import, a backfill.
+	jobTimeout = 2 * time.Minute
+
+	headerTimeout  = 10 * time.Second
+	readTimeout    = 2 * time.Minute
+	writeTimeout   = 30 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+)
+
+// Options are the parts of a node that the routes drive.
+type Options struct {
+	Service  call.Service
+	Streams  call.Streams
+	Registry *registry.Registry
+	Store    store.Store
+	Metrics  http.Handler
+	// Ready says why the node should get no traffic, apart from the state of its store.
+	Ready func() error
+	// Guard, if set, decides who may call what.
+	Guard   Guard
+	Version string
+	Log     *slog.Logger
+}
+
+type api struct {
+	Options
+	mux  *http.ServeMux
+	huma huma.API
+	// largeBodies has a slot for each large body that may be in memory at once.
+	largeBodies chan struct{}
+	// closing ends the streams, which a shutdown would otherwise wait for.
+	closing context.Context
+}
+
+// huma makes its errors through a package variable.
+var useProblems = sync.OnceFunc(func() { huma.NewError = validationProblem })
+
+// New returns a server for the caller to Serve and Shutdown.
+func New(options Options) *http.Server {
+	useProblems()
+	closing, closeStreams := context.WithCancel(context.Background())
+	a := &api{
+		Options:     options,
+		mux:         http.NewServeMux(),
+		largeBodies: make(chan struct{}, maxLargeBodies),
+		closing:     closing,
+	}
+	a.huma = humago.New(a.mux, a.openAPIConfig())
+
+	a.eventRoutes()
+	a.questRoutes()
+	a.boxRoutes()
+	a.profileRoutes()
+	a.grantRoutes()
+	a.streamRoutes()
+	a.catalogRoutes()
+	a.listRoutes()
+	a.playerRoutes()
+	a.backfillRoutes()
+	a.healthRoutes()
+	a.openAPIRoutes()
+	a.mux.HandleFunc(anyPath, a.noRoute)
+
+	server := &http.Server{
+		Handler:           a,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       readTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
+	}
+	server.RegisterOnShutdown(closeStreams)
+	return server
+}

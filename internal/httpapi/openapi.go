@@ -1,0 +1,104 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"reflect"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/questd/questd/internal/catalog"
+)
+
+const (
+	jsonType    = "application/json"
+	problemType = "application/problem+json"
+	textType    = "text/plain"
+)
+
+// content maps each media type of a body to the Go type that describes it.
+type content map[string]reflect.Type
+
+func jsonOf[T any]() content { return content{jsonType: reflect.TypeFor[T]()} }
+
+var (
+	plainText  = reflect.TypeFor[string]()
+	freeObject = reflect.TypeFor[map[string]any]()
+)
+
+// openAPIConfig leaves out huma's own routes, which no guard would see, and its $schema links.
+func (a *api) openAPIConfig() huma.Config {
+	config := huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			Info:       &huma.Info{Title: "questd", Version: a.Version},
+			Components: &huma.Components{Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName)},
+		},
+		Formats:       huma.DefaultFormats,
+		DefaultFormat: jsonType,
+	}
+	config.AllowAdditionalPropertiesByDefault = true // answers may gain fields
+	return config
+}
+
+// schemaName keeps catalog.Problem apart from this package's Problem.
+func schemaName(t reflect.Type, hint string) string {
+	if t == reflect.TypeFor[catalog.Problem]() {
+		return "CatalogProblem"
+	}
+	return huma.DefaultSchemaNamer(t, hint)
+}
+
+// documenting adds a route's bodies to its operation. It does so on a copy, after huma has looked at the
+// operation, because huma would otherwise parse the request body itself, by its Content-Type.
+type documenting struct {
+	huma.API
+	route route
+}
+
+func (d documenting) DocumentOperation(registered *huma.Operation) {
+	op := *registered
+	op.Responses = map[string]*huma.Response{
+		"200":     {Description: "OK", Content: d.media(d.route.answer)},
+		"default": {Description: "A refusal", Content: d.media(content{problemType: reflect.TypeFor[Problem]()})},
+	}
+	if d.route.mayQueue {
+		op.Responses["202"] = &huma.Response{Description: "Queued", Content: d.media(d.route.answer)}
+	}
+	if d.route.body != nil {
+		op.RequestBody = &huma.RequestBody{Required: !d.route.bodyOptional, Content: d.media(d.route.body)}
+	}
+	d.OpenAPI().AddOperation(&op)
+}
+
+func (d documenting) media(c content) map[string]*huma.MediaType {
+	media := make(map[string]*huma.MediaType, len(c))
+	for name, goType := range c {
+		media[name] = &huma.MediaType{Schema: d.OpenAPI().Components.Schemas.Schema(goType, true, "")}
+	}
+	return media
+}
+
+func (a *api) openAPIRoutes() {
+	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(a.huma.OpenAPI()) })
+	handle(a, route{
+		role: Public, id: "get-openapi", pattern: "GET /openapi.json",
+		summary: "This document", answer: content{jsonType: freeObject},
+	}, func(x *exchange, _ *struct{}) error {
+		body, err := document()
+		if err != nil {
+			return err
+		}
+		return x.pass(body)
+	})
+	handle(a, route{
+		role: Public, id: "get-catalog-schema", pattern: "GET /catalog.schema.json",
+		summary: "The JSON Schema of a catalog, for editors", answer: content{jsonType: freeObject},
+	}, func(x *exchange, _ *struct{}) error {
+		return x.pass(catalog.Schema())
+	})
+}
+
+// alias documents the type Sent as the type Shown.
+func alias[Sent, Shown any](a *api) {
+	a.huma.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[Sent](), reflect.TypeFor[Shown]())
+}

@@ -1,0 +1,73 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/questd/questd/internal/catalog"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/registry"
+)
+
+// Problem is an error as RFC 9457 writes it.
+type Problem struct {
+	Type   string            `json:"type"`
+	Title  string            `json:"title"`
+	Status int               `json:"status"`
+	Code   fault.Code        `json:"code" enum:"invalid_request,unauthorized,forbidden,not_found,wrong_state,condition_unmet,limit_exceeded,invalid_catalog,busy,unavailable"`
+	Detail string            `json:"detail"`
+	Errors []catalog.Problem `json:"errors,omitempty" doc:"With invalid_catalog, everything that is wrong."`
+}
+
+func (p *Problem) Error() string { return string(p.Code) + ": " + p.Detail }
+
+// GetStatus makes p a huma.StatusError.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType makes huma label p as a problem.
+func (p *Problem) ContentType(string) string { return problemType }
+
+func newProblem(status int, code fault.Code, detail string) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
+}
+
+func problemOf(err error) *Problem {
+	if invalid, ok := errors.AsType[catalog.Errors](err); ok {
+		detail := fmt.Sprintf("the catalog is refused; its errors (%d) are listed under errors", len(invalid))
+		p := newProblem(fault.InvalidCatalog.Status(), fault.InvalidCatalog, detail)
+		p.Errors = invalid
+		return p
+	}
+	if errors.Is(err, registry.ErrMoved) {
+		return newProblem(http.StatusPreconditionFailed, fault.WrongState, err.Error())
+	}
+	refusal := fault.From(err)
+	return newProblem(refusal.Code.Status(), refusal.Code, refusal.Detail)
+}
+
+// validationProblem stands in for huma's errors. Handlers write their own, so these are all bad parameters.
+func validationProblem(_ int, message string, errs ...error) huma.StatusError {
+	var causes []string
+	for _, err := range errs {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
+			causes = append(causes, detail.Location+": "+detail.Message)
+		}
+	}
+	if len(causes) > 0 {
+		message = strings.Join(causes, "; ")
+	}
+	return newProblem(http.StatusBadRequest, fault.InvalidRequest, message)
+}
+
+func writeProblem(w http.ResponseWriter, p *Problem) {
+	if p.Code.Retry() {
+		w.Header().Set("Retry-After", "1")
+	}
+	body, _ := json.Marshal(p) // text and numbers only
+	write(w, p.Status, problemType, body)
+}

@@ -1,0 +1,69 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/questd/questd/internal/catalog"
+	"github.com/questd/questd/internal/registry"
+)
+
+const (
+	startNote = "published at start"
+	demoNote  = "published by the demo"
+)
+
+func (n *Node) readCatalog(context.Context) (err error) {
+	if n.config.Catalog == "" {
+		return nil
+	}
+	if n.config.CatalogFiles, err = catalog.Read(n.config.Catalog); err != nil {
+		return fmt.Errorf("--catalog: %w", err)
+	}
+	return nil
+}
+
+func (n *Node) openRegistry(ctx context.Context) (err error) {
+	names := slices.Sorted(maps.Keys(n.config.dataServices()))
+	if n.registry, err = registry.Open(ctx, registry.Options{Docs: n.store, Sources: names, Log: n.log}); err != nil {
+		return fmt.Errorf("load the stored catalog: %w", err)
+	}
+	n.jobs = append(n.jobs, n.registry.Run)
+	return nil
+}
+
+func (n *Node) publishCatalog(ctx context.Context) error {
+	if len(n.config.CatalogFiles) == 0 {
+		return nil
+	}
+	note := startNote
+	if n.config.Demo {
+		note = demoNote
+		if err := n.checkDemoStore(ctx); err != nil {
+			return err
+		}
+	}
+	// UnlessSeen keeps a restart from undoing what was published since.
+	report, err := n.registry.Publish(ctx, registry.Publish{Files: n.config.CatalogFiles, UnlessSeen: true, Note: note})
+	if err != nil {
+		return fmt.Errorf("the catalog is refused:\n%w", err)
+	}
+	for _, warning := range report.Warnings {
+		n.log.Warn("catalog", "warning", warning.String())
+	}
+	return nil
+}
+
+func (n *Node) checkDemoStore(ctx context.Context) error {
+	versions, err := n.registry.Versions(ctx)
+	if err != nil {
+		return err
+	}
+	if len(versions) > 0 && !slices.ContainsFunc(versions, func(v registry.VersionInfo) bool { return v.Note == demoNote }) {
+		return errors.New("this store holds a catalog of its own, which the demo would replace; give it an empty one")
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/questd/questd/engine"
+	"github.com/questd/questd/internal/notices"
+	"github.com/questd/questd/internal/rewards"
+	"github.com/questd/questd/internal/sources"
+)
+
+// wireEngine builds the engine, with what it reads from and what hears of its commits.
+func (n *Node) wireEngine(context.Context) error {
+	c := &n.config
+	wakeRewards, err := n.wireRewards()
+	if err != nil {
+		return fmt.Errorf("--reward-url: %w", err)
+	}
+	if err := n.wireMessages(); err != nil {
+		return fmt.Errorf("--message-url: %w", err)
+	}
+	n.hub, err = notices.New(notices.Options{
+		ProgressURL: c.ProgressURL, Secret: c.RewardSecret, Span: c.NoticeSpan,
+		OnGrant: wakeRewards, Metrics: n.metrics, Log: n.log,
+	})
+	if err != nil {
+		return fmt.Errorf("--progress-url: %w", err)
+	}
+	if n.sources, err = sources.New(c.dataServices(), n.metrics, n.log); err != nil {
+		return err
+	}
+	n.engine = engine.New(engine.Options{
+		Store: n.store, Catalogs: n.registry, Sources: n.sources, Observer: n.hub, Metrics: n.metrics, Log: n.log,
+		Lanes: c.Lanes, QueueDepth: c.QueueDepth, TimerRate: c.TimerRate, MaxPending: c.MaxPending,
+		Messages: c.MessageURL != "",
+	})
+	n.jobs = append(n.jobs, n.engine.Run, func(ctx context.Context) { n.hub.Run(ctx, n.engine) })
+	return nil
+}
+
+func (n *Node) wireRewards() (wake func(), err error) {
+	if n.config.RewardURL == "" {
+		return func() {}, nil
+	}
+	pusher, err := rewards.New(rewards.Options{
+		Grants: n.store, URL: n.config.RewardURL, Secret: n.config.RewardSecret, Metrics: n.metrics, Log: n.log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	n.jobs = append(n.jobs, pusher.Run)
+	return pusher.Wake, nil
+}
+
+func (n *Node) wireMessages() error {
+	if n.config.MessageURL == "" {
+		return nil
+	}
+	messenger, err := notices.NewMessenger(notices.MessengerOptions{
+		Store: n.store, URL: n.config.MessageURL, Secret: n.config.RewardSecret, Node: rand.Text(),
+		Metrics: n.metrics, Log: n.log,
+	})
+	if err != nil {
+		return err
+	}
+	n.jobs = append(n.jobs, messenger.Run)
+	return nil
+}

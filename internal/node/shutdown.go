@@ -1,0 +1,82 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const defaultDrainTimeout = 30 * time.Second
+
+// Shutdown turns unready, stops taking input, finishes and answers what is queued, and closes the store.
+// It gives up when ctx ends or the drain timeout has passed. An error means that queued events may be lost.
+func (n *Node) Shutdown(ctx context.Context) error {
+	n.stopOnce.Do(func() {
+		n.draining.Store(true)
+		n.log.Info("draining")
+		select {
+		case <-time.After(n.config.DrainDelay):
+		case <-ctx.Done():
+		}
+		if n.stopErr = n.stop(ctx); n.stopErr == nil {
+			n.log.Info("stopped")
+		}
+	})
+	return n.stopErr
+}
+
+// stop also undoes a start that failed halfway, so any part may be missing.
+func (n *Node) stop(ctx context.Context) error {
+	timeout := cmp.Or(n.config.DrainTimeout, defaultDrainTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	// A slow caller gets only half of the time: the rest is for the events that were promised a place.
+	intake, cancelIntake := context.WithTimeout(ctx, timeout/2)
+	defer cancelIntake()
+	n.stopIntake(intake)
+
+	var errs []error
+	if n.engine != nil {
+		if err := n.engine.Close(ctx); err != nil {
+			errs = append(errs, fmt.Errorf("finish the queued work: %w", err))
+		}
+	}
+	if n.stopJobs != nil {
+		n.stopJobs()
+		n.running.Wait()
+	}
+	if n.sources != nil {
+		n.sources.Close()
+	}
+	if n.store != nil {
+		if err := n.store.Close(); err != nil {
+			errs = append(errs, fmt.Errorf("close the store: %w", err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// stopIntake waits for the answers owed. A caller that is cut off was promised nothing, and sends again.
+func (n *Node) stopIntake(ctx context.Context) {
+	var ports sync.WaitGroup
+	if n.tcp != nil {
+		ports.Go(func() {
+			if err := n.tcp.Shutdown(ctx); err != nil {
+				n.log.Warn("TCP connections were cut off", "error", err)
+			}
+		})
+	}
+	switch {
+	case n.http != nil:
+		if err := n.http.Shutdown(ctx); err != nil {
+			n.log.Warn("HTTP requests were cut off", "error", errors.Join(err, n.http.Close()))
+		}
+	case n.listener != nil:
+		_ = n.listener.Close() // it never served
+	}
+	ports.Wait()
+}
