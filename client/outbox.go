@@ -283,5 +283,5 @@ func (c *Client) abandon(batches []*batch, err error) {
 // backoff doubles from 2 ms to about a second, with jitter so that clients do not return together.
 func backoff(failures int) time.Duration {
 	span := 2 * time.Millisecond << min(failures, 9)
-	return span/2 + rand.N(span/2) //nolint:gosec // jitter needs no secrecy
+	return span/2 + rand.N(span/2)
 }

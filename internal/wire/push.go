@@ -25,7 +25,11 @@ func ParsePush(payload []byte) (count int, events []byte, err *fault.Error) {
 	count, events = int(binary.BigEndian.Uint16(payload)), payload[CountBytes:]
 	r := reader{data: events}
 	for i := range count {
-		if r.take(r.uvarint()); r.broken {
+		size, ok := r.small()
+		if !ok {
+			size = r.uvarint()
+		}
+		if r.take(size); r.broken {
 			return 0, nil, fault.New(fault.InvalidRequest, "the push ends before its event %d of %d does; none was taken", i+1, count)
 		}
 	}

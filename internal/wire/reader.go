@@ -27,11 +27,17 @@ func (r *reader) byte() byte {
 	return r.data[r.at-1]
 }
 
-func (r *reader) uvarint() uint64 {
-	if at := r.at; at < len(r.data) && r.data[at] < 0x80 {
+// small reads a uvarint if it has one byte, as most do. Unlike uvarint it is inlined, which counts
+// in the fields of every event.
+func (r *reader) small() (v uint64, ok bool) {
+	if at := uint(r.at); at < uint(len(r.data)) && r.data[at] < 0x80 {
 		r.at++
-		return uint64(r.data[at])
+		return uint64(r.data[at]), true
 	}
+	return 0, false
+}
+
+func (r *reader) uvarint() uint64 {
 	v, n := binary.Uvarint(r.rest())
 	if n <= 0 {
 		r.fail()
@@ -47,7 +53,10 @@ func (r *reader) varint() int64 {
 }
 
 func (r *reader) uint32() uint32 {
-	v := r.uvarint()
+	v, ok := r.small()
+	if !ok {
+		v = r.uvarint()
+	}
 	if v > math.MaxUint32 {
 		r.fail()
 	}
@@ -68,8 +77,12 @@ func (r *reader) bytes() []byte { return r.take(r.uvarint()) }
 
 // alias reads a string that shares the payload's memory.
 func (r *reader) alias() string {
-	b := r.take(r.uvarint())
-	return unsafe.String(unsafe.SliceData(b), len(b)) //nolint:gosec // ParseEvent states the lifetime
+	size, ok := r.small()
+	if !ok {
+		size = r.uvarint()
+	}
+	b := r.take(size)
+	return unsafe.String(unsafe.SliceData(b), len(b))
 }
 
 func appendString(dst []byte, s string) []byte {

@@ -157,7 +157,7 @@ func FuzzPayloads(f *testing.F) {
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		ParseHello(payload)
 		ParseWelcome(payload)
-		ParseFault(payload)
+		_, _ = ParseFault(payload)
 		ParseNotice(payload)
 		var first, second Results
 		if ParseOutcomes(payload, &first) {
