@@ -81,6 +81,9 @@ func (c Command) Start(t testing.TB) *Process {
 	}()
 	t.Cleanup(func() {
 		p.Kill()
+		if strings.Contains(p.Stderr(), "WARNING: DATA RACE") { // a killed process has no status to say so
+			t.Error("the race detector fired in questd")
+		}
 		if t.Failed() {
 			t.Logf("questd %s wrote:\n%s", strings.Join(c.Args, " "), p.Stderr())
 		}

@@ -68,6 +68,7 @@ func New(options Options) *http.Server {
 		closing:     closing,
 	}
 	a.huma = humago.New(a.mux, a.openAPIConfig())
+	alias[uint32, int64](a) // huma would call an id int32, which half of them overflow
 
 	a.eventRoutes()
 	a.questRoutes()

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/questd/questd/internal/sources"
+)
+
+// configFile is the --config flag. Messages about the file name keys and lines, as its values may be secret.
+type configFile string
+
+// settings is a parsed config file.
+type settings struct {
+	flags   map[string]any // by flag name: text, as on the command line, or a map of texts
+	sources map[string]sources.Config
+}
+
+// BeforeResolve reads the file once the flag, or its variable, is known.
+func (*cli) BeforeResolve(ctx *kong.Context) error {
+	file := new(settings)
+	ctx.Bind(file)
+	for _, flag := range ctx.Flags() {
+		if path, ok := ctx.FlagValue(flag).(configFile); ok && path != "" {
+			if err := file.read(string(path), allFlags(ctx.Model.Node)); err != nil {
+				return fmt.Errorf("--config %s: %w", path, err)
+			}
+			ctx.AddResolver(kong.ResolverFunc(file.resolve))
+		}
+	}
+	return nil
+}
+
+// allFlags covers every command, so that they can all share one file.
+func allFlags(command *kong.Node) map[string]*kong.Flag {
+	flags := make(map[string]*kong.Flag)
+	for _, flag := range command.Flags {
+		if command.Parent != nil { // not --help, --version or --config
+			flags[flag.Name] = flag
+		}
+	}
+	for _, child := range command.Children {
+		maps.Copy(flags, allFlags(child))
+	}
+	return flags
+}
+
+// resolve stands back for a variable, which kong would rank below the file.
+func (s *settings) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	for _, variable := range flag.Envs {
+		if _, set := os.LookupEnv(variable); set {
+			return nil, nil
+		}
+	}
+	return s.flags[flag.Name], nil
+}
+
+func (s *settings) read(path string, known map[string]*kong.Flag) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var keys map[string]yaml.Node
+	if err := yaml.Unmarshal(text, &keys); err != nil {
+		return err
+	}
+	s.flags = make(map[string]any)
+	var errs []error
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		value := keys[key]
+		if err := s.set(strings.ReplaceAll(key, "_", "-"), &value, known); err != nil {
+			errs = append(errs, fmt.Errorf("line %d: %s: %w", value.Line, key, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *settings) set(name string, value *yaml.Node, known map[string]*kong.Flag) error {
+	var text *string
+	var texts map[string]string
+	switch {
+	case name == "sources":
+		return s.setSources(value)
+	case known[name] == nil:
+		return errors.New("unknown key; the keys are the flags' names, and sources")
+	case s.flags[name] != nil:
+		return errors.New("given twice")
+	case known[name].IsMap() && value.Decode(&texts) == nil:
+		pairs := make(map[string]any, len(texts)) // the only map that kong takes
+		for key, text := range texts {
+			pairs[key] = text
+		}
+		s.flags[name] = pairs
+	case value.Decode(&text) != nil:
+		return errors.New("must be a single value")
+	case text != nil:
+		s.flags[name] = *text
+	}
+	return nil
+}
+
+func (s *settings) setSources(value *yaml.Node) error {
+	var services map[string]struct {
+		URL, Token string
+		Timeout    time.Duration
+		Pool       int
+		Unknown    map[string]yaml.Node `yaml:",inline"`
+	}
+	if value.Decode(&services) != nil {
+		return errors.New("must be like {name: {url: URL, timeout: 500ms, pool: 16, token: TEXT}}")
+	}
+	s.sources = make(map[string]sources.Config, len(services))
+	for name, service := range services {
+		if unknown := slices.Sorted(maps.Keys(service.Unknown)); len(unknown) > 0 {
+			return fmt.Errorf("%s: unknown key %s; the keys are url, timeout, pool and token", name, strings.Join(unknown, ", "))
+		}
+		s.sources[name] = sources.Config{URL: service.URL, Token: service.Token, Timeout: service.Timeout, Pool: service.Pool}
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/questd/questd/internal/apiclient"
+)
+
+// remote is the flags of a command that calls a running server.
+type remote struct {
+	HTTP string `name:"http" placeholder:"ADDR" default:"127.0.0.1:7480" help:"The server, as host:port or a URL (default ${default})."`
+}
+
+func (r *remote) client() *apiclient.Client { return apiclient.New(r.HTTP) }
+
+// openInput opens a file, or standard input for "-". size is -1 if it is not known.
+func openInput(path string) (file io.ReadCloser, size int64, err error) {
+	if path == "-" {
+		return os.Stdin, -1, nil
+	}
+	opened, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	if info, err := opened.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return opened, info.Size(), nil
+	}
+	return opened, -1, nil
+}
+
+// newBar shows only on a terminal. A total of -1 makes it a spinner.
+func newBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total, append(options,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
+		progressbar.OptionSetDescription(what),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionShowCount(),
+		progressbar.OptionClearOnFinish(),
+	)...)
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/questd/questd/internal/node"
+)
+
+type serveCommand struct {
+	node.Config
+	LogLevel  slog.Level `group:"Log" placeholder:"LEVEL" default:"info" help:"debug, info (the default), warn or error."`
+	LogFormat string     `group:"Log" enum:"text,json" default:"text" help:"text or json."`
+}
+
+func (c *serveCommand) Run(ctx context.Context, file *settings) error {
+	return c.serve(ctx, file, func(context.Context, *node.Node) {})
+}
+
+// serve runs a node until a signal comes. beside runs with it, and must end with its context.
+func (c *serveCommand) serve(ctx context.Context, file *settings, beside func(context.Context, *node.Node)) error {
+	c.Sources, c.Version = file.sources, version()
+	server, err := node.Start(ctx, c.Config, c.logger())
+	if err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(ctx)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		beside(running, server)
+	}()
+	select {
+	case <-ctx.Done():
+	case err = <-server.Failed():
+	}
+	stop()
+	<-ended
+	return errors.Join(err, server.Shutdown(context.WithoutCancel(ctx)))
+}
+
+func (c *serveCommand) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}

@@ -1,0 +1,118 @@
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/event"
+)
+
+const (
+	botCount  = 40
+	turnEvery = 100 * time.Millisecond
+)
+
+// bot is a simulated player of the sample game. Like a real one, it shrugs off a refusal.
+type bot struct {
+	service      call.Service
+	name         string
+	level, score int64
+}
+
+// Play lets one bot after another take a turn, until ctx ends.
+func Play(ctx context.Context, service call.Service) {
+	bots := make([]*bot, 0, botCount)
+	turns := time.NewTicker(turnEvery)
+	defer turns.Stop()
+	for {
+		if len(bots) < botCount {
+			b := &bot{service: service, name: fmt.Sprintf("bot-%d", len(bots)+1), level: 1, score: 1000}
+			b.join(ctx)
+			bots = append(bots, b)
+		}
+		pick(bots...).turn(ctx)
+		select {
+		case <-turns.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func pick[T any](choices ...T) T { return choices[rand.N(len(choices))] }
+
+func (b *bot) join(ctx context.Context) {
+	_, _ = call.Do(ctx, b.service, &call.Request{Op: call.PutProfile, Player: b.name, Profile: event.Tags{
+		{Name: "platform", Value: event.TextOf(pick("ios", "android", "pc"))},
+		{Name: "guild", Value: event.TextOf(pick("embers", "night-owls", "dune-riders"))},
+	}})
+	b.add("signup", 1)
+	b.add("login", 1)
+}
+
+func (b *bot) turn(ctx context.Context) {
+	switch roll := rand.N(100); {
+	case roll < 50:
+		b.battle()
+	case roll < 60:
+		b.add("gold", -50*(1+rand.Int64N(25)))
+	case roll < 70:
+		b.add("damage", 200+rand.Int64N(1800))
+	case roll < 78:
+		b.add("lantern", 1+rand.Int64N(20))
+	case roll < 85:
+		b.level++
+		b.set("level", b.level)
+	case roll < 87:
+		b.add("pay", pick[int64](99, 499, 999, 4999))
+	default:
+		b.collect(ctx)
+	}
+}
+
+func (b *bot) battle() {
+	result := pick("win", "loss")
+	b.push(&event.Event{Attr: "battle", Tags: event.Tags{
+		{Name: "result", Value: event.TextOf(result)},
+		{Name: "mode", Value: event.TextOf(pick("ranked", "casual"))},
+		{Name: "map", Value: event.TextOf(pick("dunes", "ruins", "harbor"))},
+	}})
+	if result == "win" {
+		b.add("gold", 50+rand.Int64N(200))
+		b.score += 25
+		b.set("score", b.score)
+	}
+}
+
+// collect also plays the game's server, which hands grants over and acknowledges them.
+func (b *bot) collect(ctx context.Context) {
+	_, _ = call.Do(ctx, b.service, &call.Request{Op: call.ClaimAll, Player: b.name})
+	body, err := call.Do(ctx, b.service, &call.Request{Op: call.Grants, Player: b.name})
+	var pending struct{ Grants []client.Grant }
+	if err != nil || json.Unmarshal(body, &pending) != nil || len(pending.Grants) == 0 {
+		return
+	}
+	ack := &call.Request{Op: call.AckGrants, Player: b.name}
+	for _, grant := range pending.Grants {
+		ack.IDs = append(ack.IDs, grant.ID)
+	}
+	_, _ = call.Do(ctx, b.service, ack)
+}
+
+func (b *bot) add(attr string, delta int64) {
+	b.push(&event.Event{Attr: attr, HasDelta: true, Delta: delta})
+}
+
+func (b *bot) set(attr string, value int64) {
+	b.push(&event.Event{Attr: attr, HasValue: true, Value: value})
+}
+
+func (b *bot) push(ev *event.Event) {
+	ev.Player = b.name
+	_, _ = b.service.Push(ev, nil, 0)
+}
