@@ -87,6 +87,8 @@ func (w *worker) overLimit(j *job) {
 		why, patience = fault.New(fault.Busy, "the player has too many pending grants; acknowledge some"), playerPatience
 	case store.OutboxFull:
 		why = fault.New(fault.Busy, "an outbox is full because its consumer is behind")
+	case store.Failed:
+		why, patience = fault.New(fault.Unavailable, "what is stored for the player is damaged: %v", j.write.Err), playerPatience
 	default:
 	}
 	if refused := j.inputs[0]; !refused.unattended() {
