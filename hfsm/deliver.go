@@ -17,6 +17,7 @@ func (m *Machine) deliver(attr *def.Attr, ev *event.Event) {
 			q := m.open(d)
 			q.catchUp()
 			q.unlock()
+			q.wasLocked = q.locked
 			m.touched = append(m.touched, q)
 		}
 	}

@@ -17,11 +17,12 @@ type quest struct {
 	model    model
 	calendar def.Calendar // in the zone that applies to this player
 
-	inside  bool // of its audience, and past the start of its window
-	locked  bool
-	stale   bool // it read a value whose data service did not answer
-	stalled bool // a deadline of it cannot be settled without such a value
-	retired bool // def is from the catalog that the player last ran with
+	inside    bool // of its audience, and past the start of its window
+	locked    bool
+	wasLocked bool // when the present event came; the event that unlocks a quest does not count in it
+	stale     bool // it read a value whose data service did not answer
+	stalled   bool // a deadline of it cannot be settled without such a value
+	retired   bool // def is from the catalog that the player last ran with
 
 	settledMs int64    // deadlines up to this time have been dealt with
 	loops     []uint32 // the tasks that have looped since the last event was shown to it
@@ -136,7 +137,7 @@ func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 		q.m.refuseStale(q)
 		return
 	}
-	if !q.inside || q.locked || !opened && q.tooLate(ev) {
+	if !q.inside || q.wasLocked || !opened && q.tooLate(ev) {
 		q.rest(nil)
 		return
 	}
