@@ -29,11 +29,15 @@ type Parsed struct {
 	// JSON is all the files as one compact object, with anchors expanded. It parses to the same catalog.
 	JSON []byte
 
-	places map[uint32]Problem
+	places     map[uint32]Problem
+	attrPlaces map[string]Problem
 }
 
 // Locate gives the file, line and path of a quest, for an error that is found later.
 func (p *Parsed) Locate(questID uint32) Problem { return p.places[questID] }
+
+// LocateAttr is Locate for an attribute.
+func (p *Parsed) LocateAttr(name string) Problem { return p.attrPlaces[name] }
 
 // Parse reads the files, in the order given, as one catalog. Its error is Errors.
 func Parse(files []File) (*Parsed, error) {
@@ -61,6 +65,10 @@ func Parse(files []File) (*Parsed, error) {
 	parsed := &Parsed{Catalog: p.catalog, Warnings: p.warnings.sorted(files), JSON: text, places: map[uint32]Problem{}}
 	for _, q := range p.quests {
 		parsed.places[q.ID] = q.at.problem("")
+	}
+	parsed.attrPlaces = make(map[string]Problem, len(p.attrs))
+	for name, attr := range p.attrs {
+		parsed.attrPlaces[name] = attr.at.problem("")
 	}
 	return parsed, nil
 }

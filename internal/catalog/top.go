@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -85,12 +86,13 @@ func (p *parser) readTop(roots []*value) *node {
 		if d.quests == nil {
 			continue
 		}
-		if quests.members = append(quests.members, d.quests.members...); len(quests.members) > maxQuests {
+		if len(p.quests)+len(d.quests.members) > maxQuests {
 			p.errorf(d.quests, "the catalog has more than the limit of %d quests", maxQuests)
 			break
 		}
 		for _, q := range questsForm.read(p, d.quests) {
 			p.declareQuest(q)
+			quests.members = append(quests.members, member{node: q.withPlainID()})
 		}
 	}
 	merged.members = append(merged.members, member{key: "attributes", node: attrs})
@@ -193,4 +195,14 @@ func (p *parser) declareQuest(q *quest) {
 	}
 	p.quests = append(p.quests, q)
 	p.catalog.Quests = append(p.catalog.Quests, q.Quest)
+}
+
+// withPlainID spells the id as a JSON number, however it was typed: readers of the JSON find quests by it.
+func (q *quest) withPlainID() *node {
+	plain := *q.at.node
+	if id := q.at.get("id"); id != nil {
+		plain.members = slices.Clone(plain.members)
+		plain.members[id.index].node = scalarNode(numberNode, strconv.FormatUint(uint64(q.ID), 10))
+	}
+	return &plain
 }

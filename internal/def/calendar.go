@@ -47,7 +47,7 @@ func LoadZone(name string) (*time.Location, bool) {
 		zone, ok := known.(*time.Location)
 		return zone, ok
 	}
-	if name == "" || name == "Local" || !fs.ValidPath(name) {
+	if name == "" || name == "Local" || name == "localtime" || !fs.ValidPath(name) {
 		return nil, false
 	}
 	zone, err := time.LoadLocation(name)
@@ -66,7 +66,11 @@ func (c *Calendar) Start(d Day) int64 {
 // DayOf is the last day that has begun by the given time. It never falls as time rises.
 func (c *Calendar) DayOf(ms int64) Day {
 	_, offset := time.UnixMilli(ms).In(c.Zone).Zone()
-	d := Day((ms + int64(offset)*1000 - c.DayStarts.Milliseconds()) / dayMs)
+	wall := ms + int64(offset)*1000 - c.DayStarts.Milliseconds()
+	d := Day(wall / dayMs)
+	if wall%dayMs < 0 { // division rounds up before 1970
+		d--
+	}
 	// In a repeated hour the clock reads earlier than a start that has already passed.
 	if c.Zone != time.UTC && c.Start(d+1) <= ms {
 		d++
