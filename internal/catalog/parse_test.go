@@ -35,7 +35,7 @@ func mustParse(t testing.TB, texts ...string) *Parsed {
 	return parsed
 }
 
-func refused(t *testing.T, want string, texts ...string) Errors {
+func refused(t *testing.T, want string, texts ...string) []Problem {
 	t.Helper()
 	_, err := Parse(files(texts...))
 	problems, _ := errors.AsType[Errors](err)
@@ -138,7 +138,7 @@ func TestJSONThatIsNotYAML(t *testing.T) {
 	if name := mustParse(t, text).Catalog.Quest(1).Name; name != "😀/" {
 		t.Errorf("got %q", name)
 	}
-	refused(t, `a.yaml:3:10: quests[0].nmae: unknown field "nmae"; did you mean "name"?`, "{\n\t\"quests\": [\n\t{\"id\":1,\"nmae\": 1}]}")
+	refused(t, `a.yaml:3:10: quests[0].nams: unknown field "nams"; did you mean "name"?`, "{\n\t\"quests\": [\n\t{\"id\":1,\"nams\": 1}]}")
 }
 
 func TestSpellings(t *testing.T) {
@@ -303,12 +303,12 @@ func TestLimits(t *testing.T) {
 }
 
 func TestInline(t *testing.T) {
-	file := files("catalog:\n  quests: [{id: 1, tasks: [&t {id: 1, complete: {when: auto}}]}]\nsteps:\n  - publish:\n      quests:\n        - {id: 1, tasks: [*t]}\n        - {id: 2, nmae: a, tasks: [*t]}\n")[0]
+	file := files("catalog:\n  quests: [{id: 1, tasks: [&t {id: 1, complete: {when: auto}}]}]\nsteps:\n  - publish:\n      quests:\n        - {id: 1, tasks: [*t]}\n        - {id: 2, nams: a, tasks: [*t]}\n")[0]
 	inner, err := Inline(file, "steps", "0", "publish")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := refused(t, "quests[1].nmae", string(inner.Data)); len(got) != 1 || got[0].Line != 7 {
+	if got := refused(t, "quests[1].nams", string(inner.Data)); len(got) != 1 || got[0].Line != 7 {
 		t.Errorf("got %v", got)
 	}
 	if _, err := Inline(file, "steps", "1"); err == nil {
