@@ -142,11 +142,11 @@ func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 // end notes the clock and the timers, if the input changed anything, and closes the quests.
 func (m *Machine) end() *fault.Error {
 	p := m.player
-	if m.changed || p.DueMs != 0 || p.AgainMs != 0 {
-		m.arm()
-	}
 	if m.changed {
 		p.Dirty, p.Stored, p.ClockMs, p.Catalog = true, true, m.nowMs, m.catalog.Version
+	}
+	if m.changed || p.DueMs != 0 || p.AgainMs != 0 {
+		m.arm()
 	}
 	for _, q := range m.opened {
 		m.byIndex[q.def.Index] = nil
@@ -181,7 +181,7 @@ func (m *Machine) arm() {
 		againMs = min(againMs, p.AgainMs) // only the timer itself puts it off
 	}
 	if stored(dueMs) != p.DueMs || stored(againMs) != p.AgainMs {
-		p.DueMs, p.AgainMs, m.changed = stored(dueMs), stored(againMs), true
+		p.DueMs, p.AgainMs, p.Dirty = stored(dueMs), stored(againMs), true
 	}
 }
 
@@ -234,8 +234,13 @@ func (m *Machine) open(d *def.Quest) *quest {
 
 func (m *Machine) wrap(q *quest, d *def.Quest, rec *record.Quest) {
 	rec.Align(d.Tasks)
+	for i := range rec.Tasks {
+		// What is not stored must not outlast its input. Where tasks are dealt, one with no record was not.
+		if t := &rec.Tasks[i]; !t.Kept {
+			*t = record.Task{ID: t.ID, Out: d.Pick > 0, Counters: t.Counters[:0]}
+		}
+	}
 	*q = quest{m: m, def: d, rec: rec, model: models[d.Model.Index].model, settledMs: always, loops: q.loops[:0]}
-	q.calendar = d.Calendar
 	q.place()
 }
 

@@ -95,9 +95,14 @@ func (q *quest) enterPeriod() {
 	if rec.Begun() || m.calendarMs() < until {
 		return
 	}
-	rec.Phase = record.ClaimsOnly
+	phase := record.ClaimsOnly
 	if m.calendarMs() >= claims {
-		rec.Phase = record.Over
+		phase = record.Over
+	}
+	if phase > rec.Phase {
+		if rec.Phase = phase; rec.Stored || rec.Dirty {
+			q.change()
+		}
 	}
 	m.changed = m.changed || m.player.Stored && m.player.ClockMs < until
 }

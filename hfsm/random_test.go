@@ -1,0 +1,147 @@
+package hfsm_test
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/catalog"
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+)
+
+// The start is two days before New York's clocks go back.
+var startMs = time.Date(2027, 11, 5, 10, 0, 0, 0, time.UTC).UnixMilli()
+
+// dice writes random catalogs and inputs over so few names that they keep meeting.
+type dice struct{ t *rapid.T }
+
+func (d dice) upTo(n int) int { return rapid.IntRange(0, n).Draw(d.t, "n") }
+
+func (d dice) one(of ...string) string { return of[d.upTo(len(of)-1)] }
+
+func (d dice) attr() string { return d.one("a", "b", "c") }
+
+func (d dice) counter() string {
+	return fmt.Sprintf("{%s: %s, at_least: %d%s}", d.one("count", "gain", "spend"), d.attr(), 1+d.upTo(3),
+		d.one("", "", "", ", where: {win: true}", ", max_per_day: 2"))
+}
+
+func (d dice) cond(depth int) string {
+	switch n := d.upTo(9); {
+	case n <= 3:
+		return d.counter()
+	case n == 4:
+		return fmt.Sprintf("{value: %s, %s}", d.attr(), d.one("at_least: 3", "at_most: -1"))
+	case n == 5:
+		return fmt.Sprintf("{%s: %s, at_least: 2}", d.one("days", "streak", "largest"), d.attr())
+	case n == 6:
+		return "{count: a, reset_on: {attr: b}, at_least: 2}"
+	case n == 7 || depth == 0:
+		return "{after: " + d.one("30m", "5h", "2d") + "}"
+	default:
+		return fmt.Sprintf("{%s: [%s, %s]}", d.one("all", "any"), d.cond(depth-1), d.cond(depth-1))
+	}
+}
+
+func (d dice) do() string {
+	return d.one("[{grant: gold}]", "[]", "[{grant: gem}, {emit: "+d.attr()+", delta: 2}]", "[{deposit: pot}, {message: hi}, {set: k, to: 1}]",
+		"[{random: [{weight: 1, do: [{grant: x}]}, {weight: 2, do: [{grant: y}, {grant: z}]}]}]")
+}
+
+func (d dice) task(id int, team, window bool) string {
+	goal, lone := d.counter(), true
+	if !team && d.upTo(1) == 1 {
+		goal, lone = d.cond(1), false
+	}
+	text := fmt.Sprintf("{id: %d, complete: {when: %s}, claim: {when: %s, do: %s}", id, goal,
+		d.one("manual", "auto", "manual", "{after: 5h}", "{all: [manual, {value: c, at_least: 1}]}"), d.do())
+	for _, rule := range []string{"accept", "timeout", "abandon"} {
+		if d.upTo(4) == 4 {
+			text += fmt.Sprintf(", %s: {when: %s, do: %s}", rule, d.one("manual", "{after: 5h}", d.cond(0)), d.do())
+		}
+	}
+	if !team && d.upTo(2) == 2 {
+		text += fmt.Sprintf(", loop: {when: %s%s, carry: %t}", d.one("auto", "{after: 30m}"), d.one(", times: 4", ""), lone && d.upTo(1) == 1)
+	}
+	if window && d.upTo(3) == 3 {
+		text += ", opens_day: 2"
+	}
+	return text + "}"
+}
+
+func (d dice) quest(id int) string {
+	model := d.one("parallel", "sequence", "race", "pool, pick: 1, rerolls: 2", "team, team_by: guild")
+	window := d.one("", "", "", ", window: {from: 2027-11-05T12:00:00, until: 2027-11-08T00:00:00, claim_until: 2027-11-09T00:00:00}",
+		", window: {from_event: a, days: 2, claim_days: 1, repeat: true}")
+	team := strings.HasPrefix(model, "team")
+	if team && strings.Contains(window, "from_event") {
+		window = ""
+	}
+	var tasks []string
+	for task := range 1 + d.upTo(2) {
+		tasks = append(tasks, d.task(task+1, team, window != ""))
+	}
+	text := fmt.Sprintf("{id: %d, model: %s%s%s%s%s, finish: {do: %s}, tasks: [%s]", id, model, window,
+		d.one("", ", reset: day", ", reset: day, zone: player", ", reset: week"), d.one("", "", ", unclaimed: drop"),
+		d.one("", "", "", ", audience: {profile: {guild: red}}"), d.do(), strings.Join(tasks, ", "))
+	if id > 1 && d.upTo(3) == 3 {
+		text += fmt.Sprintf(", requires: [%d]", 1+d.upTo(id-2))
+	}
+	return text + "}"
+}
+
+// catalog draws until the parser accepts one, so whatever it accepts must behave.
+func (d dice) catalog(version int64) *def.Catalog {
+	for {
+		var quests []string
+		for id := range 1 + d.upTo(3) {
+			quests = append(quests, d.quest(id+1))
+		}
+		text := "zone: America/New_York\nday_starts: \"01:30\"\nattributes: {a: {}, b: {}, c: {}}\n" +
+			"boxes: {pot: {item: gem, cap: 3}}\nquests:\n- " + strings.Join(quests, "\n- ")
+		if parsed, err := catalog.Parse([]catalog.File{{Name: "random.yaml", Data: []byte(text)}}); err == nil {
+			d.t.Log(text)
+			parsed.Catalog.Version, parsed.Catalog.Reconcile = version, version
+			return parsed.Catalog
+		}
+	}
+}
+
+// step is a wait and then an event, a request or a publish.
+type step struct {
+	waitMs  int64
+	lateMs  int64
+	event   *event.Event
+	request *call.Request
+	publish *def.Catalog
+}
+
+func (d dice) step(version *int64) step {
+	s := step{waitMs: []time.Duration{0, 0, time.Minute, 3 * time.Hour, 20 * time.Hour}[d.upTo(4)].Milliseconds()}
+	quest := uint32(1 + d.upTo(3))
+	switch n := d.upTo(39); {
+	case n < 22:
+		s.event = &event.Event{Player: "p", Attr: d.attr(), HasDelta: true, Delta: int64(d.upTo(9) - 2)}
+		s.event.Tags = event.Tags{{Name: "win", Value: event.BoolOf(d.upTo(1) == 0)}}
+		s.lateMs = []time.Duration{0, 0, 0, 4 * time.Hour}[d.upTo(3)].Milliseconds()
+	case n < 36:
+		op := d.one("claim", "claim", "accept", "abandon", "reroll", "quest")
+		s.request = &call.Request{Op: call.Op(op), Quest: &quest, Task: uint32(1 + d.upTo(2))}
+		if n > 31 {
+			s.request = &call.Request{Op: call.Op(d.one("quests", "claim_all", "open_box")), Box: "pot"}
+		}
+	case n < 39:
+		s.request = &call.Request{Op: call.PatchProfile, Profile: event.Tags{
+			{Name: "guild", Value: event.TextOf(d.one("red", "blue"))},
+			{Name: "zone", Value: event.TextOf(d.one("Asia/Tokyo", "America/Los_Angeles"))},
+		}}
+	default:
+		*version++
+		s.publish = d.catalog(*version)
+	}
+	return s
+}
