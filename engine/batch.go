@@ -26,7 +26,9 @@ type worker struct {
 	downUntil   []time.Duration // by partition
 
 	live       *index.Index // for this batch
+	modes      modes
 	token      string
+	cache      recordCache
 	machine    hfsm.Machine
 	player     record.Player
 	candidates index.Candidates
@@ -42,13 +44,14 @@ func newWorker(e *Engine, lane int) *worker {
 	return &worker{
 		Engine: e, tokenPrefix: e.name + strconv.Itoa(lane) + "-",
 		downUntil: make([]time.Duration, e.info.Partitions), sums: map[string]int64{},
+		cache: recordCache{room: cacheBytes / e.opts.Lanes},
 	}
 }
 
 // serve takes a batch through the five steps of the protocol.
 func (w *worker) serve(turns []*turn) {
 	start := w.uptime()
-	w.live = w.opts.Catalogs.Live()
+	w.live, w.modes = w.opts.Catalogs.Live(), w.readModes()
 	w.tokens++
 	w.token = w.tokenPrefix + strconv.FormatInt(w.tokens, 36)
 	clear(w.sums)
@@ -140,7 +143,7 @@ func (w *worker) evaluate(jobs []*job) {
 		}
 	}
 	for len(todo) > 0 {
-		w.load(todo, unloaded)
+		w.load(todo, func(j *job) bool { return unloaded(j) && !j.cached })
 		start, again := w.uptime(), todo[:0]
 		var sums []string
 		for _, j := range todo {
@@ -175,6 +178,7 @@ func (w *worker) lock(jobs []*job) (moved bool) {
 		if !wants(j) {
 			continue
 		}
+		w.shadowCAS(j)
 		switch j.locked = j.lock.Held && j.lock.Err == nil; {
 		case j.lock.Err != nil:
 			failed(j, j.lock.Err)
@@ -183,7 +187,7 @@ func (w *worker) lock(jobs []*job) (moved bool) {
 			w.retry(j, errLocked)
 		case j.lock.Rev != j.read.Rev || j.lock.Cold:
 			w.probes.reloads.Inc()
-			j.loaded, moved = false, true
+			j.loaded, j.cached, moved = false, false, true
 		}
 	}
 	return moved

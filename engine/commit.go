@@ -56,6 +56,7 @@ func (w *worker) committed(j *job) {
 		default:
 		}
 	}
+	w.toCache(j)
 	if j.change != nil {
 		w.opts.Observer.Changed(*j.change)
 	}

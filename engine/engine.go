@@ -20,6 +20,7 @@ import (
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/switches"
 	"github.com/questd/questd/lanes"
 )
 
@@ -61,6 +62,7 @@ type Options struct {
 	Catalogs Catalogs
 	Sources  Sources
 	Observer call.Observer
+	Switches *switches.Board
 	Metrics  *capture.Metrics
 	Log      *slog.Logger
 	// Now is the clock that quests run on. Waits and timeouts always use the real one.
@@ -112,6 +114,9 @@ func New(opts Options) *Engine {
 	opts.Log = cmp.Or(opts.Log, slog.Default())
 	if opts.Metrics == nil {
 		opts.Metrics = capture.New()
+	}
+	if opts.Switches == nil {
+		opts.Switches = switches.New(opts.Store, opts.Metrics)
 	}
 	if opts.Now == nil {
 		opts.Now = time.Now

@@ -12,6 +12,7 @@ import (
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/switches"
 	"github.com/questd/questd/lanes"
 )
 
@@ -39,6 +40,8 @@ type input struct {
 	idUntilMs int64 // 0 if the event has no id
 	to        call.Receiver
 	slot      int
+	// In the prefilter's shadow: it would have been dropped, and it changed a counter all the same.
+	filterable, counted bool
 
 	request *call.Request
 	done    func(call.Answer)
@@ -78,11 +81,14 @@ func (e *Engine) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcome
 	case attr == nil:
 		e.probes.unwatched.Inc()
 		return call.Ignored, nil
-	case !index.Matters(attr, ev, e.opts.Catalogs):
+	}
+	matters, prefilter := index.Matters(attr, ev, e.opts.Catalogs), e.opts.Switches.Prefilter.Mode()
+	if !matters && prefilter == switches.On {
 		e.probes.filtered.Inc()
 		return call.Ignored, nil
 	}
 	in := e.newInput(e.nowMs())
+	in.filterable = !matters && prefilter == switches.Shadow
 	in.attr, in.attrIn, in.to, in.slot = attr, index.Catalog(), to, slot
 	if ev.ID != "" {
 		in.id = digest(attr.Name, ev.ID)

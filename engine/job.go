@@ -45,11 +45,13 @@ type job struct {
 	write store.Write
 	buf   []byte // backs the write's fields
 
-	loaded bool
-	locked bool
-	writes bool // the run's result must be committed before it is told
-	over   bool // nothing more is done for it in this batch, but to unlock
-	change *call.Change
+	loaded     bool
+	cached     bool // read holds what the lane's cache had, which only a commit can vouch for
+	foundEmpty bool
+	locked     bool
+	writes     bool // the run's result must be committed before it is told
+	over       bool // nothing more is done for it in this batch, but to unlock
+	change     *call.Change
 }
 
 func (j *job) reset(t *turn, partition int) {
@@ -81,6 +83,7 @@ func (j *job) clearWrite() {
 // finish tells the results of the job's inputs. The rest of the turn comes back in the next batch.
 func (w *worker) finish(j *job) {
 	for _, in := range j.inputs {
+		w.shadowPrefilter(in)
 		w.tell(in)
 	}
 	j.Items, j.over = j.Items[len(j.inputs):], true

@@ -6,6 +6,7 @@ import (
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/switches"
 )
 
 // plan works out what to read for each job. Where an audience could rule a candidate out, the
@@ -21,6 +22,9 @@ func (w *worker) plan(jobs []*job) {
 			profiled = append(profiled, j)
 		} else {
 			j.read.Names = w.candidates.AppendFields(j.read.Names)
+			if onlyEvents {
+				w.fromCache(j)
+			}
 		}
 	}
 	w.load(profiled, func(j *job) bool { return !j.over })
@@ -50,7 +54,7 @@ func (w *worker) narrow(j *job, profile event.Tags) {
 // gather collects the job's candidates, and reports whether its inputs are all events.
 func (w *worker) gather(j *job) (onlyEvents bool) {
 	catalog := w.live.Catalog()
-	w.candidates.Reset(w.live)
+	w.candidates.Reset(w.live, w.modes.prefilter == switches.On)
 	j.read.All, onlyEvents = j.State.whole, true
 	for _, in := range j.inputs {
 		req := in.request

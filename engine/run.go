@@ -9,6 +9,7 @@ import (
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/switches"
 	"github.com/questd/questd/internal/view"
 )
 
@@ -30,6 +31,8 @@ func (w *worker) run(j *job) (missingSums []string) {
 		return nil
 	}
 	facts.Secret, facts.Lists, facts.Sums = w.info.Secret, w.opts.Catalogs, w.sums
+	facts.Unfiltered, facts.PerQuest = w.modes.prefilter != switches.On, w.modes.values != switches.On
+	w.applyMarker(j)
 	w.machine.Start(catalog, &w.player, facts)
 	before := w.note()
 	log, need := w.machine.Effects()
@@ -42,6 +45,9 @@ func (w *worker) run(j *job) (missingSums []string) {
 			break
 		}
 		if refusal != nil && !need.Any() {
+			if j.distrust() {
+				return nil
+			}
 			in.void, in.answer = true, call.Answer{Err: refusal}
 			return w.run(j)
 		}
@@ -71,6 +77,9 @@ func (w *worker) decode(j *job) bool {
 
 // conclude finishes a job that has nothing to write. One that only notes ids needs no lock.
 func (w *worker) conclude(j *job) {
+	if !j.writes && j.distrust() {
+		return
+	}
 	if !j.writes && len(j.write.IDs) > 0 {
 		j.writes = true
 		if !j.locked {
@@ -95,9 +104,11 @@ func (w *worker) apply(j *job, in *input) *fault.Error {
 	if w.noteID(j, in); in.outcome == call.Duplicate {
 		return nil
 	}
-	dirty := w.player.Dirty
+	log, _ := w.machine.Effects()
+	dirty, counts := w.player.Dirty, log.Counts
 	w.player.Dirty = false
 	refusal := w.machine.Event(in.attr, &in.event, in.wallMs)
+	in.counted = log.Counts > counts
 	in.changed, w.player.Dirty = w.player.Dirty, w.player.Dirty || dirty
 	return refusal
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/switches"
 )
 
 // fetchTimeout bounds the reading of a catalog or of remote values for a parked player.
@@ -18,7 +21,7 @@ func (w *worker) supply(j *job, need *effect.Need, oldVersion int64) (missingSum
 	j.clearWrite()
 	switch {
 	case need.Whole:
-		j.State.whole, j.read.All, j.loaded = true, true, false
+		j.State.whole, j.read.All, j.loaded, j.cached = true, true, false, false
 	case need.Old:
 		if j.State.facts.Old = w.opts.Catalogs.Cached(oldVersion); j.State.facts.Old != nil {
 			return w.run(j)
@@ -28,19 +31,9 @@ func (w *worker) supply(j *job, need *effect.Need, oldVersion int64) (missingSum
 			return err
 		})
 	case len(need.Values) > 0:
-		player, attrs := j.Player, need.Values
+		player, wanted, shadow := j.Player, need.Values, w.modes.values == switches.Shadow
 		w.fetch(j, func(ctx context.Context, facts *effect.Facts) error {
-			var values map[string]int64
-			if w.opts.Sources != nil {
-				values = w.opts.Sources.Values(ctx, player, attrs)
-			}
-			if facts.Values == nil {
-				facts.Values = map[string]effect.Reading{}
-			}
-			for _, attr := range attrs {
-				n, ok := values[attr.Name]
-				facts.Values[attr.Name] = effect.Reading{N: n, OK: ok}
-			}
+			w.fetchValues(ctx, player, wanted, facts, shadow)
 			return nil
 		})
 	default:
@@ -92,4 +85,41 @@ func (w *worker) readSums(jobs []*job, names []string) {
 	for i, name := range names {
 		w.sums[name] = sums[i]
 	}
+}
+
+// fetchValues makes one call for all that is wanted or, without the value cache, one for each quest.
+func (e *Engine) fetchValues(ctx context.Context, player string, wanted []effect.Remote, facts *effect.Facts, shadow bool) {
+	if facts.Values == nil {
+		facts.Values = map[effect.Remote]effect.Reading{}
+	}
+	byQuest := map[uint32][]*def.Attr{}
+	for _, remote := range wanted {
+		byQuest[remote.Quest] = append(byQuest[remote.Quest], remote.Attr)
+	}
+	var (
+		calls sync.WaitGroup
+		mu    sync.Mutex
+		first = map[*def.Attr]effect.Reading{}
+	)
+	for quest, attrs := range byQuest {
+		calls.Go(func() {
+			var values map[string]int64
+			if e.opts.Sources != nil {
+				values = e.opts.Sources.Values(ctx, player, attrs)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			for _, attr := range attrs {
+				var reading effect.Reading
+				reading.N, reading.OK = values[attr.Name]
+				facts.Values[effect.Remote{Attr: attr, Quest: quest}] = reading
+				if shared, seen := first[attr]; !seen {
+					first[attr] = reading
+				} else if shadow {
+					e.opts.Switches.ValueCache.Compared(reading != shared)
+				}
+			}
+		})
+	}
+	calls.Wait()
 }

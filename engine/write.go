@@ -7,7 +7,6 @@ import (
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/effect"
 	"github.com/questd/questd/internal/jsonout"
-	"github.com/questd/questd/internal/record"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/view"
 )
@@ -36,16 +35,16 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
 	if j.writes = p.Dirty || timer; !j.writes {
 		return
 	}
-	write.WakeMs = w.machine.WakeMs()
+	write.Fence, write.OldRev, write.WakeMs = w.fence(j), j.read.Rev, w.machine.WakeMs()
 	write.SetWake = timer || write.WakeMs != before.wakeMs
 	if !p.Dirty {
 		return
 	}
 	// Starting from the clock keeps a revision from coming twice, also after an erase.
 	wallMs := j.inputs[len(j.inputs)-1].wallMs
-	write.OldRev, write.Rev = j.read.Rev, max(j.read.Rev+1, wallMs)
+	write.Rev = max(j.read.Rev+1, wallMs)
 	p.Catalog = w.live.Catalog().Version
-	write.Fields, j.buf = p.Changes(write.Fields, j.buf[:0], record.Style{})
+	w.encode(j)
 	byPlayer := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.request == nil || in.request.Op != call.Settle })
 	if j.read.Rev == 0 || byPlayer && wallMs/activityStep != j.read.Rev/activityStep {
 		write.ActiveMs = wallMs

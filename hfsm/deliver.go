@@ -31,10 +31,11 @@ func (m *Machine) deliver(attr *def.Attr, ev *event.Event) {
 
 // concerns is the index's filter again, so that a quest whose record was not read is not asked for.
 func (m *Machine) concerns(d *def.Quest, attr *def.Attr, ev *event.Event) bool {
-	if a := d.Audience; a != nil && (!a.Admits(m.player.ID, m.facts.Lists) || !a.Profile.MatchProfile(m.player.Profile)) {
+	a := d.Audience
+	if a != nil && !a.Profile.MatchProfile(m.player.Profile) {
 		return false
 	}
-	return d.Heeds(attr, ev)
+	return m.facts.Unfiltered || d.Heeds(attr, ev) && (a == nil || a.Admits(m.player.ID, m.facts.Lists))
 }
 
 func (m *Machine) remember(attr *def.Attr, ev *event.Event) {

@@ -79,7 +79,7 @@ func (w *world) input(ev *event.Event, req *call.Request) int {
 			return 0
 		}
 		var candidates index.Candidates
-		candidates.Reset(w.index)
+		candidates.Reset(w.index, true)
 		candidates.AddEvent(attr, ev, nil)
 		names = candidates.AppendFields(nil)
 	}

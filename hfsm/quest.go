@@ -237,9 +237,13 @@ func (q *quest) value(attr *def.Attr) (n int64, known bool) {
 	if m.pushed.attr == attr {
 		return m.pushed.value, true
 	}
-	reading, fetched := m.facts.Values[attr.Name]
-	if !fetched && !slices.Contains(m.need.Values, attr) {
-		m.need.Values = append(m.need.Values, attr)
+	remote := effect.Remote{Attr: attr}
+	if m.facts.PerQuest {
+		remote.Quest = q.def.ID
+	}
+	reading, fetched := m.facts.Values[remote]
+	if !fetched && !slices.Contains(m.need.Values, remote) {
+		m.need.Values = append(m.need.Values, remote)
 	}
 	q.stale = q.stale || !reading.OK
 	return reading.N, reading.OK

@@ -188,6 +188,7 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 			continue
 		}
 		t.rec.SetCounter(n)
+		t.q.m.log.Counts++
 		t.keep()
 		if name == def.Complete && n.N > before.N {
 			t.q.model.counted(t, n.N-before.N)

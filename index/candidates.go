@@ -14,17 +14,18 @@ import (
 // The zero value is ready for Reset, and serves many players in turn.
 type Candidates struct {
 	index  *Index
+	filter bool
 	set    bitset.BitSet
 	quests []*def.Quest // the members of set, so that no step costs by the size of the catalog
 	values []string
 }
 
-// Reset empties the set.
-func (c *Candidates) Reset(x *Index) {
+// Reset empties the set. Without filter, an event brings in every quest that watches its attribute.
+func (c *Candidates) Reset(x *Index, filter bool) {
 	for _, q := range c.quests {
 		c.set.Clear(uint(q.Index))
 	}
-	c.index, c.quests, c.values = x, c.quests[:0], c.values[:0]
+	c.index, c.filter, c.quests, c.values = x, filter, c.quests[:0], c.values[:0]
 }
 
 // AddEvent adds the quests that pass the static filters.
@@ -33,7 +34,7 @@ func (c *Candidates) AddEvent(attr *def.Attr, ev *event.Event, lists def.Lists) 
 		c.values = append(c.values, c.index.values[attr.Index])
 	}
 	for _, q := range attr.Watchers {
-		if passes(q, attr, ev, lists) {
+		if !c.filter || passes(q, attr, ev, lists) {
 			c.Add(q)
 		}
 	}

@@ -54,6 +54,7 @@ type Log struct {
 	Messages []Message
 	Moves    []Move
 	Shares   []Share
+	Counts   int  // changes of a counter
 	Boxes    bool // a box was filled or opened
 }
 
@@ -61,9 +62,19 @@ type Log struct {
 type Facts struct {
 	Secret []byte
 	Lists  def.Lists
-	Old    *def.Catalog       // the version that the player last ran with
-	Values map[string]Reading // of remote attributes
-	Sums   map[string]int64   // of teams
+	Old    *def.Catalog // the version that the player last ran with
+	Values map[Remote]Reading
+	Sums   map[string]int64 // of teams
+
+	// The slow ways, which switches keep for comparison.
+	Unfiltered bool // show an event to every quest that watches its attribute
+	PerQuest   bool // each quest fetches its own values
+}
+
+// Remote names a value that a data service holds. Quest is 0 unless Facts.PerQuest.
+type Remote struct {
+	Attr  *def.Attr
+	Quest uint32
 }
 
 // Reading is a data service's answer.
@@ -76,7 +87,7 @@ type Reading struct {
 type Need struct {
 	Whole  bool
 	Old    bool
-	Values []*def.Attr
+	Values []Remote
 	Sums   []string
 }
 

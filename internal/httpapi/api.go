@@ -14,6 +14,7 @@ import (
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/registry"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/switches"
 )
 
 const (
@@ -34,6 +35,7 @@ type Options struct {
 	Service  call.Service
 	Streams  call.Streams
 	Registry *registry.Registry
+	Switches *switches.Board
 	Store    store.Store
 	Metrics  http.Handler
 	// Ready says why the node should get no traffic, apart from the state of its store.
@@ -78,6 +80,7 @@ func New(options Options) *http.Server {
 	a.streamRoutes()
 	a.catalogRoutes()
 	a.listRoutes()
+	a.switchRoutes()
 	a.playerRoutes()
 	a.backfillRoutes()
 	a.healthRoutes()

@@ -32,7 +32,7 @@ func (n *Node) wireEngine(context.Context) error {
 		return err
 	}
 	n.engine = engine.New(engine.Options{
-		Store: n.store, Catalogs: n.registry, Sources: n.sources, Observer: n.hub, Metrics: n.metrics, Log: n.log,
+		Store: n.store, Catalogs: n.registry, Sources: n.sources, Observer: n.hub, Switches: n.switches, Metrics: n.metrics, Log: n.log,
 		Lanes: c.Lanes, QueueDepth: c.QueueDepth, TimerRate: c.TimerRate, MaxPending: c.MaxPending,
 		Messages: c.MessageURL != "",
 	})

@@ -22,6 +22,7 @@ import (
 	"github.com/questd/questd/internal/registry"
 	"github.com/questd/questd/internal/sources"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/switches"
 	"github.com/questd/questd/netio"
 )
 
@@ -36,6 +37,7 @@ type Node struct {
 
 	store    store.Store
 	registry *registry.Registry
+	switches *switches.Board
 	sources  *sources.Router
 	hub      *notices.Hub
 	engine   *engine.Engine
@@ -62,7 +64,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 	n := &Node{config: config, log: log, metrics: capture.New(), failed: make(chan error, 1)}
 	// The catalog is published last but for the TCP port, so that a start that fails seldom changes the store.
 	for _, step := range []func(context.Context) error{
-		n.readCatalog, n.bindHTTP, n.openStore, n.openRegistry, n.wireEngine, n.publishCatalog, n.serve,
+		n.readCatalog, n.bindHTTP, n.openStore, n.openRegistry, n.openSwitches, n.wireEngine, n.publishCatalog, n.serve,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.stop(ctx))
@@ -115,6 +117,12 @@ func (n *Node) openStore(ctx context.Context) error {
 	return nil
 }
 
+func (n *Node) openSwitches(ctx context.Context) error {
+	n.switches = switches.New(n.store, n.metrics)
+	n.jobs = append(n.jobs, func(ctx context.Context) { n.switches.Run(ctx, n.log) })
+	return n.switches.Refresh(ctx)
+}
+
 func (n *Node) serve(context.Context) error {
 	c := &n.config
 	tcp, err := netio.Listen(netio.Options{
@@ -126,7 +134,7 @@ func (n *Node) serve(context.Context) error {
 	}
 	n.tcp = tcp
 	n.http = httpapi.New(httpapi.Options{
-		Service: n.engine, Streams: n.hub, Registry: n.registry, Store: n.store,
+		Service: n.engine, Streams: n.hub, Registry: n.registry, Switches: n.switches, Store: n.store,
 		Metrics: n.metrics.Handler(), Ready: n.ready, Version: cmp.Or(c.Version, "dev"), Log: n.log,
 	})
 	go func() {
