@@ -23,12 +23,16 @@ const (
 
 // Options describe one run. Their tags make the flags of `questd bench`.
 type Options struct {
-	Workload string        `enum:"write,firehose,filter,lobby" default:"write" help:"One of ${enum}."`
+	Workload string        `enum:"write,firehose,filter,lobby,http,overload" default:"write" help:"One of ${enum}."`
 	TCP      string        `name:"tcp" placeholder:"ADDR" default:"127.0.0.1:7481" help:"The server's TCP address (default ${default})."`
 	Duration time.Duration `default:"5s" help:"How long to load it."`
 	Players  int           `default:"100000" help:"Players, drawn uniformly."`
 	Quests   int           `default:"300" help:"Quests of three tasks each, drawn uniformly."`
 	Conns    int           `default:"4" help:"TCP connections. The lobby workload uses one HTTP connection."`
+	Idle     int           `help:"Further TCP connections that are held open."`
+	Rate     int           `help:"Events a second, with latency counted from when each was due (default: as fast as credits allow)."`
+	Started  int           `help:"Quests that each player starts beforehand. Events then go to the first three."`
+	Hot      int           `help:"Percent of --rate that one player sends, on its own connection and outside the latency."`
 }
 
 // Validate refuses a run that could measure nothing.
@@ -42,6 +46,14 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--quests must be from 1 to %d", maxQuests)
 	case o.Conns < 1 || o.Conns > maxConns:
 		return fmt.Errorf("--conns must be from 1 to %d", maxConns)
+	case o.Idle < 0 || o.Idle > maxConns:
+		return fmt.Errorf("--idle must be from 0 to %d", maxConns)
+	case o.Started < 0 || o.Started > o.Quests:
+		return errors.New("--started must be from 0 to --quests")
+	case o.Hot < 0 || o.Hot > 99:
+		return errors.New("--hot must be from 0 to 99")
+	case o.Rate < 0 || o.Rate == 0 && (o.Hot > 0 || o.Workload == "overload"):
+		return errors.New("--rate must be above 0; --hot and the overload workload need it")
 	}
 	return nil
 }
@@ -65,7 +77,7 @@ type Result struct {
 	Differences []string `json:"differences,omitempty"`
 }
 
-// Latency is in milliseconds. It includes the wait behind the run's own window of events.
+// Latency is in milliseconds. Without a rate it includes the wait behind the run's own window of events.
 type Latency struct {
 	P50 float64 `json:"p50"`
 	P90 float64 `json:"p90"`
@@ -101,8 +113,13 @@ func Run(ctx context.Context, server *apiclient.Client, options Options) (*Resul
 		return nil, err
 	}
 	workload := r.pushes
-	if r.Workload == "lobby" {
+	switch r.Workload {
+	case "lobby":
 		workload = r.lobby
+	case "http":
+		workload = r.posts
+	case "overload":
+		workload = r.overload
 	}
 	if err := workload(ctx); err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -48,9 +47,9 @@ func (r *run) lobby(ctx context.Context) error {
 
 // startAll gives neighbouring quests different progress, so that a mix-up shows.
 func (r *run) startAll(ctx context.Context, player string) (map[uint32]int64, error) {
-	conn, err := client.Dial(ctx, r.TCP, client.Options{GiveUpAfter: giveUpAfter})
+	conn, err := r.dial(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("--tcp: %w", err)
+		return nil, err
 	}
 	defer conn.Close()
 	sent := make(map[uint32]int64, r.Quests)

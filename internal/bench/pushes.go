@@ -25,9 +25,15 @@ var matchingPercent = map[string]uint32{"write": 100, "firehose": 5, "filter": 0
 // pusher is one connection's load. The client's callbacks write the second group of fields, and Flush
 // orders that before they are read.
 type pusher struct {
-	client         *client.Client
-	sent, matching int
-	hits           []hit // the matching events of sampled players
+	client          *client.Client
+	players         []string
+	quests, percent uint32
+	rate            float64 // 0 means as fast as it can
+	hot             bool
+	random          rand.PCG
+	key             client.Key
+	sent, matching  int
+	hits            []hit // the matching events of sampled players
 
 	outcomes  [client.Duplicate + 1]int
 	refusal   error
@@ -36,84 +42,166 @@ type pusher struct {
 
 type hit struct{ player, quest uint32 }
 
-func (r *run) pushes(ctx context.Context) error {
+// shuffled names the players. The first are then a random sample, and cheap to tell from the rest.
+func (r *run) shuffled() []string {
 	players := make([]string, r.Players)
 	for i := range players {
 		players[i] = r.player(i)
 	}
-	// After a shuffle the first players are a random sample, and cheap to tell from the rest.
 	rand.Shuffle(len(players), func(i, j int) { players[i], players[j] = players[j], players[i] })
+	return players
+}
 
+func (r *run) dial(ctx context.Context) (*client.Client, error) {
 	options := client.Options{GiveUpAfter: giveUpAfter}
 	if r.Workload == "filter" {
 		options.Ack = client.AckReceived
 	}
+	conn, err := client.Dial(ctx, r.TCP, options)
+	if err != nil {
+		return nil, fmt.Errorf("--tcp: %w", err)
+	}
+	return conn, nil
+}
+
+func (r *run) pushes(ctx context.Context) error {
+	players, quests := r.shuffled(), r.Quests
+	if r.Started > 0 {
+		quests = min(r.Started, 3)
+		if err := r.start(ctx, players); err != nil {
+			return err
+		}
+	}
+	closeIdle, err := r.holdIdle(ctx)
+	defer closeIdle()
+	if err != nil {
+		return err
+	}
 	pushers := make([]*pusher, r.Conns)
 	for i := range pushers {
-		conn, err := client.Dial(ctx, r.TCP, options)
-		if err != nil {
-			return fmt.Errorf("--tcp: %w", err)
+		pushers[i] = &pusher{players: players, rate: float64(r.Rate*(100-r.Hot)) / 100 / float64(r.Conns)}
+	}
+	if r.Hot > 0 {
+		pushers = append(pushers, &pusher{players: players[:1], rate: float64(r.Rate*r.Hot) / 100, hot: true})
+	}
+	for _, p := range pushers {
+		if p.client, err = r.dial(ctx); err != nil {
+			return err
 		}
-		defer conn.Close()
-		pushers[i] = &pusher{client: conn}
+		defer p.client.Close()
+		p.quests, p.percent = uint32(quests), matchingPercent[r.Workload]
 	}
 
 	began := time.Now()
 	group, groupCtx := errgroup.WithContext(ctx)
 	for _, p := range pushers {
 		group.Go(func() error {
-			return p.push(groupCtx, players, uint32(r.Quests), matchingPercent[r.Workload], began.Add(r.Duration))
+			p.random.Seed(rand.Uint64(), rand.Uint64())
+			if p.rate > 0 {
+				return p.pace(groupCtx, began, r.Duration)
+			}
+			return p.push(groupCtx, began.Add(r.Duration))
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	r.tally(pushers, time.Since(began))
-
-	sent := make([]map[uint32]int64, min(samplePlayers, len(players)))
-	for i := range sent {
-		sent[i] = map[uint32]int64{}
-	}
+	var hits []hit
 	for _, p := range pushers {
-		for _, h := range p.hits {
-			sent[h.player][h.quest]++
-		}
+		hits = append(hits, p.hits...)
 	}
-	return r.readBack(ctx, players, sent)
+	return r.readBack(ctx, players, r.expected(hits))
 }
 
-// push sends as fast as the server's credits allow. The client gives each event its id.
-func (p *pusher) push(ctx context.Context, players []string, quests, percent uint32, until time.Time) error {
-	random := rand.NewPCG(rand.Uint64(), rand.Uint64())
-	count := p.count
-	var key client.Key
-	for {
-		now := time.Now()
-		if p.sent > 0 && now.After(until) {
-			return p.client.Flush(ctx)
+// expected counts, for each sampled player, the events that each quest was sent.
+func (r *run) expected(hits []hit) []map[uint32]int64 {
+	sent := make([]map[uint32]int64, min(samplePlayers, r.Players))
+	for i := range sent {
+		sent[i] = map[uint32]int64{}
+		for quest := range uint32(r.Started) {
+			sent[i][quest+1] = 1
 		}
-		done := func(outcome client.Outcome, err error) {
-			p.latencies = append(p.latencies, time.Since(now))
-			p.count(outcome, err)
-		}
-		for range stride {
-			bits := random.Uint64()
-			player, quest := below(uint32(bits), uint32(len(players))), 1+below(uint32(bits>>32), quests)
-			key = strayKey(quest)
-			if below(uint32(random.Uint64()), 100) < percent {
-				key = keyOf(quest)
-				p.matching++
-				if player < samplePlayers {
-					p.hits = append(p.hits, hit{player, quest})
-				}
+	}
+	for _, h := range hits {
+		sent[h.player][h.quest]++
+	}
+	return sent
+}
+
+// start sends each player one event for each of the first r.Started quests.
+func (r *run) start(ctx context.Context, players []string) error {
+	conn, err := r.dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, player := range players {
+		for quest := range uint32(r.Started) {
+			if err := conn.Send(ctx, client.Event{Player: player, Key: new(keyOf(quest + 1))}, nil); err != nil {
+				return err
 			}
-			if err := p.client.Send(ctx, client.Event{Player: players[player], Key: &key}, done); err != nil {
+		}
+	}
+	return conn.Flush(ctx)
+}
+
+// push sends as fast as the server's credits allow.
+func (p *pusher) push(ctx context.Context, until time.Time) error {
+	count := p.count
+	for now := time.Now(); p.sent == 0 || now.Before(until); now = time.Now() {
+		done := p.timed(now)
+		for range stride {
+			if err := p.send(ctx, done); err != nil {
 				return err
 			}
 			done = count
 		}
-		p.sent += stride
 	}
+	return p.client.Flush(ctx)
+}
+
+// pace sends at a fixed rate. Latency counts from when an event was due, so a stall that holds
+// the sender up is not hidden.
+func (p *pusher) pace(ctx context.Context, began time.Time, span time.Duration) error {
+	for {
+		offset := time.Duration(float64(p.sent) / p.rate * float64(time.Second))
+		if offset >= span {
+			return p.client.Flush(ctx)
+		}
+		due := began.Add(offset)
+		time.Sleep(time.Until(due))
+		if err := p.send(ctx, p.timed(due)); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *pusher) timed(from time.Time) func(client.Outcome, error) {
+	return func(outcome client.Outcome, err error) {
+		if p.count(outcome, err); !p.hot {
+			p.latencies = append(p.latencies, time.Since(from))
+		}
+	}
+}
+
+// send draws one event. The client gives it its id.
+func (p *pusher) send(ctx context.Context, done func(client.Outcome, error)) error {
+	h := draw(&p.random, len(p.players), p.quests)
+	key := strayKey(h.quest)
+	if below(uint32(p.random.Uint64()), 100) < p.percent {
+		key = keyOf(h.quest)
+		if p.matching++; h.player < samplePlayers {
+			p.hits = append(p.hits, h)
+		}
+	}
+	p.sent, p.key = p.sent+1, key
+	return p.client.Send(ctx, client.Event{Player: p.players[h.player], Key: &p.key}, done)
+}
+
+func draw(random *rand.PCG, players int, quests uint32) hit {
+	bits := random.Uint64()
+	return hit{below(uint32(bits), uint32(players)), 1 + below(uint32(bits>>32), quests)}
 }
 
 // below scales 32 random bits to [0, n) without a division.

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs the benchmark suite. $1 is the yardstick's folder, which need not exist; the rest are the suite's flags.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+if ! command -v redis-server >/dev/null; then
+  PATH="$PATH:$(dirname "$(conda_tool redis-server redis-server)")"
+fi
+
+yardstick=""
+if [[ -d $1 ]]; then
+  yardstick="$scratch/yardstick"
+  go build -C "$1" -o "$yardstick" .
+else
+  echo "No yardstick in $1: giving only questd's own ratios." >&2
+fi
+go build -o "$scratch/questd" ./cmd/questd
+ulimit -n "$(ulimit -Hn)" || true
+go run ./internal/bench/suite -questd "$scratch/questd" -yardstick "$yardstick" "${@:2}"
