@@ -32,6 +32,7 @@ type worker struct {
 	machine    hfsm.Machine
 	player     record.Player
 	candidates index.Candidates
+	changeRate float64 // the recent share of players whom their events changed
 	sums       map[string]int64
 
 	jobs   []*job
@@ -59,6 +60,7 @@ func (w *worker) serve(turns []*turn) {
 	jobs := w.admit(turns, start)
 	w.plan(jobs)
 	w.evaluate(jobs) // load, rule
+	w.learnChangeRate(jobs)
 	if w.lock(jobs) {
 		w.evaluate(jobs) // process, where the reload differs
 	}
@@ -119,6 +121,7 @@ func (w *worker) load(jobs []*job, chosen func(*job) bool) {
 	}
 	failed := w.roundTrip(w.probes.read.Observe, func(ctx context.Context) { w.opts.Store.Load(ctx, w.reads) })
 	for _, j := range jobs {
+		j.locked, j.read.Token = j.locked || j.read.Held, ""
 		switch {
 		case !chosen(j):
 		case j.read.Err != nil:
@@ -163,7 +166,7 @@ func (w *worker) evaluate(jobs []*job) {
 
 // lock takes the locks of the players who changed, and reports whether any of them has moved since the load.
 func (w *worker) lock(jobs []*job) (moved bool) {
-	wants := func(j *job) bool { return !j.over && j.writes && j.write.Fence == store.Locked }
+	wants := func(j *job) bool { return !j.over && j.writes && j.write.Fence == store.Locked && !j.locked }
 	w.locks = w.locks[:0]
 	for _, j := range jobs {
 		if wants(j) {

@@ -45,6 +45,7 @@ type job struct {
 	write store.Write
 	buf   []byte // backs the write's fields
 
+	onlyEvents bool
 	loaded     bool
 	cached     bool // read holds what the lane's cache had, which only a commit can vouch for
 	foundEmpty bool

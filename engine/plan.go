@@ -24,6 +24,7 @@ func (w *worker) plan(jobs []*job) {
 			j.read.Names = w.candidates.AppendFields(j.read.Names)
 			if onlyEvents {
 				w.fromCache(j)
+				w.lockEarly(j)
 			}
 		}
 	}
@@ -34,6 +35,27 @@ func (w *worker) plan(jobs []*job) {
 		}
 		w.gather(j)
 		w.narrow(j, w.player.Profile)
+	}
+}
+
+// lockEarlyAbove is the share of players who change, above which the unlocked read spares fewer locks than it costs.
+const lockEarlyAbove = 0.75
+
+// lockEarly merges the load into the lock's round trip while nearly every event changes its player.
+func (w *worker) lockEarly(j *job) {
+	if j.onlyEvents = true; w.changeRate > lockEarlyAbove && w.modes.cas == switches.Off && !j.cached {
+		j.read.Token = w.token
+	}
+}
+
+func (w *worker) learnChangeRate(jobs []*job) {
+	const memory = 256 // players
+	for _, j := range jobs {
+		if j.onlyEvents {
+			if w.changeRate -= w.changeRate / memory; j.write.Rev != 0 {
+				w.changeRate += 1.0 / memory
+			}
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -12,6 +13,7 @@ import (
 
 // loading is the commands that serve one read.
 type loading struct {
+	lock    *redis.Cmd
 	some    *redis.SliceCmd
 	all     *redis.StringSliceCmd
 	answers *redis.SliceCmd
@@ -20,10 +22,16 @@ type loading struct {
 // Load implements store.Players. It uses plain commands, which cost Redis less than a script's calls.
 func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 	loads := make([]loading, len(reads))
+	// A cluster's redirect could send the lock after the read.
+	_, cluster := s.db.(*redis.ClusterClient)
 	// Each command holds its own error, and Process only queues it.
 	_ = s.pipelined(ctx, func(pipe redis.Pipeliner) {
 		for i, r := range reads {
 			keys, l := s.keys.in(r.Partition), &loads[i]
+			if r.Token != "" && !cluster {
+				l.lock = redis.NewCmd(ctx, "set", keys.lock(r.Player), &r.Token, "nx", "get", "px", &lockSpanMs)
+				_ = pipe.Process(ctx, l.lock)
+			}
 			if r.All {
 				l.all = redis.NewStringSliceCmd(ctx, "hgetall", keys.player(r.Player))
 				_ = pipe.Process(ctx, l.all)
@@ -47,6 +55,7 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 	})
 	for i, r := range reads {
 		r.Rev, r.Fields, r.Answers, r.Cold = 0, r.Fields[:0], r.Answers[:0], false
+		r.Held = loads[i].holds(r.Token)
 		if r.All {
 			r.Err = loads[i].readAll(r)
 		} else {
@@ -56,6 +65,11 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 			r.Err = loads[i].readAnswers(r)
 		}
 	}
+}
+
+// holds reads the lock's former holder: nobody, or this token if go-redis resent the pipeline.
+func (l *loading) holds(token string) bool {
+	return l.lock != nil && (errors.Is(l.lock.Err(), redis.Nil) || l.lock.Val() == token)
 }
 
 func (l *loading) readSome(r *store.Read) error {
