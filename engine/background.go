@@ -36,6 +36,7 @@ func (e *Engine) Run(ctx context.Context) {
 	running.Go(func() {
 		e.repeat(ctx, "re-arming", rearmPoll, nil, func() (bool, error) { return e.rearm(ctx, limiter) })
 	})
+	running.Go(func() { e.followTraces(ctx) })
 	running.Wait()
 }
 

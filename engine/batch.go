@@ -34,6 +34,7 @@ type worker struct {
 	candidates index.Candidates
 	changeRate float64 // the recent share of players whom their events changed
 	sums       map[string]int64
+	costs      costs
 
 	jobs   []*job
 	reads  []*store.Read
@@ -132,10 +133,6 @@ func (w *worker) load(jobs []*job, chosen func(*job) bool) {
 	}
 }
 
-func (w *worker) thaw(j *job) {
-	w.fail(j, fault.New(fault.Unavailable, "the player is in the cold tier, which this node cannot reach"), playerPatience)
-}
-
 // evaluate loads and runs the jobs that are not loaded, again and again while they find that they need more.
 func (w *worker) evaluate(jobs []*job) {
 	unloaded := func(j *job) bool { return !j.over && !j.loaded }
@@ -154,7 +151,7 @@ func (w *worker) evaluate(jobs []*job) {
 				continue
 			}
 			j.loaded = true
-			if missing := w.run(j); len(missing) > 0 || unloaded(j) {
+			if missing := w.timedRun(j); len(missing) > 0 || unloaded(j) {
 				again, sums = append(again, j), append(sums, missing...)
 			}
 		}

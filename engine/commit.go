@@ -57,6 +57,7 @@ func (w *worker) committed(j *job) {
 		}
 	}
 	w.toCache(j)
+	w.tally(j)
 	if j.change != nil {
 		w.opts.Observer.Changed(*j.change)
 	}

@@ -31,11 +31,11 @@ type Store interface {
 	store.Outboxes
 	store.Teams
 	store.Docs
+	store.Walker
 	Info() store.Info
 	Pending(ctx context.Context, player string) ([]store.Grant, error)
 	Ack(ctx context.Context, player string, ids []string) (int, error)
 	IDs(ctx context.Context, player string, nowMs int64) ([]store.ID, error)
-	Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error)
 }
 
 // Catalogs hands out the live catalog and its predecessors.
@@ -61,6 +61,10 @@ type Options struct {
 	Store    Store
 	Catalogs Catalogs
 	Sources  Sources
+	Cold     ColdTier
+	Profiles Profiles
+	// Tiers are reached by an export and an erase.
+	Tiers    []call.Tier
 	Observer call.Observer
 	Switches *switches.Board
 	Metrics  *capture.Metrics
@@ -74,6 +78,8 @@ type Options struct {
 	MaxPending int // grants per player
 	// Messages sends each message to the store's message outbox, for a consumer to drain.
 	Messages bool
+	// History sends each transition, grant and message to the store's history outbox.
+	History bool
 }
 
 const (
@@ -94,6 +100,7 @@ type Engine struct {
 	info   store.Info
 	pool   *lanes.Pool[*input, turnState]
 	probes probes
+	traces traces
 	name   string // unique among all engines, ever
 	born   time.Time
 

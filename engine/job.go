@@ -53,6 +53,7 @@ type job struct {
 	writes     bool // the run's result must be committed before it is told
 	over       bool // nothing more is done for it in this batch, but to unlock
 	change     *call.Change
+	notes      notes
 }
 
 func (j *job) reset(t *turn, partition int) {
@@ -78,11 +79,12 @@ func (j *job) reset(t *turn, partition int) {
 
 func (j *job) clearWrite() {
 	j.write = store.Write{Player: j.Player, Partition: j.read.Partition, Fields: j.write.Fields[:0], IDs: j.write.IDs[:0]}
-	j.writes, j.change = false, nil
+	j.writes, j.change, j.notes = false, nil, notes{}
 }
 
 // finish tells the results of the job's inputs. The rest of the turn comes back in the next batch.
 func (w *worker) finish(j *job) {
+	w.report(j)
 	for _, in := range j.inputs {
 		w.shadowPrefilter(in)
 		w.tell(in)

@@ -70,6 +70,9 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
 	for _, share := range foldShares(log.Shares) {
 		j.post(store.TeamOutbox, jsonout.Must(share))
 	}
+	if w.opts.History {
+		w.postHistory(j, log)
+	}
 	if o := w.opts.Observer; o != nil && (len(grants) > 0 || o.Wants(j.Player)) {
 		j.change = &call.Change{Player: j.Player, Quests: w.changedQuests(), Boxes: log.Boxes, Grants: grants, Messages: messages}
 	}

@@ -36,6 +36,15 @@ type cli struct {
 	List     listCommand     `cmd:"" group:"Operate" help:"Manage the lists of players that audiences name."`
 	Backfill backfillCommand `cmd:"" group:"Operate" help:"Read an attribute from its data service again, for pushes that were lost."`
 	Bench    benchCommand    `cmd:"" group:"Operate" help:"Load an empty server, and read the result back."`
+
+	coldCommands
+	historyCommands
+	profilesCommands
+	fleetCommands
+	accessCommands
+	opsCommands
+	observeCommands
+	simulateCommands
 }
 
 func main() {

@@ -37,6 +37,16 @@ type Options struct {
 	Registry *registry.Registry
 	Switches *switches.Board
 	Store    store.Store
+	// Everyone lists the players of every tier.
+	Everyone store.Walker
+	Auditor  call.Auditor
+	Cold     Cold
+	History  History
+	Profiles Profiles
+	Fleet    Fleet
+	Ops      Ops
+	Observe  Observe
+	Recorder Recorder
 	Metrics  http.Handler
 	// Ready says why the node should get no traffic, apart from the state of its store.
 	Ready func() error
@@ -83,6 +93,13 @@ func New(options Options) *http.Server {
 	a.switchRoutes()
 	a.playerRoutes()
 	a.backfillRoutes()
+	a.coldRoutes()
+	a.historyRoutes()
+	a.fleetRoutes()
+	a.opsRoutes()
+	a.observeRoutes()
+	a.recorderRoutes()
+	a.consoleRoutes()
 	a.healthRoutes()
 	a.openAPIRoutes()
 	a.mux.HandleFunc(anyPath, a.noRoute)

@@ -51,7 +51,7 @@ func (a *api) listPlayers(x *exchange, in *pageInput) error {
 	defer cancel()
 	page := PlayerPage{Players: []string{}}
 	for partition < partitions && len(page.Players) < playersPerPage {
-		players, next, err := a.Store.Walk(ctx, partition, cursor, playersPerPage)
+		players, next, err := a.Everyone.Walk(ctx, partition, cursor, playersPerPage)
 		if err != nil {
 			return err
 		}

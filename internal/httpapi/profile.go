@@ -37,3 +37,6 @@ func writeProfile(op call.Op) func(*exchange, *PlayerPath) error {
 		return x.call(&call.Request{Op: op, Player: in.Player, Profile: *profile})
 	}
 }
+
+// Profiles is what these routes drive.
+type Profiles interface{}

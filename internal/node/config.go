@@ -31,6 +31,15 @@ type Config struct {
 	NoticeSpan   time.Duration     `group:"Downstream" placeholder:"SPAN" help:"Merge one player's changes within this span into one notice."`
 	Source       map[string]string `group:"Downstream" placeholder:"NAME=URL" help:"A data service; repeat for several."`
 
+	AccessConfig
+	ColdConfig
+	HistoryConfig
+	ProfilesConfig
+	FleetConfig
+	KafkaConfig
+	ObserveConfig
+	RecorderConfig
+
 	Lanes        int           `group:"Tuning" placeholder:"N" help:"Lanes that handle players in parallel."`
 	QueueDepth   int           `group:"Tuning" placeholder:"N" help:"Inputs that a lane queues before it answers busy."`
 	TimerRate    int           `group:"Tuning" placeholder:"N" help:"Players a second that timers settle at most."`

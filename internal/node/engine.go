@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 
 	"github.com/questd/questd/engine"
@@ -21,21 +20,21 @@ func (n *Node) wireEngine(context.Context) error {
 	if err := n.wireMessages(); err != nil {
 		return fmt.Errorf("--message-url: %w", err)
 	}
-	n.hub, err = notices.New(notices.Options{
-		ProgressURL: c.ProgressURL, Secret: c.RewardSecret, Span: c.NoticeSpan,
-		OnGrant: wakeRewards, Metrics: n.metrics, Log: n.log,
-	})
-	if err != nil {
+	h := n.hubOptions
+	h.ProgressURL, h.Secret, h.Span = c.ProgressURL, c.RewardSecret, c.NoticeSpan
+	h.OnGrant, h.Metrics, h.Log = wakeRewards, n.metrics, n.log
+	if n.hub, err = notices.New(h); err != nil {
 		return fmt.Errorf("--progress-url: %w", err)
 	}
 	if n.sources, err = sources.New(c.dataServices(), n.metrics, n.log); err != nil {
 		return err
 	}
-	n.engine = engine.New(engine.Options{
-		Store: n.store, Catalogs: n.registry, Sources: n.sources, Observer: n.hub, Switches: n.switches, Metrics: n.metrics, Log: n.log,
-		Lanes: c.Lanes, QueueDepth: c.QueueDepth, TimerRate: c.TimerRate, MaxPending: c.MaxPending,
-		Messages: c.MessageURL != "",
-	})
+	e := n.engineOptions
+	e.Store, e.Catalogs, e.Sources, e.Observer, e.Switches = n.store, n.registry, n.sources, n.hub, n.switches
+	e.Lanes, e.QueueDepth, e.TimerRate, e.MaxPending = c.Lanes, c.QueueDepth, c.TimerRate, c.MaxPending
+	e.Messages, e.Metrics, e.Log = c.MessageURL != "", n.metrics, n.log
+	n.engine = engine.New(e)
+	n.service = n.engine
 	n.jobs = append(n.jobs, n.engine.Run, func(ctx context.Context) { n.hub.Run(ctx, n.engine) })
 	return nil
 }
@@ -59,7 +58,7 @@ func (n *Node) wireMessages() error {
 		return nil
 	}
 	messenger, err := notices.NewMessenger(notices.MessengerOptions{
-		Store: n.store, URL: n.config.MessageURL, Secret: n.config.RewardSecret, Node: rand.Text(),
+		Store: n.store, URL: n.config.MessageURL, Secret: n.config.RewardSecret, Node: n.name,
 		Metrics: n.metrics, Log: n.log,
 	})
 	if err != nil {

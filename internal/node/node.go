@@ -4,6 +4,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,11 +15,10 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/engine"
+	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/filestore"
 	"github.com/questd/questd/internal/httpapi"
 	"github.com/questd/questd/internal/notices"
-	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/registry"
 	"github.com/questd/questd/internal/sources"
 	"github.com/questd/questd/internal/store"
@@ -31,6 +31,7 @@ const anyLoopbackPort = "127.0.0.1:0"
 
 // Node is a running server.
 type Node struct {
+	name    string // unique among all nodes, ever
 	config  Config
 	log     *slog.Logger
 	metrics *capture.Metrics
@@ -45,6 +46,21 @@ type Node struct {
 	http     *http.Server
 	listener net.Listener
 
+	// Each step of the start adds to the options of the parts that are built after it.
+	engineOptions engine.Options
+	hubOptions    notices.Options
+	httpOptions   httpapi.Options
+	tcpOptions    netio.Options
+	// service is the engine, behind whatever must see its inputs first.
+	service call.Service
+	// everyone lists the players of every tier.
+	everyone store.Walker
+	// online says which of these players have a stream or a subscription open, on any node.
+	online func(ctx context.Context, players []string) ([]bool, error)
+
+	// leaving run as a shutdown begins, and closers, last first, just before the store closes.
+	leaving []func(context.Context)
+	closers []func() error
 	// jobs run in the background from the end of Start until the engine has closed.
 	jobs     []func(context.Context)
 	stopJobs context.CancelFunc
@@ -61,10 +77,12 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	n := &Node{config: config, log: log, metrics: capture.New(), failed: make(chan error, 1)}
+	n := &Node{name: rand.Text()[:12], config: config, log: log, metrics: capture.New(), failed: make(chan error, 1)}
 	// The catalog is published last but for the TCP port, so that a start that fails seldom changes the store.
 	for _, step := range []func(context.Context) error{
-		n.readCatalog, n.bindHTTP, n.openStore, n.openRegistry, n.openSwitches, n.wireEngine, n.publishCatalog, n.serve,
+		n.readCatalog, n.bindHTTP, n.wireAccess, n.openStore, n.openRegistry, n.openSwitches,
+		n.wireFleet, n.wireCold, n.wireHistory, n.wireProfiles, n.wireEngine,
+		n.wireRecorder, n.wireOps, n.wireObserve, n.wireKafka, n.publishCatalog, n.serve, n.joinFleet,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.stop(ctx))
@@ -99,24 +117,6 @@ func (n *Node) bindHTTP(ctx context.Context) (err error) {
 	return nil
 }
 
-func (n *Node) openStore(ctx context.Context) error {
-	c := &n.config
-	if c.Redis != "" {
-		opened, err := redisstore.Open(ctx, redisstore.Options{URL: c.Redis, Prefix: c.RedisPrefix, Partitions: c.Partitions, Log: n.log})
-		if err != nil {
-			return fmt.Errorf("--redis: %w", err)
-		}
-		n.store = opened
-		return nil
-	}
-	opened, err := filestore.Open(ctx, filestore.Options{Dir: cmp.Or(c.Data, DefaultData), Partitions: c.Partitions})
-	if err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	n.store = opened
-	return nil
-}
-
 func (n *Node) openSwitches(ctx context.Context) error {
 	n.switches = switches.New(n.store, n.metrics)
 	n.jobs = append(n.jobs, func(ctx context.Context) { n.switches.Run(ctx, n.log) })
@@ -125,18 +125,19 @@ func (n *Node) openSwitches(ctx context.Context) error {
 
 func (n *Node) serve(context.Context) error {
 	c := &n.config
-	tcp, err := netio.Listen(netio.Options{
-		Addr: cmp.Or(c.TCP, anyLoopbackPort), Service: n.engine, Streams: n.hub,
-		Reactors: c.Reactors, MaxConns: c.MaxConns, Credits: c.Credits, Metrics: n.metrics, Log: n.log,
-	})
+	t := n.tcpOptions
+	t.Addr, t.Service, t.Streams = cmp.Or(c.TCP, anyLoopbackPort), n.service, n.hub
+	t.Reactors, t.MaxConns, t.Credits, t.Metrics, t.Log = c.Reactors, c.MaxConns, c.Credits, n.metrics, n.log
+	tcp, err := netio.Listen(t)
 	if err != nil {
 		return fmt.Errorf("--tcp: %w", err)
 	}
 	n.tcp = tcp
-	n.http = httpapi.New(httpapi.Options{
-		Service: n.engine, Streams: n.hub, Registry: n.registry, Switches: n.switches, Store: n.store,
-		Metrics: n.metrics.Handler(), Ready: n.ready, Version: cmp.Or(c.Version, "dev"), Log: n.log,
-	})
+	h := n.httpOptions
+	h.Service, h.Streams, h.Registry, h.Switches = n.service, n.hub, n.registry, n.switches
+	h.Store, h.Everyone, h.Ready = n.store, n.everyone, n.ready
+	h.Metrics, h.Version, h.Log = n.metrics.Handler(), cmp.Or(c.Version, "dev"), n.log
+	n.http = httpapi.New(h)
 	go func() {
 		if err := n.http.Serve(n.listener); !errors.Is(err, http.ErrServerClosed) && !n.draining.Load() {
 			n.failed <- fmt.Errorf("serve HTTP: %w", err)

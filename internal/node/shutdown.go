@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -37,6 +38,9 @@ func (n *Node) stop(ctx context.Context) error {
 	// A slow caller gets only half of the time: the rest is for the events that were promised a place.
 	intake, cancelIntake := context.WithTimeout(ctx, timeout/2)
 	defer cancelIntake()
+	for _, leave := range n.leaving {
+		leave(intake)
+	}
 	n.stopIntake(intake)
 
 	var errs []error
@@ -51,6 +55,9 @@ func (n *Node) stop(ctx context.Context) error {
 	}
 	if n.sources != nil {
 		n.sources.Close()
+	}
+	for _, closePart := range slices.Backward(n.closers) {
+		errs = append(errs, closePart())
 	}
 	if n.store != nil {
 		if err := n.store.Close(); err != nil {

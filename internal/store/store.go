@@ -21,15 +21,20 @@ type Store interface {
 	Outboxes
 	Teams
 	Docs
+	Walker
 	Info() Info
-	// Walk lists a partition's players, about `limit` at a time, from cursor "" until next is "".
-	// A player who exists throughout is listed at least once.
-	Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error)
 	// IDs lists a player's live event ids.
 	IDs(ctx context.Context, player string, nowMs int64) ([]ID, error)
 	Backlog(ctx context.Context, nowMs int64) (Backlog, error)
 	Ping(ctx context.Context) error
 	Close() error
+}
+
+// Walker lists players.
+type Walker interface {
+	// Walk lists a partition's players, about `limit` at a time, from cursor "" until next is "".
+	// A player who exists throughout is listed at least once.
+	Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error)
 }
 
 // Info is fixed when a store is created.

@@ -1,0 +1,4 @@
+package engine
+
+// Profiles keeps profiles outside the store.
+type Profiles interface{}

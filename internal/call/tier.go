@@ -1,0 +1,16 @@
+package call
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Tier keeps something about players outside the store, so an export or an erase must reach it too.
+type Tier interface {
+	// Name is the tier's key in an export.
+	Name() string
+	// Export returns nil if the tier holds nothing about the player.
+	Export(ctx context.Context, player string) (json.RawMessage, error)
+	// Erase follows the erase in the store, and may be repeated.
+	Erase(ctx context.Context, player string) error
+}

@@ -1,0 +1,6 @@
+package httpapi
+
+// Cold is what these routes drive.
+type Cold interface{}
+
+func (a *api) coldRoutes() {}

@@ -1,0 +1,6 @@
+package httpapi
+
+// Observe is what these routes drive.
+type Observe interface{}
+
+func (a *api) observeRoutes() {}

@@ -1,0 +1,6 @@
+package httpapi
+
+// Ops is what these routes drive.
+type Ops interface{}
+
+func (a *api) opsRoutes() {}
