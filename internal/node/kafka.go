@@ -1,10 +1,23 @@
 package node
 
-import "context"
+import (
+	"context"
+
+	"github.com/questd/questd/internal/kafkaconn"
+)
 
 // KafkaConfig is part of Config.
 type KafkaConfig struct {
-	Kafka []string `group:"Kafka" placeholder:"BROKERS" help:"Kafka brokers, as host:port with commas between."`
+	kafkaconn.Flags
 }
 
-func (n *Node) wireKafka(context.Context) error { return nil }
+// kafkaConn says how to reach the brokers; its Options start every client.
+func (n *Node) kafkaConn() *kafkaconn.Flags { return &n.config.KafkaConfig.Flags }
+
+func (n *Node) wireKafka(context.Context) error {
+	if len(n.config.Kafka) == 0 {
+		return nil
+	}
+	_, err := n.kafkaConn().Options()
+	return err
+}
