@@ -1,0 +1,106 @@
+// Package mysqldb opens MySQL databases with safe settings, and keeps their tables up to date.
+package mysqldb
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/questd/questd/capture"
+)
+
+const (
+	defaultConns = 16
+	dialTimeout  = 3 * time.Second
+	// ioTimeout is a backstop for a call whose context has no deadline.
+	ioTimeout = time.Minute
+	// connLife lets the pool follow a failover of the host's name.
+	connLife = 5 * time.Minute
+	// sqlMode makes a value that does not fit an error, whatever the server's default is.
+	sqlMode = "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"
+)
+
+// Options are Open's. Only DSN is required.
+type Options struct {
+	// DSN is the driver's user:password@tcp(host:port)/database?name=value, or the same as a mysql:// URL.
+	// The parameters tls-ca, tls-cert and tls-key name PEM files, and turn TLS on.
+	DSN      string
+	MaxConns int // default 16
+	Log      *slog.Logger
+}
+
+// DB is a pool of connections. Its sessions are strict, use utf8mb4 and UTC, and scan DATETIME into time.Time.
+type DB struct {
+	*sql.DB
+	// Name is host:port/database. It holds no secret.
+	Name string
+}
+
+// Open checks the DSN and connects to nothing, so it succeeds while the server is down.
+// No error of it, or of the DB, holds the password.
+func Open(opts Options) (*DB, error) {
+	config, err := parse(opts.DSN)
+	if err != nil {
+		return nil, err
+	}
+	name := config.Addr + "/" + config.DBName
+	config.Timeout = cmp.Or(config.Timeout, dialTimeout)
+	config.ReadTimeout, config.WriteTimeout = cmp.Or(config.ReadTimeout, ioTimeout), cmp.Or(config.WriteTimeout, ioTimeout)
+	config.ParseTime, config.Loc = true, time.UTC
+	// Interpolation saves two round trips a statement, and is safe in utf8mb4.
+	config.InterpolateParams = true
+	config.MultiStatements, config.AllowAllFiles, config.ClientFoundRows, config.ColumnsWithAlias = false, false, false, false
+	config.Logger = driverLog{cmp.Or(opts.Log, slog.New(slog.DiscardHandler)).With("mysql", name)}
+	err = config.Apply(mysql.Charset("utf8mb4", ""), mysql.TimeTruncate(0),
+		mysql.AddParam("sql_mode", sqlMode), mysql.AddParam("time_zone", "'+00:00'"), mysql.AddParam("autocommit", "1"))
+	if err != nil {
+		return nil, err
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	pool := sql.OpenDB(connector)
+	conns := cmp.Or(opts.MaxConns, defaultConns)
+	pool.SetMaxOpenConns(conns)
+	pool.SetMaxIdleConns(conns)
+	pool.SetConnMaxLifetime(connLife)
+	return &DB{DB: pool, Name: name}, nil
+}
+
+// Watch adds the gauges questd_<part>_mysql_connections_in_use and _limit, summed over the pools.
+func Watch(metrics *capture.Metrics, part string, pools ...*DB) {
+	sum := func(of func(sql.DBStats) int) func() float64 {
+		return func() (total float64) {
+			for _, pool := range pools {
+				total += float64(of(pool.Stats()))
+			}
+			return total
+		}
+	}
+	metrics.Gauge(part+"_mysql_connections_in_use", "MySQL connections that are busy.",
+		sum(func(s sql.DBStats) int { return s.InUse }))
+	metrics.Gauge(part+"_mysql_connections_limit", "MySQL connections that may be open.",
+		sum(func(s sql.DBStats) int { return s.MaxOpenConnections }))
+}
+
+// Number returns the server's error number in err, or 0 if the server did not give one.
+func Number(err error) uint16 {
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return refusal.Number
+	}
+	return 0
+}
+
+// driverLog keeps the driver off stderr. Its callers get the same faults as errors.
+type driverLog struct{ log *slog.Logger }
+
+func (d driverLog) Print(v ...any) {
+	d.log.Debug("MySQL driver", "said", strings.TrimSpace(fmt.Sprint(v...)))
+}
