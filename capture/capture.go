@@ -4,6 +4,7 @@ package capture
 import (
 	"errors"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,8 +14,8 @@ import (
 
 const namespace = "questd"
 
-// Buckets run from 10 µs to about 10 s.
-var buckets = prometheus.ExponentialBuckets(10e-6, 2, 21)
+// Buckets run from 1 µs to about 17 s.
+var buckets = prometheus.ExponentialBuckets(1e-6, 2, 25)
 
 // Metrics is one node's registry. Ask it for a probe once, and keep the probe.
 type Metrics struct {
@@ -23,23 +24,32 @@ type Metrics struct {
 	downstreams *prometheus.HistogramVec
 	failures    *prometheus.CounterVec
 	drops       *prometheus.CounterVec
+	slowCalls   *prometheus.CounterVec
+
+	muted atomic.Bool
+	slow  atomic.Pointer[slowLog]
 }
 
-// New makes a registry that holds the process's own metrics.
+// New makes an empty registry.
 func New() *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.stages = m.histograms("stage_seconds", "Time spent in each stage of a batch.", "stage")
 	m.downstreams = m.histograms("downstream_seconds", "Time of each call to a downstream.", "downstream")
 	m.failures = m.Counters("downstream_failures_total", "Calls to a downstream that failed.", "downstream")
 	m.drops = m.Counters("downstream_dropped_total", "Items given up on for a downstream.", "downstream")
+	m.slowCalls = m.Counters("slow_calls_total", "Stages and downstream calls that took longer than the slow-call limit.", "call")
 	return m
 }
 
-// Handler serves the Prometheus text format.
+// Handler serves the Prometheus text format, with the metrics of the Go runtime and the process.
 func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+	process := prometheus.NewRegistry()
+	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(prometheus.Gatherers{m.registry, process}, promhttp.HandlerOpts{})
 }
+
+// Gatherer reads the questd_ metrics.
+func (m *Metrics) Gatherer() prometheus.Gatherer { return m.registry }
 
 // register returns the collector of that name, which is c unless there was one already.
 func register[C prometheus.Collector](m *Metrics, c C) C {
@@ -71,37 +81,31 @@ func (m *Metrics) Counters(name, help string, labels ...string) *prometheus.Coun
 }
 
 // Gauge adds the gauge questd_<name>, which is read at each scrape.
-func (m *Metrics) Gauge(name, help string, read func() float64) {
-	register(m, prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, read))
+func (m *Metrics) Gauge(name, help string, read func() float64) { m.gauge(name, help, nil, read) }
+
+func (m *Metrics) gauge(name, help string, labels prometheus.Labels, read func() float64) {
+	register(m, prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help, ConstLabels: labels}, read))
 }
 
-// Stage times one step of the work.
-type Stage struct{ histogram prometheus.Observer }
+// Collect adds a collector whose series come and go. Its names should begin with questd_.
+func (m *Metrics) Collect(c prometheus.Collector) { register(m, c) }
 
-// Stage returns the probe of the named step.
-func (m *Metrics) Stage(name string) *Stage { return &Stage{m.stages.WithLabelValues(name)} }
-
-// Observe records one run of the step.
-func (s *Stage) Observe(took time.Duration) { s.histogram.Observe(took.Seconds()) }
-
-// Downstream watches the calls to one service that questd depends on.
-type Downstream struct {
-	histogram       prometheus.Observer
-	failures, drops prometheus.Counter
+// Queue adds a queue to questd_queue_depth and questd_queue_age_seconds. age is that of its oldest item.
+func (m *Metrics) Queue(name string, depth func() int64, age func() time.Duration) {
+	label := prometheus.Labels{"queue": name}
+	m.gauge("queue_depth", "Items that wait in a queue.", label, func() float64 { return float64(depth()) })
+	m.gauge("queue_age_seconds", "How long the oldest item of a queue has waited.", label, func() float64 { return age().Seconds() })
 }
 
-// Downstream returns the probe of the named service.
-func (m *Metrics) Downstream(name string) *Downstream {
-	return &Downstream{m.downstreams.WithLabelValues(name), m.failures.WithLabelValues(name), m.drops.WithLabelValues(name)}
+// Pool adds a pool of connections or workers to questd_pool_in_use and questd_pool_size.
+func (m *Metrics) Pool(name string, read func() (inUse, size int)) {
+	label := prometheus.Labels{"pool": name}
+	m.gauge("pool_in_use", "Places of a pool that are taken.", label, func() float64 {
+		inUse, _ := read()
+		return float64(inUse)
+	})
+	m.gauge("pool_size", "Places that a pool has.", label, func() float64 {
+		_, size := read()
+		return float64(size)
+	})
 }
-
-// Observe records one call.
-func (d *Downstream) Observe(took time.Duration, err error) {
-	d.histogram.Observe(took.Seconds())
-	if err != nil {
-		d.failures.Inc()
-	}
-}
-
-// Dropped records items that were given up on.
-func (d *Downstream) Dropped(n int) { d.drops.Add(float64(n)) }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/questd/questd/capture"
@@ -13,6 +15,8 @@ type probes struct {
 	busy, conflicts, reloads, fenced, grants, timers, corrupt prometheus.Counter
 
 	queue, read, compute, lock, commit, batch *capture.Stage
+
+	costs *costBook
 }
 
 func newProbes(m *capture.Metrics) probes {
@@ -32,5 +36,38 @@ func newProbes(m *capture.Metrics) probes {
 
 		queue: m.Stage("queue_wait"), read: m.Stage("read"), compute: m.Stage("compute"),
 		lock: m.Stage("lock"), commit: m.Stage("commit"), batch: m.Stage("pipeline"),
+
+		costs: newCostBook(m),
 	}
+}
+
+// watchLanes adds the gauges of the engine's queues. They are worked out when read, at no cost to an input.
+func (e *Engine) watchLanes() {
+	m := e.opts.Metrics
+	survey := func(onlyParked bool) (players int64, age time.Duration) {
+		now := e.uptime()
+		e.pool.Heads(func(in *input, parked bool) {
+			if parked || !onlyParked {
+				players, age = players+1, max(age, now-in.arrived)
+			}
+		})
+		return players, age
+	}
+	m.Queue("lanes", func() int64 { return int64(e.pool.Depth()) }, func() time.Duration {
+		_, age := survey(false)
+		return age
+	})
+	m.Queue("parked", func() int64 {
+		players, _ := survey(true)
+		return players
+	}, func() time.Duration {
+		_, age := survey(true)
+		return age
+	})
+	m.Pool("fullest_lane", e.pool.Fullest)
+	m.Pool("aside", func() (int, int) { return len(e.aside), cap(e.aside) })
+	m.Gauge("lanes_stuck", "Lanes whose batch has not ended.", func() float64 { return float64(e.pool.Stuck()) })
+	m.Gauge("catalog_version", "The version of the catalog that this node runs.", func() float64 {
+		return float64(e.opts.Catalogs.Live().Catalog().Version)
+	})
 }

@@ -116,6 +116,7 @@ func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
 		before = cost
 		for share := cost + heavyCost; cost < share && l.again.len() > 0; {
 			box := l.again.pop()
+			box.serving = true
 			batch, cost = append(batch, &box.turn), cost+box.cost()
 		}
 		for class := range classCount {
@@ -127,6 +128,7 @@ func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
 					continue
 				}
 				box.startTurn()
+				box.serving = true
 				batch, cost = append(batch, &box.turn), cost+box.cost()
 			}
 		}
@@ -138,7 +140,7 @@ func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
 func (l *lane[T, S]) giveBack(box *mailbox[T, S]) {
 	turn := &box.turn
 	wait, delay := turn.Wait, turn.Delay
-	turn.Wait, turn.Delay = nil, 0
+	turn.Wait, turn.Delay, box.serving = nil, 0, false
 	switch {
 	case len(turn.Items) == 0:
 		l.endTurn(box)

@@ -13,6 +13,7 @@ type mailbox[T, S any] struct {
 	queued  [classCount]int
 	listed  [classCount]bool
 	inTurn  bool
+	serving bool // the turn is in a batch, so its items are the server's
 	turn    Turn[T, S]
 	items   []T // backs turn.Items
 	taken   [classCount]int

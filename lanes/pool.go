@@ -98,6 +98,36 @@ func (p *Pool[T, S]) Depth() (n int) {
 	return n
 }
 
+// Fullest returns the use and the room of the class that is nearest to ErrFull in any lane.
+func (p *Pool[T, S]) Fullest() (held, room int) {
+	for _, l := range p.lanes {
+		l.mu.Lock()
+		for class := range classCount {
+			if l.held[class]*room >= held*l.room[class] {
+				held, room = l.held[class], l.room[class]
+			}
+		}
+		l.mu.Unlock()
+	}
+	return held, room
+}
+
+// Heads visits the oldest waiting item of each player. parked says that its turn has begun, and was put off.
+// visit runs under the lane's lock, and must not keep the item.
+func (p *Pool[T, S]) Heads(visit func(item T, parked bool)) {
+	for _, l := range p.lanes {
+		l.mu.Lock()
+		for _, box := range l.boxes {
+			if box.inTurn && !box.serving {
+				visit(box.turn.Items[0], true)
+			} else if len(box.queue) > 0 {
+				visit(box.queue[0].item, false)
+			}
+		}
+		l.mu.Unlock()
+	}
+}
+
 // Close refuses further items and waits until those queued have been served, or ctx ends.
 func (p *Pool[T, S]) Close(ctx context.Context) error {
 	for _, l := range p.lanes {

@@ -3,6 +3,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -52,6 +54,7 @@ type Client struct {
 	opts   Options
 	signer *standardwebhooks.Webhook
 	http   *http.Client
+	active atomic.Int64
 }
 
 // New checks the URL and the secret, and connects to nothing yet.
@@ -84,6 +87,7 @@ func New(opts Options) (*Client, error) {
 	if err != nil {
 		return nil, errors.New("the secret starts with whsec_, but what follows is not a key in base64")
 	}
+	opts.Probe.Pool(func() (int, int) { return int(c.active.Load()), cmp.Or(opts.Pool, http.DefaultMaxIdleConnsPerHost) })
 	return c, nil
 }
 
@@ -113,7 +117,11 @@ func (c *Client) Ask(ctx context.Context, body []byte, read func(answer io.Reade
 
 func (c *Client) exchange(ctx context.Context, id string, body []byte, read func(io.Reader) error) (err error) {
 	started := time.Now()
-	defer func() { c.opts.Probe.Observe(time.Since(started), err) }()
+	c.active.Add(1)
+	defer func() {
+		c.active.Add(-1)
+		c.opts.Probe.Observe(time.Since(started), err)
+	}()
 	req, err := c.request(ctx, id, body)
 	if err != nil {
 		return withoutURL(err)
