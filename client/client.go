@@ -41,7 +41,10 @@ const (
 type Options struct {
 	// Token is sent in the handshake.
 	Token string
-	// TLS, if set, encrypts the connection.
+	// TokenFunc, if set, replaces Token and is asked for each connection. A server ends a connection whose
+	// token is revoked or expires, so with TokenFunc a client lives through a rotation.
+	TokenFunc func(context.Context) (string, error)
+	// TLS, if set, encrypts the connection. Its RootCAs name a private authority.
 	TLS *tls.Config
 	// Ack applies to Send. Push always waits until its events are stored.
 	Ack Ack

@@ -51,6 +51,13 @@ type flight struct {
 func (c *Client) connect(ctx context.Context) (*link, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
+	token := c.opts.Token
+	if c.opts.TokenFunc != nil {
+		var err error
+		if token, err = c.opts.TokenFunc(ctx); err != nil {
+			return nil, fmt.Errorf("get a token for questd: %w", err)
+		}
+	}
 	dial := new(net.Dialer).DialContext
 	if c.opts.TLS != nil {
 		dial = (&tls.Dialer{Config: c.opts.TLS}).DialContext
@@ -61,7 +68,7 @@ func (c *Client) connect(ctx context.Context) (*link, error) {
 	}
 	l := &link{conn: conn, in: bufio.NewReader(conn), flights: map[uint32]flight{}}
 	stop := context.AfterFunc(ctx, l.close)
-	err = l.greet(c.opts.Token)
+	err = l.greet(token)
 	if !stop() {
 		err = ctx.Err()
 	}

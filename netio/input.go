@@ -126,6 +126,11 @@ func (s *session) hello(h wire.Header, payload []byte) {
 		s.reject(fault.New(wire.UnsupportedVersion, "the client speaks version %d; the server needs %d", hello.Version, wire.Version))
 		return
 	}
+	caller, refusal := s.server.opts.Guard.Admit(hello.Token)
+	if refusal != nil {
+		s.reject(s.server.opts.Guard.Count(refusal))
+		return
+	}
 	terms := wire.Terms{
 		Version:       wire.Version,
 		Credits:       s.server.opts.Credits,
@@ -139,6 +144,6 @@ func (s *session) hello(h wire.Header, payload []byte) {
 		s.deaf = true
 		return
 	}
-	s.greeted, s.phase, s.inputDue = true, serving, time.Time{}
+	s.greeted, s.phase, s.caller, s.inputDue = true, serving, caller, time.Time{}
 	s.sendLocked(func(out []byte) []byte { return wire.AppendWelcome(out, h.ID, terms) })
 }

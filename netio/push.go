@@ -1,10 +1,12 @@
 package netio
 
 import (
+	"cmp"
 	"hash/maphash"
 	"sync"
 	"sync/atomic"
 
+	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
@@ -31,8 +33,8 @@ func (s *session) push(h wire.Header, payload []byte) {
 	if h.Flags&wire.Chained == 0 {
 		s.held = heldPlayers{}
 	}
-	if broken != nil {
-		s.refuse(t, broken)
+	if cause := cmp.Or(s.may(access.Ingest, ""), broken); cause != nil {
+		s.refuse(t, cause)
 		return
 	}
 	b := batchPool.Get().(*batch)

@@ -2,9 +2,11 @@ package netio
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"unicode/utf8"
 
+	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
@@ -15,6 +17,9 @@ var emptyObject = []byte("{}")
 
 func (s *session) request(t ticket, payload []byte) {
 	req, cause := parseRequest(payload)
+	if cause == nil {
+		cause = s.may(gameOps[req.Op], req.Player)
+	}
 	if cause != nil {
 		s.refuse(t, cause)
 		return
@@ -45,7 +50,7 @@ func parseRequest(payload []byte) (*call.Request, *fault.Error) {
 	switch {
 	case len(bytes.TrimSpace(payload[decoder.InputOffset():])) > 0:
 		return nil, fault.New(fault.InvalidRequest, "the request goes on after its JSON object")
-	case !gameOp(req.Op):
+	case gameOps[req.Op] == 0:
 		return nil, fault.New(fault.InvalidRequest, "op %.64q is not one of this protocol's", req.Op)
 	case req.Only != nil || req.Attr != "":
 		return nil, fault.New(fault.InvalidRequest, "only and attr are not fields of this protocol's requests")
@@ -53,19 +58,25 @@ func parseRequest(payload []byte) (*call.Request, *fault.Error) {
 	return req, event.CheckPlayer(req.Player)
 }
 
-// gameOp lists what is allowed, so that a new operator's op is not exposed by default.
-func gameOp(op call.Op) bool {
-	switch op {
-	case call.Quests, call.Quest, call.Accept, call.Claim, call.Abandon, call.Reroll, call.ClaimAll,
-		call.OpenBox, call.Boxes, call.GetProfile, call.PutProfile, call.PatchProfile, call.Grants, call.AckGrants:
-		return true
-	default:
-		return false
-	}
+const (
+	acting  = access.Display | access.Player
+	looking = acting | access.ReadOnly
+)
+
+// gameOps lists what is allowed, and to which roles, so that a new operator's op is not exposed by default.
+var gameOps = map[call.Op]access.Roles{
+	call.Quests: looking, call.Quest: looking, call.Boxes: looking,
+	call.GetProfile: looking | access.Ingest, call.Grants: looking | access.Ingest,
+	call.Accept: acting, call.Claim: acting, call.Abandon: acting, call.Reroll: acting, call.ClaimAll: acting, call.OpenBox: acting,
+	call.PutProfile: access.Ingest, call.PatchProfile: access.Ingest, call.AckGrants: access.Ingest,
+}
+
+func (s *session) may(need access.Roles, player string) *fault.Error {
+	return s.server.opts.Guard.Count(s.caller.May(need, player))
 }
 
 func (s *session) subscribe(t ticket, player string) {
-	cause := event.CheckPlayer(player)
+	cause := cmp.Or(s.may(looking, player), event.CheckPlayer(player))
 	streams, limit := s.server.opts.Streams, s.server.limits.subscriptions
 	switch {
 	case cause != nil, s.subs[player] != nil:

@@ -22,6 +22,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/wire"
@@ -45,6 +46,8 @@ type Options struct {
 	Streams call.Streams
 	// TLS, if set, is required of every connection.
 	TLS *tls.Config
+	// Guard, if set, decides which tokens may do what.
+	Guard *access.Gate
 	// Reactors is the number of pollers: by default one for four cores, and at least two.
 	// They belong to the process, so its first server decides.
 	Reactors int

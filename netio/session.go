@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/wire"
 )
@@ -40,7 +41,8 @@ type session struct {
 	// Lanes take mu, so nothing that can block is done under it.
 	mu       sync.Mutex
 	phase    phase
-	owed     cost // of the frames that await an answer
+	caller   *access.Caller // set once, by Hello, so feed may read it without mu
+	owed     cost           // of the frames that await an answer
 	fatal    *fault.Error
 	out      *buffer
 	backlog  int // in out, or being written
@@ -79,6 +81,8 @@ func (s *session) charge(h wire.Header, credits int) (ticket, bool) {
 	switch {
 	case s.phase >= failing:
 		s.deaf = true
+		return t, false
+	case s.dropLapsed():
 		return t, false
 	case s.owed.credits+t.credits > s.server.opts.Credits:
 		s.failLocked(fault.New(wire.CreditsExceeded, "%d events and requests await an answer; the credit is %d", s.owed.credits+t.credits, s.server.opts.Credits))
@@ -150,6 +154,18 @@ func (s *session) failLocked(cause *fault.Error) {
 	s.finishIfSettled()
 }
 
+// dropLapsed ends a connection whose token has been revoked or has expired. The caller holds mu.
+func (s *session) dropLapsed() bool {
+	if s.caller == nil {
+		return false
+	}
+	cause := s.caller.Lapsed()
+	if cause != nil {
+		s.failLocked(cause)
+	}
+	return cause != nil
+}
+
 func (s *session) finishIfSettled() {
 	if (s.phase == draining || s.phase == failing) && s.owed.credits == 0 {
 		s.finish()
@@ -170,6 +186,7 @@ func (s *session) expire(now time.Time) {
 	passed := func(due time.Time) bool { return !due.IsZero() && now.After(due) }
 	lim := &s.server.limits
 	s.mu.Lock()
+	s.dropLapsed()
 	switch {
 	case !passed(s.inputDue) || s.phase >= failing:
 	case s.phase == greeting:

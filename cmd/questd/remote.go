@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/tls"
 	"io"
 	"os"
 	"time"
@@ -9,14 +10,30 @@ import (
 	"golang.org/x/term"
 
 	"github.com/questd/questd/internal/apiclient"
+	"github.com/questd/questd/internal/certs"
 )
 
 // remote is the flags of a command that calls a running server.
 type remote struct {
-	HTTP string `name:"http" placeholder:"ADDR" default:"127.0.0.1:7480" help:"The server, as host:port or a URL (default ${default})."`
+	HTTP   string      `name:"http" placeholder:"ADDR" default:"127.0.0.1:7480" help:"The server, as host:port or a URL (default ${default})."`
+	Token  string      `placeholder:"SECRET" help:"The token to call with. Other users of a machine can see flags, so prefer the variable."`
+	TLSCA  authorities `name:"tls-ca" placeholder:"FILE" help:"Use TLS, and trust these authorities (PEM). For the system's, give --http an https:// URL."`
+	Reason string      `env:"-" placeholder:"TEXT" help:"Why, for the audit trail."`
 }
 
-func (r *remote) client() *apiclient.Client { return apiclient.New(r.HTTP) }
+func (r *remote) client() *apiclient.Client {
+	return apiclient.With(r.HTTP, apiclient.Options{Token: r.Token, Reason: r.Reason, TLS: r.TLSCA.config})
+}
+
+// authorities is a flag that names a PEM file. config is nil without it.
+type authorities struct{ config *tls.Config }
+
+func (a *authorities) UnmarshalText(path []byte) (err error) {
+	if len(path) > 0 {
+		a.config, err = certs.Trust(string(path))
+	}
+	return err
+}
 
 // openInput opens a file, or standard input for "-". size is -1 if it is not known.
 func openInput(path string) (file io.ReadCloser, size int64, err error) {

@@ -3,17 +3,22 @@ package apiclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/httpapi"
 )
 
@@ -27,16 +32,57 @@ const (
 // Client talks to one server. It is safe for concurrent use.
 type Client struct {
 	base    string
+	opts    Options
+	broken  error // why base cannot be called
 	http    *http.Client
 	reached atomic.Bool
 }
 
-// New takes host:port or a URL.
-func New(addr string) *Client {
-	if !strings.Contains(addr, "://") {
+// Options say who calls, and why.
+type Options struct {
+	Token  string
+	Reason string // for the audit trail
+	// TLS, if set, also makes host:port mean HTTPS.
+	TLS *tls.Config
+}
+
+// New is With for a server that needs no token.
+func New(addr string) *Client { return With(addr, Options{}) }
+
+// With takes host:port or a URL.
+func With(addr string, opts Options) *Client {
+	switch {
+	case strings.Contains(addr, "://"):
+	case opts.TLS != nil:
+		addr = "https://" + addr
+	default:
 		addr = "http://" + addr
 	}
-	return &Client{base: strings.TrimRight(addr, "/"), http: &http.Client{Timeout: requestTimeout}}
+	opts.Token = strings.TrimSpace(opts.Token)
+	c := &Client{base: strings.TrimRight(addr, "/"), opts: opts, http: &http.Client{
+		Timeout: requestTimeout,
+		// questd never redirects, and the token must not follow one.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	if opts.TLS != nil {
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		transport.TLSClientConfig = opts.TLS.Clone()
+		c.http.Transport = transport
+	}
+	// The errors of net/url and net/http would repeat a password.
+	if _, err := url.Parse(addr); err != nil || strings.ContainsAny(addr, "@?#") {
+		c.broken = errors.New("--http must be host:port, or a URL with no user, password or query; a token goes in --token")
+	}
+	return c
+}
+
+// TCPOptions give the same server's TCP port the same token, and TLS if this client uses it.
+func (c *Client) TCPOptions() client.Options {
+	options := client.Options{Token: c.opts.Token}
+	if strings.HasPrefix(strings.ToLower(c.base), "https://") {
+		options.TLS = cmp.Or(c.opts.TLS, new(tls.Config))
+	}
+	return options
 }
 
 // Request is one call. Path is encoded already.
@@ -95,21 +141,40 @@ func (c *Client) worthRetry(err error) bool {
 	return c.reached.Load()
 }
 
-func (c *Client) try(ctx context.Context, req Request, body *bytes.Buffer) error {
+// send makes one attempt, with the token and the reason.
+func (c *Client) send(ctx context.Context, req Request) (*http.Response, error) {
+	if c.broken != nil {
+		return nil, c.broken
+	}
 	target := c.base + req.Path
 	if len(req.Query) > 0 {
 		target += "?" + req.Query.Encode()
 	}
 	request, err := http.NewRequestWithContext(ctx, req.Method, target, bytes.NewReader(req.Body))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if req.Header != nil {
-		request.Header = req.Header
+	maps.Copy(request.Header, req.Header)
+	if c.opts.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.opts.Token)
+	}
+	if c.opts.Reason != "" {
+		request.Header.Set(httpapi.ReasonHeader, url.PathEscape(c.opts.Reason))
 	}
 	response, err := c.http.Do(request)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return nil, fmt.Errorf("the server's certificate is not trusted (see --tls-ca): %w", err)
+	}
 	if err != nil {
-		return fmt.Errorf("no answer from the server (see --http): %w", err)
+		return nil, fmt.Errorf("no answer from the server (see --http): %w", err)
+	}
+	return response, nil
+}
+
+func (c *Client) try(ctx context.Context, req Request, body *bytes.Buffer) error {
+	response, err := c.send(ctx, req)
+	if err != nil {
+		return err
 	}
 	defer response.Body.Close()
 	body.Reset()
@@ -120,10 +185,16 @@ func (c *Client) try(ctx context.Context, req Request, body *bytes.Buffer) error
 		c.reached.Store(true)
 		return nil
 	}
+	if bytes.Contains(body.Bytes(), []byte("HTTP request to an HTTPS server")) { // net/http's words
+		return errors.New("the server speaks TLS: give --http an https:// URL, or --tls-ca")
+	}
 	var problem httpapi.Problem
 	if json.Unmarshal(body.Bytes(), &problem) != nil || problem.Code == "" {
 		return fmt.Errorf("%s %s: %s, and not from questd", req.Method, req.Path, response.Status)
 	}
 	c.reached.Store(true)
+	if problem.Code == fault.Unauthorized {
+		return fmt.Errorf("%w (see --token)", &problem)
+	}
 	return &problem
 }

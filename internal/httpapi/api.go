@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/registry"
 	"github.com/questd/questd/internal/store"
@@ -51,7 +52,7 @@ type Options struct {
 	// Ready says why the node should get no traffic, apart from the state of its store.
 	Ready func() error
 	// Guard, if set, decides who may call what.
-	Guard   Guard
+	Guard   *access.Gate
 	Version string
 	Log     *slog.Logger
 }
@@ -82,6 +83,7 @@ func New(options Options) *http.Server {
 	a.huma = humago.New(a.mux, a.openAPIConfig())
 	alias[uint32, int64](a) // huma would call an id int32, which half of them overflow
 
+	a.accessRoutes()
 	a.eventRoutes()
 	a.questRoutes()
 	a.boxRoutes()
@@ -105,7 +107,7 @@ func New(options Options) *http.Server {
 	a.mux.HandleFunc(anyPath, a.noRoute)
 
 	server := &http.Server{
-		Handler:           a,
+		Handler:           a.Guard.Front(a, WriteRefusal),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
 		IdleTimeout:       idleTimeout,

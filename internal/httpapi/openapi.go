@@ -3,6 +3,7 @@ package httpapi
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -14,6 +15,7 @@ const (
 	jsonType    = "application/json"
 	problemType = "application/problem+json"
 	textType    = "text/plain"
+	tokenScheme = "token"
 )
 
 // content maps each media type of a body to the Go type that describes it.
@@ -36,8 +38,18 @@ func (a *api) openAPIConfig() huma.Config {
 		Formats:       huma.DefaultFormats,
 		DefaultFormat: jsonType,
 	}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		tokenScheme: {Type: "http", Scheme: "bearer", Description: "Needed if the server has --tokens."},
+	}
 	config.AllowAdditionalPropertiesByDefault = true // answers may gain fields
 	return config
+}
+
+func (rt *route) security() []map[string][]string {
+	if rt.role == Public {
+		return nil
+	}
+	return []map[string][]string{{tokenScheme: {}}}
 }
 
 // schemaName keeps catalog.Problem apart from this package's Problem.
@@ -63,6 +75,11 @@ func (d documenting) DocumentOperation(registered *huma.Operation) {
 	}
 	if d.route.mayQueue {
 		op.Responses["202"] = &huma.Response{Description: "Queued", Content: d.media(d.route.answer)}
+	}
+	if d.route.role == Operator {
+		op.Parameters = append(slices.Clip(op.Parameters), &huma.Param{
+			Name: ReasonHeader, In: "header", Description: "Why, for the audit trail; percent-encoded.", Schema: &huma.Schema{Type: huma.TypeString},
+		})
 	}
 	if d.route.body != nil {
 		op.RequestBody = &huma.RequestBody{Required: !d.route.bodyOptional, Content: d.media(d.route.body)}

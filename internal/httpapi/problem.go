@@ -68,6 +68,9 @@ func writeProblem(w http.ResponseWriter, p *Problem) {
 	if p.Code.Retry() {
 		w.Header().Set("Retry-After", "1")
 	}
+	if p.Code == fault.Unauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="questd"`)
+	}
 	body, _ := json.Marshal(p) // text and numbers only
 	write(w, p.Status, problemType, body)
 }

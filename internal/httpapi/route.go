@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
 )
@@ -47,6 +48,7 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 		Summary:       rt.summary,
 		Tags:          []string{string(rt.role)},
 		DefaultStatus: http.StatusOK,
+		Security:      rt.security(),
 		Middlewares:   huma.Middlewares{a.admit(rt)},
 		// A misspelt dry_run must not publish.
 		RejectUnknownQueryParameters: rt.role == Operator,
@@ -63,38 +65,59 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 	})
 }
 
-// admit is the one gate before every route: it decodes the path's values and asks the guard.
+// admit is the one gate before every route: it decodes the path's values, asks the guard, and starts the audit.
 func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 	var names []string
 	for _, match := range wildcard.FindAllStringSubmatch(rt.pattern, -1) {
 		names = append(names, match[1])
 	}
-	check := func(r *http.Request) *fault.Error {
+	need, streams := rt.need(), rt.streams()
+	// check returns the caller, if known, even with a refusal.
+	check := func(r *http.Request) (caller *access.Caller, refusal *fault.Error) {
 		for _, name := range names {
 			value, err := url.PathUnescape(r.PathValue(name))
 			if err != nil {
-				return fault.New(fault.InvalidRequest, "%s: %v", name, err)
+				return nil, fault.New(fault.InvalidRequest, "%s: %v", name, err)
 			}
 			r.SetPathValue(name, value)
 		}
 		player := r.PathValue("player")
-		if a.Guard != nil {
-			if err := a.Guard(r, rt.role, player); err != nil {
-				return err
+		if rt.role != Public {
+			if caller, refusal = a.Guard.AdmitRequest(r, streams); refusal == nil {
+				refusal = caller.May(need, player)
 			}
 		}
-		if slices.Contains(names, "player") {
-			return event.CheckPlayer(player)
+		switch {
+		case refusal != nil:
+			return caller, a.Guard.Count(refusal)
+		case rt.role == Operator && len(reasonOf(r)) > maxReasonBytes:
+			return caller, fault.New(fault.LimitExceeded, "the reason is over the limit of %d bytes", maxReasonBytes)
+		case slices.Contains(names, "player"):
+			return caller, event.CheckPlayer(player)
 		}
-		return nil
+		return caller, nil
 	}
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		if err := check(r); err != nil {
-			writeProblem(w, problemOf(err))
+		caller, refusal := check(r)
+		life := withCaller(r.Context(), caller)
+		if streams && caller != nil {
+			var cancel context.CancelFunc
+			life, cancel = caller.While(life)
+			defer cancel()
+		}
+		r = r.WithContext(life)
+		// Strangers and players are left out, or they could fill the trail.
+		if rt.role == Operator && a.Auditor != nil && caller != nil && caller.Roles != access.Player {
+			record := a.audit(w, r, &rt, caller)
+			defer record.record(http.StatusOK) // if the route wrote nothing
+			w = record
+		}
+		if refusal != nil {
+			WriteRefusal(w, refusal)
 			return
 		}
-		next(ctx)
+		next(humago.NewContext(ctx.Operation(), r, w))
 	}
 }
 
