@@ -11,7 +11,7 @@ import (
 // Event is one change of one attribute of one player. Give Player, and Attr or Key.
 type Event struct {
 	// ID makes a repeat harmless. If it is empty the client makes one, which covers its own resends;
-	// set it to cover yours too.
+	// set it to cover yours too. Only an event with an ID of yours can be too old.
 	ID     string
 	Player string
 	Attr   string
@@ -66,7 +66,7 @@ func (o Outcome) String() string {
 
 // appendEvent encodes ev, with a new id if it has none. The caller holds mu.
 func (c *Client) appendEvent(dst []byte, ev *Event) []byte {
-	head := event.Event{ID: ev.ID, Player: ev.Player, Attr: ev.Attr}
+	head := event.Event{ID: ev.ID, MadeID: ev.ID == "", Player: ev.Player, Attr: ev.Attr}
 	if ev.ID == "" {
 		var id [32]byte // a string this short stays on the stack
 		c.ids++
