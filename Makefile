@@ -6,7 +6,9 @@ TESTFLAGS ?=
 YARDSTICK ?= ../shared/yardstick
 BENCHFLAGS ?=
 
-.PHONY: build bench test lint clean
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+.PHONY: build bench test soak lint dist clean
 
 build:
 	CGO_ENABLED=0 go build -o questd ./cmd/questd
@@ -19,6 +21,10 @@ bench:
 
 lint:
 	bash scripts/lint.sh $(PKGS)
+	bash scripts/lint-python.sh
+
+dist:
+	bash scripts/dist.sh $(PLATFORMS)
 
 clean:
 	rm -rf questd dist

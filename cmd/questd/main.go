@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // a catalog's zones must not depend on the host
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 )
 
 const (
@@ -28,6 +29,8 @@ type cli struct {
 	Check  checkCommand  `cmd:"" group:"Design" help:"Validate a catalog."`
 	Test   testCommand   `cmd:"" group:"Design" help:"Run scenarios against the real engine, on a virtual clock."`
 	Schema schemaCommand `cmd:"" group:"Design" help:"Print the JSON Schema of a catalog, for editors."`
+
+	Completion completionCommand `cmd:"" group:"Run" help:"Print the line that turns on completion in a shell."`
 
 	Send     sendCommand     `cmd:"" group:"Operate" help:"Send events from JSON, JSON Lines or CSV."`
 	Publish  publishCommand  `cmd:"" group:"Operate" help:"Publish a catalog to a running server."`
@@ -51,7 +54,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
 
-	command, err := newParser(new(cli), kong.BindTo(ctx, (*context.Context)(nil))).Parse(os.Args[1:])
+	parser := newParser(new(cli), kong.BindTo(ctx, (*context.Context)(nil)))
+	kongplete.Complete(parser)
+	command, err := parser.Parse(os.Args[1:])
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "questd: %v\nRun questd --help, or questd COMMAND --help, for usage.\n", err)
 		os.Exit(exitUsage)

@@ -28,17 +28,24 @@ type Server struct {
 	exited  chan struct{}
 }
 
-// newServer finds the program on PATH and makes a folder for its data.
-func newServer(t testing.TB, program, ready string) *Server {
+// Program finds a program on PATH. Without it the test is skipped, loudly, or under CI fails.
+func Program(t testing.TB, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
 	if err != nil {
 		if os.Getenv("CI") == "true" {
 			t.Fatalf("%s is not on PATH, and CI may skip no test", program)
 		}
-		fmt.Fprintf(os.Stderr, "SKIPPED %s: %s is not on PATH; `make test` installs it\n", t.Name(), program)
+		fmt.Fprintf(os.Stderr, "SKIPPED %s: %s is not on PATH; `make test` installs the databases\n", t.Name(), program)
 		t.Skipf("%s is not on PATH", program)
 	}
+	return path
+}
+
+// newServer finds the program on PATH and makes a folder for its data.
+func newServer(t testing.TB, program, ready string) *Server {
+	t.Helper()
+	path := Program(t, program)
 	// Not t.TempDir: its name can be too long for a Unix socket.
 	dir, err := os.MkdirTemp("", "questd-")
 	if err != nil {
