@@ -138,8 +138,7 @@ func New(opts Options) *Engine {
 			lane++
 			return newWorker(e, lane).serve
 		})
-	opts.Metrics.Gauge("lane_depth", "Inputs queued or being served.", func() float64 { return float64(e.pool.Depth()) })
-	opts.Metrics.Gauge("lanes_stuck", "Lanes whose batch has not ended.", func() float64 { return float64(e.pool.Stuck()) })
+	e.watchLanes()
 	return e
 }
 
