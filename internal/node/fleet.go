@@ -1,19 +1,107 @@
 package node
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/questd/questd/internal/fleet"
+	"github.com/questd/questd/internal/redisstore"
+)
+
+// leaveNotice lets routers and other nodes see that a node is leaving before its ports close.
+const leaveNotice = 600 * time.Millisecond
 
 // FleetConfig is part of Config.
-type FleetConfig struct{}
+type FleetConfig struct {
+	NodeName          string `group:"Fleet" placeholder:"NAME" help:"This node's name, for routers and operators (default: a random id)."`
+	Advertise         string `group:"Fleet" placeholder:"HOST" help:"Host at which routers reach this node (default: the bound address, or the machine's name)."`
+	RedisWaitReplicas uint8  `group:"Fleet" placeholder:"N" help:"Answer a write only once this many Redis replicas have it (WAIT)."`
+	RedisWaitAOF      bool   `group:"Fleet" name:"redis-wait-aof" help:"Answer a write only once Redis, and those replicas, have synced it to disk (WAITAOF)."`
+}
+
+var nodeName = regexp.MustCompile(`^[\w.-]{0,128}$`)
 
 func (n *Node) wireFleet(context.Context) error {
+	c := &n.config
+	if !nodeName.MatchString(c.NodeName) {
+		return fmt.Errorf("--node-name %q is not up to 128 letters, digits, dots, hyphens and underscores", c.NodeName)
+	}
+	if strings.ContainsAny(c.Advertise, ":/ ") && net.ParseIP(c.Advertise) == nil {
+		return fmt.Errorf("--advertise %q is not a host's name or IP address; the ports are those of --http and --tcp", c.Advertise)
+	}
+	var register fleet.Register
+	if shared, ok := n.store.(*redisstore.Store); ok {
+		register = shared
+	}
+	n.httpOptions.Fleet = fleet.NewRoster(register, n.describer(), n.metrics, n.log)
 	n.online = func(_ context.Context, players []string) ([]bool, error) {
 		online := make([]bool, len(players))
 		for i, player := range players {
-			online[i] = n.hub.Wants(player)
+			online[i] = n.hub.Online(player)
 		}
 		return online, nil
 	}
 	return nil
 }
 
-func (n *Node) joinFleet(context.Context) error { return nil }
+func (n *Node) roster() *fleet.Roster { return n.httpOptions.Fleet.(*fleet.Roster) }
+
+func (n *Node) joinFleet(ctx context.Context) error {
+	if err := n.roster().Beat(ctx); err != nil {
+		return fmt.Errorf("join the fleet: %w", err)
+	}
+	n.jobs = append(n.jobs, n.roster().Run)
+	n.closers = append(n.closers, func() error {
+		n.roster().Leave(context.WithoutCancel(ctx))
+		return nil
+	})
+	return nil
+}
+
+// announceLeaving returns how long the node should go on serving.
+func (n *Node) announceLeaving(ctx context.Context) time.Duration {
+	if n.roster().Beat(ctx) != nil || len(n.roster().Others()) == 0 {
+		return 0
+	}
+	return leaveNotice
+}
+
+// describer returns a function that may be called once the node serves.
+func (n *Node) describer() func() fleet.Member {
+	c, started := &n.config, time.Now().UTC()
+	duties := []fleet.Duty{fleet.Players}
+	if c.RewardURL != "" {
+		duties = append(duties, fleet.Rewards)
+	}
+	if c.MessageURL != "" {
+		duties = append(duties, fleet.Messages)
+	}
+	return func() fleet.Member {
+		state := fleet.Ready
+		if n.draining.Load() {
+			state = fleet.Leaving
+		} else if n.engine.Healthy() != nil {
+			state = fleet.Stuck
+		}
+		return fleet.Member{
+			ID: n.name, Name: cmp.Or(c.NodeName, n.name), State: state, Version: cmp.Or(c.Version, "dev"),
+			HTTP: n.advertised(n.HTTPAddr()), TCP: n.advertised(n.TCPAddr()), TLS: n.tcpOptions.TLS != nil,
+			Started: started, Seen: time.Now().UTC(), Catalog: n.registry.Live().Catalog().Version,
+			Streams: n.hub.Subscriptions(), Duties: duties, Partitions: n.store.Info().Partitions,
+		}
+	}
+}
+
+func (n *Node) advertised(bound string) string {
+	host, port, _ := net.SplitHostPort(bound)
+	if net.ParseIP(host).IsUnspecified() {
+		host, _ = os.Hostname()
+	}
+	return net.JoinHostPort(cmp.Or(n.config.Advertise, host), port)
+}

@@ -19,7 +19,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		n.draining.Store(true)
 		n.log.Info("draining")
 		select {
-		case <-time.After(n.config.DrainDelay):
+		case <-time.After(max(n.config.DrainDelay, n.announceLeaving(ctx))):
 		case <-ctx.Done():
 		}
 		if n.stopErr = n.stop(ctx); n.stopErr == nil {

@@ -72,6 +72,9 @@ func (h *Hub) Run(ctx context.Context, service call.Service) {
 // Online reports whether the player has a subscription on this node.
 func (h *Hub) Online(player string) bool { return len(h.subscribers.of(player)) > 0 }
 
+// Subscriptions counts those that are open on this node.
+func (h *Hub) Subscriptions() int64 { return h.subscribers.count.Load() }
+
 // Wants reports whether anybody would hear of a change to the player.
 func (h *Hub) Wants(player string) bool { return h.toURL != nil || h.Online(player) }
 

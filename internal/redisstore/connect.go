@@ -14,32 +14,119 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
-// callTimeout bounds one round trip with go-redis's resends, so that a dead or frozen Redis is soon known.
-const callTimeout = 2 * time.Second
-
-// errBadURL quotes neither the URL nor the parser, since either may show the password.
-var errBadURL = errors.New("the Redis URL is not like redis://[[user]:password@]host[:port][/db], rediss://… or unix://…; " +
-	"in a password, write / ? # % as %2F %3F %23 %25")
+const (
+	// callTimeout bounds one round trip with go-redis's resends, so that a dead or frozen Redis is soon known.
+	callTimeout = 2 * time.Second
+	// slotsMaxAge is short because a frozen master sends no redirect that would tell of its successor.
+	slotsMaxAge = time.Second
+	// A cluster pipeline waits for all its masters, so long pauses for one of them would hold up the others.
+	minClusterBackoff, maxClusterBackoff = 2 * time.Millisecond, 20 * time.Millisecond
+)
 
 func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, callTimeout)
 }
 
-func connect(url string) (db redis.UniversalClient, addr string, err error) {
-	opts, err := redis.ParseURL(url)
-	// What stands before a bare # in a password would be taken for the address, and shown.
-	if err != nil || strings.Contains(url, "#") {
-		return nil, "", errBadURL
+func pause(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-time.After(span):
+		return true
+	case <-ctx.Done():
+		return false
 	}
-	opts.Protocol = 2 // under RESP3 each reply is first checked for pushed messages
-	opts.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	opts.DisableIdentity = true
-	opts.ContextTimeoutEnabled = true
-	opts.DialTimeout = cmp.Or(opts.DialTimeout, callTimeout)
-	opts.DialerRetries = 1 // commands are retried already
-	opts.PoolSize = cmp.Or(opts.PoolSize, max(32, 10*runtime.GOMAXPROCS(0)))
-	opts.PipelinePoolSize = -1 // nearly all is pipelined, so one pool serves
-	return redis.NewClient(opts), opts.Addr, nil
+}
+
+// dial returns a store that is connected, but knows nothing yet of what Redis holds.
+func dial(ctx context.Context, opts Options) (s *Store, addr string, err error) {
+	if strings.ContainsAny(opts.Prefix, "{}") {
+		return nil, "", fmt.Errorf("the Redis key prefix %q holds a brace, which would put all keys in one slot", opts.Prefix)
+	}
+	db, addr, err := connect(opts.URL)
+	if err != nil {
+		return nil, "", err
+	}
+	if err := checkTopology(ctx, db); err != nil {
+		return nil, "", errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), db.Close())
+	}
+	return &Store{db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults()}, addr, nil
+}
+
+// checkTopology refuses a URL of the wrong kind, which would otherwise work for some keys or fail obscurely.
+func checkTopology(ctx context.Context, db redis.UniversalClient) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	if cluster, ok := db.(*redis.ClusterClient); ok {
+		_, err := cluster.MasterForKey(ctx, DefaultPrefix)
+		if err != nil && strings.Contains(err.Error(), "cluster support disabled") {
+			return errors.New("it is not a Redis Cluster; leave +cluster out of the URL")
+		}
+		return err
+	}
+	info, err := db.Info(ctx, "server").Result()
+	switch _, refused := errors.AsType[redis.Error](err); {
+	case strings.Contains(info, "_mode:cluster"):
+		return errors.New("it is part of a Redis Cluster; begin the URL with redis+cluster://")
+	case strings.Contains(info, "_mode:sentinel"):
+		return errors.New("it is a Sentinel; use redis+sentinel://host:port/master-name")
+	case refused: // INFO may be forbidden, and the next command tells of anything worse
+		return nil
+	}
+	return err
+}
+
+func connect(url string) (db redis.UniversalClient, addr string, err error) {
+	at, err := parseURL(url)
+	if err != nil {
+		return nil, "", err
+	}
+	o := at.options
+	o.Protocol = 2 // under RESP3 each reply is first checked for pushed messages
+	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	o.DisableIdentity = true
+	o.ContextTimeoutEnabled = true
+	o.DialTimeout = cmp.Or(o.DialTimeout, callTimeout)
+	o.DialerRetries = 1 // commands are retried already
+	o.PoolSize = cmp.Or(o.PoolSize, max(32, 10*runtime.GOMAXPROCS(0)))
+	o.PipelinePoolSize = -1 // nearly all is pipelined, so one pool serves
+	if at.topology == oneServer {
+		return redis.NewClient(o), o.Addr, nil
+	}
+
+	shared := &redis.UniversalOptions{
+		Addrs: at.addrs, DB: o.DB, Username: o.Username, Password: o.Password, TLSConfig: o.TLSConfig, ClientName: o.ClientName,
+		Protocol: o.Protocol, MaintNotificationsConfig: o.MaintNotificationsConfig, DisableIdentity: true, ContextTimeoutEnabled: true,
+		DialTimeout: o.DialTimeout, DialerRetries: o.DialerRetries, PoolSize: o.PoolSize, MinIdleConns: o.MinIdleConns,
+		ConnMaxIdleTime: o.ConnMaxIdleTime, ConnMaxLifetime: o.ConnMaxLifetime,
+		// These also bound go-redis's own search for masters, which has no context of ours.
+		ReadTimeout: cmp.Or(o.ReadTimeout, callTimeout), WriteTimeout: cmp.Or(o.WriteTimeout, callTimeout),
+		MasterName: at.master, SentinelUsername: at.sentinelUser, SentinelPassword: at.sentinelPassword,
+	}
+	addr = strings.Join(at.addrs, ",")
+	if at.topology == bySentinel {
+		failover := shared.Failover()
+		failover.PipelinePoolSize = o.PipelinePoolSize
+		return redis.NewFailoverClient(failover), addr, nil
+	}
+	c := shared.Cluster()
+	c.PipelinePoolSize, c.ClusterStateReloadInterval = o.PipelinePoolSize, slotsMaxAge
+	c.MinRetryBackoff, c.MaxRetryBackoff = minClusterBackoff, maxClusterBackoff
+	return redis.NewClusterClient(c), addr, nil
+}
+
+// masterOf returns the one server that holds a key, as far as the client knows.
+func (s *Store) masterOf(ctx context.Context, key string) (redis.UniversalClient, error) {
+	if cluster, ok := s.db.(*redis.ClusterClient); ok {
+		return cluster.MasterForKey(ctx, key)
+	}
+	return s.db, nil
+}
+
+// eachMaster may call visit concurrently.
+func (s *Store) eachMaster(ctx context.Context, visit func(redis.UniversalClient) error) error {
+	if cluster, ok := s.db.(*redis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, func(_ context.Context, master *redis.Client) error { return visit(master) })
+	}
+	return visit(s.db)
 }
 
 // libraryLog keeps go-redis off standard error. The failures that it tells of reach callers as errors.

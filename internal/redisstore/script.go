@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -29,21 +30,51 @@ func (s *script) call(ctx context.Context, keys []any, args ...any) *redis.Cmd {
 	return redis.NewCmd(ctx, slices.Concat([]any{"evalsha", s.sha, len(keys)}, keys, args)...)
 }
 
+// A call whose slot is on the move is tried a few more times. Waiting out a long migration would
+// hold up the rest of its batch, whose locks are running out.
+const (
+	movingTries = 4
+	movingPause = 5 * time.Millisecond // doubles
+)
+
 // run sends calls of one script in one pipeline. Each then holds its own reply or error.
 func (s *Store) run(ctx context.Context, script *script, calls []*redis.Cmd) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	send(ctx, s.db, calls)
-
-	// A Redis that is new to the script has run nothing of it.
-	var again []*redis.Cmd
-	for i, call := range calls {
-		if call.Err() != nil && redis.HasErrorPrefix(call.Err(), "NOSCRIPT") {
-			calls[i] = redis.NewCmd(ctx, append([]any{"eval", script.source}, call.Args()[2:]...)...)
-			again = append(again, calls[i])
+	for pending, try := calls, 0; len(pending) > 0; try++ {
+		if s.wait != (Wait{}) && script.promises() {
+			s.sendAndWait(ctx, pending)
+		} else {
+			send(ctx, s.db, pending)
+		}
+		if pending = nil; try == movingTries {
+			return
+		}
+		moved := false
+		for i, call := range calls {
+			switch err := call.Err(); {
+			case err == nil:
+				continue
+			case redis.HasErrorPrefix(err, "NOSCRIPT"): // a Redis that is new to the script has run nothing of it
+				calls[i] = redis.NewCmd(ctx, append([]any{"eval", script.source}, call.Args()[2:]...)...)
+			case isMoving(err):
+				calls[i], moved = redis.NewCmd(ctx, call.Args()...), true
+			default:
+				continue
+			}
+			pending = append(pending, calls[i])
+		}
+		if cluster, ok := s.db.(*redis.ClusterClient); ok && moved {
+			cluster.ReloadState(ctx)
+			pause(ctx, movingPause<<try) // if ctx has ended, the send says so
 		}
 	}
-	send(ctx, s.db, again)
+}
+
+// isMoving knows what a slot's migration answers. A script that names a key which does not exist yet
+// gets TRYAGAIN until it is over, and go-redis tries again only if that is a pipeline's first reply.
+func isMoving(err error) bool {
+	return redis.HasErrorPrefix(err, "TRYAGAIN") || redis.HasErrorPrefix(err, "ASK ") || redis.HasErrorPrefix(err, "MOVED ")
 }
 
 func (s *Store) runOne(ctx context.Context, script *script, keys []any, args ...any) *redis.Cmd {

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 
@@ -24,6 +24,7 @@ type Options struct {
 	Prefix     string
 	Partitions int
 	Limits     store.Limits
+	Wait       Wait
 	Log        *slog.Logger
 }
 
@@ -34,22 +35,21 @@ type Store struct {
 	info   store.Info
 	limits store.Limits
 	spent  []spentReceipts // by partition
+	wait   Wait
+	polls  Polls
 }
 
 var _ store.Store = (*Store)(nil)
 
 // Open connects, and creates the store if Redis holds none under the prefix.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	if strings.ContainsAny(opts.Prefix, "{}") {
-		return nil, fmt.Errorf("the Redis key prefix %q holds a brace, which would put all keys in one slot", opts.Prefix)
-	}
-	db, addr, err := connect(opts.URL)
+	s, addr, err := dial(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults()}
+	s.wait = opts.Wait
 	if s.info, err = s.readOrCreate(ctx, opts.Partitions); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), s.db.Close())
 	}
 	s.keys.setPartitions(s.info.Partitions)
 	s.spent = make([]spentReceipts, s.info.Partitions)
@@ -73,6 +73,8 @@ func (s *Store) readOrCreate(ctx context.Context, partitions int) (store.Info, e
 	stored, err := s.runOne(ctx, infoScript, []any{s.keys.info()}, offered).Text()
 	if redis.HasErrorPrefix(err, "Error compiling script") {
 		return store.Info{}, errors.New("questd needs Redis 7 or later")
+	} else if redis.HasErrorPrefix(err, "unknown command") && s.wait.AOF {
+		return store.Info{}, errors.New("waiting for the append-only file needs Redis 7.2 or later")
 	} else if err != nil {
 		return store.Info{}, err
 	}
@@ -83,26 +85,57 @@ func (s *Store) readOrCreate(ctx context.Context, partitions int) (store.Info, e
 	return info, info.Check(partitions)
 }
 
+// warnOfSettings says each thing once, however many masters it is true of.
 func (s *Store) warnOfSettings(ctx context.Context, log *slog.Logger) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	read := redis.NewMapStringStringCmd(ctx, "config", "get", "appendonly", "appendfsync", "maxmemory-policy")
-	if err := s.db.Process(ctx, read); err != nil {
+	var said sync.Map
+	warn := func(message string, args ...any) {
+		if _, again := said.LoadOrStore(message, true); !again {
+			log.Warn(message, args...)
+		}
+	}
+	err := s.eachMaster(ctx, func(master redis.UniversalClient) error {
+		read := redis.NewMapStringStringCmd(ctx, "config", "get", "appendonly", "appendfsync", "maxmemory-policy")
+		if err := master.Process(ctx, read); err != nil {
+			return err
+		}
+		settings := read.Val()
+		switch fsync := settings["appendfsync"]; {
+		case settings["appendonly"] == "no":
+			warn("Redis has appendonly no: a crash loses all progress and rewards since its last snapshot; set appendonly yes")
+		case fsync == "no":
+			warn("Redis has appendfsync no: a power cut loses about 30 seconds of progress and rewards; set everysec or always")
+		case fsync == "everysec" && s.wait.AOF:
+			warn("Redis has appendfsync everysec: every commit waits up to a second for the sync; set always")
+		case fsync == "everysec":
+			warn("Redis has appendfsync everysec: a crash can lose a second or two of progress and rewards; always loses none")
+		}
+		if policy := settings["maxmemory-policy"]; policy != "" && policy != "noeviction" {
+			warn("Redis has an evicting maxmemory-policy: when full it drops players or event ids; set noeviction", "policy", policy)
+		}
+		return nil
+	})
+	if err != nil {
 		log.Info("cannot read Redis's settings: check that appendonly is yes and maxmemory-policy is noeviction", "error", err)
-		return
 	}
-	settings := read.Val()
-	switch fsync := settings["appendfsync"]; {
-	case settings["appendonly"] == "no":
-		log.Warn("Redis has appendonly no: a crash loses all progress and rewards since its last snapshot; set appendonly yes")
-	case fsync == "no":
-		log.Warn("Redis has appendfsync no: a power cut loses about 30 seconds of progress and rewards; set everysec or always")
-	case fsync == "everysec":
-		log.Warn("Redis has appendfsync everysec: a crash can lose a second or two of progress and rewards; always loses none")
+}
+
+// Polls narrow TakeDue and TakeOwed to some partitions, so that more nodes do not poll more. nil means all.
+type Polls struct{ Timers, Owed func() []int }
+
+// PollOnly must be called before the first poll.
+func (s *Store) PollOnly(polls Polls) { s.polls = polls }
+
+func (s *Store) polled(share func() []int) []int {
+	if share != nil {
+		return share()
 	}
-	if policy := settings["maxmemory-policy"]; policy != "" && policy != "noeviction" {
-		log.Warn("Redis has an evicting maxmemory-policy: when full it drops players or event ids; set noeviction", "policy", policy)
+	all := make([]int, s.info.Partitions)
+	for i := range all {
+		all[i] = i
 	}
+	return all
 }
 
 // Info implements store.Store.
@@ -112,6 +145,10 @@ func (s *Store) Info() store.Info { return s.info }
 func (s *Store) Ping(ctx context.Context) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
+	// Of a cluster it asks the master that every node needs. Another's failure is its own players' alone.
+	if _, cluster := s.db.(*redis.ClusterClient); cluster {
+		return s.db.Exists(ctx, s.keys.info()).Err()
+	}
 	return s.db.Ping(ctx).Err()
 }
 

@@ -1,0 +1,106 @@
+package redisstore
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+func (k *keys) nodes() string { return k.prefix + ":{shared}:nodes" }
+
+// heartbeatScript goes by Redis's clock, so that the nodes' need not agree. It works when Redis is full.
+//
+//	KEYS   a hash of "deadline record" by node
+//	ARGV   the node or "" to only read, its record or "" to remove it, the span in ms
+//	reply  the live records
+var heartbeatScript = newScript(`#!lua flags=allow-oom
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+if ARGV[2] ~= '' then
+  redis.call('HSET', KEYS[1], ARGV[1], string.format('%.0f ', now + ARGV[3]) .. ARGV[2])
+elseif ARGV[1] ~= '' then
+  redis.call('HDEL', KEYS[1], ARGV[1])
+end
+local stored, reply = redis.call('HGETALL', KEYS[1]), {}
+for i = 1, #stored, 2 do
+  local deadline, record = string.match(stored[i + 1], '^(%d+) (.*)$')
+  if deadline and tonumber(deadline) > now then
+    reply[#reply + 1] = record
+  else
+    redis.call('HDEL', KEYS[1], stored[i])
+  end
+end
+return reply`)
+
+// Heartbeat implements fleet.Register.
+func (s *Store) Heartbeat(ctx context.Context, id string, record []byte, ttl time.Duration) ([][]byte, error) {
+	texts, err := s.runOne(ctx, heartbeatScript, []any{s.keys.nodes()}, id, record, ttl.Milliseconds()).StringSlice()
+	records := make([][]byte, len(texts))
+	for i, text := range texts {
+		records[i] = []byte(text)
+	}
+	return records, err
+}
+
+// Register is a store's heartbeats alone, for a router.
+type Register struct{ store *Store }
+
+// OpenRegister creates no store, so a router may start before the first node, which chooses the partitions.
+func OpenRegister(ctx context.Context, url, prefix string) (*Register, error) {
+	s, _, err := dial(ctx, Options{URL: url, Prefix: cmp.Or(prefix, DefaultPrefix)})
+	return &Register{s}, err
+}
+
+// Heartbeat implements fleet.Register.
+func (r *Register) Heartbeat(ctx context.Context, id string, record []byte, ttl time.Duration) ([][]byte, error) {
+	return r.store.Heartbeat(ctx, id, record, ttl)
+}
+
+// Close ends the connections.
+func (r *Register) Close() error { return r.store.Close() }
+
+// channel holds the store's id, since channels are shared by all of a server's databases.
+func (s *Store) channel(topic string) string { return s.keys.prefix + ":" + s.info.ID + ":" + topic }
+
+// Publish sends a message to those who listen to a topic just now. One caller's messages stay in order.
+func (s *Store) Publish(ctx context.Context, topic string, message []byte) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	// A cluster client would take its nodes in turn, and their messages could overtake each other.
+	master, err := s.masterOf(ctx, s.keys.nodes())
+	if err != nil {
+		return err
+	}
+	return master.Publish(ctx, s.channel(topic), message).Err()
+}
+
+// Listen calls hear with each message on the topics until ctx ends. What is sent while Redis is away is lost.
+func (s *Store) Listen(ctx context.Context, hear func(message []byte), topics ...string) {
+	channels := make([]string, len(topics))
+	for i, topic := range topics {
+		channels[i] = s.channel(topic)
+	}
+	for ctx.Err() == nil {
+		s.listenOnce(ctx, hear, channels)
+		pause(ctx, 100*time.Millisecond)
+	}
+}
+
+// listenOnce takes a ping with no answer for a dead server. go-redis's own check only sees that it was sent.
+func (s *Store) listenOnce(ctx context.Context, hear func([]byte), channels []string) {
+	subscription := s.db.Subscribe(ctx, channels...)
+	defer subscription.Close()
+	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
+	for pinged := false; ; {
+		received, err := subscription.ReceiveTimeout(ctx, callTimeout)
+		if err != nil && (pinged || subscription.Ping(ctx) != nil) {
+			return
+		}
+		pinged = err != nil
+		if message, ok := received.(*redis.Message); ok {
+			hear([]byte(message.Payload))
+		}
+	}
+}
