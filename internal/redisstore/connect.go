@@ -64,7 +64,7 @@ func checkTopology(ctx context.Context, db redis.UniversalClient) error {
 	}
 	info, err := db.Info(ctx, "server").Result()
 	switch _, refused := errors.AsType[redis.Error](err); {
-	case strings.Contains(info, "_mode:cluster"):
+	case strings.Contains(info, "_mode:cluster") && !strings.Contains(db.ClusterInfo(ctx).Val(), "cluster_size:1\r"):
 		return errors.New("it is part of a Redis Cluster; begin the URL with redis+cluster://")
 	case strings.Contains(info, "_mode:sentinel"):
 		return errors.New("it is a Sentinel; use redis+sentinel://host:port/master-name")
