@@ -3,6 +3,7 @@ package bench
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -34,12 +35,16 @@ type bare struct {
 }
 
 func (r *run) dialBare(ctx context.Context) (*bare, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.TCP)
+	options, dial := r.server.TCPOptions(), new(net.Dialer).DialContext
+	if options.TLS != nil {
+		dial = (&tls.Dialer{Config: options.TLS}).DialContext
+	}
+	conn, err := dial(ctx, "tcp", r.TCP)
 	if err != nil {
 		return nil, fmt.Errorf("--tcp: %w", err)
 	}
 	b := &bare{Conn: conn, in: bufio.NewReaderSize(conn, 64)}
-	if _, err = conn.Write(wire.AppendHello(nil, wire.Greeting{Version: wire.Version})); err == nil {
+	if _, err = conn.Write(wire.AppendHello(nil, wire.Greeting{Version: wire.Version, Token: options.Token})); err == nil {
 		err = b.read(wire.Welcome)
 	}
 	if err != nil {

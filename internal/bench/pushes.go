@@ -53,7 +53,8 @@ func (r *run) shuffled() []string {
 }
 
 func (r *run) dial(ctx context.Context) (*client.Client, error) {
-	options := client.Options{GiveUpAfter: giveUpAfter}
+	options := r.server.TCPOptions()
+	options.GiveUpAfter = giveUpAfter
 	if r.Workload == "filter" {
 		options.Ack = client.AckReceived
 	}

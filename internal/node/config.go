@@ -71,7 +71,7 @@ func (c *Config) Validate() error {
 			return fmt.Errorf("--%s cannot be negative", flag)
 		}
 	}
-	return nil
+	return c.AccessConfig.Check(c.HTTP, c.TCP) // before any port is bound
 }
 
 func (c *Config) dataServices() map[string]sources.Config {
