@@ -24,7 +24,7 @@ func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []
 	}
 	var calls []*redis.Cmd
 	var sent [][]*store.Write
-	call := commitCall{nowMs: nowMs}
+	call := commitCall{nowMs: nowMs, partitions: s.info.Partitions}
 	for _, group := range byPartition(writes, s.info.Partitions, func(w *store.Write) int { return w.Partition }) {
 		partition := group[0].Partition
 		answerKeys, err := s.answersToErase(ctx, group)
@@ -32,7 +32,7 @@ func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []
 			failAll(group, err)
 			continue
 		}
-		call.names = s.keys.in(partition)
+		call.names, call.paired = s.keys.in(partition), s.keys.pairing.known()
 		call.build(token, s.limits, s.spent[partition].take(call.names.receipt(token)), group, answerKeys)
 		calls, sent = append(calls, commitScript.call(ctx, call.keys, call.args...)), append(sent, group)
 	}
@@ -66,6 +66,10 @@ func (s *Store) answersToErase(ctx context.Context, writes []*store.Write) (map[
 			continue
 		}
 		if found == nil {
+			// Whether the erase must reach an archive cannot be left to a bitmap that may be lost.
+			if _, err := s.paired(ctx); err != nil {
+				return nil, err
+			}
 			found = map[string][]string{}
 		}
 		names := s.keys.in(w.Partition)

@@ -15,17 +15,19 @@ local token, now, prune_until, receipt_span, plan = ARGV[1], ARGV[2], ARGV[3], A
 
 local LOCKED, UNCHANGED = 0, 1
 local ARM, DISARM = 1, 2
+local PAIRED = 2
 local CHUNK = 2000 -- values in one call, as unpack stops near 8,000; even, to keep pairs whole
 local PRUNE_EVERY = 16 -- new ids
 
-local writes, spent, max_ids, max_entries, uses_activity, uses_timers, uses_owed, outboxes_used, at =
-  decode('<I4I4I4I4BBBB', plan)
+local writes, spent, max_ids, max_entries, uses_activity, uses_timers, uses_owed, cold, outboxes_used, at =
+  decode('<I4I4I4I4BBBBB', plan)
 
 local k, a = 2 + writes + spent, 6 -- the next key and value
-local activity, timers, owed, tries
+local activity, timers, owed, tries, bitmap, erased
 if uses_activity > 0 then activity, k = KEYS[k], k + 1 end
 if uses_timers > 0 then timers, k = KEYS[k], k + 1 end
 if uses_owed > 0 then owed, tries, k = KEYS[k], KEYS[k + 1], k + 2 end
+if cold > 0 then bitmap, erased, k = KEYS[k], KEYS[k + 1], k + 2 end
 local outboxes = {} -- those in use: the key, its length once known, and the lines to add
 for i = 1, outboxes_used do outboxes[i], k = {key = KEYS[k]}, k + 1 end
 
@@ -72,13 +74,15 @@ if full then call('DEL', KEYS[1]) end -- a first write that is always allowed
 local fence, grows, erases, sets, deletes, ids, answers, grants, max_pending, is_active, wake, line_count
 local hash, ids_key, grants_key, answer_keys_at, erase_keys_at
 local old_rev, sets_at, deletes_at, ids_at, answers_at, grants_at, player, active_ms, wake_ms, lines_at, targets_at
+local creates, vacant_key, mark_at
 local held_ids, claimed, detail
 
 local function read_write()
-  fence, grows, is_active, wake, line_count, erases, sets, deletes, ids, answers, grants, max_pending, targets_at =
-    decode('<BBBBBI4I4I4I4I4I4I4', plan, at)
+  fence, creates, grows, is_active, wake, line_count, erases, sets, deletes, ids, answers, grants, max_pending, targets_at =
+    decode('<BBBBBBI4I4I4I4I4I4I4', plan, at)
   at = targets_at + line_count
-  if fence == UNCHANGED or sets > 0 then hash, k = KEYS[k], k + 1 end
+  if fence == UNCHANGED or sets + creates > 0 then hash, k = KEYS[k], k + 1 end
+  if creates > 0 and cold == PAIRED then vacant_key, k, mark_at, a = KEYS[k], k + 1, a, a + 2 end
   if fence == UNCHANGED then old_rev, a = ARGV[a], a + 1 end
   sets_at, deletes_at = a, a + 2 * sets
   a = deletes_at + deletes
@@ -152,10 +156,37 @@ local function any_seen()
   return seen
 end
 
+local bitmap_fields
+
+-- may_be_sunk keeps a player who was read as new from replacing one who has been made and sunk since.
+-- bitmap.go describes the bitmap.
+local function may_be_sunk()
+  if cold == PAIRED then
+    local found = call('HMGET', bitmap, 'archive', ARGV[mark_at])
+    if found[1] then
+      local page, bits = found[2] or '', ARGV[mark_at + 1]
+      for i = 1, #bits do
+        local n = string.byte(bits, i)
+        if bit.band(string.byte(page, bit.rshift(n, 3) + 1) or 0, bit.lshift(1, n % 8)) == 0 then return false end
+      end
+      if call('EXISTS', vacant_key) == 1 then return false end
+    end
+  else -- the node will learn of the pairing in a moment
+    bitmap_fields = bitmap_fields or call('HLEN', bitmap)
+    if bitmap_fields <= 1 then return false end
+  end
+  return call('EXISTS', hash) == 0
+end
+
 local touched, armed, disarmed = {}, {}, {}
 
 local function apply()
   if erases > 0 then
+    if cold == PAIRED or call('EXISTS', bitmap) == 1 then -- the archive's copy is void from now on
+      local rev = try('HGET', KEYS[erase_keys_at], 'r')
+      rev = type(rev) == 'string' and rev or string.match(call('HGET', erased, player) or '0', '^%d*')
+      call('HSET', erased, player, rev .. ' ' .. token)
+    end
     local last = erase_keys_at + erases - 1
     for first = erase_keys_at, last, CHUNK do on_keys('UNLINK', KEYS, first, last) end
     try('ZREM', activity, player)
@@ -198,6 +229,7 @@ end
 local function commit_write(holder)
   if fence == LOCKED and holder ~= token then return 'f' end
   if fence == UNCHANGED and (holder or (call('HGET', hash, 'r') or '0') ~= old_rev) then return 'f' end
+  if creates > 0 and may_be_sunk() then return 'f' end
   local refused = refusal()
   if ids > 0 and erases == 0 then
     -- For the usual lone id, one call is both the last check and the first write.

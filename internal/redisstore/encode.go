@@ -15,14 +15,26 @@ const (
 	disarmTimer
 )
 
+// What a call knows of the cold tier, as commit.lua numbers it.
+const (
+	coldUnused byte = iota // no write creates or erases a player
+	coldUnpaired
+	coldPaired
+)
+
+// creates says whether a write relies on its player's being new.
+func creates(w *store.Write) bool { return w.OldRev == 0 && !w.Erase && (w.Rev != 0 || w.SetWake) }
+
 // commitCall builds the keys and values of one partition's call of commit.lua.
 // Pointers into the writes stand for their values, which saves an allocation each.
 type commitCall struct {
-	names *partitionKeys
-	nowMs int64
-	keys  []any
-	args  []any
-	plan  []byte
+	names      *partitionKeys
+	nowMs      int64
+	partitions int
+	paired     bool
+	keys       []any
+	args       []any
+	plan       []byte
 	// The place of each outbox among those in use, from 1.
 	targets [store.OutboxCount]byte
 }
@@ -63,13 +75,14 @@ func flag(set bool) byte {
 }
 
 func (c *commitCall) addPartitionKeys(writes []*store.Write) {
-	var activity, timers, owed bool
+	var activity, timers, owed, cold bool
 	var outboxes byte
 	c.targets = [store.OutboxCount]byte{}
 	for _, w := range writes {
 		activity = activity || w.Erase || w.ActiveMs != 0
 		timers = timers || w.Erase || w.SetWake
 		owed = owed || w.Erase || len(w.Grants) > 0
+		cold = cold || w.Erase || creates(w)
 		for outbox, lines := range w.Outbox {
 			c.targets[outbox] |= flag(len(lines) > 0)
 		}
@@ -83,13 +96,17 @@ func (c *commitCall) addPartitionKeys(writes []*store.Write) {
 	if owed {
 		c.keys = append(c.keys, &c.names.owed, &c.names.tries)
 	}
+	tier := coldUnused
+	if cold {
+		tier, c.keys = coldUnpaired+flag(c.paired), append(c.keys, &c.names.bitmap, &c.names.erased)
+	}
 	for outbox, used := range c.targets {
 		if used > 0 {
 			outboxes++
 			c.targets[outbox], c.keys = outboxes, append(c.keys, &c.names.outboxes[outbox])
 		}
 	}
-	c.plan = append(c.plan, flag(activity), flag(timers), flag(owed), outboxes)
+	c.plan = append(c.plan, flag(activity), flag(timers), flag(owed), tier, outboxes)
 }
 
 func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
@@ -129,14 +146,18 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 	}
 	// An erase may say so in the outboxes even when Redis is full.
 	grows := sets+len(w.IDs)+len(w.Answers)+len(w.Grants) > 0 || w.ActiveMs != 0 || wake == armTimer || len(targets) > 0 && !w.Erase
-	c.plan = append(c.plan, byte(w.Fence), flag(grows), flag(w.ActiveMs != 0), wake, byte(len(targets)))
+	c.plan = append(c.plan, byte(w.Fence), flag(creates(w)), flag(grows), flag(w.ActiveMs != 0), wake, byte(len(targets)))
 	c.counts(erases, sets, deletes, len(w.IDs), len(w.Answers), len(w.Grants), w.MaxPending)
 	c.plan = append(c.plan, targets...)
 }
 
 func (c *commitCall) addFields(w *store.Write) (sets, deletes int) {
-	if w.Fence == store.Unchanged || w.Rev != 0 {
+	if w.Fence == store.Unchanged || w.Rev != 0 || creates(w) {
 		c.keys = append(c.keys, c.names.player(w.Player))
+	}
+	if c.paired && creates(w) {
+		m := markOf(w.Player, c.partitions)
+		c.keys, c.args = append(c.keys, c.names.vacant(w.Player)), append(c.args, m.page, m.bits)
 	}
 	if w.Fence == store.Unchanged {
 		c.args = append(c.args, &w.OldRev)

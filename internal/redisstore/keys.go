@@ -18,6 +18,7 @@ const answerMark = "a"
 type keys struct {
 	prefix     string
 	partitions []partitionKeys
+	pairing    pairing // whether there are bitmaps among the keys
 }
 
 type partitionKeys struct {
@@ -26,6 +27,8 @@ type partitionKeys struct {
 	timers   string
 	owed     string
 	tries    string
+	bitmap   string
+	erased   string
 	outboxes [store.OutboxCount]string
 }
 
@@ -34,6 +37,7 @@ func (k *keys) setPartitions(count int) {
 	for i := range k.partitions {
 		base := k.prefix + ":{" + strconv.Itoa(i) + "}:"
 		p := partitionKeys{base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries"}
+		p.bitmap, p.erased = base+"sunk", base+"erased"
 		for outbox := range store.OutboxCount {
 			p.outboxes[outbox] = base + "outbox:" + outbox.String()
 		}
@@ -51,6 +55,7 @@ func (p *partitionKeys) player(player string) string { return p.base + "p:" + pl
 func (p *partitionKeys) lock(player string) string   { return p.base + "l:" + player }
 func (p *partitionKeys) ids(player string) string    { return p.base + "i:" + player }
 func (p *partitionKeys) grants(player string) string { return p.base + "g:" + player }
+func (p *partitionKeys) vacant(player string) string { return p.base + "v:" + player }
 func (p *partitionKeys) receipt(token string) string { return p.base + "c:" + token }
 func (p *partitionKeys) reply(nonce string) string   { return p.base + "r:" + nonce }
 
@@ -60,6 +65,7 @@ func (p *partitionKeys) answer(player string, key store.Digest) string {
 
 func (k *keys) sum(name string) string       { return k.prefix + ":{sum:" + name + "}" }
 func (k *keys) info() string                 { return k.prefix + ":{shared}:info" }
+func (k *keys) archive() string              { return k.prefix + ":{shared}:archive" }
 func (k *keys) docs() string                 { return k.prefix + ":{shared}:docs" }
 func (k *keys) lease(name string) string     { return k.prefix + ":{shared}:lease:" + name }
 func (k *keys) docReply(nonce string) string { return k.prefix + ":{shared}:r:" + nonce }

@@ -65,6 +65,7 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 			r.Err = loads[i].readAnswers(r)
 		}
 	}
+	s.findCold(ctx, reads)
 }
 
 // holds reads the lock's former holder: nobody, or this token if go-redis resent the pipeline.

@@ -19,9 +19,18 @@ func PartitionOf(player string, partitions int) int {
 	if !numeric {
 		return int(xxhash.Sum64String(player) % n)
 	}
+	return int((id%n + turn(id/n)) % n)
+}
+
+func turn(block uint64) uint64 {
 	const golden = 0x9E3779B97F4A7C15
-	turn := (id / n * golden) >> 32
-	return int((id%n + turn) % n)
+	return (block * golden) >> 32
+}
+
+// IDAt is the numeric id that a block has in a partition.
+func IDAt(block uint64, partition, partitions int) uint64 {
+	n := uint64(partitions)
+	return block*n + (uint64(partition)+n-turn(block)%n)%n
 }
 
 // NumericID reads an id of up to 15 digits with no leading zero: few enough to be exact in Lua.

@@ -65,7 +65,7 @@ type Lock struct {
 	// Set by Lock.
 	Held bool
 	Rev  int64 // if Held
-	Cold bool  // as in Read
+	Cold bool  // never set: the commit is what keeps a new player from replacing a sunk one
 	Err  error
 }
 
@@ -103,7 +103,9 @@ type Write struct {
 	Player    string
 	Partition int
 	Fence     Fence
-	OldRev    int64
+	// OldRev is the revision that was read. Under any fence, a write that sets a revision or a timer for
+	// a player who was read as new is Fenced if the cold tier may hold that player.
+	OldRev int64
 
 	Rev      int64   // the new revision; 0 leaves the revision alone, and then Fields is empty
 	Fields   []Field // a nil Value deletes
