@@ -17,7 +17,7 @@ const (
 	hasValue
 	hasTime
 	hasTags
-	reservedField
+	madeID // no field: the id is the sender's own
 )
 
 // A tag's type byte.
@@ -32,7 +32,7 @@ const (
 var (
 	errEventBroken   = fault.New(fault.InvalidRequest, "the event is cut short, or a number in it is out of range")
 	errEventTrailing = fault.New(fault.InvalidRequest, "the event has bytes after its last field")
-	errEventReserved = fault.New(fault.InvalidRequest, "the event sets the reserved field bit 0x80")
+	errEventMadeID   = fault.New(fault.InvalidRequest, "the event sets the bit 0x80, made id, and has no id")
 )
 
 // AppendEvent appends an event, with its length, to a Push's payload.
@@ -63,6 +63,9 @@ func BeginEvent(dst []byte, ev *event.Event, tags int) []byte {
 	}
 	if ev.ID != "" {
 		fields |= hasID
+		if ev.MadeID {
+			fields |= madeID
+		}
 		dst = appendString(dst, ev.ID)
 	}
 	if ev.HasDelta {
@@ -123,8 +126,8 @@ func EndEvent(dst []byte, start int) []byte {
 func ParseEvent(data []byte, ev *event.Event) *fault.Error {
 	r := reader{data: data}
 	fields := r.byte()
-	if fields&reservedField != 0 {
-		return errEventReserved
+	if ev.MadeID = fields&madeID != 0; ev.MadeID && fields&hasID == 0 {
+		return errEventMadeID
 	}
 	ev.Player, ev.Attr, ev.ID, ev.Tags = r.alias(), "", "", ev.Tags[:0]
 	ev.Key, ev.Delta, ev.Value, ev.TimeMs = event.Key{}, 0, 0, 0
