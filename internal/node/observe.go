@@ -20,15 +20,11 @@ type ObserveConfig struct {
 	NoProbes bool          `group:"Tuning" help:"Turn off histograms, cost samples and polls, to measure what they cost."`
 }
 
-func (c *ObserveConfig) check() error {
+func (n *Node) wireObserve(context.Context) error {
+	c := &n.config.ObserveConfig
 	if c.SlowCall < 0 {
 		return errors.New("--slow-call cannot be negative")
 	}
-	return nil
-}
-
-func (n *Node) wireObserve(context.Context) error {
-	c := &n.config.ObserveConfig
 	history := overview.NewHistory(n.name, n.metrics.Gatherer())
 	n.httpOptions.Observe = httpapi.Observe{History: history, Census: census.New(n.store, n.registry)}
 	if c.NoProbes {
@@ -40,5 +36,5 @@ func (n *Node) wireObserve(context.Context) error {
 		n.metrics.Pool("redis", redis.PoolUse)
 	}
 	n.jobs = append(n.jobs, history.Run, overview.NewBacklog(n.store, n.metrics).Run)
-	return c.check()
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/sony/gobreaker/v2"
@@ -40,6 +41,7 @@ type service struct {
 	queue     chan *read
 	closed    <-chan struct{}
 	complaint rate.Sometimes
+	lastTaken atomic.Pointer[time.Time] // the deadline of the read that left the queue last
 }
 
 func newService(name string, config Config, closed <-chan struct{}, metrics *capture.Metrics, log *slog.Logger) (*service, error) {
@@ -64,11 +66,21 @@ func newService(name string, config Config, closed <-chan struct{}, metrics *cap
 			}
 		},
 	})
+	s.probe.Queue(func() int64 { return int64(len(s.queue)) }, s.queueAge)
 	var err error
 	s.client, err = webhook.New(webhook.Options{
 		URL: config.URL, Token: config.Token, Timeout: config.Timeout, Pool: config.Pool, Probe: s.probe,
 	})
 	return s, err
+}
+
+// queueAge is a little too high: a channel does not show its head, so it goes by the read before that.
+func (s *service) queueAge() time.Duration {
+	deadline := s.lastTaken.Load()
+	if deadline == nil || len(s.queue) == 0 {
+		return 0
+	}
+	return time.Since(deadline.Add(-s.timeout))
 }
 
 func (s *service) submit(r *read) {
@@ -116,6 +128,7 @@ func (s *service) work(ctx context.Context) {
 // gather takes what is waiting and still wanted. It never waits for more.
 func (s *service) gather(next *read) (batch []*read) {
 	for now := time.Now(); ; {
+		s.lastTaken.Store(&next.deadline)
 		if now.Before(next.deadline) {
 			batch = append(batch, next)
 		} else {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,6 +31,14 @@ const (
 	On     Mode = "on"
 )
 
+// Check refuses any text but the three modes.
+func (m Mode) Check() error {
+	if m != Off && m != Shadow && m != On {
+		return fault.New(fault.InvalidRequest, "mode must be off, shadow or on, not %.32q", m)
+	}
+	return nil
+}
+
 // Switch is one setting. Reading it costs one atomic load.
 type Switch struct {
 	name, doc string
@@ -37,7 +46,7 @@ type Switch struct {
 	mode      atomic.Pointer[Mode]
 
 	compared, differed atomic.Int64
-	results            *prometheus.CounterVec
+	same, different    prometheus.Counter
 }
 
 // Mode is the position now.
@@ -46,12 +55,12 @@ func (s *Switch) Mode() Mode { return *s.mode.Load() }
 // Compared counts one run of both ways in shadow mode.
 func (s *Switch) Compared(differed bool) {
 	s.compared.Add(1)
-	result := "same"
 	if differed {
 		s.differed.Add(1)
-		result = "different"
+		s.different.Inc()
+	} else {
+		s.same.Inc()
 	}
-	s.results.WithLabelValues(s.name, result).Inc()
 }
 
 // Board holds every switch.
@@ -74,9 +83,14 @@ func New(docs store.Docs, metrics *capture.Metrics) *Board {
 	b := &Board{docs: docs}
 	results := metrics.Counters("shadow_comparisons_total", "Runs of a shadowed switch's two ways.", "switch", "result")
 	add := func(name string, initial Mode, doc string) *Switch {
-		s := &Switch{name: name, doc: doc, initial: initial, results: results}
+		s := &Switch{
+			name: name, doc: doc, initial: initial,
+			same: results.WithLabelValues(name, "same"), different: results.WithLabelValues(name, "different"),
+		}
 		s.mode.Store(&initial)
-		results.WithLabelValues(name, "different")
+		metrics.Collect(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "questd_switch_mode", Help: "0 for off, 1 for shadow, 2 for on.", ConstLabels: prometheus.Labels{"switch": name},
+		}, func() float64 { return float64(slices.Index([]Mode{Off, Shadow, On}, s.Mode())) }))
 		b.all = append(b.all, s)
 		return s
 	}
@@ -122,10 +136,10 @@ func (b *Board) Set(ctx context.Context, name string, mode Mode) (Status, error)
 			names = append(names, s.name)
 			continue
 		}
-		if mode != Off && mode != Shadow && mode != On {
-			return Status{}, fault.New(fault.InvalidRequest, "mode must be off, shadow or on, not %.32q", mode)
+		if err := mode.Check(); err != nil {
+			return Status{}, err
 		}
-		err := store.ErrConflict
+		err := b.put(ctx, name, mode)
 		for errors.Is(err, store.ErrConflict) && ctx.Err() == nil {
 			err = b.put(ctx, name, mode)
 		}
@@ -166,7 +180,8 @@ func (b *Board) adopt(rev int64, modes map[string]Mode) {
 	}
 	b.rev = rev
 	for _, s := range b.all {
-		if mode, set := modes[s.name]; set {
+		// A mode or a switch of a later release is left to the nodes that know it.
+		if mode := modes[s.name]; mode.Check() == nil {
 			s.mode.Store(&mode)
 		}
 	}
