@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/fleet"
+	"github.com/questd/questd/internal/notices"
 	"github.com/questd/questd/internal/redisstore"
 )
 
@@ -35,19 +36,24 @@ func (n *Node) wireFleet(context.Context) error {
 	if strings.ContainsAny(c.Advertise, ":/ ") && net.ParseIP(c.Advertise) == nil {
 		return fmt.Errorf("--advertise %q is not a host's name or IP address; the ports are those of --http and --tcp", c.Advertise)
 	}
-	var register fleet.Register
-	if shared, ok := n.store.(*redisstore.Store); ok {
-		register = shared
+	n.online = func(_ context.Context, players []string) ([]bool, error) { return n.hub.OnlineAnywhere(players) }
+	shared, ok := n.store.(*redisstore.Store)
+	if !ok {
+		n.httpOptions.Fleet = fleet.NewRoster(nil, n.describer(), n.metrics, n.log)
+		return nil
 	}
-	n.httpOptions.Fleet = fleet.NewRoster(register, n.describer(), n.metrics, n.log)
-	n.online = func(_ context.Context, players []string) ([]bool, error) {
-		online := make([]bool, len(players))
-		for i, player := range players {
-			online[i] = n.hub.Online(player)
-		}
-		return online, nil
-	}
+	roster := fleet.NewRoster(shared, n.describer(), n.metrics, n.log)
+	deliveries := fleet.NewDeliveries(roster, shared.Info().Partitions)
+	shared.PollOnly(redisstore.Polls{Timers: n.share(fleet.Players), Owed: deliveries.Partitions})
+	n.httpOptions.Fleet = roster
+	n.hubOptions.Granted = deliveries.Granted
+	n.hubOptions.Relay = &notices.RelayOptions{Bus: shared, Store: shared, Node: n.name, Others: roster.Others}
 	return nil
+}
+
+// share returns what lists this node's partitions for a duty.
+func (n *Node) share(duty fleet.Duty) func() []int {
+	return func() []int { return n.roster().Share(duty) }
 }
 
 func (n *Node) roster() *fleet.Roster { return n.httpOptions.Fleet.(*fleet.Roster) }

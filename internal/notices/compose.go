@@ -29,15 +29,21 @@ type notice struct {
 
 // compose fetches what changed. It leaves out what cannot be read, which is not the same as
 // hidden, and returns nil if nothing is left.
-func compose(ctx context.Context, service call.Service, change call.Change) (body []byte, whole bool) {
+func compose(ctx context.Context, service call.Service, change *gathered) (body []byte, whole bool) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	n := notice{Player: change.Player, Grants: raw(change.Grants), Messages: raw(change.Messages)}
 	whole = true
-	if len(change.Quests) > 0 {
-		answer, ok := fetch(ctx, service, call.Request{Op: call.Peek, Player: change.Player, Only: change.Quests})
+	if len(change.Quests) > 0 || change.whole {
+		peek := call.Request{Op: call.Peek, Player: change.Player, Only: change.Quests}
+		if change.whole {
+			peek.Only = nil
+		}
+		answer, ok := fetch(ctx, service, peek)
 		if whole = ok; ok {
-			n.Quests, n.Hidden = answer.Quests, absent(change.Quests, answer.Quests)
+			if n.Quests = answer.Quests; change.whole || len(n.Quests) != len(change.Quests) {
+				n.Hidden = absent(change.Quests, n.Quests)
+			}
 		}
 	}
 	if change.Boxes {
@@ -72,9 +78,6 @@ func fetch(ctx context.Context, service call.Service, req call.Request) (answer 
 }
 
 func absent(ids []uint32, quests []json.RawMessage) []uint32 {
-	if len(quests) == len(ids) {
-		return nil
-	}
 	shown := make(map[uint32]bool, len(quests))
 	for _, body := range quests {
 		var quest struct {

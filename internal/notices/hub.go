@@ -23,8 +23,12 @@ type Options struct {
 	ProgressURL, Secret string
 	Span                time.Duration
 	OnGrant             func() // called on a lane; it must not block
-	Metrics             *capture.Metrics
-	Log                 *slog.Logger
+	// Granted is OnGrant for one who must know the player. It is called first.
+	Granted func(player string)
+	// Relay is nil on a node that cannot share its store.
+	Relay   *RelayOptions
+	Metrics *capture.Metrics
+	Log     *slog.Logger
 }
 
 // Hub is a call.Observer and a call.Streams.
@@ -33,6 +37,8 @@ type Options struct {
 // backlog must not delay the few who are watching.
 type Hub struct {
 	onGrant     func()
+	granted     func(player string)
+	relay       *relay
 	subscribers subscribers
 	toStreams   *merger
 	toURL       *merger // nil without a progress URL
@@ -41,7 +47,11 @@ type Hub struct {
 
 // New checks the options. Changes are gathered at once, and sent from Run on.
 func New(opts Options) (*Hub, error) {
-	h := &Hub{onGrant: opts.OnGrant}
+	h := &Hub{onGrant: opts.OnGrant, granted: opts.Granted}
+	if opts.Relay != nil {
+		h.relay = newRelay(*opts.Relay, h, opts.Metrics)
+		h.subscribers.changed = h.relay.streamChanged
+	}
 	span := cmp.Or(opts.Span, DefaultSpan)
 	h.toStreams = newMerger(span, opts.Metrics.Downstream("streams"), h.subscribers.deliver)
 	if opts.ProgressURL != "" {
@@ -65,6 +75,9 @@ func (h *Hub) Run(ctx context.Context, service call.Service) {
 		running.Go(func() { h.toURL.run(ctx, service) })
 		running.Go(func() { h.poster.run(ctx) })
 	}
+	if h.relay != nil {
+		running.Go(func() { h.relay.run(ctx) })
+	}
 	h.toStreams.run(ctx, service)
 	running.Wait()
 }
@@ -72,19 +85,41 @@ func (h *Hub) Run(ctx context.Context, service call.Service) {
 // Online reports whether the player has a subscription on this node.
 func (h *Hub) Online(player string) bool { return len(h.subscribers.of(player)) > 0 }
 
+// OnlineAnywhere is Online for all nodes. It fails while it is out of touch with one.
+func (h *Hub) OnlineAnywhere(players []string) ([]bool, error) {
+	if h.relay != nil {
+		if err := h.relay.complete(); err != nil {
+			return nil, err
+		}
+	}
+	online := make([]bool, len(players))
+	for i, player := range players {
+		online[i] = h.Online(player) || h.relay.wants(player)
+	}
+	return online, nil
+}
+
 // Subscriptions counts those that are open on this node.
 func (h *Hub) Subscriptions() int64 { return h.subscribers.count.Load() }
 
 // Wants reports whether anybody would hear of a change to the player.
-func (h *Hub) Wants(player string) bool { return h.toURL != nil || h.Online(player) }
+func (h *Hub) Wants(player string) bool {
+	return h.toURL != nil || h.Online(player) || h.relay.wants(player)
+}
 
 // Changed takes note of a commit.
 func (h *Hub) Changed(change call.Change) {
+	if len(change.Grants) > 0 && h.granted != nil {
+		h.granted(change.Player)
+	}
 	if len(change.Grants) > 0 && h.onGrant != nil {
 		h.onGrant()
 	}
 	if h.Online(change.Player) {
 		h.toStreams.add(change)
+	}
+	if h.relay.wants(change.Player) {
+		h.relay.changed(change)
 	}
 	if h.toURL != nil {
 		h.toURL.add(change)

@@ -21,6 +21,7 @@ const (
 // gathered is what has happened to a player since the last notice.
 type gathered struct {
 	call.Change
+	whole bool // the notice is to show all quests and boxes
 	due   time.Time
 	bytes int
 }
@@ -47,12 +48,22 @@ func newMerger(span time.Duration, probe *capture.Downstream, emit func(string, 
 }
 
 func (m *merger) add(change call.Change) {
+	if !m.gather(change, false) {
+		m.probe.Dropped(1)
+	}
+}
+
+// addWhole asks for a notice of all that the player can see, and reports whether there was room.
+func (m *merger) addWhole(player string) bool {
+	return m.gather(call.Change{Player: player, Boxes: true}, true)
+}
+
+func (m *merger) gather(change call.Change, whole bool) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	g := m.waiting[change.Player]
 	if m.bytes >= maxWaitingBytes || g == nil && len(m.waiting) >= maxWaitingPlayers {
-		m.probe.Dropped(1)
-		return
+		return false
 	}
 	if g == nil {
 		g = &gathered{Change: call.Change{Player: change.Player}, due: time.Now().Add(m.span)}
@@ -62,10 +73,10 @@ func (m *merger) add(change call.Change) {
 		}
 	}
 	before := g.bytes
-	if !g.merge(change) {
-		m.probe.Dropped(1)
-	}
+	fitted := g.merge(change)
+	g.whole = g.whole || whole
 	m.bytes += g.bytes - before
+	return fitted
 }
 
 // merge reports whether all grants and messages found room. Quests always do: the catalog bounds them.
@@ -127,14 +138,14 @@ func (m *merger) due(player string) time.Time {
 	return m.waiting[player].due
 }
 
-func (m *merger) begin(player string) call.Change {
+func (m *merger) begin(player string) *gathered {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	g := m.waiting[player]
 	delete(m.waiting, player)
 	m.bytes -= g.bytes
 	m.fetching[player] = true
-	return g.Change
+	return g
 }
 
 func (m *merger) finish(player string) {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -34,8 +35,10 @@ type MessengerOptions struct {
 	Store       store.Store
 	URL, Secret string
 	Node        string // owns the leases; no two nodes may share it
-	Metrics     *capture.Metrics
-	Log         *slog.Logger
+	// Share lists the partitions whose leases this node should ask for; nil means all.
+	Share   func() []int
+	Metrics *capture.Metrics
+	Log     *slog.Logger
 }
 
 // Messenger drains the message outbox to a URL: each message at least once, a partition's in order.
@@ -45,7 +48,9 @@ type Messenger struct {
 	probe      *capture.Downstream
 	log        *slog.Logger
 	node       string
+	share      func() []int
 	leases     []string
+	asked      []int // the partitions whose leases it may hold
 	partitions []partition
 	accepted   atomic.Int64 // POSTs that the receiver took
 	backoff    func(failures int) time.Duration
@@ -62,7 +67,7 @@ func NewMessenger(opts MessengerOptions) (*Messenger, error) {
 		return nil, fmt.Errorf("message delivery: %w", err)
 	}
 	m := &Messenger{
-		store: opts.Store, client: client, probe: probe,
+		store: opts.Store, client: client, probe: probe, share: opts.Share,
 		log: cmp.Or(opts.Log, slog.Default()), node: cmp.Or(opts.Node, rand.Text()),
 		partitions: make([]partition, opts.Store.Info().Partitions),
 		backoff:    func(failures int) time.Duration { return webhook.Backoff(failures, maxMessageBackoff) },
@@ -85,7 +90,7 @@ func (m *Messenger) Run(ctx context.Context) {
 	)
 	for ctx.Err() == nil {
 		if time.Now().After(renewAt) {
-			held, renewAt = m.lease(ctx, leaseTTL), time.Now().Add(leaseEvery)
+			held, renewAt = m.renew(ctx), time.Now().Add(leaseEvery)
 		}
 		for number, entries := range m.read(ctx, held) {
 			if len(places) == cap(places) {
@@ -111,14 +116,42 @@ func (m *Messenger) Run(ctx context.Context) {
 		}
 	}
 	running.Wait()
-	m.lease(context.WithoutCancel(ctx), 0)
+	m.lease(context.WithoutCancel(ctx), 0, m.leases)
 	m.client.Close()
 }
 
-func (m *Messenger) lease(ctx context.Context, ttl time.Duration) []bool {
+// renew asks for the leases of this node's share, and gives up the others once their rounds have ended.
+func (m *Messenger) renew(ctx context.Context) []bool {
+	if m.share == nil {
+		return m.lease(ctx, leaseTTL, m.leases)
+	}
+	share := m.share()
+	var numbers []int
+	var wanted, unwanted []string
+	for number, lease := range m.leases {
+		if slices.Contains(share, number) || m.partitions[number].busy.Load() {
+			numbers, wanted = append(numbers, number), append(wanted, lease)
+		} else if slices.Contains(m.asked, number) {
+			unwanted = append(unwanted, lease)
+		}
+	}
+	m.asked = numbers
+	m.lease(ctx, 0, unwanted)
+	held := make([]bool, len(m.leases))
+	for i, ours := range m.lease(ctx, leaseTTL, wanted) {
+		// One that is kept only for its round starts no other, or a busy partition would never move.
+		held[numbers[i]] = ours && slices.Contains(share, numbers[i])
+	}
+	return held
+}
+
+func (m *Messenger) lease(ctx context.Context, ttl time.Duration, leases []string) []bool {
+	if len(leases) == 0 {
+		return nil
+	}
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	held, err := m.store.Lease(bounded, m.node, ttl, m.leases...)
+	held, err := m.store.Lease(bounded, m.node, ttl, leases...)
 	m.complain(ctx, "cannot lease the message outbox", err)
 	return held
 }

@@ -1,6 +1,7 @@
 package notices
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +27,14 @@ type subscribers struct {
 	writing  sync.Mutex
 	byPlayer sync.Map // string → []*subscription
 	count    atomic.Int64
+	// changed, if set, hears of a player's first subscription and of the end of the last, in order.
+	changed func(player string, open bool)
+}
+
+func (s *subscribers) players() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		s.byPlayer.Range(func(player, _ any) bool { return yield(player.(string)) })
+	}
 }
 
 func (s *subscribers) of(player string) []*subscription {
@@ -53,6 +62,9 @@ func (s *subscribers) add(player string, deliver func([]byte)) (cancel func(), e
 	kept, sub := strings.Clone(player), &subscription{deliver: deliver}
 	s.byPlayer.Store(kept, append(slices.Clone(list), sub))
 	s.count.Add(1)
+	if len(list) == 0 && s.changed != nil {
+		s.changed(kept, true)
+	}
 	return func() { s.remove(kept, sub) }, nil
 }
 
@@ -65,6 +77,9 @@ func (s *subscribers) remove(player string, sub *subscription) {
 	rest := slices.DeleteFunc(slices.Clone(s.of(player)), func(other *subscription) bool { return other == sub })
 	if len(rest) == 0 {
 		s.byPlayer.Delete(player)
+		if s.changed != nil {
+			s.changed(player, false)
+		}
 	} else {
 		s.byPlayer.Store(player, rest)
 	}
