@@ -69,6 +69,8 @@ type Options struct {
 	Switches *switches.Board
 	Metrics  *capture.Metrics
 	Log      *slog.Logger
+	// Share lists the partitions whose team outbox this engine drains; nil means all.
+	Share func() []int
 	// Now is the clock that quests run on. Waits and timeouts always use the real one.
 	Now func() time.Time
 

@@ -23,6 +23,9 @@ func (e *Engine) carryShares(ctx context.Context) (bool, error) {
 	for i := range partitions {
 		partitions[i] = i
 	}
+	if e.opts.Share != nil {
+		partitions = e.opts.Share()
+	}
 	entries, err := e.opts.Store.ReadOutbox(ctx, store.TeamOutbox, partitions, sharesPerRound)
 	for rest := entries; len(rest) > 0; {
 		n := 1

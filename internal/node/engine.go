@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/questd/questd/engine"
+	"github.com/questd/questd/internal/fleet"
 	"github.com/questd/questd/internal/notices"
 	"github.com/questd/questd/internal/rewards"
 	"github.com/questd/questd/internal/sources"
@@ -33,6 +34,7 @@ func (n *Node) wireEngine(context.Context) error {
 	e.Store, e.Catalogs, e.Sources, e.Observer, e.Switches = n.store, n.registry, n.sources, n.hub, n.switches
 	e.Lanes, e.QueueDepth, e.TimerRate, e.MaxPending = c.Lanes, c.QueueDepth, c.TimerRate, c.MaxPending
 	e.Messages, e.Metrics, e.Log = c.MessageURL != "", n.metrics, n.log
+	e.Share = n.share(fleet.Players)
 	n.engine = engine.New(e)
 	n.service = n.engine
 	n.jobs = append(n.jobs, n.engine.Run, func(ctx context.Context) { n.hub.Run(ctx, n.engine) })
@@ -59,7 +61,7 @@ func (n *Node) wireMessages() error {
 	}
 	messenger, err := notices.NewMessenger(notices.MessengerOptions{
 		Store: n.store, URL: n.config.MessageURL, Secret: n.config.RewardSecret, Node: n.name,
-		Metrics: n.metrics, Log: n.log,
+		Share: n.share(fleet.Messages), Metrics: n.metrics, Log: n.log,
 	})
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func (s *Store) Ack(ctx context.Context, player string, ids []string) (int, erro
 
 // TakeOwed implements store.Grants.
 func (s *Store) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]store.Owed, error) {
-	taken, err := s.take(ctx, nowMs, hold, perPartition, func(p *partitionKeys) (string, []any) { return p.owed, []any{p.tries} })
+	taken, err := s.take(ctx, s.polled(s.polls.Owed), nowMs, hold, perPartition, func(p *partitionKeys) (string, []any) { return p.owed, []any{p.tries} })
 	var owed []store.Owed
 	for pair := range slices.Chunk(taken, 2) {
 		owed = append(owed, readOwed(pair[0], nowMs+hold.Milliseconds(), pair[1]))

@@ -26,26 +26,26 @@ return reply`)
 
 // TakeDue implements store.Timers.
 func (s *Store) TakeDue(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]string, error) {
-	return s.take(ctx, nowMs, hold, perPartition, func(p *partitionKeys) (string, []any) { return p.timers, nil })
+	return s.take(ctx, s.polled(s.polls.Timers), nowMs, hold, perPartition, func(p *partitionKeys) (string, []any) { return p.timers, nil })
 }
 
 // take runs takeScript where something is due. Most polls find nothing, and counting is far cheaper than a script.
-func (s *Store) take(ctx context.Context, nowMs int64, hold time.Duration, perPartition int,
+func (s *Store) take(ctx context.Context, partitions []int, nowMs int64, hold time.Duration, perPartition int,
 	keysOf func(*partitionKeys) (set string, notes []any),
 ) (taken []string, err error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	now := strconv.FormatInt(nowMs, 10)
-	due := make([]*redis.IntCmd, s.info.Partitions)
+	due := make([]*redis.IntCmd, len(partitions))
 	err = s.pipelined(ctx, func(pipe redis.Pipeliner) {
-		for partition := range due {
+		for i, partition := range partitions {
 			set, _ := keysOf(s.keys.in(partition))
-			due[partition] = pipe.ZCount(ctx, set, "-inf", now)
+			due[i] = pipe.ZCount(ctx, set, "-inf", now)
 		}
 	})
 	var calls []*redis.Cmd
-	for partition, count := range due {
-		if p := s.keys.in(partition); count.Val() > 0 {
+	for i, count := range due {
+		if p := s.keys.in(partitions[i]); count.Val() > 0 {
 			set, notes := keysOf(p)
 			keys := append([]any{p.reply(rand.Text()), set}, notes...)
 			calls = append(calls, takeScript.call(ctx, keys, now, nowMs+hold.Milliseconds(), max(perPartition, 0)))
