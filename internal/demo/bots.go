@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -13,8 +14,14 @@ import (
 )
 
 const (
-	botCount  = 40
+	botCount  = 80
 	turnEvery = 100 * time.Millisecond
+	// The crowd swells and thins once in this span, so that the console's charts have a shape.
+	tide = 90 * time.Second
+
+	// stuckPlayer's client misspells a tag, which gives a newcomer something to trace and put right.
+	stuckPlayer = "casey"
+	stuckEvery  = 50 // turns
 )
 
 // bot is a simulated player of the sample game. Like a real one, it shrugs off a refusal.
@@ -24,18 +31,27 @@ type bot struct {
 	level, score int64
 }
 
-// Play lets one bot after another take a turn, until ctx ends.
+// Play lets the bots take turns, until ctx ends.
 func Play(ctx context.Context, service call.Service) {
+	stuck := &bot{service: service, name: stuckPlayer}
+	stuck.join(ctx)
 	bots := make([]*bot, 0, botCount)
 	turns := time.NewTicker(turnEvery)
 	defer turns.Stop()
-	for {
+	for turn := 0; ; turn++ {
 		if len(bots) < botCount {
 			b := &bot{service: service, name: fmt.Sprintf("bot-%d", len(bots)+1), level: 1, score: 1000}
 			b.join(ctx)
 			bots = append(bots, b)
 		}
-		pick(bots...).turn(ctx)
+		if turn%stuckEvery == 0 {
+			stuck.fight("WIN")
+		}
+		phase := 2 * math.Pi * float64(turn) / float64(tide/turnEvery)
+		for range int(3 + 1.5*math.Sin(phase) + rand.Float64()) {
+			// The first bots play most, so that the players spread over a quest's states.
+			pick(bots[:1+rand.N(len(bots))]...).turn(ctx)
+		}
 		select {
 		case <-turns.C:
 		case <-ctx.Done():
@@ -57,6 +73,8 @@ func (b *bot) join(ctx context.Context) {
 
 func (b *bot) turn(ctx context.Context) {
 	switch roll := rand.N(100); {
+	case roll < 12:
+		b.add("chat", 1) // like much of a real game's traffic, it interests no quest
 	case roll < 50:
 		b.battle()
 	case roll < 60:
@@ -75,13 +93,17 @@ func (b *bot) turn(ctx context.Context) {
 	}
 }
 
-func (b *bot) battle() {
-	result := pick("win", "loss")
+func (b *bot) fight(result string) {
 	b.push(&event.Event{Attr: "battle", Tags: event.Tags{
 		{Name: "result", Value: event.TextOf(result)},
 		{Name: "mode", Value: event.TextOf(pick("ranked", "casual"))},
 		{Name: "map", Value: event.TextOf(pick("dunes", "ruins", "harbor"))},
 	}})
+}
+
+func (b *bot) battle() {
+	result := pick("win", "loss")
+	b.fight(result)
 	if result == "win" {
 		b.add("gold", 50+rand.Int64N(200))
 		b.score += 25

@@ -29,7 +29,10 @@ func Catalog() ([]catalog.File, error) {
 func Welcome(httpAddr string) string {
 	const win = `{"player":"alice","attr":"battle","tags":{"result":"win"}}`
 	return fmt.Sprintf(`
-questd is running the sample game on http://%[1]s, with %[3]d simulated players (bot-1 and so on).
+questd is running the sample game, with %[3]d simulated players (bot-1 and so on).
+
+Open the console: http://%[1]s/
+  One player, %[4]s, keeps winning and is never paid for it. A trace shows why.
 
 Send events: alice wins three battles.
   curl -s http://%[1]s/v1/events -d '[%[2]s,%[2]s,%[2]s]'
@@ -42,5 +45,5 @@ Claim her reward.
 
 All of her quests are at /v1/players/alice/quests, a bot's live progress is at /v1/players/bot-1/stream,
 and /openapi.json lists every route. Ctrl-C stops the demo.
-`, httpAddr, win, botCount)
+`, httpAddr, win, botCount, stuckPlayer)
 }

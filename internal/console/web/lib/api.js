@@ -1,0 +1,105 @@
+// Calls the HTTP API.
+
+import { parse, stringify } from "./json.js";
+
+/** @typedef {{file: string, line: number, column: number, path: string, message: string}} CatalogProblem */
+/** @typedef {Record<string, string | number | bigint | boolean | undefined>} Query */
+/**
+ * @typedef {object} Options
+ * @property {Query} [query] empty values are left out
+ * @property {unknown} [body] sent as JSON
+ * @property {string} [reason] for the audit log
+ * @property {Record<string, string>} [headers]
+ * @property {AbortSignal} [signal]
+ */
+
+const tokenKey = "questd.token";
+const readTimeoutMs = 30_000;
+
+/** Refusal is an answer that is not a success. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {{code?: string, detail?: string, errors?: CatalogProblem[]}} problem
+   */
+  constructor(status, problem) {
+    super(problem.detail ?? `The server answered with status ${status}.`);
+    this.status = status;
+    this.code = problem.code;
+    this.errors = problem.errors ?? [];
+  }
+}
+
+/** The token lasts as long as the browser's tab. */
+export const token = {
+  get: () => sessionStorage.getItem(tokenKey),
+  set: (/** @type {string} */ value) => sessionStorage.setItem(tokenKey, value),
+  forget: () => sessionStorage.removeItem(tokenKey),
+};
+
+/**
+ * Tags a template, so that each value becomes one segment of the path.
+ * @param {TemplateStringsArray} parts
+ * @param {...(string | number)} values
+ */
+export function path(parts, ...values) {
+  return String.raw(parts, ...values.map((value) => {
+    // A browser resolves these, even if they are percent-encoded, and would call some other route.
+    if (value === "." || value === "..") throw new Error(`A browser cannot ask about “${value}”. Use the command line.`);
+    return encodeURIComponent(value);
+  }));
+}
+
+/** @param {Query} query */
+export function queryString(query) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "" && value !== false);
+  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
+}
+
+/**
+ * @template T the answer, which the caller declares
+ * @param {string} method
+ * @param {string} route relative to the page, so that a proxy may add a prefix
+ * @param {Options} [options]
+ * @returns {Promise<T>}
+ */
+export async function send(method, route, options = {}) {
+  const headers = new Headers(options.headers);
+  if (token.get()) headers.set("Authorization", `Bearer ${token.get()}`);
+  if (options.reason) headers.set("Questd-Reason", encodeURIComponent(options.reason.toWellFormed()));
+  const body = options.body === undefined ? undefined : stringify(options.body);
+  if (body && !headers.has("Content-Type")) headers.set("Content-Type", "application/json");
+
+  let response, text;
+  try {
+    response = await fetch(route + queryString(options.query ?? {}), { method, headers, body, signal: options.signal });
+    text = await response.text();
+  } catch (cause) {
+    const doubt = method === "GET" ? "" : " The request may or may not have been carried out.";
+    throw new Error(`The server does not answer.${doubt}`, { cause });
+  }
+  if (response.ok) return /** @type {T} */ (parse(text));
+  if (response.status === 401) dispatchEvent(new Event("unauthorized"));
+  const isProblem = response.headers.get("Content-Type")?.startsWith("application/problem+json");
+  throw new Refusal(response.status, isProblem ? /** @type {object} */ (parse(text)) : {});
+}
+
+/**
+ * @template T
+ * @param {string} route
+ * @param {Query} [query]
+ * @returns {Promise<T>}
+ */
+export const get = (route, query) => send("GET", route, { query, signal: AbortSignal.timeout(readTimeoutMs) });
+
+/**
+ * Turns "not found" into undefined.
+ * @template T
+ * @param {Promise<T>} answer
+ */
+export function ifFound(answer) {
+  return answer.catch((error) => {
+    if (error instanceof Refusal && error.status === 404) return undefined;
+    throw error;
+  });
+}

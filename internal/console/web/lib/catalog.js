@@ -1,0 +1,52 @@
+// The routes of the catalog.
+
+import { get, path, send } from "./api.js";
+
+/** @import { CatalogProblem } from "./api.js" */
+/** @import { Int } from "./json.js" */
+/**
+ * @typedef {object} QuestOutline
+ * @property {number} id
+ * @property {string} [name]
+ * @property {string} [class]
+ * @property {string} [area]
+ * @property {string} model
+ * @property {string} reset
+ * @property {number} task_count
+ * @property {number[]} [requires]
+ * @property {number[]} [requires_any]
+ */
+/** @typedef {{version: number, attributes: {name: string}[], quests: QuestOutline[]}} Outline */
+/** @typedef {{rule: string, when: string, do?: string}} RuleWords */
+/** @typedef {{id: number, name?: string, opens_day?: number, times?: Int, carry?: boolean, options?: string, rules: RuleWords[]}} TaskWords */
+/**
+ * @typedef {QuestOutline & {epoch: Int, dealing: string, need?: number, calendar: string, window: string, audience: string,
+ *   unclaimed: string, finish: string, tasks: TaskWords[]}} QuestWords
+ */
+/** @typedef {{name: string, text: string}} CatalogFile */
+/** @typedef {{version: number, files: CatalogFile[]}} Folder */
+/** @typedef {{version: number, time: string, quests: number, note?: string, rollback_to?: number, live?: boolean}} Version */
+/** @typedef {{version: number, previous: number, changed: boolean, warnings: CatalogProblem[], changes: string[], diff: string}} Report */
+/** @typedef {{dry_run?: boolean, note?: string, reason?: string}} Change */
+
+/** @returns {Promise<Outline>} */
+export const getOutline = () => get("v1/admin/catalog/outline");
+
+/** @type {(id: string | number) => Promise<QuestWords>} */
+export const getQuest = (id) => get(path`v1/admin/catalog/quests/${id}`);
+
+/** @returns {Promise<Folder>} */
+export const getFolder = () => get("v1/admin/catalog/files");
+
+/** @returns {Promise<{versions: Version[]}>} */
+export const getVersions = () => get("v1/admin/catalog/versions");
+
+/** @type {(folder: Folder, change: Change) => Promise<Report>} the folder's version must still be live */
+export const publish = ({ version, files }, { reason, ...query }) => send("PUT", "v1/admin/catalog", {
+  query, reason, body: { files }, headers: { "If-Match": `"${version}"`, "Content-Type": "application/vnd.questd.files+json" },
+});
+
+/** @type {(from: number, to: number, change: Change) => Promise<Report>} */
+export const rollBack = (from, to, { reason, ...query }) => send("POST", "v1/admin/catalog/rollback", {
+  query: { to, ...query }, reason, headers: { "If-Match": `"${from}"` },
+});

@@ -1,0 +1,145 @@
+// Jobs: one action on many players.
+
+import { get, path, send } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { counted, exact, words } from "../lib/format.js";
+import { readInt } from "../lib/json.js";
+import { may } from "../lib/session.js";
+import { confirmAction } from "../parts/confirm.js";
+import { button, field, form, input, select, submit } from "../parts/controls.js";
+import { live } from "../parts/live.js";
+import { operationFields } from "../parts/operation.js";
+import { amounts, badge, card, empty, facts, muted, pageHead, playerLink, progress, table, time, toneOf } from "../parts/widgets.js";
+
+/** @import { Int } from "../lib/json.js" */
+/** @import { Visit } from "../lib/place.js" */
+/** @import { Operation } from "../lib/support.js" */
+/** @typedef {Operation & {players?: string[], list?: string, everyone?: boolean, total?: number, per_second?: Int}} JobRequest */
+/**
+ * @typedef {JobRequest & {id: number, state: string, started: string, percent: number, stalled?: string, changed: number, unchanged: number,
+ *   refused: number, failed: number, paid?: Record<string, Int>, failures?: {player: string, detail: string}[]}} Job
+ */
+
+/** @returns {Promise<{jobs: Job[]}>} */
+const getJobs = () => get("v1/admin/jobs");
+
+/** @param {Visit} visit */
+export function jobsPage({ params, signal }) {
+  const list = live({
+    signal,
+    everyMs: 1500,
+    load: getJobs,
+    draw: ({ jobs }, refresh) => (jobs.length ? jobs.map((job) => jobCard(job, refresh)) : card(null, empty("No job has been run."))),
+  });
+  return [
+    pageHead("Jobs", "One action on many players, offline and sunk ones included. A job resumes if its node stops."),
+    may("operator") && card("New job", jobForm(params.get("quest") ?? "", list.refresh)),
+    list.element,
+  ];
+}
+
+/** @param {JobRequest} job */
+function describe(job) {
+  const what = [
+    words(job.action),
+    job.progress !== undefined && `to ${exact(job.progress)} in`,
+    job.claim && "and claim",
+    job.part && `part ${job.part} of`,
+    job.task !== undefined && `task ${job.task} of`,
+    job.quest !== undefined && `quest ${job.quest}`,
+  ];
+  const who = job.everyone ? "everyone" : job.list ? `the list ${job.list}` : counted(job.players?.length ?? job.total ?? 0, "player");
+  const rewards = job.rewards_again === undefined ? "" : job.rewards_again ? "; rewards can be earned again" : "; rewards are not paid again";
+  return `${what.filter(Boolean).join(" ")}, for ${who}${rewards}`;
+}
+
+/**
+ * @param {string} quest
+ * @param {() => Promise<void>} refresh
+ */
+function jobForm(quest, refresh) {
+  const operation = operationFields(["complete", "set_progress", "reset", "retry_delivery", "erase"], quest);
+  const who = select("who", [["players", "These players"], ["list", "An imported list"], ["everyone", "Everyone"]]);
+  const players = h("textarea", { name: "players", rows: 3, spellcheck: "false" });
+  const list = input("list");
+  const rate = input("rate", { inputmode: "numeric", placeholder: "200" });
+  const [playersField, listField] = [field("Player ids", players, "One a line, exactly as stored."), field("List", list)];
+  const showFields = () => {
+    players.required = who.value === "players";
+    list.required = who.value === "list";
+    [playersField.hidden, listField.hidden] = [!players.required, !list.required];
+  };
+  who.addEventListener("input", showFields);
+  showFields();
+
+  /** @param {string} pressed */
+  async function run(pressed) {
+    /** @type {JobRequest} */
+    const job = { ...operation.read(), dry_run: pressed !== "start", per_second: readInt("Players a second", rate.value) };
+    if (who.value === "players") job.players = players.value.split("\n").filter((line) => line !== "");
+    else if (who.value === "list") job.list = list.value;
+    else job.everyone = true;
+    await (job.dry_run ? send("POST", "v1/admin/jobs", { body: job }) : start(job));
+    await refresh();
+  }
+  return form(run,
+    operation.element,
+    h("div", "fields", field("For", who), listField, field("Players a second", rate)),
+    playersField,
+    h("div", "row", submit("Dry run", { value: "dry" }), submit("Start for real", { value: "start", class: undefined })));
+}
+
+/** @param {JobRequest} job */
+function start(job) {
+  const erases = job.action === "erase";
+  return confirmAction({
+    title: "Start this job",
+    verb: "Start",
+    danger: erases || job.action === "reset",
+    content: [
+      h("p", "", h("b", "", `${describe(job)}.`), " Cancelling stops it, but undoes nothing."),
+      erases && field("Type “erase”", input("again", { required: true, pattern: "erase" })),
+    ],
+    run: async (reason) => {
+      /** @type {Job} */
+      const started = await send("POST", "v1/admin/jobs", { body: job, reason });
+      return `Job ${started.id} has started.`;
+    },
+  });
+}
+
+/** @param {Job} job */
+function cancel(job) {
+  return confirmAction({
+    title: `Cancel job ${job.id}`,
+    verb: "Stop the job",
+    content: h("p", "", "What it has done stays done."),
+    run: async (reason) => {
+      await send("POST", path`v1/admin/jobs/${job.id}/cancel`, { reason });
+      return `Job ${job.id} is stopped.`;
+    },
+  });
+}
+
+/**
+ * @param {Job} job
+ * @param {() => Promise<void>} refresh
+ */
+function jobCard(job, refresh) {
+  const aside = [
+    job.dry_run && badge("dry run", "accent"),
+    badge(job.state),
+    job.state === "running" && may("operator") &&
+      button("Cancel", () => cancel(job).then(refresh), { class: "small", "aria-label": `Cancel job ${job.id}` }),
+  ];
+  return card({ title: [muted(`${job.id}. `), describe(job)], aside },
+    progress(job.percent, 100, toneOf(job.state)),
+    facts([
+      ["Started", time(job.started)],
+      ["Waiting for", job.stalled],
+      ["Players", `${exact(job.changed)} ${job.dry_run ? "would change" : "changed"}, ${exact(job.unchanged)} unchanged, ${exact(job.refused)} refused, ${exact(job.failed)} failed`],
+      [job.dry_run ? "Would pay" : "Paid", amounts(job.paid)],
+    ]),
+    job.failures && h("details", { "data-key": job.id }, h("summary", "", "The first of those refused or failed"),
+      table(job.failures, "", [["Player", (one) => playerLink(one.player)], ["Why", (one) => one.detail]])));
+}

@@ -1,0 +1,115 @@
+// One quest: its state machines, with the players in each state, and its mode.
+
+import { getOutline, getQuest } from "../lib/catalog.js";
+import { h } from "../lib/dom.js";
+import { counted, exact } from "../lib/format.js";
+import { href } from "../lib/place.js";
+import { may } from "../lib/session.js";
+import { getMode, getStats, setMode } from "../lib/stats.js";
+import { censusNote, stateBar, stateLegend } from "../parts/census.js";
+import { confirmAction } from "../parts/confirm.js";
+import { segments } from "../parts/controls.js";
+import { prerequisiteGraph, requiredBy } from "../parts/graph.js";
+import { live } from "../parts/live.js";
+import { machine } from "../parts/machine.js";
+import { amounts, card, facts, muted, nameOf, pageHead, time } from "../parts/widgets.js";
+
+/** @import { QuestWords, TaskWords } from "../lib/catalog.js" */
+/** @import { Visit } from "../lib/place.js" */
+
+/** @type {Record<string, {verb: string, effect: string}>} */
+const modes = {
+  live: { verb: "Make live", effect: "Players see it, and it counts and pays." },
+  paused: { verb: "Pause", effect: "It counts nothing, and keeps the progress that players have." },
+  shadow: { verb: "Shadow", effect: "It is hidden and pays nothing, but counts, and reports what it would pay." },
+};
+
+/** @param {Visit} visit */
+export async function questPage({ params, signal }) {
+  const [quest, outline] = await Promise.all([getQuest(params.get("id") ?? ""), getOutline()]);
+  const near = outline.quests.filter((other) =>
+    other.id === quest.id || requiredBy(quest).includes(other.id) || requiredBy(other).includes(quest.id));
+
+  const machines = live({
+    signal,
+    everyMs: 10_000,
+    load: getStats,
+    draw: (stats) => {
+      const count = stats.quests.find(({ id }) => id === quest.id);
+      return [
+        count && card("Players", stateBar(count.states), stateLegend(count.states), censusNote(stats)),
+        ...quest.tasks.map((task) => taskCard(task, count?.tasks.find(({ id }) => id === task.id)?.states)),
+      ];
+    },
+  });
+  return [
+    pageHead(nameOf(quest, "Quest"), `Quest ${quest.id} · ${counted(quest.tasks.length, "task")}`,
+      may("operator") && h("a", { class: "button", href: href("jobs", { quest: quest.id }) }, "Act on many players")),
+    h("div", "with-aside",
+      h("div", "stack", machines.element, near.length > 1 && card("Prerequisites", prerequisiteGraph(near, quest.id))),
+      h("div", "stack", card("Mode", modeControl(quest, signal)), card("Definition", definition(quest)))),
+  ];
+}
+
+/**
+ * @param {TaskWords} task
+ * @param {Record<string, number> | undefined} players
+ */
+function taskCard(task, players) {
+  return card({ title: nameOf(task, "Task"), aside: muted(`Task ${task.id}`) },
+    machine(task.rules.map(({ rule }) => rule), players),
+    facts([
+      ["opens", task.opens_day && task.opens_day > 1 ? `on day ${task.opens_day}` : null],
+      ...task.rules.map((rule) => /** @type {[string, Node]} */ ([rule.rule, h("span", "", h("code", "", rule.when), rule.do && [muted(" → "), h("code", "", rule.do)])])),
+      ["options", task.options && h("code", "", task.options)],
+      ["runs", task.times ? `${exact(task.times)} in a period` : null],
+      ["carry", task.carry && "what passes the target starts the next run"],
+    ]));
+}
+
+/** @param {QuestWords} quest */
+function definition(quest) {
+  const unlessNone = (/** @type {string} */ text) => text !== "none" && text;
+  return facts([
+    ["Class", quest.class],
+    ["Area", quest.area],
+    ["Model", quest.dealing],
+    ["Needs", quest.need ? counted(quest.need, "task") : null],
+    ["Resets", quest.reset === "none" ? "never" : `each ${quest.reset}`],
+    ["Calendar", quest.calendar],
+    ["Window", unlessNone(quest.window)],
+    ["Audience", quest.audience],
+    ["At the finish", unlessNone(quest.finish)],
+    ["Unclaimed", quest.unclaimed],
+    ["Epoch", exact(quest.epoch)],
+  ]);
+}
+
+/**
+ * @param {QuestWords} quest
+ * @param {AbortSignal} signal
+ */
+function modeControl(quest, signal) {
+  const change = (/** @type {string} */ mode) => confirmAction({
+    title: `${modes[mode]?.verb}: ${nameOf(quest, "Quest")}`,
+    verb: modes[mode]?.verb ?? mode,
+    content: h("p", "", `${modes[mode]?.effect} This applies to every player, on all nodes.`),
+    run: async (reason) => `Quest ${quest.id} is now in ${(await setMode(quest.id, mode, reason)).mode} mode.`,
+  });
+  return live({
+    signal,
+    everyMs: 5000,
+    load: () => getMode(quest.id),
+    draw: ({ mode, since, shadow }, refresh) => [
+      h("div", "", segments("Mode", Object.keys(modes), mode, may("operator") && ((next) => change(next).then(refresh)))),
+      h("p", "muted", modes[mode]?.effect),
+      facts([
+        ["Since", time(since)],
+        shadow && ["Players", exact(shadow.players)],
+        shadow && ["Finished", exact(shadow.finished)],
+        shadow && ["Would pay", amounts(shadow.would_pay) || "nothing"],
+        shadow && ["Would deposit", amounts(shadow.would_deposit)],
+      ]),
+    ],
+  }).element;
+}

@@ -1,0 +1,95 @@
+// An operator's actions on one player.
+
+import { path, send } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { messageOf } from "../lib/format.js";
+import { act } from "../lib/support.js";
+import { confirmAction } from "./confirm.js";
+import { field, input } from "./controls.js";
+import { effectsView } from "./explanation.js";
+import { operationFields } from "./operation.js";
+import { idText, nameOf, notice } from "./widgets.js";
+
+/** @import { QuestFinding } from "../lib/support.js" */
+
+const previewDelayMs = 400;
+
+/**
+ * Sets progress in a quest, completes it or resets it. A dry run shows what the choices would do.
+ * @param {string} player
+ * @param {QuestFinding} quest
+ */
+export function fixQuest(player, quest) {
+  const choices = operationFields(["set_progress", "complete", "reset"], quest);
+  const preview = h("div", { "aria-live": "polite" });
+  let latest = 0;
+  choices.element.addEventListener("input", () => {
+    const turn = ++latest;
+    fill(preview);
+    setTimeout(async () => {
+      if (turn !== latest || !preview.isConnected || choices.element.querySelector(":invalid")) return;
+      const view = await dryRun().catch((error) => notice("warn", messageOf(error)));
+      if (turn === latest) fill(preview, view);
+    }, previewDelayMs);
+  });
+
+  async function dryRun() {
+    const result = await act(player, { ...choices.read(), dry_run: true });
+    const more = result.moves.length + result.grants.length > 0;
+    const verdict = !result.changed ? "This would change nothing." : more ? "This would happen:" : "This would change progress only, and pay nothing.";
+    return notice("info", h("div", "stack tight", h("b", "", verdict), effectsView(result)));
+  }
+
+  return confirmAction({
+    title: `Change ${nameOf(quest, "Quest")}`,
+    verb: "Apply",
+    content: [h("p", "", "For the player ", h("b", "", idText(player)), "."), choices.element, preview],
+    run: async (reason) => ((await act(player, choices.read(), reason)).changed ? "The quest has been changed." : "There was nothing to change."),
+  });
+}
+
+/**
+ * @param {string} player
+ * @param {string} [grant] its id, if it is known
+ */
+export function reissue(player, grant) {
+  const id = input("grant", { required: true, value: grant });
+  return confirmAction({
+    title: "Reissue a grant",
+    verb: "Reissue",
+    content: [h("p", "", "It becomes pending again under its old id, so a game that has paid it will not pay twice."), field("Grant id", id)],
+    run: async (reason) => {
+      const result = await act(player, { action: "reissue_grant", grant: id.value.trim() }, reason);
+      return result.changed ? "The grant is pending again." : "The grant is still pending.";
+    },
+  });
+}
+
+/** @param {string} player */
+export function retryDelivery(player) {
+  return confirmAction({
+    title: "Retry the delivery",
+    verb: "Retry",
+    content: h("p", "", "The pending grants of ", h("b", "", idText(player)), " go to the reward URL now."),
+    run: async (reason) => ((await act(player, { action: "retry_delivery" }, reason)).changed ? "The delivery is due now." : "There was nothing to retry."),
+  });
+}
+
+/** @param {string} player */
+export function erase(player) {
+  const again = input("again", { required: true });
+  return confirmAction({
+    title: "Erase this player",
+    verb: "Erase",
+    danger: true,
+    content: [
+      h("p", "", "All that is stored about ", h("b", "", idText(player)), " goes, from every tier. It cannot be undone."),
+      field("Type the player's id", again),
+    ],
+    run: async (reason) => {
+      if (again.value !== player) throw new Error("That is not this player's id. Nothing was erased.");
+      await send("DELETE", path`v1/admin/players/${player}`, { reason });
+      return "The player has been erased.";
+    },
+  });
+}
