@@ -35,11 +35,16 @@ type worker struct {
 	changeRate float64 // the recent share of players whom their events changed
 	sums       map[string]int64
 	costs      costs
+	reach      profileReach
 
 	jobs   []*job
 	reads  []*store.Read
 	locks  []*store.Lock
 	writes []*store.Write
+
+	seekers []*job // look in the profile cache, for sought
+	sought  []store.CachedProfile
+	lent    []store.Field
 }
 
 func newWorker(e *Engine, lane int) *worker {
@@ -144,6 +149,7 @@ func (w *worker) evaluate(jobs []*job) {
 	}
 	for len(todo) > 0 {
 		w.load(todo, func(j *job) bool { return unloaded(j) && !j.cached })
+		w.findProfiles(todo)
 		start, again := w.uptime(), todo[:0]
 		var sums []string
 		for _, j := range todo {
@@ -151,7 +157,9 @@ func (w *worker) evaluate(jobs []*job) {
 				continue
 			}
 			j.loaded = true
-			if missing := w.timedRun(j); len(missing) > 0 || unloaded(j) {
+			read := w.lendProfile(j)
+			missing := w.timedRun(j)
+			if j.read.Fields = read; len(missing) > 0 || unloaded(j) {
 				again, sums = append(again, j), append(sums, missing...)
 			}
 		}

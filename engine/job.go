@@ -27,12 +27,13 @@ type turn = lanes.Turn[*input, turnState]
 
 // turnState is what a player's turn remembers from one batch to the next.
 type turnState struct {
-	tries  int
-	whole  bool // reading some fields was not enough
-	singly bool // a limit refused the inputs together, so each is tried alone
-	facts  effect.Facts
-	doubt  *doubt
-	failed *fault.Error // of the last wait
+	tries   int
+	whole   bool // reading some fields was not enough
+	singly  bool // a limit refused the inputs together, so each is tried alone
+	facts   effect.Facts
+	doubt   *doubt
+	profile heldProfile
+	failed  *fault.Error // of the last wait
 }
 
 // job is one player's part of one batch.
@@ -54,6 +55,10 @@ type job struct {
 	over       bool // nothing more is done for it in this batch, but to unlock
 	change     *call.Change
 	notes      notes
+
+	stamp        int64 // of the profile, if that is in MySQL
+	profileHere  bool  // the read's profile field is the profile
+	needsProfile bool
 }
 
 func (j *job) reset(t *turn, partition int) {
@@ -87,6 +92,7 @@ func (w *worker) finish(j *job) {
 	w.report(j)
 	for _, in := range j.inputs {
 		w.shadowPrefilter(in)
+		w.saveProfile(j, in)
 		w.tell(in)
 	}
 	j.Items, j.over = j.Items[len(j.inputs):], true

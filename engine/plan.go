@@ -29,12 +29,17 @@ func (w *worker) plan(jobs []*job) {
 		}
 	}
 	w.load(profiled, func(j *job) bool { return !j.over })
+	w.findProfiles(profiled)
 	for _, j := range profiled {
-		if j.over || !w.decode(j) {
+		if j.over {
 			continue
 		}
-		w.gather(j)
-		w.narrow(j, w.player.Profile)
+		read := w.lendProfile(j)
+		decoded := w.decode(j)
+		if j.read.Fields = read; decoded {
+			w.gather(j)
+			w.narrow(j, w.player.Profile)
+		}
 	}
 }
 

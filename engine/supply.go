@@ -23,7 +23,11 @@ func (w *worker) supply(j *job, need *effect.Need, oldVersion int64) (missingSum
 	case need.Whole:
 		j.State.whole, j.read.All, j.loaded, j.cached = true, true, false, false
 	case need.Old:
-		if j.State.facts.Old = w.opts.Catalogs.Cached(oldVersion); j.State.facts.Old != nil {
+		if old := w.opts.Catalogs.Cached(oldVersion); old != nil {
+			if j.State.facts.Old = old; old.UsesProfile && !j.profileHere && !j.needsProfile {
+				j.loaded = false // only the old catalog reads the profile, so it was not fetched
+				return nil
+			}
 			return w.run(j)
 		}
 		w.fetch(j, func(ctx context.Context, facts *effect.Facts) (err error) {
