@@ -1,10 +1,56 @@
 package node
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/questd/questd/coldsink"
+	"github.com/questd/questd/internal/mongostore"
+	"github.com/questd/questd/internal/span"
+	"github.com/questd/questd/internal/store"
+)
 
 // ColdConfig is part of Config.
 type ColdConfig struct {
-	Mongo string `group:"Cold tier" placeholder:"URL" help:"Move idle players to this MongoDB."`
+	Mongo     string         `group:"Cold tier" placeholder:"URL" help:"Move idle players from Redis to this MongoDB, as far as the cold_sink switch allows."`
+	ColdIdle  span.Span      `group:"Cold tier" placeholder:"SPAN" help:"Sink players who have been idle this long (default 7d)."`
+	ColdEvery span.Span      `group:"Cold tier" placeholder:"SPAN" help:"Pause between the job's passes (default 1h)."`
+	ColdHours coldsink.Hours `group:"Cold tier" placeholder:"WINDOW" help:"Run the job only then, such as 02:00-06:00 (UTC) or '02:00-06:00 Asia/Shanghai'."`
+	ColdRate  int            `group:"Cold tier" placeholder:"N" help:"Players a second that the job looks at (default 1000)."`
 }
 
-func (n *Node) wireCold(context.Context) error { return nil }
+// attachTimeout keeps a frozen MongoDB from holding up the start.
+const attachTimeout = 10 * time.Second
+
+func (n *Node) wireCold(ctx context.Context) error {
+	c := &n.config.ColdConfig
+	if c.ColdRate < 0 {
+		return errors.New("--cold-rate cannot be negative")
+	}
+	if c.Mongo == "" {
+		return nil
+	}
+	hot, ok := n.store.(store.Sinkable)
+	if !ok {
+		return errors.New("--mongo needs --redis: the embedded store keeps idle players on disk already")
+	}
+	archive, err := mongostore.Open(c.Mongo, hot.Info().Partitions, n.metrics)
+	if err != nil {
+		return fmt.Errorf("--mongo: %w", err)
+	}
+	n.closers = append(n.closers, archive.Close)
+	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
+	defer cancel()
+	tier := coldsink.New(ctx, coldsink.Options{
+		Store: hot, Archive: archive, Switch: n.switches.ColdSink,
+		Online: func(ctx context.Context, players []string) ([]bool, error) { return n.online(ctx, players) },
+		Idle:   time.Duration(c.ColdIdle), Every: time.Duration(c.ColdEvery), Hours: c.ColdHours, Rate: c.ColdRate,
+		Node: n.name, Metrics: n.metrics, Log: n.log,
+	})
+	n.engineOptions.Cold, n.httpOptions.Cold, n.everyone = tier, tier, tier
+	n.engineOptions.Tiers = append(n.engineOptions.Tiers, tier)
+	n.jobs = append(n.jobs, tier.Run)
+	return nil
+}

@@ -1,0 +1,175 @@
+// Package coldsink moves idle players from Redis to MongoDB, and brings them back at their next touch.
+//
+// A sink copies, reads back, compares, and only then marks and deletes (sink.go). A thaw reads and restores
+// under the player's lock, and leaves the document (thaw.go). Either may stop after any step with no harm.
+package coldsink
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/switches"
+)
+
+// Options configure a Tier. Store, Archive and Switch are required; other zero values mean the defaults.
+type Options struct {
+	Store   store.Sinkable
+	Archive store.Archive
+	Switch  *switches.Switch
+	// Online says which of these players have a stream open, and so stay.
+	Online func(ctx context.Context, players []string) ([]bool, error)
+
+	Idle  time.Duration // after which the job sinks a player
+	Every time.Duration // from the end of one pass to the next
+	Hours Hours
+	Rate  int // players a second
+
+	Node    string // owns the job's lease
+	Metrics *capture.Metrics
+	Log     *slog.Logger
+	// Now is the clock of activity and hours. Waits and timeouts always use the real one.
+	Now func() time.Time
+}
+
+const (
+	defaultIdle  = 7 * 24 * time.Hour
+	defaultEvery = time.Hour
+	defaultRate  = 1000
+
+	// pageSize is how many players one step moves.
+	pageSize = 256
+	// quickTimeout bounds what a player or a start waits for. It is inside store.LockTTL.
+	quickTimeout = 1500 * time.Millisecond
+)
+
+// Tier is one node's hand on the cold tier. Any number of them may share a store.
+type Tier struct {
+	opts       Options
+	hot        store.Sinkable
+	archive    store.Archive
+	partitions int
+
+	// name is the archive's, once it has been found to be the store's. Every step checks it again.
+	name   atomic.Pointer[string]
+	census atomic.Pointer[store.Census]
+	thaws  thawQueue
+
+	sinkStage, thawStage                    *capture.Stage
+	sunk, thawed, needless                  prometheus.Counter
+	lockFailures, verifyFailures, thawFails prometheus.Counter
+}
+
+// New pairs the store with the archive if both are new to that. If the archive is down or is another's, New says
+// so in the log and the Tier keeps trying. Run does its background work.
+func New(ctx context.Context, opts Options) *Tier {
+	opts.Idle, opts.Every, opts.Rate = cmp.Or(opts.Idle, defaultIdle), cmp.Or(opts.Every, defaultEvery), cmp.Or(opts.Rate, defaultRate)
+	opts.Node, opts.Log = cmp.Or(opts.Node, rand.Text()), cmp.Or(opts.Log, slog.Default())
+	if opts.Metrics == nil {
+		opts.Metrics = capture.New()
+	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	m := opts.Metrics
+	t := &Tier{
+		opts: opts, hot: opts.Store, archive: opts.Archive, partitions: opts.Store.Info().Partitions,
+		sinkStage: m.Stage("sink"), thawStage: m.Stage("thaw"),
+		sunk:           m.Counter("cold_sunk_total", "Players moved to MongoDB."),
+		thawed:         m.Counter("cold_thawed_total", "Players brought back from MongoDB."),
+		needless:       m.Counter("cold_needless_queries_total", "Thaws that found no document, as the bits were other players'."),
+		lockFailures:   m.Counter("cold_sink_lock_failures_total", "Players whom a sink left because they were locked."),
+		verifyFailures: m.Counter("cold_verify_failures_total", "Copies that were missing, damaged or different."),
+		thawFails:      m.Counter("cold_thaw_failures_total", "Thaws that answered unavailable or busy."),
+	}
+	t.census.Store(new(store.Census))
+	m.Gauge("cold_players", "Players in MongoDB alone, over all nodes.", func() float64 { return float64(t.census.Load().Sunk) })
+	m.Gauge("cold_bitmaps_lost", "Partitions that need questd cold rebuild.", func() float64 { return float64(t.census.Load().LostBitmaps) })
+	m.Gauge("cold_erasures_pending", "Erases that have not reached MongoDB.", func() float64 { return float64(t.census.Load().Erasures) })
+	m.Gauge("cold_thaw_depth", "Players who wait for a thaw.", func() float64 { return float64(t.thaws.depth()) })
+	if _, err := t.attach(ctx); err != nil {
+		opts.Log.Error("the cold tier cannot be used yet", "cause", err)
+	}
+	return t
+}
+
+// errStranger says that the store and the archive do not belong together.
+var errStranger = errors.New("name the right database in --mongo, or take this one over with questd cold rebuild --adopt")
+
+// attach checks that the store and the archive belong together, and returns the archive's name.
+func (t *Tier) attach(ctx context.Context) (string, error) {
+	info := t.hot.Info()
+	name, err := t.hot.PairedWith(ctx)
+	if err != nil {
+		return "", err
+	}
+	pairing, used, err := t.archive.Pairing(ctx)
+	if err == nil && name == "" && pairing.Archive == "" && !used {
+		pairing, err = t.archive.Pair(ctx, t.newPairing(), false)
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case name != "" && name != pairing.Archive:
+		return "", fmt.Errorf("the MongoDB database is not the one that this store sinks to: %w", errStranger)
+	case pairing.Store != info.ID:
+		// Redis may have lost all, and then these are its players. Or the URL is wrong: so tell no other node.
+		if used {
+			t.hot.ExpectBitmaps()
+		}
+		return "", fmt.Errorf("the MongoDB database belongs to the store %q, and this is %q: %w", pairing.Store, info.ID, errStranger)
+	case name == "":
+		if !used { // else the bitmaps are lost
+			if err := t.hot.CreateBitmaps(ctx, pairing.Archive); err != nil {
+				return "", err
+			}
+		}
+		if err := t.hot.Pair(ctx, pairing.Archive); err != nil {
+			return "", err
+		}
+	}
+	t.name.Store(&pairing.Archive)
+	return pairing.Archive, nil
+}
+
+func (t *Tier) newPairing() store.Pairing {
+	return store.Pairing{Archive: rand.Text(), Store: t.hot.Info().ID, Partitions: t.partitions}
+}
+
+// attached is attach with no round trip once that has worked.
+func (t *Tier) attached(ctx context.Context) (string, error) {
+	if name := t.name.Load(); name != nil {
+		return *name, nil
+	}
+	return t.attach(ctx)
+}
+
+func (t *Tier) get(ctx context.Context, players ...string) ([]store.Archived, error) {
+	if len(players) == 0 {
+		return nil, nil
+	}
+	name, err := t.attached(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.archive.Get(ctx, name, players)
+}
+
+var errMissing = errors.New("the player was sunk, but MongoDB has no document; restore it, or erase the player to start afresh")
+
+// flaw says what is wrong with the document of a marked player. Only a numeric id's mark proves that there was one.
+func flaw(doc *store.Archived) error {
+	if _, ownBit := store.NumericID(doc.Player); ownBit && doc.Rev == 0 && doc.Err == nil {
+		return errMissing
+	}
+	return doc.Err
+}

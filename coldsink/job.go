@@ -1,0 +1,163 @@
+package coldsink
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/span"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/switches"
+)
+
+const (
+	jobDoc     = "cold"
+	jobFormat  = 1
+	jobLease   = 10 * time.Second
+	jobPoll    = time.Second
+	upkeepPoll = 5 * time.Second
+)
+
+// jobState is stored after every page, so that any node can go on with the pass.
+type jobState struct {
+	Format  int              `json:"format"`
+	At      place            `json:"at"`
+	Running *call.SinkReport `json:"running,omitempty"`
+	Last    *call.SinkReport `json:"last,omitempty"`
+}
+
+// Run sinks idle players, and carries erases to the archive, until ctx ends.
+func (t *Tier) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { t.repeat(ctx, "upkeep", upkeepPoll, t.upkeep) })
+	limiter := rate.NewLimiter(rate.Limit(t.opts.Rate), min(pageSize, t.opts.Rate))
+	t.repeat(ctx, "sinking", jobPoll, func(ctx context.Context) (bool, error) { return t.work(ctx, limiter) })
+	running.Wait()
+
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_, _ = t.hot.Lease(leaving, t.opts.Node, 0, jobDoc) // else it expires
+}
+
+func (t *Tier) repeat(ctx context.Context, what string, poll time.Duration, round func(context.Context) (more bool, err error)) {
+	complain := rate.Sometimes{Interval: time.Minute}
+	for ctx.Err() == nil {
+		more, err := round(ctx)
+		if err != nil && ctx.Err() == nil {
+			complain.Do(func() {
+				t.opts.Log.Warn("the cold tier's work failed and will be tried again", "work", what, "cause", err)
+			})
+		}
+		if !more || err != nil {
+			sleep(ctx, poll)
+		}
+	}
+}
+
+// upkeep runs on every node, whatever the switch says.
+func (t *Tier) upkeep(ctx context.Context) (more bool, err error) {
+	census, err := t.hot.Census(ctx)
+	if err != nil {
+		return false, err
+	}
+	t.census.Store(&census)
+	if _, err := t.attach(ctx); err != nil {
+		return false, err
+	}
+	if census.Erasures > 0 {
+		erasures, err := t.hot.Erasures(ctx, 4)
+		for i := 0; err == nil && i < len(erasures); i++ {
+			err = t.Erase(ctx, erasures[i].Player)
+		}
+		return true, err
+	}
+	if census.LostBitmaps > 0 {
+		return false, store.ErrBitmapLost
+	}
+	return false, nil
+}
+
+func (t *Tier) readJob(ctx context.Context) (state jobState, rev int64, err error) {
+	docs, err := t.hot.GetDocs(ctx, jobDoc)
+	if err != nil || docs[0].Rev == 0 {
+		return jobState{Format: jobFormat}, 0, err
+	}
+	if err := json.Unmarshal(docs[0].Data, &state); err != nil {
+		return state, 0, fmt.Errorf("document %q: %w", jobDoc, err)
+	}
+	if state.Format > jobFormat {
+		return state, 0, fmt.Errorf("document %q has format %d, and this release reads up to %d", jobDoc, state.Format, jobFormat)
+	}
+	return state, docs[0].Rev, nil
+}
+
+// work takes the pass one page further, if it is time for that and the lease is this node's.
+func (t *Tier) work(ctx context.Context, limiter *rate.Limiter) (more bool, err error) {
+	mode, now := t.opts.Switch.Mode(), t.opts.Now()
+	if mode == switches.Off || !t.opts.Hours.includes(now) {
+		return false, nil
+	}
+	state, rev, err := t.readJob(ctx)
+	if err != nil {
+		return false, err
+	}
+	if last := state.Last; state.Running == nil && last != nil && now.Sub(last.Ended) < t.opts.Every {
+		return false, nil
+	}
+	if held, err := t.hot.Lease(ctx, t.opts.Node, jobLease, jobDoc); err != nil || !held[0] {
+		return false, err
+	}
+	if state.Running == nil || state.Running.Mode != string(mode) {
+		state.At, state.Running = place{}, &call.SinkReport{Mode: string(mode), Started: now}
+	}
+	report, seen := state.Running, 0
+	for seen == 0 && state.At.Partition < t.partitions {
+		// No more than a second's worth, so that the lease outlasts the wait.
+		if seen, err = t.sinkPage(ctx, &state.At, t.idleSince(t.opts.Idle), min(pageSize, t.opts.Rate), report); err != nil {
+			return false, err
+		}
+	}
+	if report.PartitionsDone, report.Partitions = state.At.Partition, t.partitions; state.At.Partition >= t.partitions {
+		report.Ended = t.opts.Now()
+		state = jobState{Format: jobFormat, Last: report}
+		if report.Copied+report.Failed > 0 {
+			t.opts.Log.Info("a pass of the cold sink ended", "mode", mode, "sunk", report.Sunk, "copied", report.Copied, "bytes", report.Bytes, "failed", report.Failed)
+		}
+	}
+	if _, err := t.hot.PutDoc(ctx, store.Doc{Name: jobDoc, Rev: rev, Data: jsonout.Must(state)}); errors.Is(err, store.ErrConflict) {
+		return false, nil // another node has taken over
+	} else if err != nil {
+		return false, err
+	}
+	return state.Running != nil, limiter.WaitN(ctx, seen)
+}
+
+// Status works with MongoDB down, and then says so.
+func (t *Tier) Status(ctx context.Context) (call.ColdStatus, error) {
+	status := call.ColdStatus{
+		Enabled: true, Mode: string(t.opts.Switch.Mode()),
+		Idle: span.Span(t.opts.Idle).String(), Hours: t.opts.Hours.String(), Rate: t.opts.Rate,
+	}
+	census, err := t.hot.Census(ctx)
+	if err != nil {
+		return status, err
+	}
+	t.census.Store(&census)
+	status.Hot, status.Sunk, status.Erasures, status.LostBitmaps = census.Hot, census.Sunk, census.Erasures, census.LostBitmaps
+	state, _, err := t.readJob(ctx)
+	status.Running, status.Last = state.Running, state.Last
+
+	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	if _, err := t.attach(ctx); err != nil {
+		status.Problem = err.Error()
+	}
+	return status, err
+}

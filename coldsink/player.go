@@ -1,0 +1,111 @@
+package coldsink
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/store"
+)
+
+// sunkCopy returns a player's copy, with Rev 0 unless the player is sunk. hotRev is 0 unless the player is hot.
+func (t *Tier) sunkCopy(ctx context.Context, player string) (sunk store.Copy, hotRev int64, err error) {
+	locations, err := t.hot.Locate(ctx, []string{player})
+	if err != nil {
+		return sunk, 0, err
+	}
+	if l := locations[0]; !isSunk(l) || !l.Marked && !l.Lost {
+		return sunk, l.Rev, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	docs, err := t.get(ctx, player)
+	switch {
+	case err != nil:
+		return sunk, 0, err
+	case docs[0].Live():
+		return docs[0].Copy, 0, docs[0].Err
+	case locations[0].Marked:
+		return sunk, 0, flaw(&docs[0])
+	}
+	return sunk, 0, nil
+}
+
+// Locate says where a player is, and thaws nobody.
+func (t *Tier) Locate(ctx context.Context, player string) (call.PlayerTier, error) {
+	switch sunk, hotRev, err := t.sunkCopy(ctx, player); {
+	case hotRev != 0:
+		return call.PlayerTier{Tier: "hot", Revision: hotRev}, err
+	case sunk.Rev != 0:
+		return call.PlayerTier{Tier: "cold", Revision: sunk.Rev, ActiveAt: time.UnixMilli(sunk.ActiveMs).UTC()}, err
+	default:
+		return call.PlayerTier{Tier: "none"}, err
+	}
+}
+
+// Peek completes a Cold read of all fields from the document, and thaws nobody.
+func (t *Tier) Peek(ctx context.Context, read *store.Read) {
+	for read.Cold && read.Err == nil {
+		sunk, hotRev, err := t.sunkCopy(ctx, read.Player)
+		if hotRev == 0 {
+			read.Rev, read.Fields, read.Cold, read.Err = sunk.Rev, sunk.Fields, false, err
+		} else { // thawed since the read
+			t.hot.Load(ctx, []*store.Read{read})
+		}
+	}
+}
+
+// Name implements call.Tier.
+func (t *Tier) Name() string { return "cold" }
+
+// exported has the shape of a dump.
+type exported struct {
+	Revision    int64                      `json:"revision"`
+	ActiveAt    time.Time                  `json:"active_at"`
+	Fields      map[string]json.RawMessage `json:"fields"`
+	Undecodable map[string][]byte          `json:"undecodable,omitempty"`
+}
+
+// Export implements call.Tier. A hot player's document is left out: it is an older form of what Redis holds.
+func (t *Tier) Export(ctx context.Context, player string) (json.RawMessage, error) {
+	sunk, _, err := t.sunkCopy(ctx, player)
+	if err != nil || sunk.Rev == 0 {
+		return nil, err
+	}
+	out := exported{sunk.Rev, time.UnixMilli(sunk.ActiveMs).UTC(), map[string]json.RawMessage{}, map[string][]byte{}}
+	for _, field := range sunk.Fields {
+		if plain, err := record.Unpack(field.Value); err == nil && json.Valid(plain) {
+			out.Fields[field.Name] = plain
+		} else {
+			out.Undecodable[field.Name] = field.Value
+		}
+	}
+	return json.Marshal(out)
+}
+
+// Erase implements call.Tier. The erase in the store has made the document void already, and if this
+// fails the job removes it later.
+func (t *Tier) Erase(ctx context.Context, player string) error {
+	docs, err := t.get(ctx, player)
+	if err != nil {
+		return err
+	}
+	// The note is read after the document. No copy is made while there is a note, so the document is
+	// the erased player's, not that of one who has started afresh.
+	locations, err := t.hot.Locate(ctx, []string{player})
+	if err != nil || locations[0].Erased.Stamp == "" {
+		return err
+	}
+	doc, erasure := &docs[0], locations[0].Erased
+	rev := doc.Rev + 1
+	if doc.Erased {
+		rev = doc.Rev
+	}
+	// A tombstone, since a sink that read the player before the erase may still write.
+	if err := t.archive.Bury(ctx, player, max(rev, erasure.Rev+1)); err != nil {
+		return err
+	}
+	return t.hot.EndErasure(ctx, erasure, erasure.Rev == 0 && doc.Live())
+}

@@ -1,0 +1,268 @@
+// Package mongostore keeps the cold tier's documents in MongoDB. docs/cold-tier.md describes them.
+package mongostore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
+
+	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/store"
+)
+
+const (
+	defaultDatabase = "questd"
+	collection      = "players"
+
+	// callTimeout bounds every call, since the driver bounds none.
+	callTimeout = 20 * time.Second
+	// selectTimeout is how long a call waits for a server that is known to be away.
+	selectTimeout = 1500 * time.Millisecond
+	// tombstoneSpan is far longer than a Put can be under way.
+	tombstoneSpan = 24 * time.Hour
+
+	duplicateKey = 11000
+)
+
+// errBadURL quotes neither the URL nor the parser, since either may show the password.
+var errBadURL = errors.New("the MongoDB URL is not like mongodb://[user:password@]host[:port][,host…]/[database][?options] " +
+	"or mongodb+srv://…, or an option is wrong; in a password, write : / ? # @ % as %3A %2F %3F %23 %40 %25")
+
+// Archive is a store.Archive in one MongoDB database.
+type Archive struct {
+	client     *mongo.Client
+	players    *mongo.Collection
+	partitions int
+	probe      *capture.Downstream
+}
+
+var _ store.Archive = (*Archive)(nil)
+
+// Open does not wait for a server, so that a node starts while MongoDB is down.
+func Open(url string, partitions int, metrics *capture.Metrics) (*Archive, error) {
+	parsed, err := connstring.ParseAndValidate(url)
+	if err != nil {
+		return nil, urlError(err)
+	}
+	// A bare ? or / in a password would make a host or a database of its parts, and errors name those.
+	if strings.Contains(parsed.Database, "@") || slices.ContainsFunc(parsed.Hosts, func(host string) bool { return strings.Contains(host, "@") }) {
+		return nil, errBadURL
+	}
+	// Whatever the URL says: a copy is trusted with a player's only state, and a thaw must see the newest.
+	durable := &writeconcern.WriteConcern{W: writeconcern.WCMajority, Journal: new(true)}
+	client, err := mongo.Connect(options.Client().SetAppName("questd").SetServerSelectionTimeout(selectTimeout).
+		ApplyURI(url).SetWriteConcern(durable).SetReadPreference(readpref.Primary()))
+	if err != nil {
+		return nil, urlError(err)
+	}
+	players := client.Database(cmp.Or(parsed.Database, defaultDatabase)).Collection(collection)
+	return &Archive{client: client, players: players, partitions: partitions, probe: metrics.Downstream("mongo")}, nil
+}
+
+// urlError passes on the causes that cannot hold a password.
+func urlError(err error) error {
+	if file, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("a TLS file of the MongoDB URL: %w", file)
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Errorf("the MongoDB URL's SRV record could not be looked up: %s", lookup.Err)
+	}
+	return errBadURL
+}
+
+// Close disconnects.
+func (a *Archive) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	return a.client.Disconnect(ctx)
+}
+
+// unreachable stands for the driver's description of its whole topology, which is no answer for a game.
+type unreachable struct{ error }
+
+func (u unreachable) Error() string {
+	_, last, found := strings.Cut(u.error.Error(), "Last error: ")
+	if !found {
+		return "no answer in time"
+	}
+	return strings.TrimRight(last, " ,}]")
+}
+
+func (a *Archive) call(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	start := time.Now()
+	err := do(ctx)
+	a.probe.Observe(time.Since(start), err)
+	if err == nil {
+		return nil
+	}
+	if strings.Contains(err.Error(), "server selection") {
+		err = unreachable{err}
+	}
+	return fmt.Errorf("MongoDB: %w", err)
+}
+
+func is(key string, value any) bson.D { return bson.D{{Key: key, Value: value}} }
+
+// Pairing implements store.Archive.
+func (a *Archive) Pairing(ctx context.Context) (pairing store.Pairing, used bool, err error) {
+	err = a.call(ctx, func(ctx context.Context) error {
+		// Strings sort before binary ids, so the pairing comes first.
+		found, err := a.players.Find(ctx, bson.D{}, options.Find().SetSort(is("_id", 1)).SetLimit(2).SetProjection(is("fields", 0)))
+		if err != nil {
+			return err
+		}
+		var docs []bson.Raw
+		if err := found.All(ctx, &docs); err != nil {
+			return err
+		}
+		for _, doc := range docs {
+			if !isPairing(doc) {
+				used = true
+			} else if pairing, err = readPairing(doc); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return pairing, used, err
+}
+
+// Pair implements store.Archive.
+func (a *Archive) Pair(ctx context.Context, pairing store.Pairing, replace bool) (store.Pairing, error) {
+	operator := "$setOnInsert"
+	if replace {
+		operator = "$set"
+	}
+	err := a.call(ctx, func(ctx context.Context) error {
+		_, err := a.players.Indexes().CreateMany(ctx, []mongo.IndexModel{
+			{Keys: bson.D{{Key: "partition", Value: 1}, {Key: "player", Value: 1}}},
+			{Keys: is("erased", 1), Options: options.Index().SetSparse(true).SetExpireAfterSeconds(int32(tombstoneSpan.Seconds()))},
+		})
+		if err != nil {
+			return err
+		}
+		offered := pairingDoc{format, pairing.Archive, pairing.Store, pairing.Partitions}
+		stands, err := a.players.FindOneAndUpdate(ctx, is("_id", pairingID), is(operator, offered),
+			options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)).Raw()
+		if err == nil {
+			pairing, err = readPairing(stands)
+		}
+		return err
+	})
+	return pairing, err
+}
+
+// replaceUpTo is an upsert that meets a duplicate key where the stored revision is above rev.
+func replaceUpTo(rev int64, doc *playerDoc) mongo.WriteModel {
+	filter := bson.D{{Key: "_id", Value: doc.ID}, {Key: "rev", Value: is("$not", is("$gt", rev))}}
+	return mongo.NewReplaceOneModel().SetFilter(filter).SetReplacement(doc).SetUpsert(true)
+}
+
+func (a *Archive) write(ctx context.Context, writes ...mongo.WriteModel) error {
+	if len(writes) == 0 {
+		return nil
+	}
+	return a.call(ctx, func(ctx context.Context) error {
+		_, err := a.players.BulkWrite(ctx, writes, options.BulkWrite().SetOrdered(false))
+		refused, ok := errors.AsType[mongo.BulkWriteException](err)
+		if !ok || refused.WriteConcernError != nil || len(refused.WriteErrors) == 0 {
+			return err
+		}
+		for _, each := range refused.WriteErrors {
+			if each.Code != duplicateKey {
+				return each
+			}
+		}
+		return nil
+	})
+}
+
+// Put implements store.Archive.
+func (a *Archive) Put(ctx context.Context, copies []store.Copy) error {
+	var writes []mongo.WriteModel
+	for i := range copies {
+		if doc, fits := newPlayerDoc(&copies[i], a.partitions); fits {
+			writes = append(writes, replaceUpTo(doc.Rev, doc))
+		}
+	}
+	return a.write(ctx, writes...)
+}
+
+// Bury implements store.Archive.
+func (a *Archive) Bury(ctx context.Context, player string, rev int64) error {
+	return a.write(ctx, replaceUpTo(rev-1, &playerDoc{ID: idOf(player), Format: format, Rev: rev, Erased: time.Now()}))
+}
+
+// Get implements store.Archive. It reads the pairing in the same query, so that a database
+// that was dropped or swapped is not taken for one that never had these players.
+func (a *Archive) Get(ctx context.Context, archive string, players []string) ([]store.Archived, error) {
+	ids := bson.A{pairingID}
+	for _, player := range players {
+		ids = append(ids, idOf(player))
+	}
+	var docs []bson.Raw
+	err := a.call(ctx, func(ctx context.Context) error {
+		found, err := a.players.Find(ctx, is("_id", is("$in", ids)), options.Find().SetBatchSize(int32(len(ids)+1)))
+		if err != nil {
+			return err
+		}
+		return found.All(ctx, &docs)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var pairing store.Pairing
+	byID := map[string]bson.Raw{}
+	for _, doc := range docs {
+		if _, id, ok := doc.Lookup("_id").BinaryOK(); ok {
+			byID[string(id)] = doc
+		} else if pairing, err = readPairing(doc); err != nil {
+			return nil, err
+		}
+	}
+	if pairing.Archive != archive {
+		return nil, errors.New("the MongoDB database is no longer the one that players were sunk to")
+	}
+	archived := make([]store.Archived, len(players))
+	for i, player := range players {
+		if archived[i].Player = player; byID[string(idOf(player))] != nil {
+			archived[i] = readPlayer(player, byID[string(idOf(player))])
+		}
+	}
+	return archived, nil
+}
+
+// List implements store.Archive. The index alone answers it.
+func (a *Archive) List(ctx context.Context, partition int, after string, limit int) (players []string, err error) {
+	var docs []struct {
+		Player string `bson:"player"`
+	}
+	err = a.call(ctx, func(ctx context.Context) error {
+		found, err := a.players.Find(ctx, bson.D{{Key: "partition", Value: partition}, {Key: "player", Value: is("$gt", after)}},
+			options.Find().SetSort(is("player", 1)).SetLimit(int64(limit)).SetBatchSize(int32(limit+1)).
+				SetProjection(bson.D{{Key: "_id", Value: 0}, {Key: "player", Value: 1}}))
+		if err != nil {
+			return err
+		}
+		return found.All(ctx, &docs)
+	})
+	for _, doc := range docs {
+		players = append(players, doc.Player)
+	}
+	return players, err
+}
