@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -45,4 +46,19 @@ func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition i
 		trimmed := c.exec(`DELETE FROM entries WHERE outbox = ? AND part = ? AND seq <= ?`, outbox, partition, throughSeq)
 		c.exec(`UPDATE outboxes SET trimmed_seq = trimmed_seq + ? WHERE outbox = ? AND part = ?`, trimmed, outbox, partition)
 	})
+}
+
+// PostOutbox adds an entry that belongs to no commit, and returns its Seq. It has twice a commit's room,
+// so that an operator can still act while the outbox is full.
+func (s *Store) PostOutbox(ctx context.Context, outbox store.Outbox, partition int, lines []byte) (seq int64, err error) {
+	err = s.write(ctx, func(c *session) {
+		if seq = 0; outboxLength(c, int(outbox), partition) < 2*s.limits.OutboxEntries {
+			appendEntry(c, int(outbox), partition, lines)
+			c.query(`SELECT last_seq FROM outboxes WHERE outbox = ? AND part = ?`, outbox, partition).one(&seq)
+		}
+	})
+	if err == nil && seq == 0 {
+		err = fault.New(fault.Busy, "the %s outbox is full because its consumer is behind", outbox)
+	}
+	return seq, err
 }

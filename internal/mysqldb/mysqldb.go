@@ -22,6 +22,10 @@ const (
 	ioTimeout = time.Minute
 	// connLife lets the pool follow a failover of the host's name.
 	connLife = 5 * time.Minute
+	// The server ends a silent session after waitTimeout seconds, which frees the locks of a node whose machine died.
+	// The pool closes its idle connections well before that.
+	waitTimeout = "60"
+	connIdle    = 30 * time.Second
 	// sqlMode makes a value that does not fit an error, whatever the server's default is.
 	sqlMode = "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"
 )
@@ -58,7 +62,8 @@ func Open(opts Options) (*DB, error) {
 	config.MultiStatements, config.AllowAllFiles, config.ClientFoundRows, config.ColumnsWithAlias = false, false, false, false
 	config.Logger = driverLog{cmp.Or(opts.Log, slog.New(slog.DiscardHandler)).With("mysql", name)}
 	err = config.Apply(mysql.Charset("utf8mb4", ""), mysql.TimeTruncate(0),
-		mysql.AddParam("sql_mode", sqlMode), mysql.AddParam("time_zone", "'+00:00'"), mysql.AddParam("autocommit", "1"))
+		mysql.AddParam("sql_mode", sqlMode), mysql.AddParam("time_zone", "'+00:00'"), mysql.AddParam("autocommit", "1"),
+		mysql.AddParam("wait_timeout", waitTimeout))
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +76,7 @@ func Open(opts Options) (*DB, error) {
 	pool.SetMaxOpenConns(conns)
 	pool.SetMaxIdleConns(conns)
 	pool.SetConnMaxLifetime(connLife)
+	pool.SetConnMaxIdleTime(connIdle)
 	return &DB{DB: pool, Name: name}, nil
 }
 

@@ -1,10 +1,113 @@
 package node
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/questd/questd/internal/history"
+)
 
 // HistoryConfig is part of Config.
 type HistoryConfig struct {
 	MySQL string `group:"MySQL" name:"mysql" placeholder:"DSN" help:"Keep history and profiles in this MySQL."`
+
+	HistoryShard   []string `group:"History" sep:" " placeholder:"DSN" help:"A further MySQL that shares the history by player; repeat for several. The list can never change."`
+	HistoryTopic   string   `group:"History" placeholder:"NAME" help:"With --kafka and --mysql, the topic that history travels through (default: named after the store), or off."`
+	HistoryKeep    string   `group:"History" placeholder:"SPAN" help:"How long history is kept, such as 30d or forever (default 90d)."`
+	AuditKeep      string   `group:"History" placeholder:"SPAN" help:"How long operators' actions are kept (default forever)."`
+	HistoryRate    int      `group:"History" placeholder:"N" help:"Rows a second that this node writes at most (default 20000)."`
+	HistoryBatch   int      `group:"History" placeholder:"N" help:"Rows in one transaction (default 500)."`
+	HistoryWorkers int      `group:"History" placeholder:"N" help:"Transactions that this node has under way at once (default 4)."`
+	HistorySpoolMB int      `group:"History" name:"history-spool-mb" placeholder:"N" help:"MiB of disk for history while MySQL is down (default 1024)."`
+	NoHistory      bool     `group:"History" help:"Record no transitions, grants or messages. Operators' actions are still recorded."`
 }
 
-func (n *Node) wireHistory(context.Context) error { return nil }
+func (n *Node) wireHistory(ctx context.Context) error {
+	c := &n.config
+	opts, err := c.historyOptions()
+	if err != nil {
+		return err
+	}
+	var posts bool
+	if opts.Store, posts = n.store.(history.Store); !posts {
+		return fmt.Errorf("%T cannot hold history", n.store)
+	}
+	opts.Node, opts.Dir, opts.Metrics, opts.Log = n.name, cmp.Or(c.Data, DefaultData), n.metrics, n.log
+	if c.MySQL != "" && len(c.Kafka) > 0 && c.HistoryTopic != "off" {
+		if opts.Kafka, err = n.kafkaConn().Options(); err != nil {
+			return err
+		}
+	}
+	flag, file := "--mysql", filepath.Join(opts.Dir, history.FileName)
+	if c.MySQL == "" {
+		if flag = "--data"; c.Redis != "" {
+			n.log.Info("history is kept in this node's own file; nodes on several machines need --mysql", "file", file)
+		}
+	} else if _, err := os.Stat(file); err == nil {
+		n.log.Warn("with --mysql, the history in this file is neither shown nor erased; remove it when it is no longer needed", "file", file)
+	}
+	h, err := history.Open(ctx, opts)
+	if err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	n.engineOptions.History = !c.NoHistory
+	n.engineOptions.Tiers = append(n.engineOptions.Tiers, h)
+	n.httpOptions.History, n.httpOptions.Auditor = h, h
+	n.jobs, n.closers = append(n.jobs, h.Run), append(n.closers, h.Close)
+	return nil
+}
+
+func (c *Config) historyOptions() (opts history.Options, err error) {
+	for _, limit := range []struct {
+		flag       string
+		value, max int
+	}{
+		{"history-rate", c.HistoryRate, 100_000_000}, {"history-batch", c.HistoryBatch, 10_000},
+		{"history-workers", c.HistoryWorkers, 64}, {"history-spool-mb", c.HistorySpoolMB, 1 << 20},
+	} {
+		if limit.value < 0 || limit.value > limit.max {
+			return opts, fmt.Errorf("--%s must be from 1 to %d", limit.flag, limit.max)
+		}
+	}
+	opts = history.Options{
+		Topic: c.HistoryTopic, Rate: c.HistoryRate, Batch: c.HistoryBatch, Workers: c.HistoryWorkers, SpoolBytes: int64(c.HistorySpoolMB) << 20,
+	}
+	switch {
+	case c.MySQL != "":
+		opts.DSNs = append([]string{c.MySQL}, c.HistoryShard...)
+	case len(c.HistoryShard) > 0:
+		return opts, errors.New("--history-shard needs --mysql, which is the first shard")
+	}
+	if c.HistoryTopic != "" && c.HistoryTopic != "off" && (c.MySQL == "" || len(c.Kafka) == 0) {
+		return opts, errors.New("--history-topic needs --kafka and --mysql")
+	}
+	if opts.Keep, err = retention("--history-keep", c.HistoryKeep); err == nil {
+		opts.KeepAudit, err = retention("--audit-keep", c.AuditKeep)
+	}
+	return opts, err
+}
+
+// retention takes only days and hours: read as minutes, a "6m" that meant months would delete nearly everything.
+func retention(flag, text string) (time.Duration, error) {
+	switch text {
+	case "":
+		return 0, nil
+	case "forever":
+		return history.Forever, nil
+	}
+	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour} {
+		if digits, ok := strings.CutSuffix(text, suffix); ok {
+			if n, err := strconv.ParseUint(digits, 10, 16); err == nil && n > 0 {
+				return time.Duration(n) * unit, nil
+			}
+		}
+	}
+	return 0, fmt.Errorf("%s must be days or hours, such as 90d or 12h, or forever", flag)
+}

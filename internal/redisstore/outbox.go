@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -49,4 +50,27 @@ func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition i
 	defer cancel()
 	firstKept := "0-" + strconv.FormatUint(uint64(max(throughSeq, 0))+1, 10)
 	return s.db.XTrimMinID(ctx, s.keys.in(partition).outboxes[outbox], firstKept).Err()
+}
+
+// postScript works when Redis is full, since an erase needs it.
+//
+//	KEYS   the outbox
+//	ARGV   the most entries, the name of the field, the lines
+//	reply  the entry's id, or '' if the outbox is full
+var postScript = newScript(`#!lua flags=allow-oom
+if redis.call('XLEN', KEYS[1]) >= tonumber(ARGV[1]) then return '' end
+return redis.call('XADD', KEYS[1], '0-*', ARGV[2], ARGV[3])`)
+
+// PostOutbox adds an entry that belongs to no commit, and returns its Seq. It has twice a commit's room,
+// so that an operator can still act while the outbox is full. A resend adds the lines again.
+func (s *Store) PostOutbox(ctx context.Context, outbox store.Outbox, partition int, lines []byte) (int64, error) {
+	keys := []any{s.keys.in(partition).outboxes[outbox]}
+	id, err := s.runOne(ctx, postScript, keys, 2*s.limits.OutboxEntries, linesField, lines).Text()
+	if err != nil {
+		return 0, err
+	}
+	if id == "" {
+		return 0, fault.New(fault.Busy, "the %s outbox is full because its consumer is behind", outbox)
+	}
+	return strconv.ParseInt(strings.TrimPrefix(id, "0-"), 10, 64)
 }
