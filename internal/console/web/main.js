@@ -5,6 +5,7 @@ import { fill, h } from "./lib/dom.js";
 import { messageOf } from "./lib/format.js";
 import { here } from "./lib/place.js";
 import { identify, may } from "./lib/session.js";
+import { auditPage } from "./pages/audit.js";
 import { catalogPage } from "./pages/catalog.js";
 import { eventPage } from "./pages/event.js";
 import { grantsPage } from "./pages/grants.js";
@@ -37,6 +38,7 @@ const pages = new Map(Object.entries({
   event: { open: eventPage },
   jobs: { open: jobsPage },
   switches: { open: switchesPage },
+  audit: { open: auditPage },
 }));
 
 /** @type {ReturnType<typeof shell> | undefined} undefined while nobody is signed in */

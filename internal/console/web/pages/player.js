@@ -9,6 +9,7 @@ import { erase } from "../parts/actions.js";
 import { button, tabs } from "../parts/controls.js";
 import { eventForm } from "../parts/eventform.js";
 import { badge, idText, notice, pageHead, time } from "../parts/widgets.js";
+import { historyTab } from "./player/history.js";
 import { questsTab } from "./player/quests.js";
 import { exportPlayer, storedTab } from "./player/stored.js";
 import { traceTab } from "./player/trace.js";
@@ -21,6 +22,7 @@ const sections = [
   ["", "Quests", questsTab],
   ["explain", "Explain an event", async (player) => eventForm(await getOutline(), player)],
   ["trace", "Trace", traceTab],
+  ["history", "History", historyTab],
   ["stored", "Stored data", storedTab],
 ];
 
