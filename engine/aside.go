@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/explain"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/record"
@@ -14,17 +16,24 @@ import (
 // maxAcks bounds one acknowledgement at what a player can have pending by default.
 const maxAcks = 10 * defaultMaxPending
 
-// doAside serves the requests that touch no quest, and so need no lane and no lock. An acknowledgement
+// doAside serves the requests that need no lane, or more than a lane. An acknowledgement
 // must get through even while the player's lane waits for room among the pending grants.
 func (e *Engine) doAside(req *call.Request, done func(call.Answer)) *fault.Error {
 	var do func(context.Context, *call.Request) ([]byte, error)
+	timeout := storeTimeout
 	switch req.Op {
 	case call.Grants:
 		do = e.grants
 	case call.AckGrants:
 		do = e.ack
 	case call.Dump:
-		do = e.dump
+		do, timeout = e.dump, fetchTimeout
+	case call.Erase:
+		do, timeout = e.erase, fetchTimeout
+	case call.Explain:
+		do, timeout = e.explainAside, fetchTimeout
+	case call.GetTrace, call.SetTrace, call.DeleteTrace:
+		do = e.serveTrace
 	default:
 		return fault.New(fault.InvalidRequest, "there is no request %.64q", req.Op)
 	}
@@ -39,7 +48,7 @@ func (e *Engine) doAside(req *call.Request, done func(call.Answer)) *fault.Error
 	}
 	go func() {
 		defer func() { <-e.aside }()
-		ctx, cancel := storeContext()
+		ctx, cancel := context.WithTimeout(context.Background(), timeout)
 		defer cancel()
 		body, err := do(ctx, req)
 		done(call.Answer{Body: body, Err: fault.From(err)})
@@ -82,6 +91,8 @@ type dumped struct {
 	Undecodable map[string][]byte          `json:"undecodable,omitempty"`
 	Grants      []json.RawMessage          `json:"grants"`
 	EventIDs    int                        `json:"event_ids"`
+	Tiers       map[string]json.RawMessage `json:"tiers"`
+	Trace       []explain.Explanation      `json:"trace,omitempty"`
 }
 
 func (e *Engine) dump(ctx context.Context, req *call.Request) ([]byte, error) {
@@ -97,11 +108,25 @@ func (e *Engine) dump(ctx context.Context, req *call.Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(read.Fields)+len(pending)+len(ids) == 0 {
+	trace, err := e.book().Get(ctx, req.Player)
+	if err != nil {
+		return nil, err
+	}
+	tiers := map[string]json.RawMessage{}
+	for _, tier := range e.opts.Tiers {
+		held, err := tier.Export(ctx, req.Player)
+		if err != nil {
+			return nil, fault.New(fault.Unavailable, "the %s tier cannot be read: %v", tier.Name(), err)
+		}
+		if held != nil {
+			tiers[tier.Name()] = held
+		}
+	}
+	if len(read.Fields)+len(pending)+len(ids)+len(tiers)+len(trace.Entries) == 0 {
 		return nil, fault.New(fault.NotFound, "nothing is stored about this player")
 	}
 	out := dumped{
-		Player: req.Player, Revision: read.Rev, EventIDs: len(ids),
+		Player: req.Player, Revision: read.Rev, EventIDs: len(ids), Tiers: tiers, Trace: trace.Entries,
 		Fields: map[string]json.RawMessage{}, Undecodable: map[string][]byte{}, Grants: []json.RawMessage{},
 	}
 	for _, field := range read.Fields {
@@ -115,4 +140,24 @@ func (e *Engine) dump(ctx context.Context, req *call.Request) ([]byte, error) {
 		out.Grants = append(out.Grants, grant.JSON)
 	}
 	return jsonout.Must(out), nil
+}
+
+// erase empties the store on the player's lane, and then every tier. A tier that fails does not spare the others.
+func (e *Engine) erase(ctx context.Context, req *call.Request) ([]byte, error) {
+	if _, err := e.await(ctx, req); err != nil {
+		return nil, err
+	}
+	var failures []string
+	if err := e.book().Delete(ctx, req.Player); err != nil {
+		failures = append(failures, "trace: "+err.Error())
+	}
+	for _, tier := range e.opts.Tiers {
+		if err := tier.Erase(ctx, req.Player); err != nil {
+			failures = append(failures, tier.Name()+": "+err.Error())
+		}
+	}
+	if failures != nil {
+		return nil, fault.New(fault.Unavailable, "the player is erased from the store, but not everywhere; send it again (%s)", strings.Join(failures, "; "))
+	}
+	return emptyBody, nil
 }

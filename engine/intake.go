@@ -47,6 +47,9 @@ type input struct {
 	done    func(call.Answer)
 	timer   bool // the player's timer was taken for it, and must be set again
 
+	apart bool // it shares its run with no other input
+	trace *tracing
+
 	outcome call.Outcome
 	changed bool
 	answer  call.Answer
@@ -72,6 +75,17 @@ func (in *input) free() {
 
 // Push checks, filters and queues an event; see call.Service. One that is ignored costs no allocation and no I/O.
 func (e *Engine) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcome, *fault.Error) {
+	if !e.traced(ev.Player) {
+		return e.push(ev, to, slot, nil)
+	}
+	outcome, refusal := e.push(ev, to, slot, &tracing{event: new(ev.Clone())})
+	if outcome != call.Queued {
+		e.traceDropped(ev, refusal)
+	}
+	return outcome, refusal
+}
+
+func (e *Engine) push(ev *event.Event, to call.Receiver, slot int, trace *tracing) (call.Outcome, *fault.Error) {
 	index := e.opts.Catalogs.Live()
 	attr := index.Attr(ev)
 	switch refusal := e.check(ev, attr); {
@@ -90,6 +104,7 @@ func (e *Engine) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcome
 	in := e.newInput(e.nowMs())
 	in.filterable = !matters && prefilter == switches.Shadow
 	in.attr, in.attrIn, in.to, in.slot = attr, index.Catalog(), to, slot
+	in.trace, in.apart = trace, trace != nil
 	if ev.ID != "" {
 		in.id = digest(attr.Name, ev.ID)
 		in.idUntilMs = max(in.wallMs, ev.TimeMs) + (attr.Dedupe + idSlack).Milliseconds()
@@ -146,7 +161,7 @@ var classes = map[call.Op]lanes.Class{
 	call.Quests: lanes.Query, call.Quest: lanes.Query, call.Boxes: lanes.Query, call.GetProfile: lanes.Query,
 	call.Accept: lanes.Request, call.Claim: lanes.Request, call.Abandon: lanes.Request, call.Reroll: lanes.Request,
 	call.ClaimAll: lanes.Request, call.OpenBox: lanes.Request, call.PutProfile: lanes.Request,
-	call.PatchProfile: lanes.Request, call.Erase: lanes.Request,
+	call.PatchProfile: lanes.Request, call.Erase: lanes.Request, call.Operate: lanes.Request, call.Explain: lanes.Notice,
 	call.Peek: lanes.Notice, call.Refresh: lanes.Timer, call.Settle: lanes.Timer,
 }
 
@@ -164,13 +179,24 @@ func (e *Engine) submit(req *call.Request, done func(call.Answer), timer bool) *
 	if len(req.Key) > call.MaxKeyBytes {
 		return fault.New(fault.LimitExceeded, "the idempotency key has %d bytes; the limit is %d", len(req.Key), call.MaxKeyBytes)
 	}
-	class, queued := classes[req.Op]
-	if !queued {
+	if _, queued := classes[req.Op]; !queued || req.Op == call.Erase || req.Op == call.Explain {
 		return e.doAside(req, done)
 	}
+	return e.enqueue(req, done, timer)
+}
+
+func (e *Engine) enqueue(req *call.Request, done func(call.Answer), timer bool) *fault.Error {
+	class := classes[req.Op]
 	in := e.newInput(e.nowMs())
 	in.request, in.done, in.timer = req, done, timer
-	if class != lanes.Request || req.Op == call.Erase {
+	if req.Job != nil {
+		class = lanes.Timer // behind what players wait for
+	}
+	if e.traced(req.Player) && !in.rehearses() && req.Op != call.Erase && req.Op != call.Peek {
+		in.trace = new(tracing)
+	}
+	in.apart = in.trace != nil || req.Op == call.Explain || req.Op == call.Operate
+	if class != lanes.Request || req.Op == call.Erase || req.DryRun {
 		req.Key = ""
 	} else if req.Key != "" {
 		in.id = digest("", req.Key)
@@ -181,6 +207,9 @@ func (e *Engine) submit(req *call.Request, done func(call.Answer), timer bool) *
 // tell reports an input's result, and is the last use of it.
 func (e *Engine) tell(in *input) {
 	defer in.free()
+	if in.trace != nil {
+		e.traceTold(in)
+	}
 	if in.request != nil {
 		in.done(in.answer)
 		return

@@ -18,6 +18,7 @@ import (
 // as not loaded, or parks it.
 func (w *worker) run(j *job) (missingSums []string) {
 	j.clearWrite()
+	alone := j.standApart()
 	if req := j.inputs[0].request; req != nil && req.Op == call.Erase {
 		j.write.Erase, j.writes, j.inputs[0].answer = true, true, call.Answer{Body: emptyBody}
 		return nil
@@ -30,10 +31,13 @@ func (w *worker) run(j *job) (missingSums []string) {
 		w.catchUpCatalog(j, w.player.Catalog)
 		return nil
 	}
-	facts.Secret, facts.Lists, facts.Sums = w.info.Secret, w.opts.Catalogs, w.sums
+	facts.Secret, facts.Lists, facts.Sums, facts.Modes = w.info.Secret, w.opts.Catalogs, w.sums, w.live.Modes()
 	facts.Unfiltered, facts.PerQuest = w.modes.prefilter != switches.On, w.modes.values != switches.On
 	w.applyMarker(j)
 	w.machine.Start(catalog, &w.player, facts)
+	if alone != nil {
+		w.machine.Watch()
+	}
 	before := w.note()
 	log, need := w.machine.Effects()
 	for _, in := range j.inputs {
@@ -52,9 +56,12 @@ func (w *worker) run(j *job) (missingSums []string) {
 			return w.run(j)
 		}
 	}
-	if !need.Any() {
+	if !need.Any() && !alone.rehearses() {
 		w.prepareWrite(j, before, log)
 		w.peek(j)
+		if alone != nil && alone.trace != nil && !alone.void {
+			w.witness(alone)
+		}
 	}
 	if need.Any() {
 		return w.supply(j, need, before.catalog)
@@ -127,6 +134,9 @@ func (w *worker) noteID(j *job, in *input) {
 
 func (w *worker) applyRequest(j *job, in *input) *fault.Error {
 	req := in.request
+	if req.Op == call.Explain {
+		return w.explain(in)
+	}
 	if req.Key != "" && j.replay(in) {
 		return nil
 	}
@@ -175,6 +185,8 @@ func (w *worker) render(req *call.Request, reply *hfsm.Reply) []byte {
 		return append(jsonout.List(append(body, `,"grants":`...), renderGrants(req.Player, reply.Grants)), '}')
 	case call.ClaimAll, call.OpenBox:
 		return grantsBody(renderGrants(req.Player, reply.Grants))
+	case call.Operate:
+		return jsonout.Must(reply.Result)
 	case call.Boxes:
 		return view.Boxes(w.live.Catalog(), &w.player)
 	case call.GetProfile, call.PutProfile, call.PatchProfile:

@@ -45,7 +45,9 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
 	write.Rev = max(j.read.Rev+1, wallMs)
 	p.Catalog = w.live.Catalog().Version
 	w.encode(j)
-	byPlayer := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.request == nil || in.request.Op != call.Settle })
+	byPlayer := slices.ContainsFunc(j.inputs, func(in *input) bool {
+		return in.request == nil || in.request.Op != call.Settle && in.request.Job == nil
+	})
 	if j.read.Rev == 0 || byPlayer && wallMs/activityStep != j.read.Rev/activityStep {
 		write.ActiveMs = wallMs
 	}
@@ -53,6 +55,10 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
 	grants := renderGrants(j.Player, log.Grants)
 	for i, grant := range grants {
 		write.Grants = append(write.Grants, store.Grant{ID: log.Grants[i].ID, Seq: write.Rev*grantsPerRev + int64(i), JSON: grant})
+	}
+	for _, old := range log.Reissued {
+		write.Grants = append(write.Grants, store.Grant{ID: old.ID, Seq: write.Rev*grantsPerRev + int64(len(grants)), JSON: old.JSON})
+		grants = append(grants, old.JSON)
 	}
 	if write.MaxPending = w.opts.MaxPending; !byPlayer && before.backlog {
 		write.MaxPending /= 2 // a backlog of runs leaves room for what the player earns meanwhile
@@ -87,7 +93,7 @@ func (j *job) post(outbox store.Outbox, line []byte) {
 func (w *worker) changedQuests() (ids []uint32) {
 	catalog := w.live.Catalog()
 	for field, rec := range w.player.Quests() {
-		if q := catalog.QuestOfField(field); q != nil && (rec.Dirty || w.player.ShowsChange(q)) {
+		if q := catalog.QuestOfField(field); q != nil && rec.Shadow == 0 && (rec.Dirty || w.player.ShowsChange(q)) {
 			ids = append(ids, q.ID)
 		}
 	}

@@ -2,6 +2,7 @@ package hfsm
 
 import (
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/explain"
 )
 
 func init() {
@@ -13,9 +14,13 @@ func init() {
 		do: func(at place, a *def.Action) {
 			m := at.q.m
 			box := m.player.Box(a.Box.Name)
+			before := box.Amount
 			// A cap that was lowered takes nothing out.
 			box.Amount = max(box.Amount, min(add(box.Amount, a.Amount), a.Box.Cap))
 			m.changed, m.log.Boxes = true, true
+			if m.witness != nil {
+				m.witness.paid(at.origin, explain.Payout{Item: a.Box.Item, Amount: box.Amount - before, Box: a.Box.Name})
+			}
 		},
 	})
 }

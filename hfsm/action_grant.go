@@ -3,6 +3,7 @@ package hfsm
 import (
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/explain"
 )
 
 func init() {
@@ -14,6 +15,9 @@ func init() {
 		do: func(at place, a *def.Action) {
 			log := &at.q.m.log
 			log.Grants = append(log.Grants, effect.Grant{Origin: at.origin, ID: at.id(), Item: a.Text, Amount: a.Amount})
+			if w := at.q.m.witness; w != nil {
+				w.paid(at.origin, explain.Payout{ID: at.id(), Item: a.Text, Amount: a.Amount})
+			}
 		},
 	})
 }

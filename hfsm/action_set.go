@@ -13,6 +13,7 @@ func init() {
 			Name: "set", Doc: "Writes a value into the quest's `data`, until its next period.",
 			Arg: def.TextArg, Fields: []string{"to"},
 		},
+		inward: true,
 		do: func(at place, a *def.Action) {
 			rec := at.q.rec
 			rec.Data = slices.DeleteFunc(rec.Data, func(d record.Datum) bool { return d.Key == a.Text })

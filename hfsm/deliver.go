@@ -19,6 +19,8 @@ func (m *Machine) deliver(attr *def.Attr, ev *event.Event) {
 			q.unlock()
 			q.wasLocked = q.locked
 			m.touched = append(m.touched, q)
+		} else if m.witness != nil {
+			m.witness.passedBy(m, d, attr, ev)
 		}
 	}
 	if attr.Remember {
@@ -65,19 +67,25 @@ func (m *Machine) drain() {
 			}
 		case next == len(m.queue):
 			m.queue = m.queue[:0]
+			if m.witness != nil {
+				m.witness.emitted = nil
+			}
 			return
 		case m.emits >= maxEmits:
 			m.refusal = fault.New(fault.LimitExceeded, "one input led to more than %d emitted events", maxEmits)
 		default:
 			emitted := m.queue[next]
 			next, m.emits = next+1, m.emits+1
+			if m.witness != nil {
+				m.witness.emitted = emitted.attr
+			}
 			m.deliver(emitted.attr, &event.Event{Delta: emitted.delta, HasDelta: true, TimeMs: m.calendarMs()})
 		}
 	}
 }
 
 func (m *Machine) startIfUnlocked(q *quest) {
-	if q.rec.Unlocked {
+	if q.rec.Unlocked || q.paused {
 		return
 	}
 	if q.unlock(); !q.locked {

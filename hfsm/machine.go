@@ -37,6 +37,7 @@ type Machine struct {
 	log     effect.Log
 	need    effect.Need
 	stalled bool
+	witness *witness // nil unless the run is being explained
 
 	input
 	byIndex []*quest // the opened quests, by their place in the catalog
@@ -50,6 +51,8 @@ type input struct {
 	eve     bool  // calendars read the instant before nowMs
 	changed bool
 	refusal *fault.Error // voids the run
+	by      string       // if set, the reason of every move
+	acted   bool         // an operator's action changed something
 
 	opened      []*quest
 	touched     []*quest
@@ -71,7 +74,7 @@ type followUp struct {
 
 // Start turns the machine to a player, whose records it will change in place.
 func (m *Machine) Start(catalog *def.Catalog, player *record.Player, facts *effect.Facts) {
-	m.catalog, m.player, m.facts = catalog, player, facts
+	m.catalog, m.player, m.facts, m.witness = catalog, player, facts, nil
 	m.log, m.need, m.stalled = effect.Log{Moves: m.log.Moves[:0]}, effect.Need{}, false
 	if len(m.byIndex) < len(catalog.Quests) {
 		m.byIndex = make([]*quest, len(catalog.Quests))
@@ -150,6 +153,9 @@ func (m *Machine) end() *fault.Error {
 	}
 	for _, q := range m.opened {
 		m.byIndex[q.def.Index] = nil
+		if q.joins {
+			q.join()
+		}
 		if !q.rec.Stored && !q.rec.Dirty {
 			*q.rec = record.Quest{Tasks: q.rec.Tasks[:0]}
 		}
@@ -167,6 +173,10 @@ func (m *Machine) arm() {
 		dueMs, againMs = unstored(p.DueMs), unstored(p.AgainMs)
 	}
 	for _, q := range m.opened {
+		if q.paused {
+			dueMs = min(dueMs, q.pausedDue())
+			continue
+		}
 		if !q.stalled {
 			q.settledMs = m.nowMs // a rule whose time came and found its other parts unmet waits for those
 		}
@@ -207,12 +217,24 @@ func (m *Machine) late(ev *event.Event) bool { return ev.TimeMs < m.calendarMs()
 func (m *Machine) exhausted() bool { return m.actionsRun >= maxActions || m.moves >= maxMoves }
 
 func (m *Machine) logMove(origin effect.Origin, from, to string) {
-	if m.moves++; m.moves <= maxLoggedMoves {
+	if m.moves++; m.moves > maxLoggedMoves {
+		return
+	}
+	if m.by != "" {
+		origin.Reason = m.by
+	}
+	if m.witness != nil {
+		m.witness.moved(origin, from, to)
+	}
+	if !origin.Shadow {
 		m.log.Moves = append(m.log.Moves, effect.Move{Origin: origin, From: from, To: to})
 	}
 }
 
 func (m *Machine) refuseStale(q *quest) {
+	if q.shadow {
+		return // it must not hold up the live quests
+	}
 	m.refusal = fault.New(fault.Unavailable, "quest %d needs a value from a data service that did not answer", q.def.ID)
 }
 
@@ -233,6 +255,10 @@ func (m *Machine) open(d *def.Quest) *quest {
 }
 
 func (m *Machine) wrap(q *quest, d *def.Quest, rec *record.Quest) {
+	*q = quest{m: m, def: d, rec: rec, model: models[d.Model.Index].model, settledMs: always, loops: q.loops[:0]}
+	if len(m.facts.Modes) > 0 || rec.Shadow != 0 {
+		q.enterMode(m.facts.Modes[d.ID])
+	}
 	rec.Align(d.Tasks)
 	for i := range rec.Tasks {
 		// What is not stored must not outlast its input. Where tasks are dealt, one with no record was not.
@@ -240,16 +266,17 @@ func (m *Machine) wrap(q *quest, d *def.Quest, rec *record.Quest) {
 			*t = record.Task{ID: t.ID, Out: d.Pick > 0, Counters: t.Counters[:0]}
 		}
 	}
-	*q = quest{m: m, def: d, rec: rec, model: models[d.Model.Index].model, settledMs: always, loops: q.loops[:0]}
 	q.place()
 }
 
-// begun opens the quests in which something has happened, in file order.
+// begun opens the quests in which something has happened, and returns those that are not paused, in file order.
 func (m *Machine) begun() []*quest {
 	var quests []*quest
 	for field, rec := range m.player.Quests() {
 		if d := m.catalog.QuestOfField(field); d != nil && rec.Begun() {
-			quests = append(quests, m.open(d))
+			if q := m.open(d); !q.paused {
+				quests = append(quests, q)
+			}
 		}
 	}
 	slices.SortFunc(quests, byFileOrder)
@@ -273,5 +300,3 @@ func (m *Machine) remembered(attr *def.Attr) *record.Value {
 	m.need.Whole = true
 	return new(record.Value)
 }
-
-func (m *Machine) everDone(d *def.Quest) bool { return m.record(d).Ever }

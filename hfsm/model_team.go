@@ -50,7 +50,11 @@ func (m team) prepare(q *quest) {
 
 func (team) sumName(t task) string {
 	q := t.q
-	return fmt.Sprintf("%s/%d/%d/%s/%s", q.def.Field, q.rec.Period, t.def.ID, t.goal().Key, q.rec.Team)
+	name := fmt.Sprintf("%s/%d/%d/%s/%s", q.def.Field, q.rec.Period, t.def.ID, t.goal().Key, q.rec.Team)
+	if q.shadow {
+		return def.ShadowSum(q.def.ID, q.rec.Shadow, "team/", name)
+	}
+	return name
 }
 
 func (team) mine(t task) int64 { return t.rec.Counter(t.goal().Key).N }
@@ -80,7 +84,7 @@ func (m team) collects(t task) bool { return t.reached() && m.sum(t) < t.goal().
 func (m team) counted(t task, added int64) {
 	q := t.q
 	share := effect.Share{Sum: m.sumName(t), Amount: added}
-	if q.def.Reset != def.NoReset {
+	if q.def.Reset != def.NoReset || q.shadow {
 		share.Keep = keepSum
 	}
 	q.rec.AddedMs = q.m.nowMs

@@ -111,6 +111,7 @@ func (q *quest) enterPeriod() {
 func (q *quest) clear() {
 	rec := q.rec
 	rec.Tasks, rec.Data, rec.Done, rec.Rerolls, rec.AddedMs = rec.Tasks[:0], nil, false, 0, 0
+	rec.Paid, rec.PaidFinish = nil, false
 	rec.Align(q.def.Tasks)
 }
 
@@ -132,6 +133,9 @@ func (q *quest) openWindow(attr *def.Attr, ev *event.Event) bool {
 	}
 	rec.Opened, rec.Phase = day, record.Open
 	q.m.logMove(q.origin("window"), "hidden", "active")
+	if q.m.witness != nil {
+		q.m.witness.note(q.def, cause("window_opened", "The event opens the player's window, of %d days.", w.Days))
+	}
 	q.change()
 	return true
 }

@@ -16,12 +16,17 @@ type place struct {
 	q      *quest
 	origin effect.Origin
 	path   string
+	paid   bool // it ran before an operator's reset, or in the system that progress was imported from
 }
 
 func (at place) run(do []*def.Action) {
 	for i, a := range do {
 		at.q.m.actionsRun++
-		actions[a.Kind.Index].do(at.within(strconv.Itoa(i)), a)
+		if kind := actions[a.Kind.Index]; (at.paid || at.q.shadow) && !kind.inward {
+			at.withhold(a)
+		} else {
+			kind.do(at.within(strconv.Itoa(i)), a)
+		}
 	}
 }
 

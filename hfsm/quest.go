@@ -23,6 +23,9 @@ type quest struct {
 	stale     bool // it read a value whose data service did not answer
 	stalled   bool // a deadline of it cannot be settled without such a value
 	retired   bool // def is from the catalog that the player last ran with
+	paused    bool // hidden, and nothing in it moves
+	shadow    bool // hidden, and nothing in it is felt outside
+	joins     bool // its record was not the shadow's before this input
 
 	settledMs int64    // deadlines up to this time have been dealt with
 	loops     []uint32 // the tasks that have looped since the last event was shown to it
@@ -44,7 +47,9 @@ func (q *quest) change() { q.rec.Dirty, q.m.changed = true, true }
 // running reports whether the quest's tasks move. If not, only claims can.
 func (q *quest) running() bool { return q.inside && !q.locked && q.rec.Phase == record.Open }
 
-func (q *quest) visible() bool { return q.inside || q.rec.Has(record.Claimable) }
+func (q *quest) visible() bool {
+	return !q.paused && !q.shadow && (q.inside || q.rec.Has(record.Claimable))
+}
 
 func (q *quest) state() string {
 	switch {
@@ -60,7 +65,7 @@ func (q *quest) state() string {
 }
 
 func (q *quest) origin(reason string) effect.Origin {
-	return effect.Origin{TimeMs: q.m.nowMs, Quest: q.def.ID, Epoch: q.def.Epoch, Period: q.period(), Reason: reason}
+	return effect.Origin{TimeMs: q.m.nowMs, Quest: q.def.ID, Shadow: q.shadow, Epoch: q.def.Epoch, Period: q.period(), Reason: reason}
 }
 
 func (q *quest) noteLoop(t task) {
@@ -92,12 +97,12 @@ func (q *quest) admitted() bool {
 func (q *quest) unlock() {
 	d := q.def
 	q.locked = false
-	if len(d.Requires)+len(d.RequiresAny) == 0 || q.rec.Unlocked || q.rec.Begun() {
+	if len(d.Requires)+len(d.RequiresAny) == 0 || q.rec.Unlocked || q.rec.Begun() || q.paused {
 		return
 	}
-	undone := func(required *def.Quest) bool { return !q.m.everDone(required) }
+	undone := func(required *def.Quest) bool { return !q.seesDone(required) }
 	q.locked = slices.ContainsFunc(d.Requires, undone) ||
-		len(d.RequiresAny) > 0 && !slices.ContainsFunc(d.RequiresAny, q.m.everDone)
+		len(d.RequiresAny) > 0 && !slices.ContainsFunc(d.RequiresAny, q.seesDone)
 	if !q.locked {
 		q.rec.Unlocked = true
 		q.m.logMove(q.origin("unlock"), "locked", q.state())
@@ -110,7 +115,7 @@ func (q *quest) touch() {
 	q.catchUp()
 	q.place()
 	q.unlock()
-	if !q.inside || q.stalled {
+	if !q.inside || q.stalled || q.paused {
 		return
 	}
 	q.enterPeriod()
@@ -130,21 +135,31 @@ func (q *quest) judge() {
 
 // receive shows the quest an event, and fires what follows.
 func (q *quest) receive(attr *def.Attr, ev *event.Event) {
-	opened := q.openWindow(attr, ev)
+	w := q.m.witness
+	opened := !q.paused && q.openWindow(attr, ev)
 	q.touch()
 	q.loops = q.loops[:0]
 	if q.stalled {
 		q.m.refuseStale(q)
 		return
 	}
-	if !q.inside || q.wasLocked || !opened && q.tooLate(ev) {
+	if !q.inside || q.wasLocked || q.paused || !opened && q.tooLate(ev) {
+		if w != nil {
+			w.stopped(q, ev)
+		}
 		q.rest(nil)
 		return
 	}
 	for t := range q.tasks {
 		// As when a query starts the quest, an automatic accept comes before the event.
-		if t.rec.State == record.Available && t.def.Rules[def.Accept].When.Kind.Drive == def.Always {
+		// In the shadow nobody can ask, so the player is taken to accept and to claim all that can be.
+		if t.rec.State == record.Available && (q.shadow || t.def.Rules[def.Accept].When.Kind.Drive == def.Always) {
+			t.asked = q.shadow
 			t.step()
+			t.asked = false
+		}
+		if w != nil {
+			w.silent[t.def] = t.rec.State
 		}
 		t.count(attr, ev)
 	}
@@ -153,12 +168,15 @@ func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 			accepted.countFor(def.Complete, attr, ev)
 		}
 	})
+	if w != nil {
+		w.received(q, attr, ev)
+	}
 }
 
 // rest fires rules until none can. Each task goes as far as it can before the next one moves.
 // If accepted is set, it hears of each task that was waiting for this input to accept it.
 func (q *quest) rest(accepted func(task)) {
-	if q.stalled {
+	if q.stalled || q.paused {
 		return
 	}
 	var waiting []int
@@ -176,7 +194,7 @@ func (q *quest) rest(accepted func(task)) {
 				accepted(t)
 				moved = true
 			}
-			for t.step() {
+			for t.step() || q.shadow && t.claimFor("claim") {
 				moved = true
 			}
 		}
@@ -215,12 +233,15 @@ func (q *quest) finish() {
 	if done, need := q.tally(); done < need || done == 0 {
 		return
 	}
-	at := place{q: q, origin: q.origin("finish"), path: "finish"}
+	at := place{q: q, origin: q.origin("finish"), path: "finish", paid: q.rec.PaidFinish}
 	q.m.logMove(at.origin, q.state(), "done")
 	first := !q.rec.Ever
 	q.rec.Done, q.rec.Ever = true, true
 	q.change()
 	at.run(q.def.Finish)
+	if q.shadow {
+		q.report(def.ShadowFinished, "", 1)
+	}
 	if first && !q.retired {
 		for _, dependent := range q.def.Dependents {
 			q.m.unlocks = append(q.m.unlocks, dependent)

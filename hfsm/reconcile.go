@@ -34,8 +34,9 @@ func (m *Machine) retire(nowMs int64) {
 		}
 		q := new(quest)
 		m.wrap(q, was, m.player.Quest(field))
-		q.retired = true
-		q.payOff(is)
+		if q.retired = true; !q.paused {
+			q.payOff(is)
+		}
 		if is != nil {
 			until, claims := q.ends()
 			m.open(is).reopen(until, claims)

@@ -7,6 +7,7 @@ import (
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
 	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/explain"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/record"
 )
@@ -15,6 +16,7 @@ import (
 type Reply struct {
 	Quests []effect.QuestView
 	Grants []effect.Grant
+	Result *explain.ActionResult // of an operator's action
 	// Refusal says why the request did nothing. What came before it, such as a reset, still stands.
 	Refusal *fault.Error
 }
@@ -29,7 +31,11 @@ func (m *Machine) Request(req *call.Request, wallMs int64) (Reply, *fault.Error)
 	var reply Reply
 	if m.begin(atMs, wallMs, req.Op != call.Quest && req.Op != call.Peek && req.Op != call.Boxes) {
 		earlier := len(m.log.Grants)
-		reply.Quests, reply.Refusal = m.handle(req)
+		if req.Op == call.Operate {
+			reply.Result, reply.Refusal = m.operate(req)
+		} else {
+			reply.Quests, reply.Refusal = m.handle(req)
+		}
 		reply.Grants = m.log.Grants[earlier:]
 	}
 	return reply, m.end()
@@ -158,6 +164,9 @@ func (m *Machine) openBox(name string) *fault.Error {
 		Origin: effect.Origin{TimeMs: m.nowMs, Reason: "box"},
 		ID:     makeID(m.player.ID, "box/"+name, box.Openings), Item: d.Item, Amount: held, Box: name,
 	})
+	if g := m.log.Grants[len(m.log.Grants)-1]; m.witness != nil {
+		m.witness.paid(g.Origin, explain.Payout{ID: g.ID, Item: g.Item, Amount: held, Box: name})
+	}
 	box.Amount, box.Openings = 0, box.Openings+1
 	m.changed, m.log.Boxes = true, true
 	return nil

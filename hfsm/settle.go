@@ -19,7 +19,7 @@ func (m *Machine) settle(toMs int64) {
 	m.touched = append(m.touched[:0], quests...)
 	for m.refusal == nil {
 		for _, q := range m.touched {
-			if next[q], _ = q.deadlines(); next[q] > toMs || q.stalled {
+			if next[q], _ = q.deadlines(); next[q] > toMs || q.stalled || q.paused {
 				delete(next, q)
 			}
 		}
@@ -68,7 +68,7 @@ func (m *Machine) moment() {
 
 func (m *Machine) touchedInOrder() []*quest {
 	slices.SortFunc(m.touched, byFileOrder)
-	m.touched = slices.Compact(m.touched)
+	m.touched = slices.DeleteFunc(slices.Compact(m.touched), func(q *quest) bool { return q.paused })
 	return slices.Clone(m.touched)
 }
 
@@ -77,7 +77,7 @@ func (m *Machine) touchedInOrder() []*quest {
 func (q *quest) catchUp() {
 	m := q.m
 	nowMs, eve, toMs := m.nowMs, m.eve, m.calendarMs()
-	for !q.stalled && q.rec.Begun() {
+	for !q.stalled && !q.paused && q.rec.Begun() {
 		at, _ := q.deadlines()
 		if at > toMs {
 			break

@@ -132,6 +132,7 @@ func (t task) step() bool {
 // fire moves the task and runs the rule's actions. A claim with no option named takes the first.
 func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 	at := place{q: t.q, origin: t.origin(reason), path: name.String()}
+	at.paid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name)
 	if name == def.Loop {
 		t.nextRun()
 		t.q.noteLoop(t)
@@ -169,9 +170,13 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 	if rule == nil || t.q.rec.Phase != record.Open && name != def.Claim {
 		return
 	}
+	w := t.q.m.witness
 	for _, c := range rule.Counters {
 		resets := c.ResetOn != nil && c.ResetOn.Attr == attr && c.ResetOn.Where.MatchEvent(ev)
 		if !resets && (c.Attr != attr || !c.Where.MatchEvent(ev)) {
+			if w != nil {
+				w.missed(t.q.def, t.def, name, c, attr, ev)
+			}
 			continue
 		}
 		before := t.rec.Counter(c.Key)
@@ -183,6 +188,9 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 			n.N = min(n.N, c.AtLeast) // only the carry is lost
 		default:
 			n.N = 0
+		}
+		if w != nil {
+			w.folded(t, name, c, ev, before, n, resets)
 		}
 		if n == before {
 			continue

@@ -54,6 +54,8 @@ func addCondition(c *condition) {
 type action struct {
 	def.ActionKind
 	do func(at place, a *def.Action)
+	// inward says that it is not itself felt outside its quest, so it runs also where rewards are withheld.
+	inward bool
 }
 
 func addAction(a *action) {

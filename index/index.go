@@ -14,6 +14,7 @@ import (
 type Index struct {
 	catalog *def.Catalog
 	views   *view.Catalog
+	modes   def.Modes
 	byKey   map[event.Key]*def.Attr
 	byName  map[string]*def.Attr
 	// profiled holds the quests whose audience reads the profile.
@@ -59,6 +60,16 @@ func New(catalog *def.Catalog) *Index {
 
 // Catalog returns what was indexed.
 func (x *Index) Catalog() *def.Catalog { return x.catalog }
+
+// WithModes returns the same index, under which the quests have these modes.
+func (x *Index) WithModes(modes def.Modes) *Index {
+	with := *x
+	with.modes = modes
+	return &with
+}
+
+// Modes returns the quests that are paused or shadowed.
+func (x *Index) Modes() def.Modes { return x.modes }
 
 // Views returns the catalog's prepared JSON.
 func (x *Index) Views() *view.Catalog { return x.views }

@@ -1,8 +1,6 @@
 package call
 
-import (
-	"github.com/questd/questd/internal/fault"
-)
+import "github.com/questd/questd/internal/fault"
 
 // Verb names what an operator does to a player.
 type Verb string
@@ -78,4 +76,17 @@ type Standing struct {
 	Part     int     `json:"part,omitempty"`
 	Run      int64   `json:"run,omitempty"`
 	Period   string  `json:"period,omitempty"` // a date
+}
+
+// OldGrant is a grant that was made before, and its JSON as it was first sent.
+type OldGrant struct {
+	ID     string `json:"id"`
+	Item   string `json:"item"`
+	Amount int64  `json:"amount"`
+	Reason string `json:"reason"`
+	Quest  uint32 `json:"quest"`
+	Task   uint32 `json:"task"`
+	Run    int64  `json:"run"`
+	Box    string `json:"box"`
+	JSON   []byte `json:"-"`
 }

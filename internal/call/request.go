@@ -1,6 +1,10 @@
 package call
 
-import "github.com/questd/questd/internal/event"
+import (
+	"time"
+
+	"github.com/questd/questd/internal/event"
+)
 
 // Op names a request about one player.
 type Op string
@@ -25,11 +29,16 @@ const (
 
 // The requests of operators and background jobs.
 const (
-	Peek    Op = "peek"    // Only, or all quests → client.Lobby; it is no touch, and stores nothing
-	Refresh Op = "refresh" // Attr: judges the quests that read a remote value again → {}
-	Settle  Op = "settle"  // what a timer does → {}
-	Dump    Op = "dump"    // → all that the store holds
-	Erase   Op = "erase"   // → {}
+	Peek        Op = "peek"         // Only, or all quests → client.Lobby; it is no touch, and stores nothing
+	Refresh     Op = "refresh"      // Attr: judges the quests that read a remote value again → {}
+	Settle      Op = "settle"       // what a timer does → {}
+	Dump        Op = "dump"         // → all that the store holds
+	Erase       Op = "erase"        // → {}
+	Explain     Op = "explain"      // Event or none, Quest → explain.Explanation; it stores nothing
+	Operate     Op = "operate"      // Operation, Reissue or Standings; Job, DryRun, Key → explain.ActionResult
+	GetTrace    Op = "get_trace"    // → explain.Trace
+	SetTrace    Op = "set_trace"    // TraceFor → explain.Trace
+	DeleteTrace Op = "delete_trace" // → {}
 )
 
 // MaxKeyBytes bounds an idempotency key.
@@ -52,4 +61,13 @@ type Request struct {
 	IDs     []string   `json:"ids,omitempty"`
 	Only    []uint32   `json:"only,omitempty"`
 	Attr    string     `json:"attr,omitempty"`
+
+	// The rest is for operators' requests, which do not come over TCP.
+	Operation *Operation    `json:"operation,omitempty"`
+	Reissue   *OldGrant     `json:"-"`
+	Standings []Standing    `json:"-"`
+	Job       *JobMark      `json:"-"`
+	DryRun    bool          `json:"-"`
+	Event     *event.Event  `json:"-"`
+	TraceFor  time.Duration `json:"-"`
 }

@@ -1,11 +1,11 @@
 package def
 
 import (
+	"errors"
 	"io/fs"
 	"math"
 	"sync"
 	"time"
-	_ "time/tzdata" // zones must work on a machine that has none installed
 )
 
 // Never is a time, in Unix milliseconds, that does not come.
@@ -135,4 +135,13 @@ func (c *Calendar) firstAt(wall int64) int64 {
 		}
 		from = end.UnixMilli()
 	}
+}
+
+// ParseDay reads what Day.String writes.
+func ParseDay(text string) (Day, error) {
+	date, err := time.Parse(time.DateOnly, text)
+	if err == nil && date.Year() <= 1970 {
+		err = errors.New("the date is too early")
+	}
+	return Day(date.UnixMilli() / dayMs), err
 }

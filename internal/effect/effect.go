@@ -12,6 +12,7 @@ import (
 type Origin struct {
 	TimeMs int64
 	Quest  uint32 // 0 for a box
+	Shadow bool   // in a shadowed quest, and so in no Log
 	Epoch  int64
 	Period def.Day // 0 if the quest has none
 	Task   uint32  // 0 for the quest itself
@@ -26,6 +27,12 @@ type Grant struct {
 	Item   string
 	Amount int64
 	Box    string
+}
+
+// Reissue is an old grant that an operator has made pending again.
+type Reissue struct {
+	ID   string
+	JSON []byte
 }
 
 // Message is what a `message` action sends.
@@ -54,6 +61,7 @@ type Log struct {
 	Messages []Message
 	Moves    []Move
 	Shares   []Share
+	Reissued []Reissue
 	Counts   int  // changes of a counter
 	Boxes    bool // a box was filled or opened
 }
@@ -62,6 +70,7 @@ type Log struct {
 type Facts struct {
 	Secret []byte
 	Lists  def.Lists
+	Modes  def.Modes
 	Old    *def.Catalog // the version that the player last ran with
 	Values map[Remote]Reading
 	Sums   map[string]int64 // of teams

@@ -32,6 +32,7 @@ type Explanation struct {
 	Summary string          `json:"summary" doc:"The answer in one sentence."`
 	Refusal *fault.Error    `json:"refusal,omitempty"`
 	Quests  []QuestFinding  `json:"quests" nullable:"false"`
+	Cut     bool            `json:"cut,omitempty" doc:"In a trace: the lists were too long, and have lost their ends."`
 	Effects
 }
 
@@ -51,7 +52,7 @@ type QuestFinding struct {
 	State   string        `json:"state" enum:"hidden,locked,active,done,expired"`
 	Period  string        `json:"period,omitempty"`
 	Why     Cause         `json:"why" doc:"Why the quest is in this state."`
-	Counted bool          `json:"counted" doc:"The event changed a counter or moved a task."`
+	Counted bool          `json:"counted" doc:"The event changed a counter."`
 	Steps   []Cause       `json:"steps" nullable:"false" doc:"What the event did here, or what stopped it."`
 	Tasks   []TaskFinding `json:"tasks" nullable:"false"`
 }

@@ -82,6 +82,12 @@ func (q *Quest) decode(text string) error {
 			q.Team = s.string()
 		case "a", "added":
 			q.AddedMs = s.int()
+		case "w", "shadow":
+			q.Shadow = s.int()
+		case "n", "paid_finish":
+			q.PaidFinish = s.flag()
+		case "k", "paid":
+			q.decodePaid(&s)
 		case "d", "data":
 			for more := s.first('{', '}'); more; more = s.next('}') {
 				q.Data = append(q.Data, Datum{Key: s.key(), Value: s.raw()})

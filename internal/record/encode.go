@@ -80,6 +80,12 @@ func (w *writer) quest(q *Quest) {
 	w.flag('u', "unlocked", q.Unlocked)
 	w.int('r', "rerolls", int64(q.Rerolls))
 	w.int('a', "added", q.AddedMs)
+	w.int('w', "shadow", q.Shadow)
+	w.flag('n', "paid_finish", q.PaidFinish)
+	if len(q.Paid) > 0 {
+		w.name('k', "paid")
+		w.paid(q.Paid)
+	}
 	if q.Team != "" {
 		w.name('m', "team")
 		w.buf = jsonout.String(w.buf, q.Team)

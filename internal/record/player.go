@@ -24,6 +24,7 @@ type Player struct {
 	ID string
 	Header
 	Profile event.Tags
+	Jobs    Jobs // only if Whole
 	Whole   bool // every field was read
 	Stored  bool // the store holds a header
 
@@ -85,6 +86,8 @@ func (p *Player) decode(field store.Field) error {
 		return p.Value(attr).decode(string(plain))
 	case field.Name == ProfileField:
 		return p.Profile.UnmarshalJSON(plain)
+	case field.Name == JobsField:
+		return p.Jobs.decode(string(plain))
 	}
 	return nil // a field of a later release is left as it is
 }
@@ -162,6 +165,10 @@ func (p *Player) Changes(fields []store.Field, buf []byte, style Style) ([]store
 	if p.ProfileDirty {
 		w.buf = append(w.buf, jsonout.Must(p.Profile)...)
 		cut(ProfileField)
+	}
+	if p.Jobs.dirty {
+		w.list(append([]int64{p.Jobs.floor}, p.Jobs.applied...)...)
+		cut(JobsField)
 	}
 	return fields, w.buf
 }

@@ -75,6 +75,11 @@ type Quest struct {
 	Data     []Datum
 	Tasks    []Task
 
+	Shadow int64 // the round of shadow mode in which this was counted; 0 for real progress
+	// What will not be paid again in this period, after an operator's reset.
+	Paid       []Paid
+	PaidFinish bool
+
 	// Not stored.
 	Stored bool // the store holds a record
 	Dirty  bool

@@ -42,6 +42,8 @@ type Registry struct {
 	lists atomic.Pointer[shelf]
 	old   *versionCache
 
+	serving serving
+
 	flights singleflight.Group
 	reads   atomic.Int64 // counts the reads of the head that have begun
 
@@ -68,6 +70,7 @@ func Open(ctx context.Context, opts Options) (*Registry, error) {
 	r := &Registry{opts: opts, old: newVersionCache(), publishing: make(turn, 1), importing: make(turn, 1)}
 	r.live.Store(&edition{index: index.New(emptyCatalog()), source: emptySource()})
 	r.lists.Store(&shelf{})
+	r.serve()
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -81,7 +84,7 @@ func emptyCatalog() *def.Catalog {
 }
 
 // Live is the index of the live catalog: empty, and version 0, before the first publish.
-func (r *Registry) Live() *index.Index { return r.live.Load().index }
+func (r *Registry) Live() *index.Index { return r.serving.index.Load() }
 
 // Run follows what other nodes publish and import, until ctx ends.
 func (r *Registry) Run(ctx context.Context) {
@@ -115,11 +118,15 @@ func (r *Registry) Refresh(ctx context.Context) error {
 }
 
 func (r *Registry) follow(ctx context.Context) error {
-	docs, err := r.opts.Docs.GetDocs(ctx, headDoc, listsDoc)
+	docs, err := r.opts.Docs.GetDocs(ctx, headDoc, listsDoc, modesDoc)
 	if err != nil {
 		return fmt.Errorf("read the catalog's head: %w", err)
 	}
-	// Lists come first, so that a quest does not go live here before the list that was imported for it.
+	// Modes come first, so that a quest that was shadowed before its publish never runs live here.
+	if err := r.followModes(docs[2]); err != nil {
+		return err
+	}
+	// Lists come next, so that a quest does not go live here before the list that was imported for it.
 	return errors.Join(r.followLists(ctx, docs[1]), r.followHead(ctx, docs[0]))
 }
 
@@ -147,10 +154,12 @@ func (r *Registry) install(next *edition) {
 	for {
 		live := r.live.Load()
 		if live.head.Version >= next.head.Version {
+			r.serve() // whoever installed it may not have got that far
 			return
 		}
 		r.old.add(live.index.Catalog())
 		if r.live.CompareAndSwap(live, next) {
+			r.serve()
 			r.opts.Log.Info("catalog is live", "version", next.head.Version, "quests", next.head.Quests)
 			return
 		}

@@ -1,0 +1,169 @@
+package hfsm
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/record"
+)
+
+// importStandings brings in progress from another system. Every task is put in its state before any
+// rule fires, and with no action run, so nothing that the other system paid is paid again. It never
+// takes anything back, so it can be repeated.
+func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.Error) {
+	for i := range standings {
+		if refusal := CheckStanding(m.catalog, &standings[i]); refusal != nil {
+			return nil, refusal
+		}
+		if id := standings[i].Quest; m.facts.Modes[id].Name == def.Shadow {
+			return nil, fault.New(fault.WrongState, "quest %d is in shadow mode, whose progress is not kept", id)
+		}
+	}
+	var quests []*quest
+	for _, s := range standings {
+		q := m.open(m.catalog.Quest(s.Quest))
+		if !slices.Contains(quests, q) {
+			quests = append(quests, q)
+			q.catchUp()
+		}
+	}
+	m.by = byImport
+	for _, s := range standings {
+		q := m.open(m.catalog.Quest(s.Quest))
+		if q.stalled {
+			m.refuseStale(q)
+		}
+		if !q.enterImported(s.Period) {
+			continue
+		}
+		if s.Task != nil {
+			q.task(q.def.Task(*s.Task).Index).importStanding(s)
+		} else {
+			q.importDone()
+		}
+	}
+	if !m.acted {
+		return quests, nil
+	}
+	for _, q := range quests {
+		if q.rec.Begun() {
+			q.model.prepare(q)
+			q.finishPaid()
+		}
+	}
+	for _, q := range quests {
+		q.judge()
+	}
+	m.drain()
+	return quests, nil
+}
+
+var importedStates = map[string]record.State{"": record.Active, "active": record.Active, "claimable": record.Claimable, "done": record.Done}
+
+// CheckStanding refuses what the catalog has no place for, and what leaves open whether a reward was paid.
+func CheckStanding(catalog *def.Catalog, s *call.Standing) *fault.Error {
+	d := catalog.Quest(s.Quest)
+	state, known := importedStates[s.State]
+	_, badDate := def.ParseDay(s.Period)
+	switch {
+	case d == nil:
+		return fault.New(fault.NotFound, "the catalog has no quest %d", s.Quest)
+	case !known:
+		return fault.New(fault.InvalidRequest, "state %.32q is not active, claimable (complete, not yet paid) or done (paid)", s.State)
+	case s.Period != "" && badDate != nil:
+		return fault.New(fault.InvalidRequest, "period %.32q is not a date such as 2027-03-01", s.Period)
+	case s.Progress < 0 || s.Run < 0 || s.Part < 0:
+		return fault.New(fault.InvalidRequest, "progress, run and part cannot be negative")
+	case s.Task == nil && (state != record.Done || s.Progress != 0 || s.Run != 0):
+		return fault.New(fault.InvalidRequest, "a row with no task stands for a whole quest, and can only say that its state is done")
+	case s.Task == nil:
+		return nil
+	}
+	t := d.Task(*s.Task)
+	switch {
+	case t == nil:
+		return fault.New(fault.NotFound, "quest %d has no task %d", d.ID, *s.Task)
+	case s.Run > 1 && (t.Rules[def.Loop] == nil || t.Times > 0 && s.Run > t.Times):
+		return fault.New(fault.InvalidRequest, "task %d/%d has no run %d", d.ID, t.ID, s.Run)
+	case state != record.Active || s.Progress == 0:
+		return nil
+	}
+	c, refusal := counter(d.ID, t, s.Part)
+	if refusal == nil && s.Progress >= c.AtLeast && s.State == "" {
+		return fault.New(fault.InvalidRequest,
+			"progress %d reaches the target of task %d/%d; give its state: done if it was paid, claimable if not", s.Progress, d.ID, t.ID)
+	}
+	return refusal
+}
+
+// enterImported reports whether a row of this period still has a place. A player's own window
+// opens on that date, or else today.
+func (q *quest) enterImported(period string) bool {
+	day, err := def.ParseDay(period)
+	if err != nil {
+		day = q.today()
+	}
+	if q.ownWindow() && q.rec.Opened == 0 {
+		q.rec.Opened, q.m.acted = min(day, q.today()), true
+		q.change()
+		q.place()
+		return true // even if it has ended: the next touch closes it
+	}
+	if q.ownWindow() && q.def.Reset == def.NoReset {
+		return q.rec.Phase == record.Open && (period == "" || day >= q.rec.Opened)
+	}
+	q.enterPeriod()
+	return q.def.Reset == def.NoReset || q.calendar.Period(q.def.Reset, day) == q.rec.Period
+}
+
+func (t task) importStanding(s call.Standing) {
+	q, rec, state, loops := t.q, t.rec, importedStates[s.State], max(s.Run, 1)-1
+	if rec.Loops > loops || rec.Loops == loops && (rec.State == record.Done || rec.State == record.Claimable && state != record.Done) {
+		return
+	}
+	// The hand is dealt afterwards, around the tasks that the player held.
+	fresh := !rec.Kept || rec.Out
+	rec.Kept, rec.Out = true, false
+	if q.def.Model.Shared {
+		q.model.prepare(q)
+	}
+	if rec.Loops < loops {
+		rec.Loops, rec.Counters, rec.Did, fresh = loops, nil, true, true
+	}
+	if fresh || rec.State != state && (t.unfinished() || state != record.Active) {
+		q.m.logMove(t.origin(byImport), rec.State.String(), state.String())
+		t.enter(state)
+		rec.Cut, q.m.acted = false, true
+		q.change()
+	}
+	if c, refusal := counter(q.def.ID, t.def, s.Part); refusal == nil && rec.State == record.Active && s.Progress > rec.Counter(c.Key).N {
+		t.setCounter(c, s.Progress)
+	}
+	if t.reached() {
+		q.model.completed(t)
+	}
+}
+
+// importDone marks every task as paid, since the row does not say which were.
+func (q *quest) importDone() {
+	if q.rec.Done {
+		return
+	}
+	q.model.prepare(q)
+	for t := range q.tasks {
+		if !t.rec.Did && t.rec.State != record.Done {
+			t.move(record.Done, byImport)
+		}
+	}
+	q.m.acted = true
+}
+
+// finishPaid finishes a quest whose tasks are done, as the other system will have, without its rewards.
+func (q *quest) finishPaid() {
+	paid, phase := q.rec.PaidFinish, q.rec.Phase
+	q.rec.PaidFinish, q.rec.Phase = true, record.Open // one that has ended may still be required by others
+	q.finish()
+	q.rec.PaidFinish, q.rec.Phase = paid, phase
+}

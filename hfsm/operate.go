@@ -1,0 +1,242 @@
+package hfsm
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/explain"
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/record"
+)
+
+// The reasons that history shows for every move that an operator's action or an import brings about.
+const (
+	byOperator = "operator"
+	byImport   = "import"
+)
+
+// operate does an operator's action. A job's is marked in the same commit, so that it cannot apply twice.
+func (m *Machine) operate(req *call.Request) (result *explain.ActionResult, refusal *fault.Error) {
+	if m.witness == nil {
+		m.Watch()
+	}
+	result = &explain.ActionResult{Player: m.player.ID, DryRun: req.DryRun}
+	var quests []*quest
+	switch job := req.Job; {
+	case job != nil && m.player.Jobs.Has(job.Number):
+		result.Repeat = true
+	case req.Reissue != nil:
+		m.reissue(req.Reissue)
+	case req.Operation == nil:
+		quests, refusal = m.importStandings(req.Standings)
+	default:
+		quests, refusal = m.act(req.Operation)
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	if result.Changed = m.acted; m.acted && req.Job != nil {
+		m.player.Jobs.Add(req.Job.Number, req.Job.Floor)
+	}
+	result.Quests, result.Effects = m.describe(quests), m.Witnessed()
+	return result, nil
+}
+
+func (m *Machine) act(op *call.Operation) ([]*quest, *fault.Error) {
+	d := m.catalog.Quest(*op.Quest)
+	if d == nil {
+		return nil, fault.New(fault.NotFound, "the catalog has no quest %d", *op.Quest)
+	}
+	if op.Task != nil && d.Task(*op.Task) == nil {
+		return nil, fault.New(fault.NotFound, "quest %d has no task %d", d.ID, *op.Task)
+	}
+	// A reset must not first pay what it is about to take away, so it only settles.
+	q := m.open(d)
+	if op.Action == call.Reset {
+		q.catchUp()
+		q.unlock()
+	} else {
+		q.judge()
+	}
+	if m.drain(); q.stalled {
+		m.refuseStale(q)
+		return nil, m.refusal
+	}
+
+	m.by = byOperator
+	var refusal *fault.Error
+	switch {
+	case m.facts.Modes[d.ID].Name == def.Shadow:
+		refusal = q.closed()
+	case op.Action == call.Reset:
+		refusal = q.restart(*op.RewardsAgain)
+	case q.paused || !q.inside || q.locked || q.rec.Phase == record.Over:
+		refusal = q.closed()
+	case op.Task == nil:
+		q.completeAll(op.Claim)
+	case q.task(d.Task(*op.Task).Index).rec.Out:
+		refusal = fault.New(fault.WrongState, "task %d/%d was not dealt to this player", d.ID, *op.Task)
+	case op.Action == call.SetProgress:
+		refusal = q.task(d.Task(*op.Task).Index).setProgress(op.Part, *op.Progress)
+	default:
+		q.task(d.Task(*op.Task).Index).force(op.Claim)
+	}
+	if m.acted && op.Action != call.Reset {
+		q.resume()
+		m.drain()
+	}
+	return []*quest{q}, refusal
+}
+
+func (q *quest) closed() *fault.Error {
+	return fault.New(fault.WrongState, "quest %d is not open to this player. %s", q.def.ID, q.why().Text)
+}
+
+// counter picks one of the things that the task counts toward `complete`; part 0 asks for the only one.
+func counter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) {
+	counters := t.Rules[def.Complete].Counters
+	switch {
+	case len(counters) == 0:
+		return nil, fault.New(fault.InvalidRequest, "task %d/%d counts no events, so it has no progress to set; send the value, or complete it", quest, t.ID)
+	case part > len(counters) || part == 0 && len(counters) > 1:
+		parts := make([]string, len(counters))
+		for i, c := range counters {
+			parts[i] = fmt.Sprintf("%d (%s)", i+1, c)
+		}
+		return nil, fault.New(fault.InvalidRequest, "task %d/%d needs a part: %s", quest, t.ID, strings.Join(parts, ", "))
+	}
+	return counters[max(part-1, 0)], nil
+}
+
+func (t task) setProgress(part int, progress int64) *fault.Error {
+	c, refusal := counter(t.q.def.ID, t.def, part)
+	switch {
+	case refusal != nil:
+		return refusal
+	case t.q.rec.Phase != record.Open:
+		return t.q.closed()
+	case t.rec.State == record.Available:
+		t.acceptFor()
+	case t.rec.State != record.Active:
+		return t.wrongState("given progress")
+	}
+	if t.setCounter(c, progress) {
+		t.q.m.logMove(t.origin(byOperator), "active", "active")
+	}
+	return nil
+}
+
+// setCounter reports whether that changed anything. A team gains what is added, and loses nothing.
+func (t task) setCounter(c *def.Cond, progress int64) bool {
+	before := t.rec.Counter(c.Key)
+	n := before
+	n.N = progress
+	if conditions[c.Kind.Index].byDay && progress > 0 {
+		n.Day = max(n.Day, t.q.today()-1) // a streak is alive, and today can still count
+	}
+	if n == before {
+		return false
+	}
+	t.rec.SetCounter(n)
+	t.keep()
+	if t.q.m.acted = true; n.N > before.N {
+		t.q.model.counted(t, n.N-before.N)
+	}
+	return true
+}
+
+func (t task) acceptFor() {
+	t.fire(def.Accept, def.Accept.String(), nil)
+	t.q.m.acted = true
+}
+
+// force completes a task whatever its conditions say, also one that timed out or was abandoned.
+func (t task) force(claim bool) {
+	if t.rec.State <= record.Available {
+		t.acceptFor()
+	}
+	if !t.reached() {
+		t.rec.Cut = false
+		t.fire(def.Complete, def.Complete.String(), nil)
+		t.q.m.acted = true
+	}
+	if claim && t.claimFor(def.Claim.String()) {
+		t.q.m.acted = true
+	}
+}
+
+// completeAll forces as many tasks as the quest needs, in file order, counting those that are there already.
+func (q *quest) completeAll(claim bool) {
+	done, need := q.tally()
+	for t := range q.tasks {
+		if !t.rec.Did && t.rec.State == record.Claimable {
+			done++
+			t.force(claim)
+		}
+	}
+	for t := range q.tasks {
+		if done < need && !q.rec.Done && !t.rec.Did && !t.reached() {
+			done++
+			t.force(claim)
+		}
+	}
+}
+
+// firedIn holds the rules that a run has fired by the time it is in a state.
+var firedIn = [record.StateCount]int64{
+	record.Active:    1 << def.Accept,
+	record.Claimable: 1<<def.Accept | 1<<def.Complete,
+	record.Done:      1<<def.Accept | 1<<def.Complete | 1<<def.Claim,
+	record.Abandoned: 1<<def.Accept | 1<<def.Abandon,
+	record.Expired:   1<<def.Accept | 1<<def.Timeout,
+}
+
+// restart begins the quest's period again. What it has unlocked stays unlocked.
+func (q *quest) restart(rewardsAgain bool) *fault.Error {
+	rec := q.rec
+	if q.inside && !q.paused {
+		q.enterPeriod()
+	}
+	reopens := rewardsAgain && q.ownWindow() && rec.Opened != 0
+	switch {
+	case !rec.Begun() && !reopens && (!rewardsAgain || len(rec.Paid) == 0 && !rec.PaidFinish):
+		return nil
+	case rec.Phase != record.Open && !reopens:
+		return q.closed()
+	}
+	if !rewardsAgain {
+		for i := range rec.Tasks {
+			if t := &rec.Tasks[i]; t.Kept {
+				rec.NotePaid(record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[t.State]})
+			}
+		}
+	}
+	paid, paidFinish := rec.Paid, rec.PaidFinish || rec.Done
+	q.m.logMove(q.origin(byOperator), q.state(), "reset")
+	q.clear()
+	if rewardsAgain {
+		rec.Restarts++
+	} else {
+		rec.Paid, rec.PaidFinish = paid, paidFinish
+	}
+	if reopens {
+		rec.Opened, rec.Phase = q.today(), record.Open
+	}
+	q.change()
+	q.m.acted = true
+	q.touch()
+	return nil
+}
+
+// reissue offers a grant again exactly as it was. It is no new reward, so it is not among the log's grants.
+func (m *Machine) reissue(g *call.OldGrant) {
+	origin := effect.Origin{TimeMs: m.nowMs, Quest: g.Quest, Task: g.Task, Run: g.Run, Reason: byOperator}
+	m.log.Reissued = append(m.log.Reissued, effect.Reissue{ID: g.ID, JSON: g.JSON})
+	m.logMove(origin, "granted", "reissued")
+	origin.Reason = g.Reason
+	m.witness.paid(origin, explain.Payout{ID: g.ID, Item: g.Item, Amount: g.Amount, Box: g.Box})
+	m.changed, m.acted = true, true
+}

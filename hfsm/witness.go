@@ -1,0 +1,186 @@
+package hfsm
+
+import (
+	"fmt"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/explain"
+	"github.com/questd/questd/internal/record"
+)
+
+// maxSteps bounds what is noted of one quest, which emits may reach again and again.
+const maxSteps = 40
+
+// A witness writes down the decisions of a real run. The machine calls it where it takes them, so an
+// explanation cannot disagree with what happens; with no witness each of those places costs one test.
+type witness struct {
+	effects explain.Effects
+	quests  map[*def.Quest]*testimony
+	emitted *def.Attr // if the event in hand was emitted
+	// The tasks of the quest in hand as the event found them, less those whose counters have spoken.
+	silent map[*def.Task]record.State
+}
+
+type testimony struct {
+	steps   []explain.Cause
+	counted bool
+}
+
+// Watch notes the decisions of the inputs up to the next Start, for Findings and Witnessed.
+func (m *Machine) Watch() {
+	m.witness = &witness{effects: explain.NoEffects(), quests: map[*def.Quest]*testimony{}, silent: map[*def.Task]record.State{}}
+}
+
+// Witnessed returns the transitions and payouts since Watch.
+func (m *Machine) Witnessed() explain.Effects { return m.witness.effects }
+
+func (w *witness) of(d *def.Quest) *testimony {
+	if w.quests[d] == nil {
+		w.quests[d] = new(testimony)
+	}
+	return w.quests[d]
+}
+
+func (w *witness) note(d *def.Quest, c explain.Cause) {
+	if w.emitted != nil {
+		c.Text = fmt.Sprintf("(From an emitted %s.) %s", w.emitted.Name, c.Text)
+	}
+	if t := w.of(d); len(t.steps) < maxSteps {
+		t.steps = append(t.steps, c)
+	}
+}
+
+func cause(code, format string, args ...any) explain.Cause {
+	return explain.Cause{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+func (w *witness) noteTask(d *def.Quest, t *def.Task, code, format string, args ...any) {
+	c := cause(code, "Task %d %s.", t.ID, fmt.Sprintf(format, args...))
+	c.Task = &t.ID
+	w.note(d, c)
+}
+
+func (w *witness) moved(origin effect.Origin, from, to string) {
+	w.effects.Moves = append(w.effects.Moves, explain.Transition{
+		Quest: origin.Quest, Task: origin.Task, From: from, To: to, Reason: origin.Reason, Shadow: origin.Shadow,
+	})
+}
+
+func (w *witness) paid(origin effect.Origin, payout explain.Payout) {
+	payout.Quest, payout.Task, payout.Reason = origin.Quest, origin.Task, origin.Reason
+	w.effects.Grants = append(w.effects.Grants, payout)
+}
+
+// passedBy hears of a quest that a filter kept the event from.
+func (w *witness) passedBy(m *Machine, d *def.Quest, attr *def.Attr, ev *event.Event) {
+	if why, outside := m.outsideAudience(d); outside {
+		w.note(d, why)
+		return
+	}
+	for _, t := range d.Tasks {
+		for name, rule := range t.Rules {
+			if rule != nil {
+				for _, c := range rule.Counters {
+					w.missed(d, t, def.RuleName(name), c, attr, ev)
+				}
+			}
+		}
+	}
+}
+
+// stopped hears of a quest that was shown the event and took nothing from it.
+func (w *witness) stopped(q *quest, ev *event.Event) {
+	switch {
+	case q.paused || !q.inside || q.locked:
+		w.note(q.def, q.why())
+	case q.wasLocked:
+		w.note(q.def, cause("just_unlocked", "The event that unlocks a quest does not count in it."))
+	default:
+		w.note(q.def, cause("too_late", "The event's time, %s, is before the quest's present period or window.", clock(ev.TimeMs)))
+	}
+}
+
+// missed hears of a counter that did not take the event.
+func (w *witness) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.Cond, attr *def.Attr, ev *event.Event) {
+	verb, where := "counts", c.Where
+	if c.Attr != attr {
+		if c.ResetOn == nil || c.ResetOn.Attr != attr {
+			return
+		}
+		verb, where = "is set back by", c.ResetOn.Where
+	}
+	for i, test := range where {
+		if !where[i : i+1].MatchEvent(ev) {
+			got := ev.Tags.Get(test.Tag)
+			if test.Tag == def.DeltaTag {
+				got = event.IntOf(ev.Change())
+			}
+			delete(w.silent, t)
+			w.noteTask(d, t, "where", "%s%s %s only where %s, and the event has %s", forRule(name), verb, attr.Name, wanted(test), found(test, got))
+			return
+		}
+	}
+}
+
+// folded hears of a counter that took the event, and what became of it.
+func (w *witness) folded(t task, name def.RuleName, c *def.Cond, ev *event.Event, before, after record.Counter, resets bool) {
+	delete(w.silent, t.def)
+	d, rule := t.q.def, forRule(name)
+	w.of(d).counted = w.of(d).counted || after != before
+	switch daily := conditions[c.Kind.Index].byDay; {
+	case resets:
+		w.noteTask(d, t.def, "reset_on", "%sis set back by this event: %d to %d", rule, before.N, after.N)
+	case after.N != before.N || daily && after != before:
+		w.noteTask(d, t.def, "counted", "%scounts it: %s %s goes from %d to %d, of %d", rule, c.Kind.Name, c.Attr.Name, before.N, after.N, c.AtLeast)
+	case t.q.calendar.DayOf(ev.TimeMs) < before.Day && t.q.m.late(ev):
+		w.noteTask(d, t.def, "too_late", "%shas already counted a later day, %s", rule, before.Day)
+	case daily:
+		w.noteTask(d, t.def, "same_day", "%shas already counted %s, and counts each day once", rule, before.Day)
+	case c.MaxPerDay > 0 && after.Today >= c.MaxPerDay && after.Day == t.q.calendar.DayOf(ev.TimeMs):
+		w.noteTask(d, t.def, "daily_limit", "%shas reached its limit of %d a day", rule, c.MaxPerDay)
+	default:
+		w.noteTask(d, t.def, "adds_nothing", "%sgains nothing: a delta of %d leaves %s %s at %d", rule, ev.Change(), c.Kind.Name, c.Attr.Name, before.N)
+	}
+}
+
+// received accounts for the tasks that name the attribute, but none of whose counters was asked.
+func (w *witness) received(q *quest, attr *def.Attr, ev *event.Event) {
+	defer clear(w.silent)
+	if q.rec.Phase != record.Open && !w.of(q.def).counted {
+		w.note(q.def, q.why())
+		return
+	}
+	for i, d := range q.def.Tasks {
+		state, silent := w.silent[d]
+		counts, reads := names(d, attr)
+		switch t := q.task(i); {
+		case t.rec.Out && (counts || reads):
+			w.noteTask(q.def, d, "undealt", "was not dealt to this player in this period")
+		case !silent:
+		case reads:
+			w.noteTask(q.def, d, "value", "reads the value of %s, which is now %s", attr.Name, q.valueText(attr))
+		case !counts:
+		case ev.TimeMs < t.rec.AcceptedMs:
+			w.noteTask(q.def, d, "before_accept", "was accepted at %s, after the event's time", clock(t.rec.AcceptedMs))
+		case state == record.Available:
+			w.noteTask(q.def, d, "not_accepted", "counts only once it has been accepted")
+		default:
+			w.noteTask(q.def, d, "task_state", "was %s, and does not count %s in that state", state, attr.Name)
+		}
+	}
+}
+
+// names reports whether some rule of the task counts the attribute's events, or reads its value.
+func names(t *def.Task, attr *def.Attr) (counts, reads bool) {
+	for _, rule := range t.Rules {
+		if rule != nil {
+			rule.When.Walk(func(c *def.Cond) {
+				counts = counts || c.Attr == attr && c.Kind.Drive == def.ByEvents || c.ResetOn != nil && c.ResetOn.Attr == attr
+				reads = reads || c.Attr == attr && c.Kind.Drive == def.ByValue
+			})
+		}
+	}
+	return counts, reads
+}
