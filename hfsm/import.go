@@ -14,11 +14,8 @@ import (
 // takes anything back, so it can be repeated.
 func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.Error) {
 	for i := range standings {
-		if refusal := CheckStanding(m.catalog, &standings[i]); refusal != nil {
+		if refusal := CheckStanding(m.catalog, m.facts.Modes, &standings[i]); refusal != nil {
 			return nil, refusal
-		}
-		if id := standings[i].Quest; m.facts.Modes[id].Name == def.Shadow {
-			return nil, fault.New(fault.WrongState, "quest %d is in shadow mode, whose progress is not kept", id)
 		}
 	}
 	var quests []*quest
@@ -63,13 +60,15 @@ func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.E
 var importedStates = map[string]record.State{"": record.Active, "active": record.Active, "claimable": record.Claimable, "done": record.Done}
 
 // CheckStanding refuses what the catalog has no place for, and what leaves open whether a reward was paid.
-func CheckStanding(catalog *def.Catalog, s *call.Standing) *fault.Error {
+func CheckStanding(catalog *def.Catalog, modes def.Modes, s *call.Standing) *fault.Error {
 	d := catalog.Quest(s.Quest)
 	state, known := importedStates[s.State]
 	_, badDate := def.ParseDay(s.Period)
 	switch {
 	case d == nil:
 		return fault.New(fault.NotFound, "the catalog has no quest %d", s.Quest)
+	case modes[d.ID].Name == def.Shadow:
+		return fault.New(fault.WrongState, "quest %d is in shadow mode, whose progress is not kept", d.ID)
 	case !known:
 		return fault.New(fault.InvalidRequest, "state %.32q is not active, claimable (complete, not yet paid) or done (paid)", s.State)
 	case s.Period != "" && badDate != nil:

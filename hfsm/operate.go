@@ -45,14 +45,24 @@ func (m *Machine) operate(req *call.Request) (result *explain.ActionResult, refu
 	return result, nil
 }
 
+// CheckOperation refuses an action on a quest that could apply to no player.
+func CheckOperation(catalog *def.Catalog, op *call.Operation) (refusal *fault.Error) {
+	switch d := catalog.Quest(*op.Quest); {
+	case d == nil:
+		refusal = fault.New(fault.NotFound, "the catalog has no quest %d", *op.Quest)
+	case op.Task != nil && d.Task(*op.Task) == nil:
+		refusal = fault.New(fault.NotFound, "quest %d has no task %d", d.ID, *op.Task)
+	case op.Action == call.SetProgress:
+		_, refusal = counter(d.ID, d.Task(*op.Task), op.Part)
+	}
+	return refusal
+}
+
 func (m *Machine) act(op *call.Operation) ([]*quest, *fault.Error) {
+	if refusal := CheckOperation(m.catalog, op); refusal != nil {
+		return nil, refusal
+	}
 	d := m.catalog.Quest(*op.Quest)
-	if d == nil {
-		return nil, fault.New(fault.NotFound, "the catalog has no quest %d", *op.Quest)
-	}
-	if op.Task != nil && d.Task(*op.Task) == nil {
-		return nil, fault.New(fault.NotFound, "quest %d has no task %d", d.ID, *op.Task)
-	}
 	// A reset must not first pay what it is about to take away, so it only settles.
 	q := m.open(d)
 	if op.Action == call.Reset {

@@ -1,8 +1,11 @@
 package httpapi
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/call"
@@ -36,6 +39,11 @@ type pageInput struct {
 	Cursor string `query:"cursor" doc:"The previous page's next."`
 }
 
+type owedInput struct {
+	Cursor  string `query:"cursor" doc:"The previous page's next."`
+	Failing bool   `query:"failing" doc:"Only those whose last delivery failed. A page may then be empty and still have a next."`
+}
+
 func (a *api) grantRoutes() {
 	alias[readyGrant, client.Grant](a)
 	handle(a, route{
@@ -52,6 +60,13 @@ func (a *api) grantRoutes() {
 		role: Ingest, id: "list-all-grants", pattern: "GET /v1/grants",
 		summary: "Everyone's pending grants, paged", answer: jsonOf[grantPage](),
 	}, a.allGrants)
+
+	handle(a, route{
+		role: ReadOnly, id: "list-owed", pattern: "GET /v1/admin/owed",
+		summary: "The players with pending grants, and how their delivery stands, paged", answer: jsonOf[OwedPage](),
+	}, func(x *exchange, in *owedInput) error {
+		return answerWith(x, func(ctx context.Context) (OwedPage, error) { return a.listOwed(ctx, in) })
+	})
 }
 
 func ackGrants(x *exchange, in *PlayerPath) error {
@@ -89,4 +104,33 @@ func (a *api) allGrants(x *exchange, in *pageInput) error {
 		}
 	}
 	return x.reply(http.StatusOK, page)
+}
+
+func (a *api) listOwed(ctx context.Context, in *owedInput) (OwedPage, error) {
+	const shownGrants, maxScanned = 20, 100 * owedPerPage
+	page := OwedPage{Owed: []OwedPlayer{}, Next: in.Cursor}
+	for scanned := 0; len(page.Owed) < owedPerPage && scanned < maxScanned; scanned += owedPerPage {
+		owed, next, err := a.Store.ListOwed(ctx, page.Next, owedPerPage)
+		if err != nil {
+			return page, err
+		}
+		for _, one := range owed {
+			if in.Failing && one.Tries == 0 {
+				continue
+			}
+			pending, err := a.Store.Pending(ctx, one.Player)
+			grants := make([]client.Grant, min(len(pending), shownGrants))
+			for i := range grants {
+				err = cmp.Or(err, json.Unmarshal(pending[i].JSON, &grants[i]))
+			}
+			if err != nil {
+				return page, err
+			}
+			page.Owed = append(page.Owed, OwedPlayer{one.Player, time.UnixMilli(one.DueMs).UTC(), one.Tries, one.Refusal, len(pending), grants})
+		}
+		if page.Next = next; next == "" {
+			break
+		}
+	}
+	return page, nil
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 	"strings"
@@ -24,15 +25,26 @@ func (a *api) playerRoutes() {
 	}, a.listPlayers)
 	handle(a, route{
 		role: ReadOnly, id: "dump-player", pattern: "GET /v1/admin/players/{player}",
-		summary: "All that is stored about a player", answer: content{jsonType: freeObject},
+		summary: "All that is stored about a player, in every tier", answer: content{jsonType: freeObject},
 	}, func(x *exchange, in *PlayerPath) error {
-		return x.call(&call.Request{Op: call.Dump, Player: in.Player})
+		return x.callTiers(&call.Request{Op: call.Dump, Player: in.Player})
 	})
 	handle(a, route{
 		role: Operator, id: "erase-player", pattern: "DELETE /v1/admin/players/{player}",
-		summary: "Erase a player", answer: content{jsonType: freeObject},
+		summary: "Erase a player from every tier", answer: content{jsonType: freeObject},
 	}, func(x *exchange, in *PlayerPath) error {
-		return x.call(&call.Request{Op: call.Erase, Player: in.Player})
+		return x.callTiers(&call.Request{Op: call.Erase, Player: in.Player})
+	})
+}
+
+// callTiers is call for a request that goes on to every tier, and so may take long.
+func (x *exchange) callTiers(req *call.Request) error {
+	return x.job(func(ctx context.Context) error {
+		body, err := call.Do(ctx, x.api.Service, req)
+		if err != nil {
+			return err
+		}
+		return x.pass(body)
 	})
 }
 

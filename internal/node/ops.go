@@ -1,5 +1,15 @@
 package node
 
-import "context"
+import (
+	"context"
 
-func (n *Node) wireOps(context.Context) error { return nil }
+	"github.com/questd/questd/internal/ops"
+)
+
+func (n *Node) wireOps(context.Context) error {
+	desk := &ops.Desk{
+		Service: n.service, Store: n.store, Everyone: n.everyone, Registry: n.registry, Node: n.name, Metrics: n.metrics, Log: n.log,
+	}
+	n.httpOptions.Ops, n.jobs = desk, append(n.jobs, desk.Run)
+	return nil
+}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/jsondoc"
