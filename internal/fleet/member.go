@@ -41,6 +41,7 @@ type Member struct {
 	HTTP       string    `json:"http"`
 	TCP        string    `json:"tcp"`
 	TLS        bool      `json:"tls"`
+	Tokens     bool      `json:"tokens" doc:"Whether it needs tokens."`
 	Version    string    `json:"version"`
 	Started    time.Time `json:"started"`
 	Seen       time.Time `json:"seen" doc:"The last heartbeat, on the node's own clock."`

@@ -23,8 +23,10 @@ func (a *api) healthRoutes() {
 		if err := a.Ready(); err != nil {
 			return err
 		}
-		if err := x.pingStore(); err != nil {
-			return err
+		if a.Store != nil { // a router has none
+			if err := x.pingStore(); err != nil {
+				return err
+			}
 		}
 		return x.reply(http.StatusOK, health{"ok"})
 	})

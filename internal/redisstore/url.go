@@ -2,16 +2,16 @@ package redisstore
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/questd/questd/internal/certs"
 )
 
 // errBadURL quotes neither the URL nor the parser, since either may show the password.
@@ -116,20 +116,18 @@ func (f tlsFiles) apply(config *tls.Config) error {
 		config.ServerName = f.serverName
 	}
 	if f.ca != "" {
-		pem, err := os.ReadFile(f.ca)
+		trust, err := certs.Trust(f.ca)
 		if err != nil {
 			return fmt.Errorf("tls_ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return fmt.Errorf("tls_ca: %s holds no PEM certificate", f.ca)
-		}
+		config.RootCAs = trust.RootCAs
 	}
 	if f.cert != "" || f.key != "" {
-		pair, err := tls.LoadX509KeyPair(f.cert, f.key)
+		pair, err := certs.Load(f.cert, f.key)
 		if err != nil {
 			return fmt.Errorf("tls_cert and tls_key: %w", err)
 		}
-		config.Certificates = []tls.Certificate{pair}
+		pair.Present(config)
 	}
 	return nil
 }
