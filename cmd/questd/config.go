@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +22,7 @@ type configFile string
 
 // settings is a parsed config file.
 type settings struct {
-	flags   map[string]any // by flag name: text, as on the command line, or a map of texts
+	flags   map[string]any // by flag name: text, as on the command line, or a map or list of texts
 	sources map[string]sources.Config
 }
 
@@ -70,22 +72,38 @@ func (s *settings) read(path string, known map[string]*kong.Flag) error {
 	}
 	var keys map[string]yaml.Node
 	if err := yaml.Unmarshal(text, &keys); err != nil {
-		return err
+		return yamlError(err)
 	}
 	s.flags = make(map[string]any)
 	var errs []error
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		value := keys[key]
 		if err := s.set(strings.ReplaceAll(key, "_", "-"), &value, known); err != nil {
-			errs = append(errs, fmt.Errorf("line %d: %s: %w", value.Line, key, err))
+			errs = append(errs, fmt.Errorf("line %d: %s: %w", value.Line, plainKey(key), err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
+var (
+	yamlLine   = regexp.MustCompile(`line \d+`)
+	yamlRepeat = regexp.MustCompile(`mapping key "[\w-]+" already defined`)
+	afterKey   = regexp.MustCompile(`(?s)[^\w-].*`)
+)
+
+// yamlError keeps the line of a parser's error, and none of the text that it may quote.
+func yamlError(err error) error {
+	cause := cmp.Or(yamlRepeat.FindString(err.Error()), "not YAML of the form `key: value`; indent with spaces, and quote a value that has signs such as * & : #")
+	return fmt.Errorf("%s: %s", cmp.Or(yamlLine.FindString(err.Error()), "line 1"), cause)
+}
+
+// plainKey cuts a key short where a value may have run into it.
+func plainKey(key string) string { return afterKey.ReplaceAllString(key, "…") }
+
 func (s *settings) set(name string, value *yaml.Node, known map[string]*kong.Flag) error {
 	var text *string
 	var texts map[string]string
+	var list []string
 	switch {
 	case name == "sources":
 		return s.setSources(value)
@@ -99,6 +117,12 @@ func (s *settings) set(name string, value *yaml.Node, known map[string]*kong.Fla
 			pairs[key] = text
 		}
 		s.flags[name] = pairs
+	case known[name].IsSlice() && value.Kind == yaml.SequenceNode && value.Decode(&list) == nil:
+		items := make([]any, len(list)) // the only list that kong takes
+		for i, item := range list {
+			items[i] = item
+		}
+		s.flags[name] = items
 	case value.Decode(&text) != nil:
 		return errors.New("must be a single value")
 	case text != nil:
@@ -120,7 +144,7 @@ func (s *settings) setSources(value *yaml.Node) error {
 	s.sources = make(map[string]sources.Config, len(services))
 	for name, service := range services {
 		if unknown := slices.Sorted(maps.Keys(service.Unknown)); len(unknown) > 0 {
-			return fmt.Errorf("%s: unknown key %s; the keys are url, timeout, pool and token", name, strings.Join(unknown, ", "))
+			return fmt.Errorf("%s: unknown key %s; the keys are url, timeout, pool and token", name, plainKey(unknown[0]))
 		}
 		s.sources[name] = sources.Config{URL: service.URL, Token: service.Token, Timeout: service.Timeout, Pool: service.Pool}
 	}

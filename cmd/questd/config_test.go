@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -25,17 +26,17 @@ sources:
   scores: {url: "http://127.0.0.1:2", timeout: 250ms, pool: 3, token: t}
 `))
 	t.Setenv("QUESTD_HTTP", "variable:1")
-	t.Setenv("QUESTD_TCP", "variable:2")
+	t.Setenv("QUESTD_TCP", "localhost:2")
 	t.Setenv("QUESTD_REWARD_URL", "http://127.0.0.1:3")
 	t.Setenv("QUESTD_VERSION", "1.2.3") // as images often set it
 	var grammar cli
-	command, err := newParser(&grammar).Parse([]string{"serve", "--http", "flag:1"})
+	command, err := newParser(&grammar).Parse([]string{"serve", "--http", "localhost:1"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	c := grammar.Serve
 	got := []any{c.HTTP, c.TCP, c.RewardSecret, c.RewardURL, c.DrainDelay, c.DrainTimeout, c.Lanes, c.Data, c.Source["extra"]}
-	want := []any{"flag:1", "variable:2", "0123", "http://127.0.0.1:3", 3 * time.Second, 30 * time.Second, 5, "", "http://127.0.0.1:1/?a=b"}
+	want := []any{"localhost:1", "localhost:2", "0123", "http://127.0.0.1:3", 3 * time.Second, 30 * time.Second, 5, "", "http://127.0.0.1:1/?a=b"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -56,13 +57,25 @@ func TestBadConfigNamesTheCauseAndNoSecret(t *testing.T) {
 		"reward-secret: a\nreward_secret: b":       "given twice",
 		"sources: {a: {url: u, tokne: hunter2}}":   "unknown key tokne",
 		"sources: {a: {url: u, timeout: hunter2}}": "timeout: 500ms",
-		"lanes: many":        "--lanes",
-		"config: other.yaml": "unknown key",
+		"lanes: 2\nreward-secret: *hunter2":        "line 2: not YAML",
+		"reward-secret:hunter2":                    "line 1: not YAML",
+		"reward-secret=hunter2: 1":                 "line 1: reward-secret…: unknown key",
+		"lanes: 1\nlanes: 2":                       `line 2: mapping key "lanes" already defined`,
+		"lanes: many":                              "--lanes",
+		"config: other.yaml":                       "unknown key",
 	} {
 		_, err := newParser(new(cli)).Parse([]string{"serve", "--config", harness.File(t, "c.yaml", text)})
 		if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %q", text, err, cause)
 		}
+	}
+}
+
+func TestAListInTheConfig(t *testing.T) {
+	var grammar cli
+	_, err := newParser(&grammar).Parse([]string{"serve", "--config", harness.File(t, "c.yaml", "kafka: [a:1, b:2]\nallow-host: c,d")})
+	if got := append(grammar.Serve.Kafka, grammar.Serve.AllowHost...); err != nil || strings.Join(got, " ") != "a:1 b:2 c d" {
+		t.Errorf("%q, %v", got, err)
 	}
 }
 
@@ -75,13 +88,18 @@ func TestSampleConfigIsValid(t *testing.T) {
 }
 
 func TestEveryFlagIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/cli.md")
-	if err != nil {
-		t.Fatal(err)
+	pages, _ := filepath.Glob("../../docs/*.md")
+	var manual []byte
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, text...)
 	}
 	for name := range allFlags(newParser(new(cli)).Model.Node) {
 		if !strings.Contains(string(manual), "--"+name) {
-			t.Errorf("docs/cli.md lacks --%s", name)
+			t.Errorf("docs/ lacks --%s", name)
 		}
 	}
 }
