@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"testing"
+	"time"
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/client"
@@ -66,6 +67,15 @@ func TestEventsEarnARewardOnTheRealEngine(t *testing.T) {
 	must(t, c.AckGrants(ctx, "42", result.Grants[0].ID))
 	if pending, err := c.Grants(ctx, "42"); err != nil || len(pending) != 0 {
 		t.Errorf("still pending: %+v, %v", pending, err)
+	}
+
+	late := client.Event{Player: "43", Attr: "battle", Tags: won, Time: time.Now().Add(-2 * time.Hour)}
+	if receipts, err := c.Push(ctx, late); err != nil || receipts[0].Outcome != client.Applied {
+		t.Errorf("a late event with no id: %v, %v", receipts, err)
+	}
+	late.ID = "b-2"
+	if _, err := c.Push(ctx, late); client.CodeOf(err) != client.CodeTooOld {
+		t.Errorf("a late event with an id: %v", err)
 	}
 
 	for _, profile := range []client.Profile{{"platform": "ios"}, {}} {

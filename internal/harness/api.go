@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"cmp"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -18,6 +20,15 @@ import (
 type API struct {
 	T    testing.TB
 	HTTP string
+	// Token and TLS are for a server that needs them.
+	Token string
+	TLS   *tls.Config
+}
+
+// As is a with another token.
+func (a API) As(token string) API {
+	a.Token = token
+	return a
 }
 
 // Reply is a whole answer.
@@ -31,9 +42,27 @@ type Reply struct {
 
 // Try sends a body as `curl -d` does. header is pairs of a name and a value.
 func (a API) Try(method, path, body string, header ...string) (Reply, error) {
-	request, err := http.NewRequestWithContext(a.T.Context(), method, "http://"+a.HTTP+path, strings.NewReader(body))
+	response, err := a.Open(method, path, body, header...)
 	if err != nil {
 		return Reply{}, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	return Reply{a.T, method + " " + path, response.StatusCode, response.Header, string(text)}, err
+}
+
+// Open is Try for an answer that the caller reads and closes.
+func (a API) Open(method, path, body string, header ...string) (*http.Response, error) {
+	scheme, caller := "http://", http.DefaultClient
+	if a.TLS != nil {
+		scheme, caller = "https://", &http.Client{Transport: &http.Transport{TLSClientConfig: a.TLS}}
+	}
+	request, err := http.NewRequestWithContext(a.T.Context(), method, scheme+a.HTTP+path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if a.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+a.Token)
 	}
 	// A connection that was kept could belong to a server that has since been killed.
 	request.Close = true
@@ -41,13 +70,8 @@ func (a API) Try(method, path, body string, header ...string) (Reply, error) {
 	for i := 0; i < len(header); i += 2 {
 		request.Header.Set(header[i], header[i+1])
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return Reply{}, err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	return Reply{a.T, method + " " + path, response.StatusCode, response.Header, string(text)}, err
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+	return caller.Do(request)
 }
 
 // Do is Try, and fails the test if there is no answer.
