@@ -1,0 +1,5 @@
+//go:build !linux
+
+package doctor
+
+func diskOf(string) (d disk, known bool) { return d, false }
