@@ -1,0 +1,193 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/access"
+	"github.com/questd/questd/internal/catalog"
+	"github.com/questd/questd/internal/doctor"
+	"github.com/questd/questd/internal/filestore"
+	"github.com/questd/questd/internal/redisstore"
+	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/store"
+)
+
+// Examine checks what Start would meet. It binds no port, calls no webhook, and writes nowhere.
+func Examine(ctx context.Context, config Config) (*doctor.Report, error) {
+	blank, err := filestore.Open(ctx, filestore.Options{Volatile: true})
+	if err != nil {
+		return nil, err
+	}
+	defer blank.Close()
+	e := examination{Config: config, report: new(doctor.Report), blank: blank}
+	e.rehearse(ctx)
+	if e.examineStore(ctx); e.store != nil {
+		defer e.store.Close()
+		e.examineBacklog(ctx)
+	}
+	e.examineCatalog(ctx)
+	e.examineMongo(ctx)
+	e.examineMySQL(ctx)
+	e.examineKafka(ctx)
+	return e.report, nil
+}
+
+type examination struct {
+	Config
+	report  *doctor.Report
+	blank   store.Store // in memory
+	store   store.Store // nil if there is none yet, or it was not reached
+	reached bool
+}
+
+// rehearse takes the steps of a start that reach no other machine, on a store in memory,
+// so that the flags are judged by the code that will use them.
+func (e *examination) rehearse(ctx context.Context) {
+	about := e.report.About("config")
+	before := len(e.report.Findings)
+	n := &Node{name: "doctor", config: e.Config, log: about.Logger(), metrics: capture.New(), store: e.blank}
+	about.Failed(e.Validate())
+	for flag, addr := range map[string]string{"--http": e.HTTP, "--tcp": e.TCP} {
+		if err := checkAddr(cmp.Or(addr, anyLoopbackPort)); err != nil {
+			about.Failed(fmt.Errorf("%s: %w", flag, err))
+		}
+	}
+	_, err := access.Open(e.AccessConfig.Flags, n.log, n.metrics, e.HTTP, e.TCP)
+	about.Failed(err)
+	for _, step := range []func(context.Context) error{n.openRegistry, n.openSwitches, n.wireFleet, n.wireEngine, n.wireObserve, n.wireKafka} {
+		if about.Failed(step(ctx)) {
+			break
+		}
+	}
+	n.store, n.leaving = nil, nil // nothing ran, and the store is needed again
+	about.Failed(n.stop(ctx))
+
+	if e.Redis == "" && (e.RedisWaitReplicas > 0 || e.RedisWaitAOF) {
+		about.Failed(errors.New("--redis-wait-replicas and --redis-wait-aof need --redis"))
+	}
+	if e.RewardURL != "" && e.RewardSecret == "" {
+		about.Add(doctor.Warn, "grants go to --reward-url unsigned, so it cannot tell them from forged ones", "give --reward-secret")
+	}
+	if e.DrainTimeout > 0 && e.DrainTimeout < 5*time.Second {
+		about.Add(doctor.Risk, fmt.Sprintf("--drain-timeout is %v: a stop may drop events that were acknowledged as received", e.DrainTimeout), "leave it at 30s")
+	}
+	if e.NoProbes {
+		about.Add(doctor.Warn, "--no-probes leaves most alerts blind", "use it only to measure")
+	}
+	if len(e.report.Findings) == before {
+		about.OK("the flags and their files are valid")
+	}
+}
+
+func checkAddr(addr string) error {
+	_, port, err := net.SplitHostPort(addr)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	return err
+}
+
+func (e *examination) examineStore(ctx context.Context) {
+	dir := cmp.Or(e.Data, DefaultData)
+	if e.Redis == "" {
+		e.report.Folder(dir, "all players")
+		s, reached := e.report.Embedded(ctx, dir, e.Partitions)
+		if e.reached = reached; s != nil {
+			e.store = s
+		}
+		return
+	}
+	s, reached := e.report.Redis(ctx, redisstore.Options{
+		URL: e.Redis, Prefix: e.RedisPrefix, Partitions: e.Partitions,
+		Wait: redisstore.Wait{Replicas: int(e.RedisWaitReplicas), AOF: e.RedisWaitAOF},
+	})
+	if e.reached = reached; s != nil {
+		e.store = s
+	} else if _, err := os.Stat(filestore.Path(dir)); err == nil && reached {
+		e.report.About("embedded store").Add(doctor.Warn,
+			dir+" holds a store, but with --redis every player starts anew", "export it, and import it into Redis")
+	}
+}
+
+func (e *examination) examineBacklog(ctx context.Context) {
+	about, info, now := e.report.About("store"), e.store.Info(), time.Now()
+	backlog, err := e.store.Backlog(ctx, now.UnixMilli())
+	if about.Failed(err) {
+		return
+	}
+	about.OK("format %d; partitions: %d, players: %d, owed grants: %d", info.Format, info.Partitions, backlog.Players, backlog.PlayersOwed)
+	if late := now.Sub(time.UnixMilli(backlog.OldestTimerMs)); backlog.OldestTimerMs != 0 && late > 5*time.Minute {
+		about.Add(doctor.Warn, fmt.Sprintf("%d timers are due, the oldest for %v", backlog.TimersDue, late.Round(time.Second)), "start a node, or raise --timer-rate")
+	}
+	if waiting := backlog.Outbox[store.MessageOutbox]; waiting > 0 && e.MessageURL == "" {
+		about.Add(doctor.Warn, fmt.Sprintf("%d entries wait in the message outbox, and this node would not send them", waiting), "give --message-url")
+	}
+}
+
+// examineCatalog makes a dry run of the publish at start, against the stored versions if they can be read.
+func (e *examination) examineCatalog(ctx context.Context) {
+	about, services := e.report.About("catalog"), e.dataServices()
+	catalogs, err := registry.Open(ctx, registry.Options{
+		Docs: cmp.Or(e.store, e.blank), Sources: slices.Sorted(maps.Keys(services)), Log: slog.New(slog.DiscardHandler),
+	})
+	if about.Failed(err) {
+		return
+	}
+	live := catalogs.Live().Catalog()
+	if e.Catalog != "" {
+		files, err := catalog.Read(e.Catalog)
+		if about.Failed(err) {
+			return
+		}
+		result, err := catalogs.Publish(ctx, registry.Publish{Files: files, UnlessSeen: true, DryRun: true})
+		if about.Failed(err) {
+			return
+		}
+		for _, warning := range result.Warnings {
+			about.Add(doctor.Warn, warning.String(), "")
+		}
+		if result.Changed {
+			about.OK("%s is valid, and serve will publish it", e.Catalog)
+			return
+		}
+	}
+	for _, attr := range live.Attrs {
+		if _, named := services[attr.Source]; attr.Source != "" && !named {
+			about.Add(doctor.Fail, fmt.Sprintf("the live catalog reads %s from the data service %q, which the config lacks", attr.Name, attr.Source), "give --source")
+		}
+	}
+	if live.Version > 0 {
+		about.OK("version %d stays live", live.Version)
+	} else if e.reached {
+		about.Add(doctor.Warn, "there is none, so every event is ignored", "give --catalog, or run questd publish")
+	}
+}
+
+func (e *examination) examineKafka(ctx context.Context) {
+	if len(e.Kafka) == 0 {
+		return
+	}
+	var topics []doctor.Topic
+	for _, name := range e.Ingest.KafkaTopic {
+		topics = append(topics, doctor.Topic{Name: name, Group: cmp.Or(e.Ingest.KafkaGroup, "questd")})
+	}
+	e.report.Kafka(ctx, &e.KafkaConfig.Flags, topics)
+}
+
+func (e *examination) examineMongo(ctx context.Context) {}
+
+func (e *examination) examineMySQL(ctx context.Context) {
+	if e.MySQL != "" {
+		e.report.MySQL(ctx, "--mysql", e.MySQL, false)
+	}
+}
