@@ -22,6 +22,7 @@ const shortRetention = 24 * time.Hour
 type Topic struct {
 	Name  string
 	Group string // that consumes it, if the node does
+	Made  bool   // a node creates it if need be
 }
 
 // Kafka judges the brokers and the topics. It joins no group and creates no topic.
@@ -61,7 +62,11 @@ func (t kafkaTopic) layout(ctx context.Context) (replicas int, exists bool) {
 	topics, err := t.admin.ListTopics(ctx, t.Name)
 	detail := topics[t.Name]
 	if errors.Is(detail.Err, kerr.UnknownTopicOrPartition) {
-		t.Add(Fail, "it does not exist", "create it")
+		if t.Made {
+			t.OK("it does not exist yet; a node will create it with the brokers' defaults")
+		} else {
+			t.Add(Fail, "it does not exist", "create it")
+		}
 		return 0, false
 	}
 	if t.Failed(errors.Join(err, detail.Err)) {

@@ -5,11 +5,30 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/questd/questd/internal/history"
 	"github.com/questd/questd/internal/mysqldb"
+	"github.com/questd/questd/internal/profiles"
 )
 
-// MySQL judges the server of one DSN, which the named flag gave. Of a replica it asks only that it answers.
-func (r *Report) MySQL(ctx context.Context, flag, dsn string, replica bool) {
+// MySQL judges the history's shards, of which the first also holds the profiles, and their replica if there is one.
+func (r *Report) MySQL(ctx context.Context, shards []string, replica string) {
+	inspectShard := history.Inspector(len(shards))
+	for i, dsn := range shards {
+		if i == 0 {
+			r.mysql(ctx, "--mysql", dsn, func(ctx context.Context, db *mysqldb.DB) error {
+				return errors.Join(profiles.Inspect(ctx, db), inspectShard(ctx, db, i))
+			})
+		} else {
+			r.mysql(ctx, "--history-shard", dsn, func(ctx context.Context, db *mysqldb.DB) error { return inspectShard(ctx, db, i) })
+		}
+	}
+	if replica != "" {
+		r.mysql(ctx, "--profile-replica", replica, nil)
+	}
+}
+
+// mysql judges one server. With no tables to inspect it is a replica, which need only answer.
+func (r *Report) mysql(ctx context.Context, flag, dsn string, inspectTables func(context.Context, *mysqldb.DB) error) {
 	db, err := mysqldb.Open(mysqldb.Options{DSN: dsn, MaxConns: 1})
 	if r.About(flag).Failed(err) {
 		return
@@ -23,9 +42,10 @@ func (r *Report) MySQL(ctx context.Context, flag, dsn string, replica bool) {
 	if about.Failed(err) {
 		return
 	}
-	if about.OK("MySQL %s, for %s", settings["version"], flag); replica {
+	if about.OK("MySQL %s, for %s", settings["version"], flag); inspectTables == nil {
 		return
 	}
+	about.Failed(inspectTables(ctx, db))
 	if settings["read_only"] == "ON" {
 		about.Add(Fail, "read_only is ON", "give "+flag+" the primary")
 	}

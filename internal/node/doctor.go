@@ -17,6 +17,7 @@ import (
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/doctor"
 	"github.com/questd/questd/internal/filestore"
+	"github.com/questd/questd/internal/history"
 	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/registry"
 	"github.com/questd/questd/internal/store"
@@ -36,8 +37,11 @@ func Examine(ctx context.Context, config Config) (*doctor.Report, error) {
 		e.examineBacklog(ctx)
 	}
 	e.examineCatalog(ctx)
-	e.examineMongo(ctx)
-	e.examineMySQL(ctx)
+	hot, _ := e.store.(*redisstore.Store)
+	e.report.Mongo(ctx, e.Mongo, hot, e.reached && e.Redis != "")
+	if e.MySQL != "" {
+		e.report.MySQL(ctx, append([]string{e.MySQL}, e.HistoryShard...), e.ProfileReplica)
+	}
 	e.examineKafka(ctx)
 	return e.report, nil
 }
@@ -64,7 +68,12 @@ func (e *examination) rehearse(ctx context.Context) {
 	}
 	_, err := access.Open(e.AccessConfig.Flags, n.log, n.metrics, e.HTTP, e.TCP)
 	about.Failed(err)
-	for _, step := range []func(context.Context) error{n.openRegistry, n.openSwitches, n.wireFleet, n.wireEngine, n.wireObserve, n.wireKafka} {
+	_, err = e.historyOptions()
+	about.Failed(err)
+	n.config.Mongo, n.config.MySQL, n.config.ProfileReplica = "", "", ""
+	for _, step := range []func(context.Context) error{
+		n.openRegistry, n.openSwitches, n.wireFleet, n.wireCold, n.wireProfiles, n.wireEngine, n.wireObserve, n.wireKafka,
+	} {
 		if about.Failed(step(ctx)) {
 			break
 		}
@@ -74,6 +83,15 @@ func (e *examination) rehearse(ctx context.Context) {
 
 	if e.Redis == "" && (e.RedisWaitReplicas > 0 || e.RedisWaitAOF) {
 		about.Failed(errors.New("--redis-wait-replicas and --redis-wait-aof need --redis"))
+	}
+	if e.Redis == "" && e.Mongo != "" {
+		about.Failed(errors.New("--mongo needs --redis"))
+	}
+	if e.MySQL == "" && e.ProfileReplica != "" {
+		about.Failed(errors.New("--profile-replica needs --mysql"))
+	}
+	if e.MySQL == "" && e.Redis != "" {
+		about.Add(doctor.Warn, "each node keeps history in a file of its own, and shows only that", "for nodes on several machines, give --mysql")
 	}
 	if e.RewardURL != "" && e.RewardSecret == "" {
 		about.Add(doctor.Warn, "grants go to --reward-url unsigned, so it cannot tell them from forged ones", "give --reward-secret")
@@ -106,6 +124,11 @@ func (e *examination) examineStore(ctx context.Context) {
 			e.store = s
 		}
 		return
+	}
+	if e.MySQL == "" {
+		e.report.Folder(dir, "the history")
+	} else {
+		e.report.Folder(dir, "the history while MySQL is down")
 	}
 	s, reached := e.report.Redis(ctx, redisstore.Options{
 		URL: e.Redis, Prefix: e.RedisPrefix, Partitions: e.Partitions,
@@ -178,16 +201,17 @@ func (e *examination) examineKafka(ctx context.Context) {
 		return
 	}
 	var topics []doctor.Topic
-	for _, name := range e.Ingest.KafkaTopic {
-		topics = append(topics, doctor.Topic{Name: name, Group: cmp.Or(e.Ingest.KafkaGroup, "questd")})
+	if len(e.Ingest.KafkaTopic) > 0 {
+		group, deadLetters := e.Ingest.Names()
+		for _, name := range e.Ingest.KafkaTopic {
+			topics = append(topics, doctor.Topic{Name: name, Group: group})
+		}
+		topics = append(topics, doctor.Topic{Name: deadLetters, Made: true})
+	}
+	// The history's topic is named after the store, unless a flag names it.
+	if e.MySQL != "" && e.HistoryTopic != "off" && (e.store != nil || e.HistoryTopic != "") {
+		name := history.TopicName(e.HistoryTopic, cmp.Or(e.store, e.blank).Info().ID)
+		topics = append(topics, doctor.Topic{Name: name, Group: name, Made: true})
 	}
 	e.report.Kafka(ctx, &e.KafkaConfig.Flags, topics)
-}
-
-func (e *examination) examineMongo(ctx context.Context) {}
-
-func (e *examination) examineMySQL(ctx context.Context) {
-	if e.MySQL != "" {
-		e.report.MySQL(ctx, "--mysql", e.MySQL, false)
-	}
 }
