@@ -34,7 +34,7 @@ type QuestStats struct {
 	Catalog    int64        `json:"catalog" doc:"The catalog's version."`
 	Players    int64        `json:"players" doc:"In the store, without those who have been sunk."`
 	Sampled    int64        `json:"sampled" doc:"How many of them were counted."`
-	Unreadable int64        `json:"unreadable" doc:"Players who were drawn, but whose records are damaged."`
+	Unreadable int64        `json:"unreadable" doc:"Players who were drawn, but whose records or profiles cannot be read."`
 	Estimate   bool         `json:"estimate" doc:"The counts are scaled up from a sample."`
 	Quests     []QuestCount `json:"quests" doc:"In file order."`
 }
@@ -57,15 +57,16 @@ type TaskCount struct {
 type Census struct {
 	store    store.Store
 	catalogs *registry.Registry
+	profiles Profiles
 
 	turn  chan struct{} // one count at a time; it guards the rest
 	last  *QuestStats
 	until time.Time
 }
 
-// New reads nothing yet.
-func New(s store.Store, catalogs *registry.Registry) *Census {
-	return &Census{store: s, catalogs: catalogs, turn: make(chan struct{}, 1)}
+// New reads nothing yet. profiles is nil where they are all in the store.
+func New(s store.Store, catalogs *registry.Registry, profiles Profiles) *Census {
+	return &Census{store: s, catalogs: catalogs, profiles: profiles, turn: make(chan struct{}, 1)}
 }
 
 // Quests returns a recent count, which the caller must not change.

@@ -66,7 +66,7 @@ func played(t *testing.T, s store.Store, events ...event.Event) *Census {
 		}
 	}
 	all.Wait()
-	return New(s, catalogs)
+	return New(s, catalogs, nil)
 }
 
 func (c *Census) mustCount(t *testing.T, limit int, at time.Time) *QuestStats {

@@ -63,6 +63,7 @@ func (t *tally) addAll(ctx context.Context, players []string) error {
 			reads[i] = &store.Read{Player: player, Partition: store.PartitionOf(player, t.store.Info().Partitions), All: true}
 		}
 		t.store.Load(ctx, reads)
+		t.findProfiles(ctx, reads)
 		for _, read := range reads {
 			if err := t.add(ctx, read); errors.Is(err, errUnreadable) {
 				t.unreadable++
@@ -99,7 +100,10 @@ func (t *tally) add(ctx context.Context, read *store.Read) error {
 
 // view asks no data service: a task that waits for a remote value is counted where it was last stored.
 func (t *tally) view(ctx context.Context, read *store.Read) ([]effect.QuestView, error) {
-	facts := effect.Facts{Secret: t.store.Info().Secret, Lists: t.catalogs, Sums: t.sums, Values: map[effect.Remote]effect.Reading{}}
+	facts := effect.Facts{
+		Secret: t.store.Info().Secret, Lists: t.catalogs, Modes: t.catalogs.Live().Modes(),
+		Sums: t.sums, Values: map[effect.Remote]effect.Reading{},
+	}
 	for range maxRuns {
 		if t.player.Load(read) != nil {
 			return nil, errUnreadable

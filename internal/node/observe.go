@@ -26,7 +26,7 @@ func (n *Node) wireObserve(context.Context) error {
 		return errors.New("--slow-call cannot be negative")
 	}
 	history := overview.NewHistory(n.name, n.metrics.Gatherer())
-	n.httpOptions.Observe = httpapi.Observe{History: history, Census: census.New(n.store, n.registry)}
+	n.httpOptions.Observe = httpapi.Observe{History: history, Census: census.New(n.store, n.registry, n.engineOptions.Profiles)}
 	if c.NoProbes {
 		n.metrics.Mute()
 		return nil
