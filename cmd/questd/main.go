@@ -58,7 +58,7 @@ func main() {
 	kongplete.Complete(parser)
 	command, err := parser.Parse(os.Args[1:])
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "questd: %v\nRun questd --help, or questd COMMAND --help, for usage.\n", err)
+		fmt.Fprintf(os.Stderr, "questd: %v\nRun questd --help, or questd COMMAND --help, for usage.\n", usageError(err))
 		os.Exit(exitUsage)
 	}
 	if err := command.Run(); err != nil {

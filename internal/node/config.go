@@ -1,8 +1,10 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/questd/questd/internal/catalog"
@@ -69,6 +71,11 @@ func (c *Config) Validate() error {
 	} {
 		if value < 0 {
 			return fmt.Errorf("--%s cannot be negative", flag)
+		}
+	}
+	for name := range c.Source {
+		if strings.Contains(name, "://") { // the URL's own = was taken for the pair's, and errors repeat a name
+			return errors.New("--source takes NAME=URL")
 		}
 	}
 	return c.AccessConfig.Check(c.HTTP, c.TCP) // before any port is bound
