@@ -10,7 +10,6 @@ import (
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/record"
-	"github.com/questd/questd/internal/store"
 )
 
 // maxAcks bounds one acknowledgement at what a player can have pending by default.
@@ -96,9 +95,9 @@ type dumped struct {
 }
 
 func (e *Engine) dump(ctx context.Context, req *call.Request) ([]byte, error) {
-	read := &store.Read{Player: req.Player, Partition: e.partition(req.Player), All: true}
-	if e.opts.Store.Load(ctx, []*store.Read{read}); read.Err != nil {
-		return nil, read.Err
+	read, err := e.readWhole(ctx, req.Player)
+	if err != nil {
+		return nil, err
 	}
 	pending, err := e.opts.Store.Pending(ctx, req.Player)
 	if err != nil {
