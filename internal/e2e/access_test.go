@@ -156,6 +156,17 @@ func TestALockedServer(t *testing.T) {
 		}
 	})
 
+	t.Run("a command's reason is audited", func(t *testing.T) {
+		operator := []string{"--http", l.HTTP, "--tls-ca", l.cert.CertFile, "--token", l.tokens["operator"]}
+		if ran := harness.Run(t, append([]string{"publish", harness.File(t, "game.yaml", game), "--reason", "工单 7, 100%"}, operator...)...); ran.Status != 0 {
+			t.Fatalf("%+v", ran)
+		}
+		testenv.Eventually(t, "the record", func() bool {
+			trail := harness.Run(t, append([]string{"audit"}, operator...)...).Stdout
+			return strings.Contains(trail, `"工单 7, 100%"`) && strings.Contains(trail, `"operator"`)
+		})
+	})
+
 	t.Run("rotation reaches open connections", func(t *testing.T) {
 		var token atomic.Value
 		token.Store(l.tokens["ingest"])

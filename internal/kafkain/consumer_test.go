@@ -13,8 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/call"
@@ -337,4 +341,45 @@ func TestBadFlagsAreRefused(t *testing.T) {
 			t.Errorf("%s: %v", want, err)
 		}
 	}
+}
+
+func TestALetterThatCannotBeWrittenHoldsItsOffset(t *testing.T) {
+	r := newRig(t, 1)
+	if r.Fake == nil {
+		t.Skip("only kfake can be made to refuse")
+	}
+	r.produce(step("a", 1), kgo.StringRecord("broken"), step("a", 2))
+	refusal := r.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.TopicAuthorizationFailed, Count: -1})
+	l := newLedger(nil)
+	c := r.join(l)
+	r.awaitMetric(c, "kafka_stalled_partitions 1")
+	testenv.Eventually(t, "the first record to be committed", func() bool { return r.committed() > 0 })
+	if r.committed() != 1 {
+		t.Errorf("committed %d records", r.committed())
+	}
+	refusal.Remove()
+	testenv.Eventually(t, "the rest", func() bool { return r.committed() == 3 })
+	if letter := r.Read(r.flags.KafkaDeadLetters, 1)[0]; string(letter.Value) != "broken" || l.count() != 2 || l.twice != 0 {
+		t.Errorf("the letter %q; applied %d, and %d twice", letter.Value, l.count(), l.twice)
+	}
+}
+
+func TestATopicMayComeLateAndTheBrokersMayGo(t *testing.T) {
+	r := newRig(t, 1)
+	r.flags.KafkaTopic[0] += "-late"
+	l := newLedger(nil)
+	c := r.join(l)
+	testenv.Eventually(t, "the missing topic to be reported", func() bool { return testutil.ToFloat64(c.probes.failures) > 0 })
+	r.awaitMetric(c, "kafka_lag_records NaN")
+	if _, err := kadm.NewClient(r.Client).CreateTopic(t.Context(), 1, -1, nil, r.flags.KafkaTopic[0]); err != nil {
+		t.Fatal(err)
+	}
+	r.produce(step("a", 1))
+	testenv.Eventually(t, "the record", func() bool { return l.count() == 1 })
+	if r.Fake != nil {
+		r.Fake.Close()
+	}
+	var stopped atomic.Bool
+	go func() { c.Stop(t.Context()); stopped.Store(true) }()
+	testenv.Eventually(t, "the consumer to stop", stopped.Load)
 }

@@ -101,7 +101,9 @@ func (c *Consumer) watch() {
 			err = c.checkDeadLetters(ctx)
 		}
 		cancel()
-		c.probes.lag.Store(lag)
+		if was := c.probes.lag.Swap(lag); was < 0 && lag >= 0 {
+			c.client.ForceMetadataRefresh() // left alone, the client may not look for a missing topic for minutes
+		}
 		if err != nil && c.life.Err() == nil {
 			c.probes.failures.Inc()
 			c.probes.surveyLog.Do(func() { c.opts.Log.Error("Kafka is not fit to consume from", "error", err) })
