@@ -80,20 +80,16 @@ func Open(opts Options) (*DB, error) {
 	return &DB{DB: pool, Name: name}, nil
 }
 
-// Watch adds the gauges questd_<part>_mysql_connections_in_use and _limit, summed over the pools.
+// Watch adds the pool mysql:<part> to the metrics. Of several, it shows the one that is most in use.
 func Watch(metrics *capture.Metrics, part string, pools ...*DB) {
-	sum := func(of func(sql.DBStats) int) func() float64 {
-		return func() (total float64) {
-			for _, pool := range pools {
-				total += float64(of(pool.Stats()))
+	metrics.Pool("mysql:"+part, func() (inUse, size int) {
+		for _, pool := range pools {
+			if stats := pool.Stats(); stats.InUse >= inUse {
+				inUse, size = stats.InUse, stats.MaxOpenConnections
 			}
-			return total
 		}
-	}
-	metrics.Gauge(part+"_mysql_connections_in_use", "MySQL connections that are busy.",
-		sum(func(s sql.DBStats) int { return s.InUse }))
-	metrics.Gauge(part+"_mysql_connections_limit", "MySQL connections that may be open.",
-		sum(func(s sql.DBStats) int { return s.MaxOpenConnections }))
+		return inUse, size
+	})
 }
 
 // Number returns the server's error number in err, or 0 if the server did not give one.
