@@ -4,11 +4,16 @@ import (
 	"context"
 
 	"github.com/questd/questd/internal/ops"
+	"github.com/questd/questd/internal/transfer"
 )
 
-func (n *Node) wireOps(context.Context) error {
+func (n *Node) wireOps(ctx context.Context) error {
+	if err := transfer.CheckWhole(ctx, n.store); err != nil {
+		return err
+	}
 	desk := &ops.Desk{
-		Service: n.service, Store: n.store, Everyone: n.everyone, Registry: n.registry, Node: n.name, Metrics: n.metrics, Log: n.log,
+		Service: n.service, Store: n.store, Everyone: n.everyone, Registry: n.registry, History: n.httpOptions.History,
+		Node: n.name, Metrics: n.metrics, Log: n.log,
 	}
 	n.httpOptions.Ops, n.jobs = desk, append(n.jobs, desk.Run)
 	return nil

@@ -8,12 +8,20 @@ import (
 	"time"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/explain"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/history"
+	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/registry"
 	"github.com/questd/questd/internal/store"
 )
+
+// History is where a grant is found once it has been acknowledged.
+type History interface {
+	Entries(ctx context.Context, player string, q history.Query) (history.EntryPage, error)
+}
 
 // Desk does operators' actions, and runs this node's share of the jobs. Its fields are set before its first use.
 type Desk struct {
@@ -21,11 +29,10 @@ type Desk struct {
 	Store    store.Store
 	Everyone store.Walker
 	Registry *registry.Registry
-	// Granted finds a grant in the player's history, or returns nil. It is nil where no history is kept.
-	Granted func(ctx context.Context, player, id string) ([]byte, error)
-	Node    string
-	Metrics *capture.Metrics
-	Log     *slog.Logger
+	History  History
+	Node     string
+	Metrics  *capture.Metrics
+	Log      *slog.Logger
 }
 
 // Act does one action on one player. With a key, a repeat within a day gets the first answer.
@@ -92,13 +99,29 @@ func (d *Desk) oldGrant(ctx context.Context, player, id string) (*call.OldGrant,
 	grant := new(call.OldGrant)
 	if i := slices.IndexFunc(pending, func(g store.Grant) bool { return g.ID == id }); i >= 0 {
 		grant.JSON = pending[i].JSON
-	} else if d.Granted != nil {
-		if grant.JSON, err = d.Granted(ctx, player, id); err != nil {
-			return nil, err
-		}
+	} else if grant.JSON, err = d.granted(ctx, player, id); err != nil {
+		return nil, err
 	}
 	if grant.JSON == nil {
 		return nil, fault.New(fault.NotFound, "grant %.64q is neither pending for this player nor in the player's history", id)
 	}
 	return grant, json.Unmarshal(grant.JSON, grant)
+}
+
+// granted returns a grant from the history as it was first sent, or nil.
+func (d *Desk) granted(ctx context.Context, player, id string) ([]byte, error) {
+	query := history.Query{Kinds: []history.Kind{history.KindGrant}, Paging: history.Paging{Limit: 500}}
+	for {
+		page, err := d.History.Entries(ctx, player, query)
+		if i := slices.IndexFunc(page.Entries, func(e history.Entry) bool { return e.GrantID == id }); i >= 0 {
+			e := page.Entries[i]
+			return jsonout.Must(client.Grant{
+				ID: id, Player: player, Item: e.Item, Amount: e.Amount, Time: e.Time.UTC(), Reason: e.Reason,
+				Quest: e.Quest, Task: e.Task, Period: e.Period, Run: e.Run, Box: e.Box,
+			}), nil
+		}
+		if query.Cursor = page.Next; err != nil || page.Next == "" {
+			return nil, err
+		}
+	}
 }

@@ -57,3 +57,6 @@ func Unpack(value []byte) ([]byte, error) {
 	}
 	return plain, err
 }
+
+// Pack returns the stored form of a value's JSON.
+func Pack(plain []byte) []byte { return Style{}.pack(plain, 0) }

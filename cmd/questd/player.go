@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/questd/questd/internal/apiclient"
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/explain"
+	"github.com/questd/questd/internal/httpapi"
+)
+
+type playerCommand struct {
+	SetProgress playerAction[setProgressArgs] `cmd:"" help:"Set a task's progress."`
+	Complete    playerAction[completeArgs]    `cmd:"" help:"Complete a task, or a whole quest."`
+	Reset       playerAction[resetArgs]       `cmd:"" help:"Begin a quest again."`
+	Reissue     playerAction[reissueArgs]     `cmd:"" help:"Make a grant pending again, under its old id."`
+	Retry       playerAction[retryArgs]       `cmd:"" help:"Deliver the pending grants now."`
+	Export      playerExportCommand           `cmd:"" help:"Print all that any tier holds about the player, as JSON."`
+	Erase       playerAction[eraseArgs]       `cmd:"" help:"Erase the player from every tier. This cannot be undone."`
+}
+
+// actionArgs is an action's arguments, which are the same for one player and for a job.
+type actionArgs interface{ operation() call.Operation }
+
+// target is QUEST or QUEST/TASK.
+type target struct{ quest, task *uint32 }
+
+func (t *target) UnmarshalText(text []byte) error {
+	quest, task, hasTask := strings.Cut(string(text), "/")
+	q, err := strconv.ParseUint(quest, 10, 32)
+	if t.quest = new(uint32(q)); err == nil && hasTask {
+		q, err = strconv.ParseUint(task, 10, 32)
+		t.task = new(uint32(q))
+	}
+	if err != nil {
+		return fmt.Errorf("%q is not a quest such as 1001, or a task such as 1001/2", text)
+	}
+	return nil
+}
+
+type setProgressArgs struct {
+	Task     target `arg:"" help:"As QUEST/TASK."`
+	Progress int64  `arg:"" help:"The new count."`
+	Part     int    `env:"-" placeholder:"N" help:"Which, from 1, if the task counts several things."`
+}
+
+func (a setProgressArgs) operation() call.Operation {
+	return call.Operation{Action: call.SetProgress, Quest: a.Task.quest, Task: a.Task.task, Progress: &a.Progress, Part: a.Part}
+}
+
+type completeArgs struct {
+	Quest target `arg:"" help:"As QUEST, or QUEST/TASK."`
+	Claim bool   `env:"-" help:"Claim for the player too."`
+}
+
+func (a completeArgs) operation() call.Operation {
+	return call.Operation{Action: call.Complete, Quest: a.Quest.quest, Task: a.Quest.task, Claim: a.Claim}
+}
+
+type resetArgs struct {
+	Quest   uint32 `arg:"" help:"The quest."`
+	Rewards string `env:"-" required:"" enum:"once,again" placeholder:"once|again" help:"Whether what was paid can be earned again."`
+}
+
+func (a resetArgs) operation() call.Operation {
+	return call.Operation{Action: call.Reset, Quest: &a.Quest, RewardsAgain: new(a.Rewards == "again")}
+}
+
+type reissueArgs struct {
+	Grant string `arg:"" help:"The grant's id, as history shows it."`
+}
+
+func (a reissueArgs) operation() call.Operation {
+	return call.Operation{Action: call.ReissueGrant, Grant: a.Grant}
+}
+
+type retryArgs struct{}
+
+func (retryArgs) operation() call.Operation { return call.Operation{Action: call.RetryDelivery} }
+
+type eraseArgs struct{}
+
+func (eraseArgs) operation() call.Operation { return call.Operation{Action: call.ErasePlayer} }
+
+type actionFlags struct {
+	DryRun bool   `env:"-" help:"Say what would happen, and change nothing."`
+	Key    string `name:"idempotency-key" env:"-" placeholder:"TEXT" help:"A second run with the same key does nothing more."`
+	support
+}
+
+type playerAction[A actionArgs] struct {
+	Player string `arg:"" help:"The player."`
+	Args   A      `embed:""`
+	actionFlags
+}
+
+func (c *playerAction[A]) Run(ctx context.Context) error {
+	op := c.Args.operation()
+	op.DryRun = c.DryRun
+	return show(ctx, &c.support, keyed(adminPlayer(c.Player, "/actions"), c.Key), op, func(r *explain.ActionResult) {
+		switch {
+		case !r.Changed:
+			sayf("There is nothing to change for player %s.", r.Player)
+		case r.DryRun:
+			sayf("Dry run: %s would change player %s.", op.Action, r.Player)
+		default:
+			sayf("Done: %s for player %s.", op.Action, r.Player)
+		}
+		printStandings(r.Quests)
+		printEffects(r.Effects)
+	})
+}
+
+type playerExportCommand struct {
+	Player string `arg:"" help:"The player."`
+	remote
+}
+
+func (c *playerExportCommand) Run(ctx context.Context) error {
+	dump, err := ask[json.RawMessage](ctx, &c.remote, apiclient.Request{Method: http.MethodGet, Path: adminPlayer(c.Player, "")}, nil)
+	if err != nil {
+		return err
+	}
+	return printIndented(dump)
+}
+
+type owedCommand struct {
+	Failing bool `env:"-" help:"Only those whose last delivery failed."`
+	remote
+}
+
+func (c *owedCommand) Run(ctx context.Context) error {
+	table := newTable("PLAYER", "PENDING", "TRIES", "DUE", "REFUSAL")
+	for cursor, first := "", true; first || cursor != ""; first = false {
+		query := url.Values{"cursor": {cursor}, "failing": {strconv.FormatBool(c.Failing)}}
+		page, err := ask[httpapi.OwedPage](ctx, &c.remote, apiclient.Request{Method: http.MethodGet, Path: "/v1/admin/owed", Query: query}, nil)
+		if cursor = page.Next; err != nil {
+			return err
+		}
+		for _, o := range page.Owed {
+			fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\n", harmless(o.Player), o.Pending, o.Tries, o.Due.Format(time.RFC3339), harmless(o.Refusal))
+		}
+	}
+	return table.Flush()
+}
