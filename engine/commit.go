@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/questd/questd/internal/call"
@@ -12,7 +13,7 @@ import (
 // commit writes every job that has something to write, frees every lock, and tells the results.
 func (w *worker) commit(jobs []*job) {
 	w.writes = w.writes[:0]
-	nowMs := w.nowMs()
+	nowMs := int64(math.MaxInt64)
 	for _, j := range jobs {
 		if j.over {
 			j.clearWrite() // all that is left is to unlock
@@ -26,6 +27,7 @@ func (w *worker) commit(jobs []*job) {
 	if len(w.writes) == 0 {
 		return
 	}
+	nowMs = min(nowMs, w.nowMs())
 	failed := w.roundTrip(w.probes.commit.Observe, func(ctx context.Context) { w.opts.Store.Commit(ctx, w.token, nowMs, w.writes) })
 	for _, j := range jobs {
 		switch result := j.write.Result; {

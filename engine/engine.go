@@ -73,6 +73,8 @@ type Options struct {
 	Share func() []int
 	// Now is the clock that quests run on. Waits and timeouts always use the real one.
 	Now func() time.Time
+	// Yield, if set, is called before and after a player's slow work off the lanes. A simulation orders players by it.
+	Yield func(player string)
 
 	Lanes      int
 	QueueDepth int // pushes per lane

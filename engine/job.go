@@ -1,9 +1,10 @@
 package engine
 
 import (
-	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/effect"
@@ -144,7 +145,8 @@ func (w *worker) putOff(j *job, why *fault.Error, callers, unattended time.Durat
 	}
 	j.State.tries++
 	backoff := min(time.Millisecond<<min(j.State.tries, 10), maxBackoff)
-	j.Delay = backoff/2 + rand.N(backoff/2)
+	// The token differs by node and batch, which spreads rivals' retries as chance would, and a simulation replays.
+	j.Delay = backoff/2 + time.Duration(xxhash.Sum64String(w.token+j.Player)>>1)%(backoff/2)
 }
 
 // park runs something slow off the lane, and the turn again after it.
@@ -153,6 +155,12 @@ func (w *worker) park(j *job, slow func(state *turnState) error) {
 		w.retry(j, fault.New(fault.Unavailable, "what the player's quests need did not arrive in time"))
 	}
 	j.State.tries++
-	state := &j.State
-	j.over, j.Wait = true, func() { state.failed = fault.From(slow(state)) }
+	state, player, yield := &j.State, j.Player, w.opts.Yield
+	j.over, j.Wait = true, func() {
+		if yield != nil {
+			yield(player)
+			defer yield(player)
+		}
+		state.failed = fault.From(slow(state))
+	}
 }

@@ -60,7 +60,7 @@ func (q *quest) payOff(live *def.Quest) {
 			continue
 		}
 		t.rec.Held = false
-		for t.step() || !q.def.Drop && t.claimFor("unclaimed") { //nolint:revive // a carry may have earned several runs
+		for t.step() || !q.def.Drop && t.claimFor("unclaimed") { // a carry may have earned several runs
 		}
 		if t.asked = true; t.rec.State == record.Claimable {
 			if !q.def.Drop && t.unsure(def.Claim) {

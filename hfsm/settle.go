@@ -84,7 +84,7 @@ func (q *quest) catchUp() {
 		}
 		m.nowMs, m.eve = at, true
 		q.fireDeadlines()
-		for q.boundary() <= at && q.lastClaims() { //nolint:revive // each round claims what the last one unlocked
+		for q.boundary() <= at && q.lastClaims() { // each round claims what the last one unlocked
 		}
 		m.eve = false
 		q.cross()

@@ -173,7 +173,7 @@ func TestBadScenariosAreRefusedWithTheirLine(t *testing.T) {
 		{preamble + "  - claim: 1", "s.yaml:6", "QUEST/TASK"},
 		{preamble + "  - {accept: 1/1, option: bow}", "s.yaml:6", "only with claim"},
 		{preamble + "  - {claim: 1/1, error: wrong}", "s.yaml:6", "unknown error code"},
-		{preamble + "  - claim_all: {clas: daily}", "s.yaml:6", `unknown field "clas"`},
+		{preamble + "  - claim_all: {klass: daily}", "s.yaml:6", `unknown field "klass"`},
 		{preamble + "  - expect: {}", "s.yaml:6", "empty"},
 		{preamble + "  - expect: {1: claimable}", "s.yaml:6", "not a state"},
 		{preamble + "  - expect: {1: done, 1: active}", "s.yaml:6", "twice"},

@@ -101,11 +101,10 @@ const (
 	HistoryOutbox Outbox = iota
 	TeamOutbox
 	MessageOutbox
-	StatsOutbox
 	OutboxCount
 )
 
-func (o Outbox) String() string { return [...]string{"history", "teams", "messages", "stats"}[o] }
+func (o Outbox) String() string { return [...]string{"history", "teams", "messages"}[o] }
 
 // Entry is the lines of one commit in one partition.
 type Entry struct {

@@ -157,7 +157,7 @@ func TestOutboxes(t *testing.T) {
 			equal(t, "trimmed", d.read(history, 9, 0), entries[1:])
 		}
 		d.check(d.TrimOutbox(t.Context(), history, 0, math.MaxInt64))
-		d.check(d.TrimOutbox(t.Context(), store.StatsOutbox, 0, 5))
+		d.check(d.TrimOutbox(t.Context(), store.MessageOutbox, 0, 5))
 		equal(t, "backlog", d.backlog().Outbox, [store.OutboxCount]int64{0, 1})
 		d.write(store.Committed, say("a", "7\n"))
 		equal(t, "Seq goes on", d.read(history, 9, 0), []store.Entry{{Seq: 3, Lines: []byte("7\n")}})

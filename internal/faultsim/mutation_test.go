@@ -1,0 +1,51 @@
+//go:build soak
+
+package faultsim
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// Each guard is taken out of a build in turn, to show that the simulation can fail.
+func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
+	for _, m := range []struct{ guard, file, text string }{
+		{"the lock's fence", "commit.lua", `if fence == LOCKED and holder ~= token then return 'f' end`},
+		{"the revision's fence", "commit.lua", ` or (call('HGET', hash, 'r') or '0') ~= old_rev`},
+		{"the receipt", "commit.lua", `if earlier then return earlier end`},
+		{"the id check", "commit.lua", `and any_seen() then return 's'`},
+		{"the sink's version check", "cold.go", `redis.pcall('HGET', hash, 'r') ~= ARGV[3] or `},
+	} {
+		t.Run(m.guard, func(t *testing.T) {
+			path := must(filepath.Abs(filepath.Join("../redisstore", m.file)))
+			source := string(must(os.ReadFile(path)))
+			if strings.Count(source, m.text) != 1 {
+				t.Fatalf("%s no longer holds %q once", m.file, m.text)
+			}
+			rest := ""
+			if strings.HasPrefix(m.text, "and ") {
+				rest = "then" // keeps the statement whole
+			}
+			mutant, overlay := filepath.Join(t.TempDir(), m.file), filepath.Join(t.TempDir(), "overlay.json")
+			for file, data := range map[string][]byte{
+				mutant:  []byte(strings.Replace(source, m.text, rest, 1)),
+				overlay: must(json.Marshal(map[string]map[string]string{"Replace": {path: mutant}})),
+			} {
+				if err := os.WriteFile(file, data, 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			printed, _ := exec.Command("go", "test", "-overlay", overlay, "-count=1", "-failfast", "-run", "FaultsChange", ".", "-seeds", "60").CombinedOutput()
+			caught := regexp.MustCompile(`(?s)FAIL: \w+/(seed=\d+).*?(counted \d times|only without faults|was answered)`).FindSubmatch(printed)
+			if caught == nil {
+				t.Fatalf("not caught:\n%s", printed)
+			}
+			t.Logf("caught at %s: %s", caught[1], caught[2])
+		})
+	}
+}
