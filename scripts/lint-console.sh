@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../internal/console"
 
 if ! command -v npm >/dev/null; then
-  echo "Put Node 20.19 or later, with npm, on PATH and run again." >&2
+  echo "Put Node 20 or later, with npm, on PATH and run again." >&2
   exit 1
 fi
 if [[ ! _lint/node_modules/.package-lock.json -nt _lint/package-lock.json ]]; then

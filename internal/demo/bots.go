@@ -29,6 +29,7 @@ type bot struct {
 	service      call.Service
 	name         string
 	level, score int64
+	unpaid       bool // its grants are never acknowledged, so that some are always pending
 }
 
 // Play lets the bots take turns, until ctx ends.
@@ -40,7 +41,7 @@ func Play(ctx context.Context, service call.Service) {
 	defer turns.Stop()
 	for turn := 0; ; turn++ {
 		if len(bots) < botCount {
-			b := &bot{service: service, name: fmt.Sprintf("bot-%d", len(bots)+1), level: 1, score: 1000}
+			b := &bot{service: service, name: fmt.Sprintf("bot-%d", len(bots)+1), level: 1, score: 1000, unpaid: len(bots)%10 == 9}
 			b.join(ctx)
 			bots = append(bots, b)
 		}
@@ -88,6 +89,8 @@ func (b *bot) turn(ctx context.Context) {
 		b.set("level", b.level)
 	case roll < 87:
 		b.add("pay", pick[int64](99, 499, 999, 4999))
+	case roll < 91:
+		b.browse(ctx)
 	default:
 		b.collect(ctx)
 	}
@@ -111,12 +114,37 @@ func (b *bot) battle() {
 	}
 }
 
+// browse opens the quest screen, and does there what claim-all does not: accepts, chooses, and now and then gives up.
+func (b *bot) browse(ctx context.Context) {
+	body, err := call.Do(ctx, b.service, &call.Request{Op: call.Quests, Player: b.name})
+	var lobby client.Lobby
+	if err != nil || json.Unmarshal(body, &lobby) != nil {
+		return
+	}
+	for _, quest := range lobby.Quests {
+		for _, task := range quest.Tasks {
+			req := &call.Request{Player: b.name, Quest: &quest.ID, Task: task.ID}
+			switch {
+			case task.State == "available":
+				req.Op = call.Accept
+			case task.State == "claimable" && len(task.Options) > 0:
+				req.Op, req.Option = call.Claim, pick(task.Options...).Name
+			case task.State == "active" && quest.Class == "challenge" && rand.N(2) == 0:
+				req.Op = call.Abandon
+			default:
+				continue
+			}
+			_, _ = call.Do(ctx, b.service, req)
+		}
+	}
+}
+
 // collect also plays the game's server, which hands grants over and acknowledges them.
 func (b *bot) collect(ctx context.Context) {
 	_, _ = call.Do(ctx, b.service, &call.Request{Op: call.ClaimAll, Player: b.name})
 	body, err := call.Do(ctx, b.service, &call.Request{Op: call.Grants, Player: b.name})
 	var pending struct{ Grants []client.Grant }
-	if err != nil || json.Unmarshal(body, &pending) != nil || len(pending.Grants) == 0 {
+	if err != nil || json.Unmarshal(body, &pending) != nil || len(pending.Grants) == 0 || b.unpaid {
 		return
 	}
 	ack := &call.Request{Op: call.AckGrants, Player: b.name}

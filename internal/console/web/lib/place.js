@@ -23,6 +23,9 @@ export function go(page, params) {
   location.hash = href(page, params);
 }
 
+/** Shows the current page afresh. */
+export const reopen = () => dispatchEvent(new Event("hashchange"));
+
 export function here() {
   const [, page = "", query = ""] = /^#\/([^?]*)(.*)$/.exec(location.hash) ?? [];
   return { page: page || "overview", params: new URLSearchParams(query) };

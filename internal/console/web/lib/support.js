@@ -5,7 +5,7 @@ import { get, path, send } from "./api.js";
 /** @import { Int } from "./json.js" */
 /** @typedef {{code: string, task?: number, text: string}} Cause */
 /** @typedef {{id: number, name?: string, state: string, progress: Int, target: Int, why: string}} TaskFinding */
-/** @typedef {{id: number, name?: string, state: string, why: Cause, counted: boolean, steps: Cause[], tasks: TaskFinding[]}} QuestFinding */
+/** @typedef {{id: number, name?: string, state: string, period?: string, why: Cause, counted: boolean, steps: Cause[], tasks: TaskFinding[]}} QuestFinding */
 /** @typedef {{quest: number, task?: number, from: string, to: string, reason: string, shadow?: boolean}} Transition */
 /** @typedef {{item: string, amount: Int, quest?: number, task?: number, box?: string, id?: string, withheld?: string}} Payout */
 /** @typedef {{quests: QuestFinding[], moves: Transition[], grants: Payout[]}} Effects */
@@ -30,8 +30,9 @@ import { get, path, send } from "./api.js";
 /** @type {(player: string, event?: GameEvent) => Promise<Explanation>} with no event, it says how the player stands */
 export const explain = (player, event) => send("POST", path`v1/admin/players/${player}/explain`, { body: event });
 
-/** @type {(player: string, operation: Operation, reason?: string) => Promise<ActionResult>} */
-export const act = (player, operation, reason) => send("POST", path`v1/admin/players/${player}/actions`, { body: operation, reason });
+/** @type {(player: string, operation: Operation, reason?: string, key?: string) => Promise<ActionResult>} under one key it acts once */
+export const act = (player, operation, reason, key) =>
+  send("POST", path`v1/admin/players/${player}/actions`, { body: operation, reason, headers: key ? { "Idempotency-Key": key } : {} });
 
 /** @type {(player: string) => Promise<Trace>} */
 export const getTrace = (player) => get(path`v1/admin/players/${player}/trace`);

@@ -14,6 +14,8 @@ import { reportView } from "../parts/report.js";
 import { badge, card, notice, pageHead } from "../parts/widgets.js";
 import { catalogTabs } from "./versions.js";
 
+/** @import { Folder } from "../lib/catalog.js" */
+
 export async function catalogPage() {
   const page = h("div", "stack");
   const open = async () => fill(page, workbench(await draft.open(), open));
@@ -22,7 +24,7 @@ export async function catalogPage() {
 }
 
 /**
- * @param {import("../lib/catalog.js").Folder} folder
+ * @param {Folder} folder
  * @param {() => Promise<void>} reopen
  */
 function workbench(folder, reopen) {
@@ -31,7 +33,7 @@ function workbench(folder, reopen) {
   const edited = badge("unpublished changes", "warn");
   edited.hidden = !draft.edited();
   let edits = 0;
-  const files = folderEditor(folder.files, !may("operator"), () => {
+  const files = folderEditor(folder.files, !may("operator"), verdict, () => {
     edits++;
     draft.keep(folder);
     edited.hidden = false;
@@ -97,7 +99,6 @@ function workbench(folder, reopen) {
       button("Review and publish", review, { class: "primary" }),
     ]),
     catalogTabs("catalog"),
-    verdict,
     card(null, files.element),
     changes,
   ];

@@ -2,13 +2,14 @@
 
 import { getOutline } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
-import { go, href } from "../lib/place.js";
+import { go, href, reopen } from "../lib/place.js";
 import { getTier } from "../lib/player.js";
 import { may } from "../lib/session.js";
+import { explain } from "../lib/support.js";
 import { erase } from "../parts/actions.js";
 import { button, tabs } from "../parts/controls.js";
 import { eventForm } from "../parts/eventform.js";
-import { badge, idText, notice, pageHead, time } from "../parts/widgets.js";
+import { badge, card, idText, notice, pageHead, time } from "../parts/widgets.js";
 import { historyTab } from "./player/history.js";
 import { questsTab } from "./player/quests.js";
 import { exportPlayer, storedTab } from "./player/stored.js";
@@ -44,6 +45,20 @@ export async function playerPage({ params, signal }) {
       may("operator") && button("Erase", () => erase(id).then((erased) => erased && go("players")), { class: "danger" })),
     tier === "none" && notice("warn", "No progress is stored under this id, so it looks like a new player's. Ids are exact: 007 is not 7, and case and spaces count."),
     tabs(sections.map((section) => [section[1], href("player", { id, tab: section[0] }), section === current])),
-    h("div", "stack", await current?.[2](id, signal)),
+    h("div", "stack", tier === "cold" && current === sections[0] ? sunk(id) : await current?.[2](id, signal)),
   ];
+}
+
+/**
+ * Reading a sunk player's quests thaws them, which opening a page should not do unasked.
+ * @param {string} id
+ */
+function sunk(id) {
+  const thaw = async () => {
+    await explain(id);
+    reopen();
+  };
+  return card("This player is sunk",
+    h("p", "", "Reading their quests brings them back to the hot tier, as their own return would. History and Stored data leave them where they are."),
+    h("div", "", button("Bring back and show", thaw, { class: "primary" })));
 }

@@ -20,7 +20,7 @@ import { amounts, card, facts, muted, nameOf, pageHead, time } from "../parts/wi
 /** @type {Record<string, {verb: string, effect: string}>} */
 const modes = {
   live: { verb: "Make live", effect: "Players see it, and it counts and pays." },
-  paused: { verb: "Pause", effect: "It counts nothing, and keeps the progress that players have." },
+  paused: { verb: "Pause", effect: "It is hidden, and nothing in it moves. Players keep their progress." },
   shadow: { verb: "Shadow", effect: "It is hidden and pays nothing, but counts, and reports what it would pay." },
 };
 

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { counted, exact } from "../lib/format.js";
 import { href } from "../lib/place.js";
 import { getModes, getStats } from "../lib/stats.js";
-import { censusNote, stateBar } from "../parts/census.js";
+import { censusNote, stateBar, stateLegend } from "../parts/census.js";
 import { input } from "../parts/controls.js";
 import { prerequisiteGraph } from "../parts/graph.js";
 import { live } from "../parts/live.js";
@@ -49,7 +49,7 @@ export async function questsPage({ signal }) {
           ["Done", (quest) => exact(states(quest).done ?? 0), "right"],
         ]),
         found.length > maxRows && h("p", "muted small", `These are the first ${maxRows} of ${exact(found.length)}. Search to see others.`),
-        censusNote(stats),
+        h("div", "row apart", censusNote(stats), stateLegend()),
       ];
     },
   });

@@ -8,11 +8,13 @@ import { confirmAction } from "./confirm.js";
 import { field, input } from "./controls.js";
 import { effectsView } from "./explanation.js";
 import { operationFields } from "./operation.js";
-import { idText, nameOf, notice } from "./widgets.js";
+import { idText, muted, nameOf, notice } from "./widgets.js";
 
 /** @import { QuestFinding } from "../lib/support.js" */
 
 const previewDelayMs = 400;
+
+const waiting = () => muted("Once the fields are filled in, a dry run shows here what would happen.");
 
 /**
  * Sets progress in a quest, completes it or resets it. A dry run shows what the choices would do.
@@ -20,12 +22,14 @@ const previewDelayMs = 400;
  * @param {QuestFinding} quest
  */
 export function fixQuest(player, quest) {
-  const choices = operationFields(["set_progress", "complete", "reset"], quest);
-  const preview = h("div", { "aria-live": "polite" });
+  const choices = operationFields(["set_progress", "complete", "reset"], { ...quest, tasks: quest.tasks.filter(({ state }) => state !== "undealt") });
+  const preview = h("div", { class: "preview", "aria-live": "polite" }, waiting());
+  // If an answer is lost and the user presses again, a task that loops must not be completed twice.
+  const nonce = crypto.getRandomValues(new Uint32Array(4)).join("-");
   let latest = 0;
   choices.element.addEventListener("input", () => {
     const turn = ++latest;
-    fill(preview);
+    fill(preview, waiting());
     setTimeout(async () => {
       if (turn !== latest || !preview.isConnected || choices.element.querySelector(":invalid")) return;
       const view = await dryRun().catch((error) => notice("warn", messageOf(error)));
@@ -35,16 +39,19 @@ export function fixQuest(player, quest) {
 
   async function dryRun() {
     const result = await act(player, { ...choices.read(), dry_run: true });
-    const more = result.moves.length + result.grants.length > 0;
+    const more = result.grants.length > 0 || result.moves.some(({ from, to }) => from !== to);
     const verdict = !result.changed ? "This would change nothing." : more ? "This would happen:" : "This would change progress only, and pay nothing.";
-    return notice("info", h("div", "stack tight", h("b", "", verdict), effectsView(result)));
+    return h("div", "stack tight", h("b", "", verdict), effectsView(result));
   }
 
   return confirmAction({
     title: `Change ${nameOf(quest, "Quest")}`,
     verb: "Apply",
     content: [h("p", "", "For the player ", h("b", "", idText(player)), "."), choices.element, preview],
-    run: async (reason) => ((await act(player, choices.read(), reason)).changed ? "The quest has been changed." : "There was nothing to change."),
+    run: async (reason) => {
+      const result = await act(player, choices.read(), reason, `${nonce}-${latest}`);
+      return result.changed ? "The quest has been changed." : "There was nothing to change.";
+    },
   });
 }
 

@@ -15,9 +15,10 @@ export function stateBar(states) {
     order.filter((state) => state !== "hidden").map((state) => ({ fraction: share(states[state] ?? 0, all), tone: toneOf(state) })));
 }
 
-/** @param {Record<string, number>} states of a quest */
+/** @param {Record<string, number>} [states] of a quest; without them it only names the colours */
 export function stateLegend(states) {
-  return h("div", "row legend", order.map((state) => h("span", `tone-${toneOf(state)}`, `${state} `, h("b", "", exact(states[state] ?? 0)))));
+  return h("div", "row legend", order.map((state) =>
+    h("span", state === "hidden" ? "" : `tone-${toneOf(state)}`, `${state} `, states && h("b", "", exact(states[state] ?? 0)))));
 }
 
 /** @param {QuestStats} stats */

@@ -36,8 +36,9 @@ export function effectsView({ quests, moves, grants }) {
     return at.task ? `${name} / ${nameOf(quest?.tasks.find(({ id }) => id === at.task) ?? { id: at.task }, "Task")}` : name;
   };
   return h("div", "stack tight",
-    moves.map((move) => h("p", "", badge(move.from), " → ", badge(move.to), ` ${place(move)} `, move.shadow && muted("in shadow"))),
     grants.map((grant) => h("p", "",
       h("b", "", `${exact(grant.amount)} ${grant.item}`), grant.box && grant.quest ? ` into ${grant.box}` : null, ` from ${place(grant)} `,
-      grant.withheld && badge(`withheld: ${words(grant.withheld).toLowerCase()}`, "warn"))));
+      grant.withheld && badge(`withheld: ${words(grant.withheld).toLowerCase()}`, "warn"))),
+    moves.filter(({ from, to }) => from !== to).map((move) =>
+      h("p", "", badge(move.from), " → ", badge(move.to), ` ${place(move)} `, move.shadow && muted("in shadow"))));
 }

@@ -8,15 +8,20 @@ import { muted } from "./widgets.js";
 /** @import { CatalogProblem } from "../lib/api.js" */
 /** @import { CatalogFile } from "../lib/catalog.js" */
 
+const baseOf = (/** @type {string} */ name) => name.slice(Math.max(name.lastIndexOf("/"), name.lastIndexOf("\\")) + 1);
+
 /**
  * @param {CatalogFile[]} files at least one; they are changed in place
  * @param {boolean} readOnly
+ * @param {HTMLElement} verdict goes under the text, so that the text stays put when it comes and goes
  * @param {() => void} onEdit
  */
-export function folderEditor(files, readOnly, onEdit) {
+export function folderEditor(files, readOnly, verdict, onEdit) {
   const names = h("div", { class: "row files", role: "group", "aria-label": "Files" });
   const list = h("div", "stack tight problems");
   let current = files[0];
+  /** @type {Map<string, CatalogFile[]>} */
+  let namesakes = new Map();
   /** @type {CatalogProblem[]} */
   let problems = [];
   /** @type {"bad" | "warn"} */
@@ -24,9 +29,13 @@ export function folderEditor(files, readOnly, onEdit) {
 
   const text = editor((edited) => {
     if (current) current.text = edited;
-    text.mark([]); // their lines may have moved
+    problems = problems.filter(({ file }) => file !== current?.name); // their lines may have moved
+    text.mark([]);
     onEdit();
   }, readOnly);
+
+  /** Leaves out a name's folders, unless another file would then look the same. */
+  const brief = (/** @type {string} */ name) => (namesakes.get(baseOf(name))?.length === 1 ? baseOf(name) : name);
 
   /** @param {CatalogFile | undefined} file */
   function open(file) {
@@ -39,7 +48,8 @@ export function folderEditor(files, readOnly, onEdit) {
 
   /** @param {CatalogFile | undefined} file to open */
   function listFiles(file) {
-    fill(names, files.map((one) => button(one.name, () => open(one), { class: "small" })));
+    namesakes = Map.groupBy(files, ({ name }) => baseOf(name));
+    fill(names, files.map((one) => button(brief(one.name), () => open(one), { class: "small", title: one.name })));
     current = undefined;
     open(file);
   }
@@ -72,6 +82,7 @@ export function folderEditor(files, readOnly, onEdit) {
     element: h("div", "stack",
       h("div", "row apart", names, !readOnly && h("div", "row", button("Add a file", add, { class: "small" }), button("Remove this file", remove, { class: "small" }))),
       text.element,
+      verdict,
       list),
     /**
      * Lists the problems, and goes to the first if they are errors.
@@ -81,7 +92,7 @@ export function folderEditor(files, readOnly, onEdit) {
     show(found, severity) {
       [problems, tone] = [found, severity];
       fill(list, problems.map((problem) => h("button", { type: "button", class: `problem tone-${tone}`, click: () => goTo(problem) },
-        h("code", "toned", [problem.file, problem.line, problem.column].filter(Boolean).join(":")), ` ${problem.message} `, muted(problem.path))));
+        h("code", "toned", [brief(problem.file), problem.line, problem.column].filter(Boolean).join(":")), ` ${problem.message} `, muted(problem.path))));
       if (problems[0] && tone === "bad") goTo(problems[0]);
       else open(current);
     },

@@ -31,7 +31,7 @@ const arrows = [
   { d: "M364 86V130", rule: "abandon", x: 334, y: 112 },
   { d: "M440 86V130", rule: "timeout", x: 468, y: 112 },
   { d: "M770 34V26q0-8-8-8H226q-8 0-8 8V32", rule: "loop", x: 494, y: 12 },
-  { d: "M270 158H242q-8 0-8-8V88", rule: "loop", from: "abandoned" },
+  { d: "M270 158H242q-8 0-8-8V88", rule: "loop", from: "abandoned", x: 253, y: 151 },
   { d: "M478 184V192q0 8-8 8H210q-8 0-8-8V88", rule: "loop", from: "expired", x: 184, y: 146 },
 ];
 

@@ -60,7 +60,7 @@ export async function historyTab(player, signal) {
 function what(entry) {
   switch (entry.kind) {
     case "transition":
-      return h("span", "nowrap", badge(entry.from ?? ""), " → ", badge(entry.to ?? ""));
+      return entry.from === entry.to ? "Progress was changed" : h("span", "nowrap", badge(entry.from ?? ""), " → ", badge(entry.to ?? ""));
     case "grant":
       return ["Granted ", h("b", "", `${exact(entry.amount ?? 0)} ${entry.item}`), h("p", "muted small detail", h("code", "", entry.grant_id))];
     case "message":

@@ -3,7 +3,7 @@
 import { h } from "../../lib/dom.js";
 import { exact } from "../../lib/format.js";
 import { stringify } from "../../lib/json.js";
-import { getBoxes, getGrants, getProfile, getTier } from "../../lib/player.js";
+import { getBoxes, getGrants, getProfile } from "../../lib/player.js";
 import { may } from "../../lib/session.js";
 import { explain } from "../../lib/support.js";
 import { fixQuest, reissue, retryDelivery } from "../../parts/actions.js";
@@ -42,10 +42,8 @@ export function questsTab(player, signal) {
   const belongings = live({
     signal,
     everyMs,
-    // Reading these would bring a sunk player back.
-    load: async () => ((await getTier(player)).tier === "cold" ? null : Promise.all([getGrants(player), getBoxes(player), getProfile(player)])),
-    draw: (all) => (all ? [grantsCard(player, all[0].grants, refresh), boxesCard(all[1].boxes), profileCard(all[2])]
-      : card("In the cold tier", muted("Boxes and the profile are under Stored data until the player returns."))),
+    load: () => Promise.all([getGrants(player), getBoxes(player), getProfile(player)]),
+    draw: ([{ grants }, { boxes }, profile]) => [grantsCard(player, grants, refresh), boxesCard(boxes), profileCard(profile)],
   });
   async function refresh() {
     await Promise.all([quests.refresh(), belongings.refresh()]);
@@ -69,18 +67,23 @@ function questCard(player, quest, refresh) {
     badge(quest.state),
     may("operator") && button("Change", () => fixQuest(player, quest).then(refresh), { class: "small", "aria-label": `Change ${nameOf(quest, "Quest")}` }),
   ];
+  const open = quest.state === "active" || quest.state === "done";
   return card({ title: questLink(quest), aside },
-    quest.state !== "active" && h("p", "muted", quest.why.text),
-    quest.tasks.filter((task) => task.state !== "undealt").map(taskRow));
+    !open && h("p", "", quest.why.text),
+    quest.tasks.filter((task) => task.state !== "undealt").map((task) => taskRow(task, open)),
+    open && quest.period && h("p", "muted small", quest.why.text));
 }
 
-/** @param {TaskFinding} task */
-function taskRow(task) {
+/**
+ * @param {TaskFinding} task
+ * @param {boolean} open whether its quest is; if not, the quest's reason is the task's too
+ */
+function taskRow(task, open) {
   return h("div", "task",
     h("span", "", nameOf(task, "Task"), " ", task.state !== "active" && badge(task.state)),
     h("span", "muted", `${exact(task.progress)} / ${exact(task.target)}`),
     progress(task.progress, task.target, toneOf(task.state)),
-    task.state !== "done" && h("p", "muted small", task.why));
+    task.state !== "done" && (open || task.state !== "locked") && h("p", "muted small", task.why));
 }
 
 /**
