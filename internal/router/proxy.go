@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,8 @@ const (
 	// idleTimeout is below the nodes', so that the router is the one to close.
 	idleTimeout  = time.Minute
 	writeTimeout = 30 * time.Second
+	// spreadTime is two of the polls by which nodes learn of a catalog, a list or a switch.
+	spreadTime = 500 * time.Millisecond
 )
 
 // servedHere picks what the router answers itself: its own health, and events, which it must split by player.
@@ -119,11 +122,22 @@ func (p *proxy) RoundTrip(out *http.Request) (*http.Response, error) {
 			if err != nil {
 				return nil, fault.New(fault.Unavailable, "the node %s did not answer: %v", n.Name, err)
 			}
+			// Its caller sees one server, and expects the next event to meet what was just set.
+			if len(t.nodes) > 1 && response.StatusCode < http.StatusMultipleChoices && spreads(out) {
+				sleep(out.Context(), spreadTime)
+			}
 			return response, nil
 		}
 		p.router.complain("a node's HTTP port cannot be reached", "node", n.Name, "error", err)
 		tried = append(tried, n)
 	}
+}
+
+// spreads reports whether a request changes what every node keeps a copy of.
+func spreads(out *http.Request) bool {
+	rest, admin := strings.CutPrefix(out.URL.Opaque, "/v1/admin/")
+	topic, _, _ := strings.Cut(rest, "/")
+	return admin && out.Method != http.MethodGet && slices.Contains([]string{"catalog", "lists", "switches", "quests"}, topic)
 }
 
 func (p *proxy) try(out *http.Request, n *node, l *link) (*http.Response, error) {
