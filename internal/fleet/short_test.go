@@ -1,0 +1,5 @@
+//go:build unix && !soak
+
+package fleet_test
+
+const faultTurns = 1
