@@ -73,6 +73,9 @@ func (s *Schema) Ensure(ctx context.Context) error {
 	return nil
 }
 
+// Forget makes the next Ensure look again, as after an outage, from which another server may have come back.
+func (s *Schema) Forget() { s.ready.Store(false) }
+
 func (s *Schema) migrate(ctx context.Context) error {
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
