@@ -58,7 +58,36 @@ func (h *History) Audit(ctx context.Context, action call.Action) error {
 		Detail: clip(action.Detail, maxDetail), Reason: clip(action.Reason, maxReason), Status: action.Status,
 	}
 	_, err := h.post(ctx, record)
-	return err
+	for {
+		select {
+		case h.actedOn <- action.Player:
+			return err
+		default:
+			h.takeActedOn()
+		}
+	}
+}
+
+func (h *History) takeActedOn() (player string, ok bool) {
+	select {
+	case player = <-h.actedOn:
+		return player, true
+	default:
+		return "", false
+	}
+}
+
+// catchUpActions lets an operator see what they have just done through this node.
+func (h *History) catchUpActions(ctx context.Context, player string) {
+	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
+	var done []string
+	for ok := true; ok && ctx.Err() == nil; player, ok = h.takeActedOn() {
+		if !slices.Contains(done, player) {
+			h.catchUp(ctx, h.shardOf(player), player)
+			done = append(done, player)
+		}
+	}
 }
 
 // newRecord gives each record of this node a later millisecond than the last, so that their ids keep their order.
@@ -91,13 +120,13 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 		}
 		shards = []*shard{h.shardOf(q.Player)}
 	}
+	if q.Cursor == "" || q.OldestFirst {
+		h.catchUpActions(ctx, q.Player)
+	}
 	actions := []Action{}
 	for _, s := range shards {
 		if err := h.prepare(ctx, s); err != nil {
 			return AuditPage{}, err
-		}
-		if s == h.shardOf(q.Player) && (q.Cursor == "" || q.OldestFirst) {
-			h.catchUp(ctx, s, q.Player)
 		}
 		some, err := s.actions(ctx, &q)
 		if err != nil {

@@ -52,12 +52,7 @@ func (h *History) writeAll(ctx context.Context, items []item) (left []item, err 
 		s := h.shards[index]
 		failure := s.trouble()
 		if failure == nil {
-			if failure = h.pace(ctx, group); failure == nil {
-				failure = h.write(ctx, s, group)
-			}
-			if failure != nil && ctx.Err() == nil {
-				h.report(s, failure)
-			}
+			failure = h.try(ctx, s, group)
 		}
 		if failure != nil {
 			left, err = append(left, group...), errors.Join(err, failure)
@@ -66,6 +61,20 @@ func (h *History) writeAll(ctx context.Context, items []item) (left []item, err 
 		}
 	}
 	return left, err
+}
+
+func (h *History) try(ctx context.Context, s *shard, items []item) error {
+	if err := h.pace(ctx, items); err != nil {
+		return err
+	}
+	began := time.Now()
+	err := h.write(ctx, s, items)
+	if err != nil && ctx.Err() == nil {
+		// A server that answers a ping and stalls every write must leave the spool at least half of the time.
+		s.restUntil.Store(new(time.Now().Add(time.Since(began))))
+		h.report(s, err)
+	}
+	return err
 }
 
 func (h *History) pace(ctx context.Context, items []item) error {
@@ -95,14 +104,14 @@ func (h *History) report(s *shard, err error) {
 // mend looks every beat whether a shard that is down has come back.
 func (h *History) mend(ctx context.Context, s *shard) {
 	for sleep(ctx, h.opts.beat) {
-		if s.trouble() == nil {
+		if until := s.restUntil.Load(); s.trouble() == nil || until != nil && time.Now().Before(*until) {
 			continue
 		}
 		ping, cancelPing := context.WithTimeout(ctx, storeTimeout)
 		err := s.named(s.db.PingContext(ping))
 		if cancelPing(); err == nil {
 			setup, cancelSetup := context.WithTimeout(ctx, setupTimeout)
-			s.prepared.Store(false) // the name may lead to another server now
+			s.forget()
 			err = h.prepare(setup, s)
 			cancelSetup()
 		}

@@ -56,6 +56,8 @@ type Store interface {
 type Options struct {
 	Store Store
 	Node  string // owns the leases; no two nodes may share it
+	// Share lists the partitions that this node should drain just now. Without it the node takes all that are free.
+	Share func() []int
 	Dir   string // for the embedded file, or the spool
 	// DSNs are the shards, in an order that never changes. With none, history is kept in Dir.
 	DSNs []string
@@ -74,7 +76,8 @@ type Options struct {
 	Log     *slog.Logger
 
 	// beat is the unit of every poll, retry and lease: a second, except in tests.
-	beat time.Duration
+	beat         time.Duration
+	startTimeout time.Duration
 }
 
 // History is one node's part in writing the history, and its way to read it.
@@ -90,6 +93,7 @@ type History struct {
 	layoutID   atomic.Pointer[string] // of the shards seen so far
 	held       atomic.Pointer[[]int]  // the partitions that this node drains
 	wake       chan struct{}
+	actedOn    chan string  // the players of this node's latest actions
 	lastRev    atomic.Int64 // of the records that post made
 	complaints sync.Map     // text → *rate.Sometimes
 }
@@ -101,7 +105,7 @@ func Open(ctx context.Context, opts Options) (*History, error) {
 	opts.Keep, opts.KeepAudit = cmp.Or(opts.Keep, defaultKeep), cmp.Or(opts.KeepAudit, Forever)
 	opts.Batch, opts.beat = min(opts.Batch, opts.Rate), cmp.Or(opts.beat, time.Second)
 	h := &History{
-		opts: opts, info: opts.Store.Info(), wake: make(chan struct{}, 1),
+		opts: opts, info: opts.Store.Info(), wake: make(chan struct{}, 1), actedOn: make(chan string, 16),
 		limiter: rate.NewLimiter(rate.Limit(opts.Rate), opts.Batch),
 	}
 	h.held.Store(new([]int))
@@ -144,7 +148,7 @@ func (h *History) open(ctx context.Context) error {
 
 // greet tries every shard once, and fails only on what waiting would not cure.
 func (h *History) greet(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(h.opts.startTimeout, startTimeout))
 	defer cancel()
 	errs := make([]error, len(h.shards))
 	var shards sync.WaitGroup

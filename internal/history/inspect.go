@@ -1,9 +1,7 @@
 package history
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"github.com/questd/questd/internal/mysqldb"
 )
@@ -26,9 +24,4 @@ func Inspector(shards int) func(ctx context.Context, db *mysqldb.DB, index int) 
 		}
 		return h.check(&shard{index: index, name: "it"}, found)
 	}
-}
-
-// TopicName is the topic of the store with this id, unless another is chosen.
-func TopicName(chosen, storeID string) string {
-	return cmp.Or(chosen, "questd-history-"+strings.ToLower(storeID[:min(len(storeID), 8)]))
 }

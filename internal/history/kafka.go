@@ -37,9 +37,14 @@ type topic struct {
 	up                 atomic.Bool
 }
 
+// TopicName is the topic of the store with this id, unless another is chosen.
+// Two games that share brokers must not write each other's history.
+func TopicName(chosen, storeID string) string {
+	return cmp.Or(chosen, "questd-history-"+strings.ToLower(storeID[:min(len(storeID), 8)]))
+}
+
 func openTopic(h *History) (*topic, error) {
-	// Two games that share brokers must not write each other's history.
-	t := &topic{h: h, name: cmp.Or(h.opts.Topic, "questd-history-"+strings.ToLower(h.info.ID[:min(len(h.info.ID), 8)]))}
+	t := &topic{h: h, name: TopicName(h.opts.Topic, h.info.ID)}
 	if !topicName.MatchString(t.name) {
 		return nil, fmt.Errorf("the topic %.64q must be up to 249 letters, digits, dots, dashes and underscores", t.name)
 	}

@@ -28,7 +28,8 @@ func readLabel(ctx context.Context, db querier, lock string) (label, error) {
 	return labels[0], err
 }
 
-// stranded reports whether this node must leave the history to nodes that have the right settings and release.
+// stranded reports whether only other settings or a later release can write the history.
+// Its records then stay in the outbox or the topic, where a node that has those will find them.
 func stranded(err error) bool { return errors.Is(err, errLayout) || errors.Is(err, mysqldb.ErrNewer) }
 
 func misconfigured(err error) bool { return stranded(err) || mysqldb.Misconfigured(err) }
@@ -49,6 +50,14 @@ func (h *History) prepare(ctx context.Context, s *shard) error {
 	}
 	s.prepared.Store(err == nil)
 	return err
+}
+
+// forget makes prepare look again: after an outage the name may lead to another server.
+func (s *shard) forget() {
+	if s.schema != nil {
+		s.schema.Forget()
+	}
+	s.prepared.Store(false)
 }
 
 func (s *shard) label(ctx context.Context) (label, error) {

@@ -192,7 +192,11 @@ func (h *History) catchUp(ctx context.Context, s *shard, player string) {
 			}
 		}
 	}
-	if len(items) > 0 && s.trouble() == nil {
-		_ = h.write(ctx, s, items[:h.fit(items)])
+	for len(items) > 0 && s.trouble() == nil {
+		n := h.fit(items)
+		if h.write(ctx, s, items[:n]) != nil {
+			return
+		}
+		items = items[n:]
 	}
 }

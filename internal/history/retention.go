@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/questd/questd/internal/historyline"
@@ -16,7 +17,7 @@ func (h *History) keepHouse(ctx context.Context) {
 		h.countAside(ctx)
 		pause = houseBeats * h.opts.beat
 		// Whoever drains the first partition prunes MySQL for all, so the job moves when a node dies.
-		if held := *h.held.Load(); h.spool != nil && (len(held) == 0 || held[0] != 0) {
+		if held := *h.held.Load(); h.spool != nil && !slices.Contains(held, 0) {
 			continue
 		}
 		for _, s := range h.shards {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/gofrs/flock"
@@ -35,8 +36,9 @@ type shard struct {
 	mysql  *mysqldb.DB
 	schema *mysqldb.Schema
 
-	prepared atomic.Bool
-	down     atomic.Pointer[error]
+	prepared  atomic.Bool
+	down      atomic.Pointer[error]
+	restUntil atomic.Pointer[time.Time]
 }
 
 // dialect is all in which the SQL of the two databases differs.

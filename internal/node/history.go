@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/questd/questd/internal/fleet"
 	"github.com/questd/questd/internal/history"
 )
 
@@ -40,6 +41,7 @@ func (n *Node) wireHistory(ctx context.Context) error {
 		return fmt.Errorf("%T cannot hold history", n.store)
 	}
 	opts.Node, opts.Dir, opts.Metrics, opts.Log = n.name, cmp.Or(c.Data, DefaultData), n.metrics, n.log
+	opts.Share = n.share(fleet.Players)
 	if c.MySQL != "" && len(c.Kafka) > 0 && c.HistoryTopic != "off" {
 		if opts.Kafka, err = n.kafkaConn().Options(); err != nil {
 			return err
