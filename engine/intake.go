@@ -1,11 +1,12 @@
 package engine
 
 import (
-	"crypto/sha256"
 	"errors"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/def"
@@ -138,9 +139,10 @@ func (e *Engine) check(ev *event.Event, attr *def.Attr) *fault.Error {
 }
 
 // digest is part of the stored format. No attribute's name is empty, which leaves that scope to idempotency keys.
+// It is compared only with the same player's, so it need not stand up to an attacker.
 func digest(scope, text string) store.Digest {
 	buf := make([]byte, 0, 1+event.MaxNameBytes+event.MaxIDBytes)
-	sum := sha256.Sum256(append(append(append(buf, byte(len(scope))), scope...), text...))
+	sum := xxh3.Hash128(append(append(append(buf, byte(len(scope))), scope...), text...)).Bytes()
 	return store.Digest(sum[:len(store.Digest{})])
 }
 

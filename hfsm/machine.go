@@ -42,6 +42,7 @@ type Machine struct {
 	input
 	byIndex []*quest // the opened quests, by their place in the catalog
 	spare   []*quest // spare[:len(opened)] are in use
+	folding record.Counter
 }
 
 // input is the part of a Machine that lasts for one input.

@@ -183,7 +183,7 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 		n := before
 		switch {
 		case !resets:
-			t.fold(c, &n, ev)
+			n = t.fold(c, n, ev)
 		case name == def.Complete && t.reached():
 			n.N = min(n.N, c.AtLeast) // only the carry is lost
 		default:
@@ -204,17 +204,20 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 	}
 }
 
-func (t task) fold(c *def.Cond, n *record.Counter, ev *event.Event) {
+func (t task) fold(c *def.Cond, n record.Counter, ev *event.Event) record.Counter {
 	kind := conditions[c.Kind.Index]
 	var day def.Day
 	if kind.byDay || c.MaxPerDay > 0 {
 		// A live event belongs to the last day counted, even if the player's zone has moved west since.
 		if day = t.q.calendar.DayOf(ev.TimeMs); day < n.Day {
 			if t.q.m.late(ev) {
-				return
+				return n
 			}
 			day = n.Day
 		}
 	}
-	kind.fold(c, n, ev, day)
+	folding := &t.q.m.folding // a pointer to n would allocate
+	*folding = n
+	kind.fold(c, folding, ev, day)
+	return *folding
 }

@@ -18,7 +18,7 @@ func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
 		{"the lock's fence", "commit.lua", `if fence == LOCKED and holder ~= token then return 'f' end`},
 		{"the revision's fence", "commit.lua", ` or (call('HGET', hash, 'r') or '0') ~= old_rev`},
 		{"the receipt", "commit.lua", `if earlier then return earlier end`},
-		{"the id check", "commit.lua", `and any_seen() then return 's'`},
+		{"the id check", "commit.lua", `if seen then return 's', seen end`},
 		{"the sink's version check", "cold.go", `redis.pcall('HGET', hash, 'r') ~= ARGV[3] or `},
 	} {
 		t.Run(m.guard, func(t *testing.T) {
@@ -27,13 +27,9 @@ func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
 			if strings.Count(source, m.text) != 1 {
 				t.Fatalf("%s no longer holds %q once", m.file, m.text)
 			}
-			rest := ""
-			if strings.HasPrefix(m.text, "and ") {
-				rest = "then" // keeps the statement whole
-			}
 			mutant, overlay := filepath.Join(t.TempDir(), m.file), filepath.Join(t.TempDir(), "overlay.json")
 			for file, data := range map[string][]byte{
-				mutant:  []byte(strings.Replace(source, m.text, rest, 1)),
+				mutant:  []byte(strings.Replace(source, m.text, "", 1)),
 				overlay: must(json.Marshal(map[string]map[string]string{"Replace": {path: mutant}})),
 			} {
 				if err := os.WriteFile(file, data, 0o600); err != nil {

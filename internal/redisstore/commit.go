@@ -3,16 +3,21 @@ package redisstore
 import (
 	"context"
 	_ "embed"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/questd/questd/internal/store"
 )
 
-//go:embed commit.lua
-var commitSource string
+var (
+	//go:embed commit.lua
+	commitSource string
+	//go:embed ids.lua
+	idsSource string
 
-var commitScript = newScript(commitSource)
+	commitScript = newScript(strings.Replace(commitSource, "-- include ids.lua", idsSource, 1))
+)
 
 // Commit implements store.Players.
 func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []*store.Write) {
@@ -24,7 +29,8 @@ func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []
 	}
 	var calls []*redis.Cmd
 	var sent [][]*store.Write
-	call := commitCall{nowMs: nowMs, partitions: s.info.Partitions}
+	call := commitCall{words: newWords(), nowMs: nowMs, partitions: s.info.Partitions}
+	defer call.free()
 	for _, group := range byPartition(writes, s.info.Partitions, func(w *store.Write) int { return w.Partition }) {
 		partition := group[0].Partition
 		answerKeys, err := s.answersToErase(ctx, group)
@@ -33,8 +39,8 @@ func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []
 			continue
 		}
 		call.names, call.paired = s.keys.in(partition), s.keys.pairing.known()
-		call.build(token, s.limits, s.spent[partition].take(call.names.receipt(token)), group, answerKeys)
-		calls, sent = append(calls, commitScript.call(ctx, call.keys, call.args...)), append(sent, group)
+		args := call.build(token, s.limits, s.spent[partition].take(call.names.receipt(token)), group, answerKeys)
+		calls, sent = append(calls, redis.NewCmd(ctx, args...)), append(sent, group)
 	}
 	s.run(ctx, commitScript, calls)
 	for i, group := range sent {
@@ -73,8 +79,8 @@ func (s *Store) answersToErase(ctx context.Context, writes []*store.Write) (map[
 			found = map[string][]string{}
 		}
 		names := s.keys.in(w.Partition)
-		err := s.scanIDs(ctx, w.Player, w.Partition, func(digest store.Digest, isAnswer bool, _ int64) {
-			if isAnswer {
+		err := s.scanIDs(ctx, w.Player, w.Partition, func(digest store.Digest, kind byte, _ int64) {
+			if kind == answerKind {
 				found[w.Player] = append(found[w.Player], names.answer(w.Player, digest))
 			}
 		})

@@ -1,35 +1,24 @@
 -- Commits one partition's writes. encode.go builds KEYS and ARGV, and must agree with `read_write`.
 --
--- KEYS   the receipt, each write's lock, spent receipts, the partition's keys in use, each write's keys
--- ARGV   the token, now, the time up to which ids may be pruned, the receipt's span, the plan, each write's values
+-- KEYS   the receipt, spent receipts, each write's lock, the ids of those that add some, the partition's
+--        keys in use, each write's other keys
+-- ARGV   the token, now, the receipt's span, the plan, each write's values
 -- reply  the receipt: a letter for each write, then a line "number detail" for each that is seen or failed
 --
 -- The plan holds the counts that say which keys and values follow, so an unused part costs nothing.
--- Numbers go to Redis as the strings that came, which is exact and saves formatting them.
+-- Revisions go to Redis as the strings that came, which is exact and saves formatting them.
 --
 -- There is no #!lua line on purpose. Redis then refuses, when it is full, only a first write that needs
 -- memory. So the receipt tests for room, and all that follows a first write is sure to be allowed.
 
-local KEYS, ARGV, call, try, unpack, decode = KEYS, ARGV, redis.call, redis.pcall, unpack, struct.unpack
-local token, now, prune_until, receipt_span, plan = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+local KEYS, ARGV, call, try, unpack, decode, find = KEYS, ARGV, redis.call, redis.pcall, unpack, struct.unpack, string.find
+local token, now, receipt_span, plan = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
+local now_ms = tonumber(now)
 
 local LOCKED, UNCHANGED = 0, 1
 local ARM, DISARM = 1, 2
 local PAIRED = 2
 local CHUNK = 2000 -- values in one call, as unpack stops near 8,000; even, to keep pairs whole
-local PRUNE_EVERY = 16 -- new ids
-
-local writes, spent, max_ids, max_entries, uses_activity, uses_timers, uses_owed, cold, outboxes_used, at =
-  decode('<I4I4I4I4BBBBB', plan)
-
-local k, a = 2 + writes + spent, 6 -- the next key and value
-local activity, timers, owed, tries, bitmap, erased
-if uses_activity > 0 then activity, k = KEYS[k], k + 1 end
-if uses_timers > 0 then timers, k = KEYS[k], k + 1 end
-if uses_owed > 0 then owed, tries, k = KEYS[k], KEYS[k + 1], k + 2 end
-if cold > 0 then bitmap, erased, k = KEYS[k], KEYS[k + 1], k + 2 end
-local outboxes = {} -- those in use: the key, its length once known, and the lines to add
-for i = 1, outboxes_used do outboxes[i], k = {key = KEYS[k]}, k + 1 end
 
 local function chunked(command, key, values, first, last)
   for i = first, last, CHUNK do
@@ -41,41 +30,53 @@ local function on_keys(command, keys, first, last)
   return call(command, unpack(keys, first, last - first < CHUNK and last or first + CHUNK - 1))
 end
 
+-- include ids.lua
+
+local writes, spent, ledgers, max_ids, max_entries, uses_activity, uses_timers, uses_owed, cold, outboxes_used, at =
+  decode('<I4I4I4I4I4BBBBB', plan)
+
+local before_locks = 1 + spent
+local k, a = before_locks + writes + ledgers + 1, 5 -- the next key and value
+
+-- found[i] is what KEYS[before_locks + i] holds: first the locks' holders, then the ledgers.
+local found = on_keys('MGET', KEYS, before_locks + 1, k - 1)
+for first = before_locks + 1 + CHUNK, k - 1, CHUNK do
+  for _, value in ipairs(on_keys('MGET', KEYS, first, k - 1)) do found[#found + 1] = value end
+end
+
+local activity, timers, owed, tries, bitmap, erased
+if uses_activity > 0 then activity, k = KEYS[k], k + 1 end
+if uses_timers > 0 then timers, k = KEYS[k], k + 1 end
+if uses_owed > 0 then owed, tries, k = KEYS[k], KEYS[k + 1], k + 2 end
+if cold > 0 then bitmap, erased, k = KEYS[k], KEYS[k + 1], k + 2 end
+local outboxes = {} -- those in use: the key, its length once known, and the lines to add
+for i = 1, outboxes_used do outboxes[i], k = {key = KEYS[k]}, k + 1 end
+
 -- The receipt is written as if all went well, and put right at the end if not.
 local all_committed = string.rep('c', writes)
 local earlier, full = try('SET', KEYS[1], all_committed, 'NX', 'GET', 'PX', receipt_span), false
 if earlier and earlier.err then
-  if not string.find(earlier.err, 'OOM', 1, true) then return earlier end
+  if not find(earlier.err, 'OOM', 1, true) then return earlier end
   earlier, full = call('GET', KEYS[1]), true
 end
 
-local holders = on_keys('MGET', KEYS, 2, writes + 1)
-for first = 2 + CHUNK, writes + 1, CHUNK do
-  for _, holder in ipairs(on_keys('MGET', KEYS, first, writes + 1)) do holders[#holders + 1] = holder end
-end
-
 -- Nobody else runs before this script ends, so the locks can go now.
-local doomed, dooms = KEYS, 0
-while dooms < writes and holders[dooms + 1] == token do dooms = dooms + 1 end
-local doomed_first, doomed_last = 2, 1 + writes + spent
-if dooms < writes then
-  doomed = {unpack(KEYS, 2 + writes, 1 + writes + spent)}
-  for i = 1, writes do
-    if holders[i] == token then doomed[#doomed + 1] = KEYS[1 + i] end
-  end
-  doomed_first, doomed_last = 1, #doomed
+local ours = 0
+while ours < writes and found[ours + 1] == token do ours = ours + 1 end
+for first = 2, before_locks + ours, CHUNK do on_keys('DEL', KEYS, first, before_locks + ours) end
+for i = ours + 2, writes do
+  if found[i] == token then call('DEL', KEYS[before_locks + i]) end
 end
-for first = doomed_first, doomed_last, CHUNK do on_keys('DEL', doomed, first, doomed_last) end
 
 if earlier then return earlier end
 if full then call('DEL', KEYS[1]) end -- a first write that is always allowed
 
 -- The write in hand. A name that ends in _at is a place in KEYS or ARGV.
 local fence, grows, erases, sets, deletes, ids, answers, grants, max_pending, is_active, wake, line_count
-local hash, ids_key, grants_key, answer_keys_at, erase_keys_at
-local old_rev, sets_at, deletes_at, ids_at, answers_at, grants_at, player, active_ms, wake_ms, lines_at, targets_at
+local hash, grants_key, answer_keys_at, erase_keys_at
+local old_rev, sets_at, deletes_at, ids_at, grants_at, player, active_ms, wake_ms, lines_at, targets_at
 local creates, vacant_key, mark_at
-local held_ids, claimed, detail
+local ledger_number = writes -- in `found`
 
 local function read_write()
   fence, creates, grows, is_active, wake, line_count, erases, sets, deletes, ids, answers, grants, max_pending, targets_at =
@@ -86,10 +87,8 @@ local function read_write()
   if fence == UNCHANGED then old_rev, a = ARGV[a], a + 1 end
   sets_at, deletes_at = a, a + 2 * sets
   a = deletes_at + deletes
-  if ids + answers > 0 then -- the key's span, (until, member) for ids and answers, (span, body) for answers
-    ids_key, answer_keys_at, k = KEYS[k], k + 1, k + 1 + answers
-    ids_at, answers_at = a + 1, a + 1 + 2 * (ids + answers)
-    a = answers_at + 2 * answers
+  if ids + answers > 0 then -- their entries in one value, then (span, body) for each answer
+    ledger_number, ids_at, a, answer_keys_at, k = ledger_number + 1, a, a + 1 + 2 * answers, k, k + answers
   end
   if grants > 0 then grants_key, k, grants_at, a = KEYS[k], k + 1, a, a + 2 * grants end
   erase_keys_at, k = k, k + erases
@@ -97,25 +96,6 @@ local function read_write()
   if is_active > 0 then active_ms, a = ARGV[a], a + 1 end
   if wake == ARM then wake_ms, a = ARGV[a], a + 1 end
   lines_at, a = a, a + line_count
-end
-
-local function is_live(member)
-  local until_ms = call('ZSCORE', ids_key, member)
-  return until_ms and tonumber(until_ms) > tonumber(now)
-end
-
-local function too_many_ids()
-  local added = ids + answers
-  held_ids = erases > 0 and 0 or call('ZCARD', ids_key)
-  if held_ids > 0 and held_ids % PRUNE_EVERY + added >= PRUNE_EVERY then
-    held_ids = held_ids - call('ZREMRANGEBYSCORE', ids_key, '-inf', prune_until)
-  end
-  if held_ids + added <= max_ids then return false end
-  if held_ids == 0 then return true end
-  for i = ids, ids + answers - 1 do
-    if is_live(ARGV[ids_at + 2 * i + 1]) then added = added - 1 end
-  end
-  return added > 0 and call('ZCOUNT', ids_key, '(' .. now, '+inf') + added > max_ids
 end
 
 local function too_many_grants()
@@ -134,7 +114,7 @@ local timers_sound, owed_sound
 
 -- refusal reads every key that the write adds to, so that one of the wrong type fails it here.
 local function refusal()
-  if ids + answers > 0 and too_many_ids() then return 'i' end
+  if ids + answers > 0 and held + ids + answers > max_ids and exceeds(max_ids) then return 'i' end
   if grants > 0 and too_many_grants() then return 'g' end
   for i = 0, line_count - 1 do
     local outbox = outboxes[string.byte(plan, targets_at + i)]
@@ -144,16 +124,6 @@ local function refusal()
   if full and grows > 0 then return 'm' end
   if wake + erases > 0 then timers_sound = timers_sound or call('ZCARD', timers) end
   if grants + erases > 0 then owed_sound = owed_sound or call('ZCARD', owed) + call('HLEN', tries) end
-end
-
-local function any_seen()
-  local marks, seen = {}, false
-  for i = 1, ids do
-    local live = is_live(ARGV[ids_at + 2 * i - 1])
-    marks[i], seen = live and '1' or '0', seen or live
-  end
-  if seen then detail = table.concat(marks) end
-  return seen
 end
 
 local bitmap_fields
@@ -198,12 +168,8 @@ local function apply()
   if sets > 0 then chunked('HSET', hash, ARGV, sets_at, deletes_at - 1) end
   if deletes > 0 then chunked('HDEL', hash, ARGV, deletes_at, deletes_at + deletes - 1) end
   if ids + answers > 0 then
-    chunked('ZADD', ids_key, ARGV, claimed and ids_at + 2 or ids_at, answers_at - 1)
-    -- GT never gives a span to a key that has none.
-    if held_ids == 0 then call('PEXPIRE', ids_key, ARGV[ids_at - 1]) else call('PEXPIRE', ids_key, ARGV[ids_at - 1], 'GT') end
-    for i = 0, answers - 1 do
-      call('SET', KEYS[answer_keys_at + i], ARGV[answers_at + 2 * i + 1], 'PX', ARGV[answers_at + 2 * i])
-    end
+    add_ids()
+    for i = 1, answers do call('SET', KEYS[answer_keys_at + i - 1], ARGV[ids_at + 2 * i], 'PX', ARGV[ids_at + 2 * i - 1]) end
   end
   if grants > 0 then
     chunked('HSET', grants_key, ARGV, grants_at, grants_at + 2 * grants - 1)
@@ -225,30 +191,23 @@ local function apply()
   end
 end
 
--- commit_write returns the letter of a refusal, or nothing.
+-- commit_write returns the letter of a refusal and its detail, or nothing.
 local function commit_write(holder)
   if fence == LOCKED and holder ~= token then return 'f' end
   if fence == UNCHANGED and (holder or (call('HGET', hash, 'r') or '0') ~= old_rev) then return 'f' end
   if creates > 0 and may_be_sunk() then return 'f' end
-  local refused = refusal()
-  if ids > 0 and erases == 0 then
-    -- For the usual lone id, one call is both the last check and the first write.
-    claimed = ids == 1 and not refused and call('ZADD', ids_key, 'NX', ARGV[ids_at], ARGV[ids_at + 1]) == 1
-    if not claimed and held_ids > 0 and any_seen() then return 's' end
+  if ids + answers > 0 then
+    local seen = read_ids(KEYS[before_locks + ledger_number], erases > 0 and NO_IDS or found[ledger_number], ARGV[ids_at], ids)
+    if seen then return 's', seen end
   end
-  if refused then return refused end
-  apply()
+  return refusal() or apply()
 end
 
 local letters, details
 for i = 1, writes do
   read_write()
-  claimed, detail = false, nil
-  local ok, letter = pcall(commit_write, holders[i])
-  if not ok then
-    if claimed then call('ZREM', ids_key, ARGV[ids_at + 1]) end
-    letter, detail = 'x', string.gsub(letter.err or letter, '\n', ' ')
-  end
+  local ok, letter, detail = pcall(commit_write, found[i])
+  if not ok then letter, detail = 'x', string.gsub(letter.err or letter, '\n', ' ') end
   if letter then
     letters, details = letters or {}, details or {}
     letters[i] = letter

@@ -28,37 +28,45 @@ func creates(w *store.Write) bool { return w.OldRev == 0 && !w.Erase && (w.Rev !
 // commitCall builds the keys and values of one partition's call of commit.lua.
 // Pointers into the writes stand for their values, which saves an allocation each.
 type commitCall struct {
+	*words
 	names      *partitionKeys
 	nowMs      int64
 	partitions int
 	paired     bool
-	keys       []any
-	args       []any
-	plan       []byte
 	// The place of each outbox among those in use, from 1.
 	targets [store.OutboxCount]byte
 }
 
-const planArg = 4
+const planArg = 3
 
-func (c *commitCall) build(token string, limits store.Limits, spent []string, writes []*store.Write, answerKeys map[string][]string) {
+func addsIDs(w *store.Write) bool { return len(w.IDs)+len(w.Answers) > 0 }
+
+func (c *commitCall) build(token string, limits store.Limits, spent []string, writes []*store.Write, answerKeys map[string][]string) []any {
 	c.keys = append(c.keys[:0], c.names.receipt(token))
-	// A note of an answer must outlive the answer's key, or Erase would miss that.
-	pruneUntilMs := c.nowMs - store.KeepMs(c.nowMs, c.nowMs)
-	c.args = append(c.args[:0], token, c.nowMs, pruneUntilMs, store.ReceiptTTL.Milliseconds(), nil)
+	c.values = append(c.values[:0], token, &c.nowMs, store.ReceiptTTL.Milliseconds(), nil)
+	for i := range spent {
+		c.keys = append(c.keys, &spent[i])
+	}
 	for _, w := range writes {
-		c.keys = append(c.keys, c.names.lock(w.Player))
+		c.keys = append(c.keys, c.join(c.names.lockStem, w.Player))
 	}
-	for _, receipt := range spent {
-		c.keys = append(c.keys, receipt)
+	ledgers := 0
+	for _, w := range writes {
+		if addsIDs(w) {
+			ledgers, c.keys = ledgers+1, append(c.keys, c.join(c.names.idsStem, w.Player))
+		}
 	}
-	c.plan = make([]byte, 0, 20+len(writes)*36)
-	c.counts(len(writes), len(spent), limits.IDs, limits.OutboxEntries)
+	c.plan = c.plan[:0]
+	c.counts(len(writes), len(spent), ledgers, limits.IDs, limits.OutboxEntries)
 	c.addPartitionKeys(writes)
 	for _, w := range writes {
 		c.addWrite(w, answerKeys[w.Player])
 	}
-	c.args[planArg] = c.plan
+	c.values[planArg] = c.bytes(c.plan)
+	c.add("evalsha", &commitScript.sha, len(c.keys))
+	c.add(c.keys...)
+	c.add(c.values...)
+	return c.command()
 }
 
 func (c *commitCall) counts(counts ...int) {
@@ -115,7 +123,7 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 	if len(w.Grants) > 0 {
 		c.keys = append(c.keys, c.names.grants(w.Player))
 		for _, g := range w.Grants {
-			c.args = append(c.args, g.ID, append(append(strconv.AppendInt(nil, g.Seq, 10), ' '), g.JSON...))
+			c.values = append(c.values, g.ID, append(append(strconv.AppendInt(nil, g.Seq, 10), ' '), g.JSON...))
 		}
 	}
 	erases := 0
@@ -127,21 +135,21 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 		}
 	}
 	if w.ActiveMs != 0 || w.SetWake || len(w.Grants) > 0 || w.Erase {
-		c.args = append(c.args, &w.Player)
+		c.values = append(c.values, &w.Player)
 	}
 	if w.ActiveMs != 0 {
-		c.args = append(c.args, &w.ActiveMs)
+		c.values = append(c.values, &w.ActiveMs)
 	}
 	wake := keepTimer
 	if w.SetWake {
 		if wake = disarmTimer; w.WakeMs != 0 {
-			wake, c.args = armTimer, append(c.args, &w.WakeMs)
+			wake, c.values = armTimer, append(c.values, &w.WakeMs)
 		}
 	}
 	targets := make([]byte, 0, store.OutboxCount)
 	for outbox, lines := range w.Outbox {
 		if len(lines) > 0 {
-			targets, c.args = append(targets, c.targets[outbox]), append(c.args, lines)
+			targets, c.values = append(targets, c.targets[outbox]), append(c.values, lines)
 		}
 	}
 	// An erase may say so in the outboxes even when Redis is full.
@@ -153,48 +161,46 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 
 func (c *commitCall) addFields(w *store.Write) (sets, deletes int) {
 	if w.Fence == store.Unchanged || w.Rev != 0 || creates(w) {
-		c.keys = append(c.keys, c.names.player(w.Player))
+		c.keys = append(c.keys, c.join(c.names.playerStem, w.Player))
 	}
 	if c.paired && creates(w) {
 		m := markOf(w.Player, c.partitions)
-		c.keys, c.args = append(c.keys, c.names.vacant(w.Player)), append(c.args, m.page, m.bits)
+		c.keys, c.values = append(c.keys, c.names.vacant(w.Player)), append(c.values, m.page, m.bits)
 	}
 	if w.Fence == store.Unchanged {
-		c.args = append(c.args, &w.OldRev)
+		c.values = append(c.values, &w.OldRev)
 	}
 	if w.Rev == 0 {
 		return 0, 0
 	}
-	sets, c.args = 1, append(c.args, revisionField, &w.Rev)
+	sets, c.values = 1, append(c.values, revisionField, &w.Rev)
 	for i := range w.Fields {
 		if f := &w.Fields[i]; f.Value != nil {
-			sets, c.args = sets+1, append(c.args, &f.Name, f.Value)
+			sets, c.values = sets+1, append(c.values, &f.Name, c.bytes(f.Value))
 		}
 	}
 	for i := range w.Fields {
 		if f := &w.Fields[i]; f.Value == nil {
-			deletes, c.args = deletes+1, append(c.args, &f.Name)
+			deletes, c.values = deletes+1, append(c.values, &f.Name)
 		}
 	}
 	return sets, deletes
 }
 
 func (c *commitCall) addIDs(w *store.Write) {
-	if len(w.IDs)+len(w.Answers) == 0 {
+	if !addsIDs(w) {
 		return
 	}
-	lastMs, spanArg := c.nowMs, len(c.args)
-	c.keys, c.args = append(c.keys, c.names.ids(w.Player)), append(c.args, nil)
-	for i := range w.IDs {
-		id := &w.IDs[i]
-		lastMs, c.args = max(lastMs, id.UntilMs), append(c.args, &id.UntilMs, id.Digest[:])
+	c.packed = c.packed[:0]
+	for _, id := range w.IDs {
+		c.packed = appendEntry(c.packed, id.Digest, eventKind, id.UntilMs)
 	}
 	for _, a := range w.Answers {
-		lastMs, c.args = max(lastMs, a.UntilMs), append(c.args, a.UntilMs, answerMark+string(a.Key[:]))
+		c.packed = appendEntry(c.packed, a.Key, answerKind, a.UntilMs)
 	}
+	c.values = append(c.values, c.bytes(c.packed))
 	for _, a := range w.Answers {
 		c.keys = append(c.keys, c.names.answer(w.Player, a.Key))
-		c.args = append(c.args, store.KeepMs(c.nowMs, a.UntilMs), a.Body)
+		c.values = append(c.values, store.KeepMs(c.nowMs, a.UntilMs), a.Body)
 	}
-	c.args[spanArg] = store.KeepMs(c.nowMs, lastMs)
 }

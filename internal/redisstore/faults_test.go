@@ -120,7 +120,7 @@ func TestDamagedKeysHarmOnlyTheirPlayer(t *testing.T) {
 		token := lock(t, s, before, victim, after)
 		must(t, s.db.Set(ctx, key(victim.Player), "junk", 0).Err())
 		equal(t, kind, commit(t, s, token, before, victim, after), []store.Result{store.Committed, store.Failed, store.Committed})
-		equal(t, "the error names the cause", strings.Contains(victim.Err.Error(), "WRONGTYPE"), true)
+		equal(t, "the error names the cause", strings.Contains(victim.Err.Error(), "WRONGTYPE") || strings.Contains(victim.Err.Error(), "ids is damaged"), true)
 		equal(t, "keys", keysLike(t, s, "*"+victim.Player), []string{key(victim.Player)})
 	}
 	backlog, err := s.Backlog(ctx, 0)

@@ -10,9 +10,6 @@ import (
 // revisionField is the store's own field in a player's hash.
 const revisionField = "r"
 
-// answerMark goes before an answer's digest in a player's ids, where an event id is its digest alone.
-const answerMark = "a"
-
 // keys builds every key name. Redis Cluster hashes a key's first pair of braces, and
 // all that users choose comes after it, so braces in a player's id are harmless.
 type keys struct {
@@ -30,6 +27,8 @@ type partitionKeys struct {
 	bitmap   string
 	erased   string
 	outboxes [store.OutboxCount]string
+	// A player's id completes these. Batches join the two in their own buffer.
+	playerStem, lockStem, idsStem string
 }
 
 func (k *keys) setPartitions(count int) {
@@ -38,6 +37,7 @@ func (k *keys) setPartitions(count int) {
 		base := k.prefix + ":{" + strconv.Itoa(i) + "}:"
 		p := partitionKeys{base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries"}
 		p.bitmap, p.erased = base+"sunk", base+"erased"
+		p.playerStem, p.lockStem, p.idsStem = base+"p:", base+"l:", base+"i:"
 		for outbox := range store.OutboxCount {
 			p.outboxes[outbox] = base + "outbox:" + outbox.String()
 		}
@@ -51,9 +51,9 @@ func (k *keys) of(player string) *partitionKeys {
 	return k.in(store.PartitionOf(player, len(k.partitions)))
 }
 
-func (p *partitionKeys) player(player string) string { return p.base + "p:" + player }
-func (p *partitionKeys) lock(player string) string   { return p.base + "l:" + player }
-func (p *partitionKeys) ids(player string) string    { return p.base + "i:" + player }
+func (p *partitionKeys) player(player string) string { return p.playerStem + player }
+func (p *partitionKeys) lock(player string) string   { return p.lockStem + player }
+func (p *partitionKeys) ids(player string) string    { return p.idsStem + player }
 func (p *partitionKeys) grants(player string) string { return p.base + "g:" + player }
 func (p *partitionKeys) vacant(player string) string { return p.base + "v:" + player }
 func (p *partitionKeys) receipt(token string) string { return p.base + "c:" + token }

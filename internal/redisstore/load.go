@@ -2,8 +2,8 @@ package redisstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
@@ -13,7 +13,7 @@ import (
 
 // loading is the commands that serve one read.
 type loading struct {
-	lock    *redis.Cmd
+	lock    *redis.StatusCmd
 	some    *redis.SliceCmd
 	all     *redis.StringSliceCmd
 	answers *redis.SliceCmd
@@ -21,7 +21,11 @@ type loading struct {
 
 // Load implements store.Players. It uses plain commands, which cost Redis less than a script's calls.
 func (s *Store) Load(ctx context.Context, reads []*store.Read) {
-	loads := make([]loading, len(reads))
+	w := newWords()
+	defer w.free()
+	w.loads, w.locks, w.reads = slices.Grow(w.loads, len(reads)), slices.Grow(w.locks, len(reads)), slices.Grow(w.reads, len(reads))
+	loads, locks, some := w.loads[:len(reads)], w.locks[:len(reads)], w.reads[:len(reads)]
+	clear(loads)
 	// A cluster's redirect could send the lock after the read.
 	_, cluster := s.db.(*redis.ClusterClient)
 	// Each command holds its own error, and Process only queues it.
@@ -29,18 +33,20 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 		for i, r := range reads {
 			keys, l := s.keys.in(r.Partition), &loads[i]
 			if r.Token != "" && !cluster {
-				l.lock = redis.NewCmd(ctx, "set", keys.lock(r.Player), &r.Token, "nx", "get", "px", &lockSpanMs)
+				// If go-redis resends this it is refused, and Lock finds that the lock is held.
+				w.add("set", w.join(keys.lockStem, r.Player), &r.Token, "nx", "px", &lockSpanMs)
+				locks[i], l.lock = *redis.NewStatusCmd(ctx, w.command()...), &locks[i]
 				_ = pipe.Process(ctx, l.lock)
 			}
 			if r.All {
 				l.all = redis.NewStringSliceCmd(ctx, "hgetall", keys.player(r.Player))
 				_ = pipe.Process(ctx, l.all)
 			} else {
-				args := append(make([]any, 0, 3+len(r.Names)), "hmget", keys.player(r.Player), revisionField)
+				w.add("hmget", w.join(keys.playerStem, r.Player), revisionField)
 				for j := range r.Names {
-					args = append(args, &r.Names[j]) // a pointer needs no allocation to become an any
+					w.add(&r.Names[j])
 				}
-				l.some = redis.NewSliceCmd(ctx, args...)
+				some[i], l.some = *redis.NewSliceCmd(ctx, w.command()...), &some[i]
 				_ = pipe.Process(ctx, l.some)
 			}
 			if len(r.Keys) > 0 {
@@ -55,7 +61,7 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 	})
 	for i, r := range reads {
 		r.Rev, r.Fields, r.Answers, r.Cold = 0, r.Fields[:0], r.Answers[:0], false
-		r.Held = loads[i].holds(r.Token)
+		r.Held = loads[i].lock != nil && loads[i].lock.Err() == nil
 		if r.All {
 			r.Err = loads[i].readAll(r)
 		} else {
@@ -66,11 +72,6 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 		}
 	}
 	s.findCold(ctx, reads)
-}
-
-// holds reads the lock's former holder: nobody, or this token if go-redis resent the pipeline.
-func (l *loading) holds(token string) bool {
-	return l.lock != nil && (errors.Is(l.lock.Err(), redis.Nil) || l.lock.Val() == token)
 }
 
 func (l *loading) readSome(r *store.Read) error {

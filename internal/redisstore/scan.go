@@ -1,10 +1,8 @@
 package redisstore
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -14,8 +12,6 @@ import (
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/store"
 )
-
-const idsPerPage = 1000
 
 var errBadCursor = fault.New(fault.InvalidRequest, "the cursor is not one that this store gave")
 
@@ -29,6 +25,10 @@ func (s *Store) scan(ctx context.Context, key string, cursor uint64, count int) 
 // scoreMs reads a time from a score. Scores are doubles, which are exact for 285,000 years of milliseconds.
 func scoreMs(score string) int64 {
 	ms, _ := strconv.ParseFloat(score, 64) // Redis wrote it
+	return wholeMs(ms)
+}
+
+func wholeMs(ms float64) int64 {
 	if ms >= math.MaxInt64 {
 		return math.MaxInt64
 	}
@@ -49,35 +49,6 @@ func (s *Store) Walk(ctx context.Context, partition int, cursor string, limit in
 		next = strconv.FormatUint(place, 10)
 	}
 	return players, next, err
-}
-
-// scanIDs visits each of a player's ids and notes of answers, live or not, at least once.
-func (s *Store) scanIDs(ctx context.Context, player string, partition int, visit func(digest store.Digest, isAnswer bool, untilMs int64)) error {
-	for cursor := uint64(0); ; {
-		pairs, next, err := s.scan(ctx, s.keys.in(partition).ids(player), cursor, idsPerPage)
-		for pair := range slices.Chunk(pairs, 2) {
-			var digest store.Digest
-			mark := max(len(pair[0])-len(digest), 0)
-			copy(digest[:], pair[0][mark:])
-			visit(digest, mark > 0, scoreMs(pair[1]))
-		}
-		if cursor = next; err != nil || cursor == 0 {
-			return err
-		}
-	}
-}
-
-// IDs implements store.Store.
-func (s *Store) IDs(ctx context.Context, player string, nowMs int64) ([]store.ID, error) {
-	live := map[store.Digest]store.ID{}
-	err := s.scanIDs(ctx, player, store.PartitionOf(player, s.info.Partitions), func(digest store.Digest, isAnswer bool, untilMs int64) {
-		if !isAnswer && untilMs > nowMs {
-			live[digest] = store.ID{Digest: digest, UntilMs: untilMs}
-		}
-	})
-	return slices.SortedFunc(maps.Values(live), func(a, b store.ID) int {
-		return cmp.Or(cmp.Compare(a.UntilMs, b.UntilMs), bytes.Compare(a.Digest[:], b.Digest[:]))
-	}), err
 }
 
 // Backlog implements store.Store.

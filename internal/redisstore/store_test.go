@@ -145,9 +145,7 @@ func TestNothingPilesUp(t *testing.T) {
 		equal(t, "result", w.Result, store.Committed)
 	}
 	equal(t, "receipts", len(keysLike(t, s, "*:c:*")), 1)
-	if held := s.db.ZCard(t.Context(), s.keys.in(0).ids("p")).Val(); held > 16 {
-		t.Errorf("%d ids are held, of which one is live", held)
-	}
+	equal(t, "bytes of ids", s.db.StrLen(t.Context(), s.keys.in(0).ids("p")).Val(), int64(ledgerHead+entryBytes))
 	write(t, s, store.Committed, everything("leaver"))
 	write(t, s, store.Committed, &store.Write{Player: "leaver", Erase: true})
 	equal(t, "keys of an erased player", keysLike(t, s, "*leaver*"), []string{})

@@ -85,7 +85,7 @@ func everything(player string) *store.Write {
 		Player: player, Rev: 1, Fields: fields("q=1"), ActiveMs: startMs, SetWake: true, WakeMs: startMs,
 		IDs: ids(startMs+1000, 1), Answers: []store.Answer{{Key: digest(1), UntilMs: startMs + 1000, Body: []byte("kept")}},
 		Grants: grants("g1"), MaxPending: 10,
-		Outbox: [store.OutboxCount][]byte{[]byte("h\n"), []byte("t\n"), []byte("m\n"), []byte("s\n")},
+		Outbox: [store.OutboxCount][]byte{[]byte("h\n"), []byte("t\n"), []byte("m\n")},
 	}
 }
 

@@ -134,7 +134,7 @@ func TestTokenCommitsOnce(t *testing.T) {
 			seen := &store.Write{Player: "seen", Fence: store.Unfenced, IDs: ids(startMs+1, 1, 2)}
 			equal(t, "results", d.commit("token", everything("p"), everything("unlocked"), seen), want)
 			equal(t, "marks", []bool{seen.IDs[0].Seen, seen.IDs[1].Seen}, []bool{false, true})
-			equal(t, "entries", d.backlog().Outbox, [store.OutboxCount]int64{1, 1, 1, 1})
+			equal(t, "entries", d.backlog().Outbox, [store.OutboxCount]int64{1, 1, 1})
 		}
 		results, err := d.Resolve(t.Context(), "token", 0)
 		d.check(err)
