@@ -124,7 +124,7 @@ type playerExportCommand struct {
 }
 
 func (c *playerExportCommand) Run(ctx context.Context) error {
-	dump, err := ask[json.RawMessage](ctx, &c.remote, apiclient.Request{Method: http.MethodGet, Path: adminPlayer(c.Player, "")}, nil)
+	dump, err := ask[json.RawMessage](ctx, &c.remote, apiclient.Request{Method: http.MethodPost, Path: adminPlayer(c.Player, "/export")}, nil)
 	if err != nil {
 		return err
 	}

@@ -55,8 +55,17 @@ func (a *api) opsRoutes() {
 		if err := x.decode(&op); err != nil {
 			return err
 		}
+		// Under any other name, the row would count as something that is still stored about the player.
+		if record, ok := x.w.(*audited); ok && op.Action == call.ErasePlayer && !op.DryRun {
+			record.action.What = "erase-player"
+		}
 		return answerWith(x, func(ctx context.Context) (*explain.ActionResult, error) { return a.Ops.Act(ctx, in.Player, op, in.Key) })
 	})
+
+	handle(a, route{
+		role: Operator, id: "export-player", pattern: "POST /v1/admin/players/{player}/export",
+		summary: "All that is stored about a player, with a record in the audit", answer: content{jsonType: freeObject},
+	}, exportPlayer)
 
 	handle(a, route{
 		role: Operator, id: "import-progress", pattern: "POST /v1/admin/progress",
@@ -85,6 +94,15 @@ func answerWith[T any](x *exchange, work func(context.Context) (T, error)) error
 		}
 		return x.reply(http.StatusOK, answer)
 	})
+}
+
+func exportPlayer(x *exchange, in *PlayerPath) error {
+	err := x.callTiers(&call.Request{Op: call.Dump, Player: in.Player})
+	// Asking after somebody unknown, or erased, must not make the next export find something.
+	if record, ok := x.w.(*audited); ok && err != nil {
+		record.action.Player = ""
+	}
+	return err
 }
 
 func explainPlayer(x *exchange, in *explainInput) error {

@@ -79,15 +79,16 @@ func (d *Desk) retry(ctx context.Context, player string, dryRun bool) (owed bool
 	return len(pending) > 0, err
 }
 
-func (d *Desk) erase(ctx context.Context, player string, dryRun bool) (changed bool, err error) {
-	req := &call.Request{Op: call.Erase, Player: player}
-	if dryRun {
-		req.Op = call.Dump
+// erase looks first, so that a mistyped id is not reported as erased. A player who cannot be read is erased all the same.
+func (d *Desk) erase(ctx context.Context, player string, dryRun bool) (found bool, err error) {
+	_, err = call.Do(ctx, d.Service, &call.Request{Op: call.Dump, Player: player})
+	if found = err == nil || fault.From(err).Code != fault.NotFound; !found {
+		err = nil
 	}
-	if _, err = call.Do(ctx, d.Service, req); err != nil && fault.From(err).Code == fault.NotFound {
-		return false, nil
+	if !dryRun {
+		_, err = call.Do(ctx, d.Service, &call.Request{Op: call.Erase, Player: player})
 	}
-	return err == nil, err
+	return found, err
 }
 
 // oldGrant looks a grant up, so that an operator can repeat a reward but cannot make one up.
