@@ -3,6 +3,7 @@ package coldsink
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/questd/questd/internal/call"
@@ -88,24 +89,39 @@ func (t *Tier) Export(ctx context.Context, player string) (json.RawMessage, erro
 // Erase implements call.Tier. The erase in the store has made the document void already, and if this
 // fails the job removes it later.
 func (t *Tier) Erase(ctx context.Context, player string) error {
-	docs, err := t.get(ctx, player)
+	erasure, err := t.erasureOf(ctx, player)
+	if err != nil || erasure.Stamp == "" {
+		return err
+	}
+	before, err := t.get(ctx, player)
 	if err != nil {
 		return err
 	}
-	// The note is read after the document. No copy is made while there is a note, so the document is
-	// the erased player's, not that of one who has started afresh.
-	locations, err := t.hot.Locate(ctx, []string{player})
-	if err != nil || locations[0].Erased.Stamp == "" {
+	// No copy is made while a note stands. So if it stood throughout, the document is the erased
+	// player's, and not that of one who has started afresh.
+	if still, err := t.erasureOf(ctx, player); err != nil || still != erasure {
 		return err
 	}
-	doc, erasure := &docs[0], locations[0].Erased
-	rev := doc.Rev + 1
-	if doc.Erased {
-		rev = doc.Rev
+	rev := max(before[0].Rev+1, erasure.Rev+1)
+	if before[0].Erased {
+		rev = max(before[0].Rev, erasure.Rev+1)
 	}
 	// A tombstone, since a sink that read the player before the erase may still write.
-	if err := t.archive.Bury(ctx, player, max(rev, erasure.Rev+1)); err != nil {
+	if err := t.archive.Bury(ctx, player, rev); err != nil {
 		return err
 	}
-	return t.hot.EndErasure(ctx, erasure, erasure.Rev == 0 && doc.Live())
+	if after, err := t.get(ctx, player); err != nil {
+		return err
+	} else if after[0].Rev < rev {
+		return errors.New("a sink wrote the player's document at the same moment; erase again")
+	}
+	return t.hot.EndErasure(ctx, erasure, erasure.Rev == 0 && before[0].Live())
+}
+
+func (t *Tier) erasureOf(ctx context.Context, player string) (store.Erasure, error) {
+	locations, err := t.hot.Locate(ctx, []string{player})
+	if err != nil {
+		return store.Erasure{}, err
+	}
+	return locations[0].Erased, nil
 }
