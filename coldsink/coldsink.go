@@ -95,7 +95,8 @@ func New(ctx context.Context, opts Options) *Tier {
 	m.Gauge("cold_players", "Players in MongoDB alone, over all nodes.", func() float64 { return float64(t.census.Load().Sunk) })
 	m.Gauge("cold_bitmaps_lost", "Partitions that need questd cold rebuild.", func() float64 { return float64(t.census.Load().LostBitmaps) })
 	m.Gauge("cold_erasures_pending", "Erases that have not reached MongoDB.", func() float64 { return float64(t.census.Load().Erasures) })
-	m.Gauge("cold_thaw_depth", "Players who wait for a thaw.", func() float64 { return float64(t.thaws.depth()) })
+	m.Queue("thaw", t.thaws.depth, t.thaws.age)
+	m.Pool("thaw", t.thaws.use)
 	if _, err := t.attach(ctx); err != nil {
 		opts.Log.Error("the cold tier cannot be used yet", "cause", err)
 	}

@@ -29,6 +29,7 @@ var (
 type thawRequest struct {
 	player string
 	active bool
+	queued time.Time
 	done   chan error
 }
 
@@ -41,10 +42,25 @@ type thawQueue struct {
 	downBy    error
 }
 
-func (q *thawQueue) depth() int {
+func (q *thawQueue) depth() int64 {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.waiting)
+	return int64(len(q.waiting))
+}
+
+func (q *thawQueue) age() time.Duration {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.waiting) == 0 {
+		return 0
+	}
+	return time.Since(q.waiting[0].queued)
+}
+
+func (q *thawQueue) use() (inUse, size int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.workers, thawWorkers
 }
 
 // Thaw brings back a player whose read was Cold, or notes that there is nobody to bring. `active` says that
@@ -69,7 +85,7 @@ func (t *Tier) Thaw(ctx context.Context, player string, active bool) error {
 }
 
 func (t *Tier) thawInTurn(ctx context.Context, player string, active bool) error {
-	q, request := &t.thaws, thawRequest{player, active, make(chan error, 1)}
+	q, request := &t.thaws, thawRequest{player, active, time.Now(), make(chan error, 1)}
 	q.mu.Lock()
 	if len(q.waiting) >= maxThaws {
 		q.mu.Unlock()

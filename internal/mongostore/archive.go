@@ -6,13 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
+	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/event"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
@@ -26,6 +28,7 @@ import (
 const (
 	defaultDatabase = "questd"
 	collection      = "players"
+	defaultPoolSize = 100 // the driver's own, which it does not export
 
 	// callTimeout bounds every call, since the driver bounds none.
 	callTimeout = 20 * time.Second
@@ -63,24 +66,47 @@ func Open(url string, partitions int, metrics *capture.Metrics) (*Archive, error
 	}
 	// Whatever the URL says: a copy is trusted with a player's only state, and a thaw must see the newest.
 	durable := &writeconcern.WriteConcern{W: writeconcern.WCMajority, Journal: new(true)}
-	client, err := mongo.Connect(options.Client().SetAppName("questd").SetServerSelectionTimeout(selectTimeout).
-		ApplyURI(url).SetWriteConcern(durable).SetReadPreference(readpref.Primary()))
+	opts := options.Client().SetAppName("questd").SetServerSelectionTimeout(selectTimeout).SetMaxPoolSize(defaultPoolSize).
+		ApplyURI(url).SetWriteConcern(durable).SetReadPreference(readpref.Primary())
+	if parsed.SSL && opts.TLSConfig == nil {
+		return nil, tlsError(parsed)
+	}
+	var inUse atomic.Int64
+	client, err := mongo.Connect(opts.SetPoolMonitor(&event.PoolMonitor{Event: func(e *event.PoolEvent) {
+		switch e.Type {
+		case event.ConnectionCheckedOut:
+			inUse.Add(1)
+		case event.ConnectionCheckedIn:
+			inUse.Add(-1)
+		}
+	}}))
 	if err != nil {
 		return nil, urlError(err)
 	}
+	probe := metrics.Downstream("mongo")
+	probe.Pool(func() (int, int) { return int(inUse.Load()), int(*opts.MaxPoolSize) })
 	players := client.Database(cmp.Or(parsed.Database, defaultDatabase)).Collection(collection)
-	return &Archive{client: client, players: players, partitions: partitions, probe: metrics.Downstream("mongo")}, nil
+	return &Archive{client: client, players: players, partitions: partitions, probe: probe}, nil
 }
 
 // urlError passes on the causes that cannot hold a password.
 func urlError(err error) error {
-	if file, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("a TLS file of the MongoDB URL: %w", file)
-	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return fmt.Errorf("the MongoDB URL's SRV record could not be looked up: %s", lookup.Err)
 	}
 	return errBadURL
+}
+
+// tlsError says why the URL's TLS files could not be loaded. The driver names neither file nor cause.
+func tlsError(url *connstring.ConnString) error {
+	files := slices.DeleteFunc([]string{url.SSLCaFile, url.SSLClientCertificateKeyFile, url.SSLCertificateFile, url.SSLPrivateKeyFile},
+		func(path string) bool { return path == "" })
+	for _, path := range files {
+		if _, err := os.ReadFile(path); err != nil {
+			return fmt.Errorf("a TLS file of the MongoDB URL: %w", err)
+		}
+	}
+	return fmt.Errorf("a TLS file of the MongoDB URL (%s) is not the PEM that its option needs, or its key's password is wrong", strings.Join(files, ", "))
 }
 
 // Close disconnects.
