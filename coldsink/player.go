@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/record"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -61,29 +60,14 @@ func (t *Tier) Peek(ctx context.Context, read *store.Read) {
 // Name implements call.Tier.
 func (t *Tier) Name() string { return "cold" }
 
-// exported has the shape of a dump.
-type exported struct {
-	Revision    int64                      `json:"revision"`
-	ActiveAt    time.Time                  `json:"active_at"`
-	Fields      map[string]json.RawMessage `json:"fields"`
-	Undecodable map[string][]byte          `json:"undecodable,omitempty"`
-}
-
-// Export implements call.Tier. A hot player's document is left out: it is an older form of what Redis holds.
+// Export implements call.Tier. It says only that the player is sunk: a dump gets the fields through Peek, and so
+// has the same shape in both tiers. A hot player's document is left out, as an older form of what Redis holds.
 func (t *Tier) Export(ctx context.Context, player string) (json.RawMessage, error) {
-	sunk, _, err := t.sunkCopy(ctx, player)
-	if err != nil || sunk.Rev == 0 {
+	found, err := t.Locate(ctx, player)
+	if err != nil || found.Tier != "cold" {
 		return nil, err
 	}
-	out := exported{sunk.Rev, time.UnixMilli(sunk.ActiveMs).UTC(), map[string]json.RawMessage{}, map[string][]byte{}}
-	for _, field := range sunk.Fields {
-		if plain, err := record.Unpack(field.Value); err == nil && json.Valid(plain) {
-			out.Fields[field.Name] = plain
-		} else {
-			out.Undecodable[field.Name] = field.Value
-		}
-	}
-	return json.Marshal(out)
+	return json.Marshal(found)
 }
 
 // Erase implements call.Tier. The erase in the store has made the document void already, and if this
