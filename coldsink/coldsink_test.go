@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/questd/questd/coldsink"
@@ -33,6 +32,7 @@ func TestOnRealServers(t *testing.T) {
 		"shared bits":                sharedBits,
 		"erase":                      eraseReachesTheArchive,
 		"a lost bitmap":              aLostBitmap,
+		"the probes":                 theProbes,
 	}, {
 		"damaged documents":      damagedDocuments,
 		"strangers":              strangers,
@@ -46,9 +46,12 @@ func TestOnRealServers(t *testing.T) {
 	}, {
 		"a thaw stalls":     aThawStallsAtEachStep,
 		"sinks race events": sinksRaceEvents,
+		"a Redis Cluster":   onACluster,
+		"a full Redis":      aFullRedis,
 	}, {
 		"questd is killed": questdIsKilledAtEachStep,
 		"MongoDB is cut":   mongoIsCutAtEachStep,
+		"progress bars":    progressBars,
 	}, {
 		"MongoDB is killed": mongoIsKilled,
 	}} {
@@ -62,6 +65,7 @@ func TestOnRealServers(t *testing.T) {
 
 var oddIDs = []string{
 	"0", "7", "007", "999999999999999", "18446744073709551615", "a/b", "{a}", "a%2Fb", "a", "A", "a ", "$gt", "pairing", "玩家", "3f2b8c1e-9d4a-4c7e-8b1f-2a6d5e9c0b7a",
+	strings.Repeat("x", 128), "a\x00b",
 }
 
 func thereAndBack(t *testing.T, s servers) {
@@ -129,14 +133,14 @@ func whoStays(t *testing.T, s servers) {
 			return online, nil
 		}
 	})
-	n.send("wolf", "idle", "online", "recent", "owed late", "huge")
+	n.send("wolf", "idle", "online", "recent", "huge")
 	n.send("pay", "owed")
 	must(t, n.rawRedis().HSet(t.Context(), n.keys("*:p:huge")[0], "x", strings.Repeat("x", 16<<20)).Err())
 	n.pass(50 * time.Minute)
 	n.send("wolf", "recent") // in the same hour, so its activity is not written again
 	n.pass(time.Minute)
 	report := n.sink(10 * time.Minute)
-	equal(t, "sunk, online, owed, failed", []int64{report.Sunk, report.Online, report.Owed, report.Failed}, []int64{2, 1, 1, 1})
+	equal(t, "sunk, online, owed, failed", []int64{report.Sunk, report.Online, report.Owed, report.Failed}, []int64{1, 1, 1, 1})
 	n.wantTier("hot", "online", "recent", "owed", "huge")
 	n.erase("huge")
 
@@ -183,24 +187,9 @@ func aPublishRearmsTheSunk(t *testing.T, s servers) {
 	n.wantTier("cold", "2")
 }
 
-// twins are two ids with the same partition, page and bits. This also pins how ids are hashed.
-func twins() (a, b string) {
-	seen := map[[3]uint64]string{}
-	for i := 0; ; i++ {
-		player := "p" + strconv.Itoa(i)
-		sum := xxhash.Sum64String(player)
-		key := [3]uint64{sum % partitions, sum >> 48 % 4096, sum >> 24 & 0xFFFFFF}
-		if twin, found := seen[key]; found {
-			return twin, player
-		}
-		seen[key] = player
-	}
-}
-
 func sharedBits(t *testing.T, s servers) {
 	n := s.world(t).node()
-	sunk, other := twins()
-	t.Log(sunk, other)
+	const sunk, other = "p352410", "p742606" // the same partition, page and bits, which also pins how ids are hashed
 	n.send("wolf", sunk)
 	n.sink(0)
 	queries := n.steps.count("get")
@@ -381,4 +370,30 @@ func walkListsEveryoneOnce(t *testing.T, s servers) {
 		}
 	}
 	equal(t, "listed", slices.Sorted(slices.Values(listed)), slices.Sorted(slices.Values(append(slices.Clone(oddIDs), "never sunk"))))
+}
+
+func onACluster(t *testing.T, s servers) {
+	w := s.world(t)
+	w.redisURL = testenv.RedisCluster(t, 2).URL
+	n := w.node()
+	n.send("wolf", oddIDs...)
+	equal(t, "sunk", n.sink(0).Sunk, int64(len(oddIDs)))
+	n.eraseInBoth("0")
+	_, err := n.Rebuild(t.Context(), false, "", forever)
+	must(t, err)
+	equal(t, "problems", n.problems(), map[string]string{})
+	n.wantWolves(0, "0")
+	n.wantWolves(1, oddIDs[1:]...)
+}
+
+func aFullRedis(t *testing.T, s servers) {
+	s.redis = testenv.Redis(t)
+	n := s.world(t).node()
+	n.send("wolf", "1")
+	must(t, n.rawRedis().ConfigSet(t.Context(), "maxmemory", "1").Err())
+	equal(t, "sunk", n.sink(0).Sunk, 1)
+	n.wantUnavailable("OOM", "1")
+	equal(t, "hashes and locks", len(n.keys("*:[pl]:*")), 0)
+	must(t, n.rawRedis().ConfigSet(t.Context(), "maxmemory", "0").Err())
+	n.wantWolves(1, "1")
 }

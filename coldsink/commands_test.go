@@ -1,18 +1,27 @@
 package coldsink_test
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
 	"net/http"
 	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	"github.com/creack/pty"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/harness"
 	"github.com/questd/questd/internal/httpapi"
+	"github.com/questd/questd/internal/testenv"
 )
 
 func wantRun(t *testing.T, status int, printed string, args ...string) {
@@ -54,18 +63,58 @@ func routesAndCommands(t *testing.T, s servers) {
 
 	w.loseBitmaps()
 	cold(1, `"1": the player is only in MongoDB`, "verify")
-	cold(0, "from 2 documents", "rebuild")
+	cold(1, "run questd cold rebuild", "status")
+	cold(0, "from 2 documents", "rebuild", "--adopt") // which changes nothing where the database is the store's
 	b.Do(http.MethodPut, "/v1/admin/switches/cold_sink", `{"mode": "off"}`).Want(http.StatusOK)
 	cold(0, "Thawed 2 players", "thaw")
 	equal(t, "the tier", b.tier("2"), "hot")
 	metrics := b.Do(http.MethodGet, "/metrics", "").Body
-	for _, line := range []string{"questd_cold_sunk_total 3", "questd_cold_thawed_total 2", "questd_cold_verify_failures_total 2"} {
+	for _, line := range []string{
+		"questd_cold_sunk_total 3", "questd_cold_thawed_total 2", "questd_cold_verify_failures_total 2", `questd_pool_size{pool="mongo"} 100`,
+	} {
 		if !strings.Contains(metrics, line+"\n") {
 			t.Errorf("the metrics lack %q", line)
 		}
 	}
 
 	wantRun(t, 1, "--mongo needs --redis", "serve", "--http", "127.0.0.1:0", "--tcp", "127.0.0.1:0", "--mongo", s.mongo.URL)
+}
+
+// Each command meets a MongoDB so slow that the server hands back a cursor. The command draws a bar and goes on from there.
+func progressBars(t *testing.T, s servers) {
+	cases := map[string]func(*testing.T){}
+	for command, summary := range map[string]string{
+		"sink --idle 0": "Sank 8 players", "thaw": "Thawed 8 players", "verify": "Checked 8 documents", "rebuild": "from 8 documents",
+	} {
+		cases[command] = func(t *testing.T) {
+			b, args := s.world(t).binary(), strings.Fields("cold "+command)
+			for player := range 8 {
+				b.wolf(strconv.Itoa(player), "1")
+			}
+			if args[1] != "sink" {
+				for player := range 8 {
+					b.sink(strconv.Itoa(player))
+				}
+				b.Do(http.MethodPut, "/v1/admin/switches/cold_sink", `{"mode": "off"}`).Want(http.StatusOK)
+			}
+			var once sync.Once
+			b.toMongo.hold.Store(new(func(request []byte) {
+				if bytes.Contains(request, []byte("partition")) { // a page is listed or written
+					once.Do(func() { time.Sleep(2100 * time.Millisecond) })
+				}
+			}))
+			cmd := exec.CommandContext(t.Context(), testenv.Binary(t), append(args, "--http", b.HTTP)...)
+			terminal, err := pty.Start(cmd)
+			must(t, err)
+			defer terminal.Close()
+			shown, _ := io.ReadAll(terminal) // a terminal ends with an error
+			bar := regexp.MustCompile(args[1] + `: partitions.*\([0-3]/4\)`)
+			if err := cmd.Wait(); err != nil || !bar.Match(shown) || !bytes.Contains(shown, []byte(summary)) {
+				t.Fatalf("%v, and the terminal shows %q", err, shown)
+			}
+		}
+	}
+	together(t, cases)
 }
 
 // testdata/format-1.json holds a database as the first release wrote it, one document a line.

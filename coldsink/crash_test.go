@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
@@ -35,6 +36,8 @@ type wire struct {
 	isMongo bool
 	trap    *atomic.Pointer[trap]
 	cut     atomic.Bool
+	// hold, if set, is called before each request is passed on.
+	hold atomic.Pointer[func(request []byte)]
 }
 
 func newWire(t *testing.T, target string, isMongo bool, trap *atomic.Pointer[trap]) *wire {
@@ -60,6 +63,9 @@ func (w *wire) serve(client net.Conn, target string) {
 	go func() {
 		defer server.Close()
 		w.relay(client, server, func(request []byte) *trap {
+			if hold := w.hold.Load(); hold != nil {
+				(*hold)(request)
+			}
 			t := w.trap.Load()
 			if t == nil || t.mongoOnly && !w.isMongo {
 				return nil
@@ -194,11 +200,19 @@ func wantSteps(t *testing.T, got int, thaw bool, ofSink, ofThaw int) {
 
 func questdIsKilledAtEachStep(t *testing.T, s servers) {
 	together(t, eachHalf(func(t *testing.T, thaw, atReply bool) {
-		b := s.world(t).binary()
+		w := s.world(t)
+		b := w.binary()
 		var mu sync.Mutex // the trap springs on a wire's goroutine
 		steps := b.disturb(thaw, atReply, false,
 			func() { mu.Lock(); defer mu.Unlock(); b.Kill() },
-			func() { mu.Lock(); defer mu.Unlock(); b.Server = b.Restart() })
+			func() {
+				mu.Lock()
+				defer mu.Unlock()
+				for _, lock := range w.keys("*:l:*") { // rather than wait each one out
+					must(t, w.rawRedis().PExpire(t.Context(), lock, 300*time.Millisecond).Err())
+				}
+				b.Server = b.Restart()
+			})
 		wantSteps(t, steps, thaw, 4, 6)
 	}))
 }
@@ -235,4 +249,12 @@ func mongoIsKilled(t *testing.T, s servers) {
 	}
 	b.WantProgress("1", 1, 2)
 	b.WantProgress("2", 1, 3) // the acknowledged event was held through the outage
+
+	b.sink("1")
+	s.mongo.Pause() // it keeps its connections, and answers nothing
+	b.Do(http.MethodGet, harness.Player("1")+"/quests", "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
+	b.wolf("newer", "1")
+	s.mongo.Resume()
+	b.wolf("1", "3")
+	b.WantProgress("1", 1, 3)
 }

@@ -36,8 +36,8 @@ const game = `
 attributes: {wolf: {}, pay: {}, light: {}}
 quests:
   - {id: 1, tasks: [{id: 1, complete: {when: {count: wolf, at_least: 1000000}}}]}
-  - {id: 2, tasks: [{id: 1, complete: {when: {count: pay, at_least: 1}}, claim: {do: [{grant: gem}]}}]}
-  - {id: 3, tasks: [{id: 1, accept: {when: {count: light, at_least: 1}}, complete: {when: {after: 30d}}, claim: {do: [{grant: ash}]}}]}
+  - {id: 2, tasks: [{id: 1, complete: {when: {count: pay, at_least: 1}}, claim: {when: auto, do: [{grant: gem}]}}]}
+  - {id: 3, tasks: [{id: 1, accept: {when: {count: light, at_least: 1}}, complete: {when: {after: 30d}}, claim: {when: auto, do: [{grant: ash}]}}]}
 `
 
 const (
@@ -79,15 +79,17 @@ func equal[T any](t *testing.T, what string, got, want T) {
 // world is one store and its archive, on a clock that the test moves.
 type world struct {
 	servers
-	t        *testing.T
-	prefix   string
-	database string
-	nowMs    *atomic.Int64
+	t          *testing.T
+	redisURL   string
+	prefix     string
+	database   string
+	partitions int
+	nowMs      *atomic.Int64
 }
 
 func (s servers) world(t *testing.T) *world {
 	name := "t" + rand.Text()[:8]
-	w := &world{servers: s, t: t, prefix: name, database: name, nowMs: new(atomic.Int64)}
+	w := &world{servers: s, t: t, redisURL: s.redis.URL, prefix: name, database: name, partitions: partitions, nowMs: new(atomic.Int64)}
 	w.nowMs.Store(time.Date(2027, 3, 1, 10, 0, 0, 0, time.UTC).UnixMilli())
 	return w
 }
@@ -125,6 +127,7 @@ type node struct {
 	catalogs *registry.Registry
 	board    *switches.Board
 	steps    *steps
+	metrics  *capture.Metrics
 }
 
 // noMongo leaves a node without its tier.
@@ -132,11 +135,11 @@ func noMongo(o *coldsink.Options) { o.Archive = nil }
 
 func (w *world) node(changes ...func(*coldsink.Options)) *node {
 	t, ctx, metrics := w.t, w.t.Context(), capture.New()
-	hot, err := redisstore.Open(ctx, redisstore.Options{URL: w.redis.URL, Prefix: w.prefix, Partitions: partitions, Log: quiet})
+	hot, err := redisstore.Open(ctx, redisstore.Options{URL: w.redisURL, Prefix: w.prefix, Partitions: w.partitions, Log: quiet})
 	must(t, err)
-	archive, err := mongostore.Open("mongodb://"+w.mongo.Addr+"/"+w.database, partitions, metrics)
+	archive, err := mongostore.Open("mongodb://"+w.mongo.Addr+"/"+w.database, w.partitions, metrics)
 	must(t, err)
-	n := &node{world: w, store: hot, board: switches.New(hot, metrics), steps: new(steps)}
+	n := &node{world: w, store: hot, board: switches.New(hot, metrics), steps: new(steps), metrics: metrics}
 	n.catalogs, err = registry.Open(ctx, registry.Options{Docs: hot, AnySource: true, Log: quiet})
 	must(t, err)
 	if n.catalogs.Live().Catalog().Version == 0 {
