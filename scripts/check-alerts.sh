@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Checks the alert rules and the dashboard's queries with promtool, and runs the rules' unit tests.
 # Without promtool on PATH it unpacks Debian's into the user's cache; that needs no root and starts no service.
+# conda-forge's prometheus package has no promtool.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh

@@ -1,5 +1,5 @@
 # Prometheus alert rules. docs/operations.md has a runbook entry for each.
-# Scrape each store's nodes as one job whose name begins with questd.
+# Scrape each store's nodes and routers as one job whose name begins with questd.
 groups:
   - name: questd-nodes
     rules:
@@ -18,6 +18,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} gets no answer from all or part of its store."
           runbook: docs/operations.md#questdstoredown
+
+      - alert: QuestdRouterWithoutNodes
+        expr: questd_router_nodes == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The router {{ $labels.instance }} reaches no node."
+          runbook: docs/operations.md#questdrouterwithoutnodes
 
       - alert: QuestdLaneStuck
         expr: questd_lanes_stuck > 0
@@ -99,6 +107,13 @@ groups:
         annotations:
           summary: "Events that were acknowledged as received have been dropped."
           runbook: docs/operations.md#questdeventsdropped
+
+      - alert: QuestdRouterDropping
+        expr: increase(questd_router_dropped_total[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The router {{ $labels.instance }} has dropped events that it acknowledged as received."
+          runbook: docs/operations.md#questdrouterdropping
 
       - alert: QuestdRecordsDamaged
         expr: sum by (job) (increase(questd_undecodable_total[10m])) > 0

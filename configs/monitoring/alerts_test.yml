@@ -309,3 +309,21 @@ tests:
       - expr: *firing
         eval_time: 1h
         exp_samples: [{labels: '{alertname="QuestdKafkaDeadLetters",job="questd-bad"}', value: 1}]
+
+  - input_series:
+      - {series: 'questd_router_nodes{job="questd-bad"}', values: 0x70}
+      - {series: 'questd_router_nodes{job="questd-ok"}', values: 1x70}
+    interval: 1m
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1h
+        exp_samples: [{labels: '{alertname="QuestdRouterWithoutNodes",job="questd-bad"}', value: 1}]
+
+  - input_series:
+      - {series: 'questd_router_dropped_total{job="questd-bad"}', values: 0x55 1x15}
+      - {series: 'questd_router_dropped_total{job="questd-ok"}', values: 0 1x69}
+    interval: 1m
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1h
+        exp_samples: [{labels: '{alertname="QuestdRouterDropping",job="questd-bad"}', value: 1}]
