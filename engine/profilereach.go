@@ -58,7 +58,7 @@ func reachOf(catalog *def.Catalog) profileReach {
 	}
 	var todo []*def.Quest
 	for _, q := range catalog.Quests {
-		eachAction(q, func(a *def.Action) {
+		q.EachAction(func(a *def.Action) {
 			if a.Attr != nil {
 				emitters[a.Attr.Index] = append(emitters[a.Attr.Index], q)
 			}
@@ -80,27 +80,4 @@ func reachOf(catalog *def.Catalog) profileReach {
 		}
 	}
 	return r
-}
-
-func eachAction(q *def.Quest, visit func(*def.Action)) {
-	var walk func([]*def.Action)
-	walk = func(do []*def.Action) {
-		for _, a := range do {
-			visit(a)
-			for _, branch := range a.Branches {
-				walk(branch.Do)
-			}
-		}
-	}
-	walk(q.Finish)
-	for _, t := range q.Tasks {
-		for _, rule := range t.Rules {
-			if rule != nil {
-				walk(rule.Do)
-			}
-		}
-		for _, option := range t.Options {
-			walk(option.Do)
-		}
-	}
 }

@@ -1,8 +1,20 @@
 package node
 
-import "context"
+import (
+	"context"
 
-// RecorderConfig is part of Config.
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/recorder"
+)
+
+// RecorderConfig is part of Config. A recording has no settings but those of its request.
 type RecorderConfig struct{}
 
-func (n *Node) wireRecorder(context.Context) error { return nil }
+func (n *Node) wireRecorder(context.Context) error {
+	tap := recorder.NewTap(n.service, n.metrics)
+	n.service, n.httpOptions.Recorder = tap, tap
+	return nil
+}
+
+// Service lets code in the same process send what a front end would, so that a recording sees it.
+func (n *Node) Service() call.Service { return n.service }
