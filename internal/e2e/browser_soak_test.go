@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -19,6 +17,7 @@ import (
 	"github.com/questd/questd/internal/harness"
 	"github.com/questd/questd/internal/httpapi"
 	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/testenv/browser"
 )
 
 // gamePage is on another origin than both servers. It posts what it saw to its own.
@@ -35,10 +34,7 @@ fetch("/seen", {method: "POST", body: seen.join(" ")})
 </script>`
 
 func TestAPageInARealBrowser(t *testing.T) {
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not on PATH")
-	}
+	tab := browser.Open(t)
 	tokens := filepath.Join(t.TempDir(), "tokens")
 	backend := strings.TrimSpace(harness.Run(t, "token", "backend", "ingest,display", "--tokens", tokens).Stdout)
 	locked, open := serveGame(t, "--tokens", tokens).As(backend), serveGame(t)
@@ -53,12 +49,6 @@ func TestAPageInARealBrowser(t *testing.T) {
 		fmt.Fprintf(w, gamePage, locked.HTTP, open.HTTP, token)
 	}))
 	defer site.Close()
-	allocator, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	defer stop()
-	tab, closeTab := chromedp.NewContext(allocator)
-	defer closeTab()
 	if err := chromedp.Do(tab, chromedp.Navigate(site.URL)); err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,9 @@ import { badge, card, pageHead } from "../parts/widgets.js";
 /** @returns {Promise<{switches: Switch[]}>} */
 const getSwitches = () => get("v1/admin/switches");
 
+/** @param {Switch} one its doc has code between backticks */
+const purpose = (one) => h("p", "", one.doc.split("`").map((part, i) => (i % 2 ? h("code", "", part) : part)));
+
 /** @param {Visit} visit */
 export function switchesPage({ signal }) {
   const list = live({
@@ -24,7 +27,7 @@ export function switchesPage({ signal }) {
     draw: ({ switches }, refresh) => h("div", "stack divided", switches.map((one) => h("div", "row apart",
       h("div", "grow",
         h("h2", "", h("code", "", one.name)),
-        h("p", "", one.doc),
+        purpose(one),
         h("p", "muted small", `The default is ${one.default}.`)),
       one.compared > 0 && badge(`${exact(one.differed)} of ${exact(one.compared)} differed`, one.differed ? "bad" : "good"),
       segments(one.name, ["off", "shadow", "on"], one.mode, may("operator") && ((mode) => change(one, mode).then(refresh)))))),
@@ -43,7 +46,7 @@ function change(one, mode) {
   return confirmAction({
     title: `Set ${one.name} to ${mode}`,
     verb: "Set",
-    content: h("p", "", one.doc),
+    content: purpose(one),
     run: async (reason) => {
       await send("PUT", path`v1/admin/switches/${one.name}`, { body: { mode }, reason });
       return `${one.name} is now ${mode}.`;

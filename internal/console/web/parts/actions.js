@@ -27,15 +27,21 @@ export function fixQuest(player, quest) {
   // If an answer is lost and the user presses again, a task that loops must not be completed twice.
   const nonce = crypto.getRandomValues(new Uint32Array(4)).join("-");
   let latest = 0;
+  let timer = 0;
+  let previewed = Promise.resolve();
   choices.element.addEventListener("input", () => {
-    const turn = ++latest;
+    latest++;
     fill(preview, waiting());
-    setTimeout(async () => {
-      if (turn !== latest || !preview.isConnected || choices.element.querySelector(":invalid")) return;
-      const view = await dryRun().catch((error) => notice("warn", messageOf(error)));
-      if (turn === latest) fill(preview, view);
-    }, previewDelayMs);
+    clearTimeout(timer);
+    timer = setTimeout(() => (previewed = showPreview()), previewDelayMs);
   });
+
+  async function showPreview() {
+    if (!preview.isConnected || choices.element.querySelector(":invalid")) return;
+    const turn = latest;
+    const view = await dryRun().catch((error) => notice("warn", messageOf(error)));
+    if (turn === latest) fill(preview, view);
+  }
 
   async function dryRun() {
     const result = await act(player, { ...choices.read(), dry_run: true });
@@ -49,7 +55,11 @@ export function fixQuest(player, quest) {
     verb: "Apply",
     content: [h("p", "", "For the player ", h("b", "", idText(player)), "."), choices.element, preview],
     run: async (reason) => {
-      const result = await act(player, choices.read(), reason, `${nonce}-${latest}`);
+      const [operation, key] = [choices.read(), `${nonce}-${latest}`];
+      // A dry run that came after the change would be refused, and put a failure into the audit log.
+      clearTimeout(timer);
+      await previewed;
+      const result = await act(player, operation, reason, key);
       return result.changed ? "The quest has been changed." : "There was nothing to change.";
     },
   });

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { exact, words } from "../lib/format.js";
-import { badge, muted, nameOf, notice, questLink } from "./widgets.js";
+import { badge, muted, nameOf, notice, questLink, sentence } from "./widgets.js";
 
 /** @import { Effects, Explanation, QuestFinding } from "../lib/support.js" */
 /** @import { Tone } from "./widgets.js" */
@@ -13,7 +13,7 @@ export const outcomeTone = (outcome) => (outcome === "changed" ? "good" : outcom
 /** @param {Explanation} explanation */
 export function explanationView(explanation) {
   return h("div", "stack",
-    notice(outcomeTone(explanation.outcome), h("b", "", `${words(explanation.outcome)}. `), explanation.summary),
+    notice(outcomeTone(explanation.outcome), h("b", "", `${words(explanation.outcome)}. `), sentence(explanation.summary)),
     effectsView(explanation),
     h("div", "stack divided", explanation.quests.map(finding)));
 }
@@ -24,7 +24,7 @@ function finding(quest) {
   const steps = quest.steps.length ? quest.steps : [quest.why];
   return h("div", "stack tight",
     h("div", "row", h("h3", "", questLink(quest)), badge(quest.state), badge(quest.counted ? "counted" : "not counted", quest.counted ? "good" : "warn")),
-    h("ul", "list", steps.map((step) => h("li", "", step.task !== undefined && muted(`${taskName(step.task)}: `), step.text))));
+    h("ul", "list", steps.map((step) => h("li", "", step.task !== undefined && muted(`${taskName(step.task)}: `), sentence(step.text)))));
 }
 
 /** @param {Effects} effects */

@@ -117,6 +117,13 @@ export const progress = (n, target, tone) => bar(`${exact(n)} of ${exact(target)
 export const time = (at) => at && h("time", { class: "nowrap", datetime: at, title: at }, moment(at));
 
 /**
+ * Shows a sentence of the server's with its times in the browser's zone. What it quotes is someone's own text, and stays as it is.
+ * @param {string} text
+ */
+export const sentence = (text) =>
+  text.split(/("(?:[^"\\]|\\.)*")|(\d{4}-\d\d-\d\dT[\d:.]+Z)/).map((part, i) => (i % 3 === 2 ? time(part) : part));
+
+/**
  * Shows an id so that a space at either end can be seen.
  * @param {string} id
  */

@@ -4,6 +4,7 @@ import { get, path } from "../../lib/api.js";
 import { getOutline } from "../../lib/catalog.js";
 import { fill, h } from "../../lib/dom.js";
 import { exact } from "../../lib/format.js";
+import { href } from "../../lib/place.js";
 import { may } from "../../lib/session.js";
 import { reissue } from "../../parts/actions.js";
 import { button, field, select } from "../../parts/controls.js";
@@ -45,7 +46,7 @@ export async function historyTab(player, signal) {
         ["Where", ({ quest: id, task, box }) => (id
           ? [questLink(quests.find((one) => one.id === id) ?? { id }), task ? muted(`, task ${task}`) : null]
           : box && `Box ${box}`)],
-        ["What", what],
+        ["What", (entry) => what(entry, player)],
         ["Cause", (entry) => entry.reason],
         ["", ({ grant_id: grant }) => grant && may("operator") &&
           button("Reissue", () => reissue(player, grant), { class: "small", "aria-label": `Reissue ${grant}` }), "right"],
@@ -56,8 +57,11 @@ export async function historyTab(player, signal) {
   return card(null, h("div", { class: "fields", change: show }, field("Kind", kind), field("Quest", quest)), holder);
 }
 
-/** @param {Entry} entry */
-function what(entry) {
+/**
+ * @param {Entry} entry
+ * @param {string} player
+ */
+function what(entry, player) {
   switch (entry.kind) {
     case "transition":
       return entry.from === entry.to ? "Progress was changed" : h("span", "nowrap", badge(entry.from ?? ""), " → ", badge(entry.to ?? ""));
@@ -66,6 +70,6 @@ function what(entry) {
     case "message":
       return ["Message ", h("code", "", entry.template)];
     default:
-      return "An operator's action";
+      return h("a", { href: href("audit", { player, what: entry.reason }) }, "An operator's request");
   }
 }

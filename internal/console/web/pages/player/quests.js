@@ -1,5 +1,6 @@
 // How a player stands in each quest and why, beside their boxes, grants and profile.
 
+import { getOutline } from "../../lib/catalog.js";
 import { h } from "../../lib/dom.js";
 import { exact } from "../../lib/format.js";
 import { stringify } from "../../lib/json.js";
@@ -9,8 +10,9 @@ import { explain } from "../../lib/support.js";
 import { fixQuest, reissue, retryDelivery } from "../../parts/actions.js";
 import { button, input } from "../../parts/controls.js";
 import { live } from "../../parts/live.js";
-import { badge, card, empty, facts, muted, nameOf, progress, questLink, time, toneOf } from "../../parts/widgets.js";
+import { badge, card, empty, facts, muted, nameOf, progress, questLink, sentence, time, toneOf } from "../../parts/widgets.js";
 
+/** @import { Outline } from "../../lib/catalog.js" */
 /** @import { Box, Grant } from "../../lib/player.js" */
 /** @import { QuestFinding, TaskFinding } from "../../lib/support.js" */
 
@@ -24,7 +26,8 @@ const noCap = 2n ** 63n - 1n;
  * @param {string} player
  * @param {AbortSignal} signal
  */
-export function questsTab(player, signal) {
+export async function questsTab(player, signal) {
+  const outline = await getOutline();
   const search = input("search", { type: "search", placeholder: "Quest's name, id or state", "aria-label": "Search this player's quests" });
   const quests = live({
     signal,
@@ -43,7 +46,7 @@ export function questsTab(player, signal) {
     signal,
     everyMs,
     load: () => Promise.all([getGrants(player), getBoxes(player), getProfile(player)]),
-    draw: ([{ grants }, { boxes }, profile]) => [grantsCard(player, grants, refresh), boxesCard(boxes), profileCard(profile)],
+    draw: ([{ grants }, { boxes }, profile]) => [grantsCard(player, grants, outline, refresh), boxesCard(boxes), profileCard(profile)],
   });
   async function refresh() {
     await Promise.all([quests.refresh(), belongings.refresh()]);
@@ -69,9 +72,9 @@ function questCard(player, quest, refresh) {
   ];
   const open = quest.state === "active" || quest.state === "done";
   return card({ title: questLink(quest), aside },
-    !open && h("p", "", quest.why.text),
+    !open && h("p", "", sentence(quest.why.text)),
     quest.tasks.filter((task) => task.state !== "undealt").map((task) => taskRow(task, open)),
-    open && quest.period && h("p", "muted small", quest.why.text));
+    open && quest.period && h("p", "muted small", sentence(quest.why.text)));
 }
 
 /**
@@ -83,19 +86,21 @@ function taskRow(task, open) {
     h("span", "", nameOf(task, "Task"), " ", task.state !== "active" && badge(task.state)),
     h("span", "muted", `${exact(task.progress)} / ${exact(task.target)}`),
     progress(task.progress, task.target, toneOf(task.state)),
-    task.state !== "done" && (open || task.state !== "locked") && h("p", "muted small", task.why));
+    task.state !== "done" && (open || task.state !== "locked") && h("p", "muted small", sentence(task.why)));
 }
 
 /**
  * @param {string} player
  * @param {Grant[]} grants
+ * @param {Outline} outline
  * @param {() => Promise<void>} refresh
  */
-function grantsCard(player, grants, refresh) {
+function grantsCard(player, grants, outline, refresh) {
   return card("Pending grants",
     grants.length === 0 && muted("The game has acknowledged every grant."),
     grants.slice(0, maxGrants).map((grant) => h("div", "",
-      h("b", "", `${exact(grant.amount)} ${grant.item}`), " from ", grant.quest ? questLink({ id: grant.quest }) : `the box ${grant.box}`,
+      h("b", "", `${exact(grant.amount)} ${grant.item}`), " from ",
+      grant.quest ? questLink(outline.quests.find(({ id }) => id === grant.quest) ?? { id: grant.quest }) : `the box ${grant.box}`,
       h("p", "muted small", time(grant.time)),
       h("p", "muted small", h("code", "", grant.id)))),
     grants.length > maxGrants && muted(`and ${exact(grants.length - maxGrants)} more`),
