@@ -82,6 +82,27 @@ func (n *node) sendToAll(players int, attr, id string) {
 	}
 }
 
+// evict takes a sink's last step alone, which is all that it writes to Redis. The copies would take most of the test's time.
+func (n *node) evict(players int) {
+	const page = 2000
+	archive, err := n.store.PairedWith(n.t.Context())
+	must(n.t, err)
+	for from := 0; from < players; from += page {
+		var reads []*store.Read
+		for i := from; i < min(from+page, players); i++ {
+			reads = append(reads, &store.Read{Player: denseID(i), Partition: store.PartitionOf(denseID(i), n.partitions)})
+		}
+		n.store.Load(n.t.Context(), reads)
+		var copies []store.Copy
+		for _, read := range reads {
+			copies = append(copies, store.Copy{Player: read.Player, Rev: read.Rev})
+		}
+		if _, err := n.store.Evict(n.t.Context(), archive, copies); err != nil {
+			n.t.Log("left to the pass:", err)
+		}
+	}
+}
+
 // measured is a node on a Redis of its own, with daily quests of three tasks. Events of a0, a1 and so on
 // bring a player to each of the sizes, in quests.
 func measured(t *testing.T, mongo *testenv.Server, sizes []int, redisArgs ...string) *node {
@@ -107,7 +128,7 @@ func measured(t *testing.T, mongo *testenv.Server, sizes []int, redisArgs ...str
 
 // TestMemoryOfPlayers counts all of Redis's memory, for dense numeric ids with five quests under way, hot and then sunk.
 func TestMemoryOfPlayers(t *testing.T) {
-	const quests, sinkers, page = 5, 4, 250
+	const quests = 5
 	n := measured(t, testenv.Mongo(t), []int{quests})
 	empty, players := n.usedMemory(), float64(*population)
 	n.sendToAll(*population, "a0", "")
@@ -118,21 +139,7 @@ func TestMemoryOfPlayers(t *testing.T) {
 		t.Error("the target is 200 bytes a player-quest")
 	}
 
-	var sinking sync.WaitGroup
-	for first := range sinkers { // a pass alone would mostly wait for MongoDB's journal
-		sinking.Go(func() {
-			for from := first * page; from < *population; from += sinkers * page {
-				var ids []string
-				for i := from; i < min(from+page, *population); i++ {
-					ids = append(ids, denseID(i))
-				}
-				if err := n.SinkAgain(t.Context(), ids, n.now().Add(day)); err != nil {
-					t.Log("left to the pass:", err)
-				}
-			}
-		})
-	}
-	sinking.Wait()
+	n.evict(*population * 99 / 100)
 	n.sink(0)
 	equal(t, "sunk", n.status().Sunk, int64(*population)+1)
 	perSunk := float64(n.usedMemory()-empty) / players
