@@ -17,7 +17,7 @@ const sharesPerRound = 256
 // carryShares moves contributions from the team outbox to their sums, and reports whether there were any.
 // A sum skips what it has had, so a crash before the trim, or a second node, adds nothing twice.
 func (e *Engine) carryShares(ctx context.Context) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	reading, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	partitions := make([]int, e.info.Partitions)
 	for i := range partitions {
@@ -26,7 +26,7 @@ func (e *Engine) carryShares(ctx context.Context) (bool, error) {
 	if e.opts.Share != nil {
 		partitions = e.opts.Share()
 	}
-	entries, err := e.opts.Store.ReadOutbox(ctx, store.TeamOutbox, partitions, sharesPerRound)
+	entries, err := e.opts.Store.ReadOutbox(reading, store.TeamOutbox, partitions, sharesPerRound)
 	for rest := entries; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Partition == rest[0].Partition {
@@ -40,7 +40,10 @@ func (e *Engine) carryShares(ctx context.Context) (bool, error) {
 	return len(entries) > 0, err
 }
 
+// carryPartition has a deadline of its own: under one for the round, a slow store would starve the last partitions.
 func (e *Engine) carryPartition(ctx context.Context, entries []store.Entry) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
 	last := entries[len(entries)-1]
 	var shares []store.Share
 	for _, entry := range entries {
