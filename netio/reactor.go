@@ -5,6 +5,7 @@ package netio
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"sync"
 
@@ -41,7 +42,9 @@ func (c *reactorConn) close() { _ = c.conn.Close() }
 
 func (s *Server) serveReactor(socket *net.TCPConn) {
 	configurePollers.Do(func() {
-		_ = netpoll.Configure(netpoll.Config{PollerNum: s.opts.Reactors}) // fails only below one poller
+		// netpoll would print each client's reset to standard error, outside the log's format.
+		quiet := slog.NewLogLogger(s.opts.Log.Handler(), slog.LevelDebug).Writer()
+		_ = netpoll.Configure(netpoll.Config{PollerNum: s.opts.Reactors, LoggerOutput: quiet}) // fails only below one poller
 	})
 	remote := socket.RemoteAddr()
 	c, err := adopt(socket)

@@ -89,8 +89,34 @@ func TestSpecMatchesCodec(t *testing.T) {
 	}
 }
 
-func TestFramesRoundTrip(t *testing.T) {
-	payload := func(name string) []byte { return examples()[name][HeaderBytes:] }
+func TestVersion1FramesAreRead(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/version-1.hex")
+	if err != nil {
+		t.Fatal(err)
+	}
+	payload := func(name string) []byte {
+		frame, _ := hex.DecodeString(string(regexp.MustCompile(`\n` + name + ` (\w+)`).FindSubmatch(fixture)[1]))
+		if !bytes.Equal(frame[4:HeaderBytes], examples()[name][4:HeaderBytes]) {
+			t.Errorf("%s has the header % x", name, frame[:HeaderBytes])
+		}
+		return frame[HeaderBytes:]
+	}
+	for _, name := range []string{"request", "answer", "error", "subscribe", "notice"} {
+		if !bytes.HasPrefix(examples()[name][HeaderBytes:], payload(name)) {
+			t.Errorf("%s is no longer % x", name, payload(name))
+		}
+	}
+	if got, ok := ParseHello(payload("hello")); !ok || got != (Greeting{Version: 1}) {
+		t.Errorf("Hello: %+v, %v", got, ok)
+	}
+	_, events, _ := ParsePush(payload("push"))
+	for _, want := range []event.Event{byKey, byName} {
+		var got event.Event
+		var data []byte
+		if data, events = NextEvent(events); ParseEvent(data, &got) != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
 	if got, ok := ParseWelcome(append(payload("welcome"), 9, 9)); !ok || got != terms {
 		t.Errorf("a Welcome with later fields: %+v, %v", got, ok)
 	}

@@ -1,0 +1,152 @@
+package e2e
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/harness"
+	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/wire"
+)
+
+// The caps on a server that has been pushed past a limit. CPU time does not depend on what else the machine does.
+const (
+	mostBytes      = 384 << 20
+	mostCPUSeconds = 10
+)
+
+const carryingGame = `
+attributes: {battle: {key: [2, 0, 1]}, xp: {}}
+quests:
+  - {id: 1, tasks: [{id: 1, complete: {when: {count: battle, at_least: 1000000}}}]}
+  - id: 2
+    tasks:
+      - id: 1
+        complete: {when: {gain: xp, at_least: 1}}
+        claim: {when: auto, do: [{grant: gold, amount: 1}]}
+        loop: {when: auto, carry: true}
+`
+
+func repeated(n int, part func(i int) string) string {
+	var text strings.Builder
+	for i := range n {
+		text.WriteString(part(i))
+	}
+	return text.String()
+}
+
+func wantSaid(t *testing.T, said, want string) {
+	t.Helper()
+	if !strings.Contains(said, want) {
+		t.Errorf("the answer lacks %q: %.300s", want, said)
+	}
+}
+
+func posting(body string, status int, want string) func(*testing.T, *harness.Server) {
+	return func(t *testing.T, s *harness.Server) {
+		wantSaid(t, s.Do(http.MethodPost, "/v1/events", body).Want(status).Body, want)
+	}
+}
+
+func publishing(body string, status int, want string) func(*testing.T, *harness.Server) {
+	return func(t *testing.T, s *harness.Server) {
+		wantSaid(t, s.Do(http.MethodPut, "/v1/admin/catalog", body).Want(status).Body, want)
+	}
+}
+
+func greet(t *testing.T, s *harness.Server) net.Conn {
+	conn, err := net.Dial("tcp", s.TCP)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(time.Minute))
+	_, _ = conn.Write(wire.AppendHello(nil, wire.Greeting{Version: 1}))
+	return conn
+}
+
+// lastWords reads until the server ends the stream.
+func lastWords(conn net.Conn) string {
+	said, _ := io.ReadAll(conn)
+	return string(said[max(len(said)-300, 0):])
+}
+
+func pastLimits() map[string]func(*testing.T, *harness.Server) {
+	const battle = `{"player": "p", "attr": "battle"`
+	return map[string]func(*testing.T, *harness.Server){
+		"frame": func(t *testing.T, s *harness.Server) {
+			conn := greet(t, s)
+			_, _ = conn.Write(append(binary.BigEndian.AppendUint32(nil, math.MaxUint32), byte(wire.Push), 0, 0, 0, 0, 1))
+			wantSaid(t, lastWords(conn), "frame_too_large")
+		},
+		"connections": func(t *testing.T, s *harness.Server) {
+			for range 4 {
+				_, _ = greet(t, s).Read(make([]byte, 1))
+			}
+			wantSaid(t, lastWords(greet(t, s)), "too_many_connections")
+		},
+		"slow reader": func(t *testing.T, s *harness.Server) {
+			conn, asks := greet(t, s), []byte(nil)
+			for range 10_000 {
+				asks = wire.AppendFrame(asks, wire.Request, 1, []byte(`{"op":"quests","player":"p"}`))
+			}
+			for range 150 { // their answers pass 64 MiB
+				_, _ = conn.Write(asks)
+			}
+			testenv.Eventually(t, "the cause in the log", func() bool { return strings.Contains(s.Stderr(), "slow_reader") })
+		},
+		"body":  posting(strings.Repeat(" ", 17<<20), 413, "limit_exceeded"),
+		"batch": posting(strings.Repeat(battle+"}\n", 100_001), 413, "100000"),
+		"tags": posting(battle+`, "tags": {`+repeated(50_000, func(i int) string { return fmt.Sprintf(`"t%d": 1,`, i) })+`"z": 1}}`,
+			200, "limit_exceeded"),
+		"nesting of an event":  posting(battle+`, "tags": `+strings.Repeat("[", 1<<19), 400, "depth"),
+		"catalog size":         publishing(strings.Repeat("#\n", 17<<20), 422, "32 MiB"),
+		"nesting of a catalog": publishing("quests: "+strings.Repeat("[", 1<<20), 422, "depth"),
+		"aliases": publishing("l0: &l0 [a, a]\n"+repeated(60, func(i int) string { return fmt.Sprintf("l%d: &l%[1]d [*l%d, *l%[2]d]\n", i+1, i) }),
+			422, "with its aliases expanded"),
+		"emit chain": publishing("attributes: {"+repeated(41, func(i int) string { return fmt.Sprintf("a%d: {}, ", i) })+"}\nquests:\n"+
+			repeated(40, func(i int) string {
+				return fmt.Sprintf("- {id: 10%d, tasks: [{id: 1, complete: {when: {count: a%[1]d, at_least: 1}, do: [{emit: a%d}]}}]}\n", i, i+1)
+			}), 422, "32"),
+		"loop runs and pending grants": func(t *testing.T, s *harness.Server) {
+			s.Send(`{"player": "p", "attr": "xp", "delta": 9223372036854775807}`)
+			if paid := len(s.Grants("p")); paid == 0 || paid > 10_000 {
+				t.Errorf("%d grants are pending", paid)
+			}
+			s.Send(battle + "}")
+			s.WantProgress("p", 1, 1)
+		},
+		"idempotency key": func(t *testing.T, s *harness.Server) {
+			s.Do(http.MethodPost, "/v1/players/p/claim-all", "", "Idempotency-Key", strings.Repeat("k", 257)).Problem(413, fault.LimitExceeded)
+		},
+	}
+}
+
+func TestPastALimitAServerRefusesAndCarriesOn(t *testing.T) {
+	for name, overdo := range pastLimits() {
+		t.Run(name, func(t *testing.T) {
+			s := harness.Serve(t, "--catalog", harness.File(t, "game.yaml", carryingGame), "--max-conns", "4")
+			overdo(t, s)
+			s.Send(`{"player": "neighbour", "attr": "battle"}`)
+			s.WantProgress("neighbour", 1, 1)
+			metrics := s.Do(http.MethodGet, "/metrics", "").Want(http.StatusOK).Body
+			// The Go runtime never lowers the first, so it is the peak.
+			for series, most := range map[string]float64{"go_memstats_sys_bytes": mostBytes, "process_cpu_seconds_total": mostCPUSeconds} {
+				used, err := strconv.ParseFloat(regexp.MustCompile(`\n` + series + ` (\S+)`).FindStringSubmatch(metrics)[1], 64)
+				if t.Log(series, used); err != nil || used > most {
+					t.Errorf("%s is %g (%v), and the cap is %g", series, used, err, most)
+				}
+			}
+		})
+	}
+}
