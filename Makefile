@@ -16,12 +16,17 @@ build:
 test:
 	bash scripts/test.sh $(TESTFLAGS) $(PKGS)
 
+soak:
+	bash scripts/soak.sh
+
 bench:
 	bash scripts/bench.sh $(YARDSTICK) $(BENCHFLAGS)
 
 lint:
 	bash scripts/lint.sh $(PKGS)
 	bash scripts/lint-python.sh
+	bash scripts/lint-console.sh
+	bash scripts/check-alerts.sh
 
 dist:
 	bash scripts/dist.sh $(PLATFORMS)

@@ -19,13 +19,20 @@ for server in redis-server:redis-server mongodb:mongod mysql-server:mysqld; do
   fi
 done
 
+# conda-forge has no Chromium, and only CI may install a system package unasked.
+if ! command -v chromium >/dev/null && [[ ${CI:-} == true && $(id -u) == 0 ]] && command -v apt-get >/dev/null; then
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends chromium fonts-liberation >/dev/null
+fi
+command -v chromium >/dev/null || missing="$missing chromium"
+
 warn_of_skips() {
   [[ -n $missing ]] || return 0
   cat >&2 <<END
 
 ********************************************************************************
 SKIPPED: every test that needs one of:$missing
-Put these servers on PATH, or install micromamba, mamba or conda and run again.
+Put these on PATH and run again. With micromamba, mamba or conda, the servers are installed for you.
 ********************************************************************************
 
 END

@@ -95,7 +95,7 @@ func pastLimits() map[string]func(*testing.T, *harness.Server) {
 			}
 			wantSaid(t, lastWords(greet(t, s)), "too_many_connections")
 		},
-		"slow reader": func(t *testing.T, s *harness.Server) {
+		"a client that asks and never reads": func(t *testing.T, s *harness.Server) {
 			conn, asks := greet(t, s), []byte(nil)
 			for range 10_000 {
 				asks = wire.AppendFrame(asks, wire.Request, 1, []byte(`{"op":"quests","player":"p"}`))
@@ -103,7 +103,8 @@ func pastLimits() map[string]func(*testing.T, *harness.Server) {
 			for range 150 { // their answers pass 64 MiB
 				_, _ = conn.Write(asks)
 			}
-			testenv.Eventually(t, "the cause in the log", func() bool { return strings.Contains(s.Stderr(), "slow_reader") })
+			cause := regexp.MustCompile("code=(slow_reader|credits_exceeded)") // whichever it overruns first
+			testenv.Eventually(t, "the cause in the log", func() bool { return cause.MatchString(s.Stderr()) })
 		},
 		"body":  posting(strings.Repeat(" ", 17<<20), 413, "limit_exceeded"),
 		"batch": posting(strings.Repeat(battle+"}\n", 100_001), 413, "100000"),

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# The long tests. They take about an hour on two cores, and so go without the race detector.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+soak() { bash scripts/test.sh -race=false -tags soak -timeout 2h "$@"; }
+
+soak -p 1 ./...
+soak ./internal/faultsim -run FaultsChange -v -seeds "${SEEDS:-200}" | grep -v '^ *\(=== \|--- PASS\)'
+soak ./internal/chaos -v -kinds . -passes 5 -events 10000
+
+git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do
+  go test "./$(dirname "$file")" -run '^$' -fuzz "^$target\$" -fuzztime "${FUZZTIME:-1m}"
+done
