@@ -18,8 +18,8 @@ import (
 // unfinishedDoc exists from an import's first write to its last, and names the export.
 const unfinishedDoc = "import/unfinished"
 
-// noPartition is where imported sums come from, so that no real partition's shares are taken for repeats.
-const noPartition = -1
+// importedSeq comes before every entry of an outbox, so a sum takes its import once, and all real shares after it.
+const importedSeq = 0
 
 // CheckWhole refuses a store whose import did not finish: its missing players would be paid as new ones.
 func CheckWhole(ctx context.Context, docs store.Docs) error {
@@ -70,7 +70,7 @@ func (im *importer) take(ctx context.Context, l *line) (err error) {
 	case l.Player != nil:
 		im.writes = append(im.writes, l.Player.write(partitions))
 	case l.Sum != nil:
-		im.shares = append(im.shares, store.Share{Sum: l.Sum.Name, Seq: 1, Amount: l.Sum.Total, Keep: time.Duration(l.Sum.KeepMs) * time.Millisecond})
+		im.shares = append(im.shares, store.Share{Sum: l.Sum.Name, Seq: importedSeq, Amount: l.Sum.Total, Keep: time.Duration(l.Sum.KeepMs) * time.Millisecond})
 	case l.Doc != nil:
 		_, err = im.store.PutDoc(ctx, store.Doc{Name: l.Doc.Name, Rev: store.AnyRev, Data: l.Doc.Data})
 	case l.Entry != nil: // a second run posts it twice; its lines carry their ids
@@ -151,5 +151,5 @@ func (im *importer) flush(ctx context.Context) error {
 	if im.writes, im.shares = nil, nil; len(shares) == 0 {
 		return nil
 	}
-	return im.store.AddShares(ctx, noPartition, shares)
+	return im.store.AddShares(ctx, 0, shares)
 }
