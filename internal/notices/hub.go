@@ -62,6 +62,7 @@ func New(opts Options) (*Hub, error) {
 		}
 		h.toURL = newMerger(span, probe, h.poster.add)
 	}
+	h.showQueues(opts.Metrics)
 	opts.Metrics.Gauge("subscriptions", "Open subscriptions to players' notices.", func() float64 {
 		return float64(h.subscribers.count.Load())
 	})

@@ -1,6 +1,7 @@
 package notices
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -54,7 +55,7 @@ func background(t *testing.T, run func(context.Context)) {
 }
 
 func startHub(t *testing.T, opts Options, service call.Service) *Hub {
-	opts.Metrics, opts.Log = capture.New(), slog.New(slog.DiscardHandler)
+	opts.Metrics, opts.Log = cmp.Or(opts.Metrics, capture.New()), slog.New(slog.DiscardHandler)
 	hub, err := New(opts)
 	if err != nil {
 		t.Fatal(err)

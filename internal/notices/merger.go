@@ -22,7 +22,7 @@ const (
 type gathered struct {
 	call.Change
 	whole bool // the notice is to show all quests and boxes
-	due   time.Time
+	since time.Time
 	bytes int
 }
 
@@ -36,14 +36,14 @@ type merger struct {
 
 	mu       sync.Mutex
 	waiting  map[string]*gathered
-	fetching map[string]bool
+	fetching map[string]time.Time // since the first change of the notice
 	bytes    int
 }
 
 func newMerger(span time.Duration, probe *capture.Downstream, emit func(string, []byte)) *merger {
 	return &merger{
 		span: span, probe: probe, emit: emit, queue: make(chan string, maxWaitingPlayers),
-		waiting: map[string]*gathered{}, fetching: map[string]bool{},
+		waiting: map[string]*gathered{}, fetching: map[string]time.Time{},
 	}
 }
 
@@ -66,9 +66,9 @@ func (m *merger) gather(change call.Change, whole bool) bool {
 		return false
 	}
 	if g == nil {
-		g = &gathered{Change: call.Change{Player: change.Player}, due: time.Now().Add(m.span)}
+		g = &gathered{Change: call.Change{Player: change.Player}, since: time.Now()}
 		m.waiting[change.Player] = g
-		if !m.fetching[change.Player] {
+		if _, busy := m.fetching[change.Player]; !busy {
 			m.queue <- change.Player
 		}
 	}
@@ -135,7 +135,7 @@ func (m *merger) run(ctx context.Context, service call.Service) {
 func (m *merger) due(player string) time.Time {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.waiting[player].due
+	return m.waiting[player].since.Add(m.span)
 }
 
 func (m *merger) begin(player string) *gathered {
@@ -144,7 +144,7 @@ func (m *merger) begin(player string) *gathered {
 	g := m.waiting[player]
 	delete(m.waiting, player)
 	m.bytes -= g.bytes
-	m.fetching[player] = true
+	m.fetching[player] = g.since
 	return g
 }
 

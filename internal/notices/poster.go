@@ -30,9 +30,20 @@ type poster struct {
 	client    *webhook.Client
 	probe     *capture.Downstream
 	log       *slog.Logger
-	queues    [posters]chan []byte
+	queues    [posters]postQueue
+	count     atomic.Int64 // of the notices that are queued or being posted
 	bytes     atomic.Int64
 	complaint rate.Sometimes
+}
+
+type postQueue struct {
+	notices chan queuedNotice
+	oldest  atomic.Pointer[time.Time] // when the head of the batch in hand was queued; nil if there is none
+}
+
+type queuedNotice struct {
+	body  []byte
+	since time.Time
 }
 
 func newPoster(opts Options, probe *capture.Downstream) (*poster, error) {
@@ -47,50 +58,54 @@ func newPoster(opts Options, probe *capture.Downstream) (*poster, error) {
 		complaint: rate.Sometimes{Interval: 10 * time.Second},
 	}
 	for i := range p.queues {
-		p.queues[i] = make(chan []byte, noticesPerPoster)
+		p.queues[i].notices = make(chan queuedNotice, noticesPerPoster)
 	}
 	return p, nil
 }
 
 func (p *poster) add(player string, notice []byte) {
 	size := int64(len(notice))
+	p.count.Add(1)
 	if p.bytes.Add(size) <= maxQueuedBytes {
 		select {
-		case p.queues[xxhash.Sum64String(player)%posters] <- notice:
+		case p.queues[xxhash.Sum64String(player)%posters].notices <- queuedNotice{notice, time.Now()}:
 			return
 		default:
 		}
 	}
+	p.count.Add(-1)
 	p.bytes.Add(-size)
 	p.probe.Dropped(1)
 }
 
 func (p *poster) run(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, queue := range p.queues {
-		running.Go(func() { p.drain(ctx, queue) })
+	for i := range p.queues {
+		running.Go(func() { p.drain(ctx, &p.queues[i]) })
 	}
 	running.Wait()
 	p.client.Close()
 }
 
-func (p *poster) drain(ctx context.Context, queue <-chan []byte) {
+func (p *poster) drain(ctx context.Context, queue *postQueue) {
 	for ctx.Err() == nil {
 		var batch [][]byte
 		select {
-		case first := <-queue:
-			batch = append(batch, first)
+		case first := <-queue.notices:
+			queue.oldest.Store(&first.since)
+			batch = append(batch, first.body)
 		case <-ctx.Done():
 			return
 		}
-		for len(batch) < webhook.MaxBatchItems && len(queue) > 0 {
-			batch = append(batch, <-queue)
+		for len(batch) < webhook.MaxBatchItems && len(queue.notices) > 0 {
+			batch = append(batch, (<-queue.notices).body)
 		}
 		for len(batch) > 0 && ctx.Err() == nil {
 			n := webhook.Fit(batch, 1)
 			p.post(ctx, batch[:n])
 			batch = batch[n:]
 		}
+		queue.oldest.Store(nil)
 	}
 }
 
@@ -100,6 +115,7 @@ func (p *poster) post(ctx context.Context, batch [][]byte) {
 	for try := 1; err != nil && refusedWith(err) == 0 && try < noticeTries && webhook.Sleep(ctx, noticePause<<(try-1)); try++ {
 		err = p.client.PostAs(ctx, id, body)
 	}
+	p.count.Add(-int64(len(batch)))
 	for _, notice := range batch {
 		p.bytes.Add(-int64(len(notice)))
 	}

@@ -30,8 +30,10 @@ type outgoing struct {
 	streams map[uint64]bool // opened or closed
 	changes map[string][]call.Change
 	bytes   int
-	list    bool // a peer has asked for all streams
-	lost    bool // something was dropped
+	waiting backlog // of changes
+	sending backlog // those that the sender has in hand
+	list    bool    // a peer has asked for all streams
+	lost    bool    // something was dropped
 }
 
 func (o *outgoing) poke() {
@@ -60,6 +62,7 @@ func (o *outgoing) addChange(node string, change call.Change) bool {
 		return false
 	}
 	o.changes[node], o.bytes = append(o.changes[node], change), o.bytes+sizeOf(change)
+	o.waiting.add(1, time.Now())
 	o.poke()
 	return true
 }
@@ -143,10 +146,14 @@ func (s *sender) flush(ctx context.Context) {
 	o.mu.Lock()
 	streams, changes, lost := o.streams, o.changes, o.lost
 	o.streams, o.changes, o.bytes, o.lost = map[uint64]bool{}, map[string][]call.Change{}, 0, false
+	o.sending, o.waiting = o.waiting, backlog{}
 	o.mu.Unlock()
 	if !s.sendStreams(ctx, streams) || !s.sendChanges(ctx, changes) || lost {
 		s.seq++
 	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.sending = backlog{}
 }
 
 func (s *sender) sendStreams(ctx context.Context, streams map[uint64]bool) bool {
