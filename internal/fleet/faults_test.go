@@ -196,12 +196,17 @@ func TestSentinelFailoverLosesWritesOnlyWithoutWait(t *testing.T) {
 			t.Error("nothing was lost, so this failover proves nothing of WAIT")
 		}
 	})
-	t.Run("wait", func(t *testing.T) {
-		t.Parallel()
-		if applied, lost := failover(t, 500*time.Millisecond, nil, "--redis-wait-replicas", "1"); lost != 0 {
-			t.Errorf("%d of %d applied events are lost", lost, applied)
-		}
-	})
+	for name, flags := range map[string][]string{
+		"wait":    {"--redis-wait-replicas", "1"},
+		"waitaof": {"--redis-wait-replicas", "1", "--redis-wait-aof"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if applied, lost := failover(t, 500*time.Millisecond, []string{"--appendfsync", "always"}, flags...); lost != 0 {
+				t.Errorf("%d of %d applied events are lost", lost, applied)
+			}
+		})
+	}
 }
 
 func TestRollingRestartBehindRouters(t *testing.T) {

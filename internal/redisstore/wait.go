@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,8 +14,11 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// waitTimeout leaves room within callTimeout, and outlasts one round of appendfsync everysec.
-const waitTimeout = 1500 * time.Millisecond
+const (
+	// waitTimeout outlasts one round of appendfsync everysec. With leadTimeout it fits in callTimeout.
+	waitTimeout = 1500 * time.Millisecond
+	leadTimeout = 200 * time.Millisecond
+)
 
 // Wait says what must hold a write before it is reported as done. The zero value asks for the master's memory alone.
 type Wait struct {
@@ -72,7 +76,13 @@ func (w Wait) after(ctx context.Context, master redis.UniversalClient, calls []*
 	if w.AOF {
 		wait = redis.NewCmd(ctx, "waitaof", 1, w.Replicas, waitTimeout.Milliseconds())
 	}
-	send(ctx, master, append(calls[:len(calls):len(calls)], mark, wait))
+	calls = append(slices.Clip(calls), mark)
+	if w.AOF && w.Replicas > 0 {
+		// WAITAOF asks the replicas once, before they have synced, and then waits for their next report,
+		// up to a second later. Behind a WAIT it asks when they have.
+		calls = append(calls, redis.NewCmd(ctx, "wait", w.Replicas, leadTimeout.Milliseconds()))
+	}
+	send(ctx, master, append(calls, wait))
 	if err := cmp.Or(mark.Err(), wait.Err()); err != nil {
 		return err
 	}
