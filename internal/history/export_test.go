@@ -1,0 +1,19 @@
+package history
+
+import (
+	"context"
+	"time"
+)
+
+// Hurry shortens every poll, retry and lease, and lets a start wait for a loaded machine's MySQL.
+func (o *Options) Hurry() { o.beat, o.startTimeout = 20*time.Millisecond, time.Minute }
+
+// Arrive delivers lines as if they came from a spool or a topic.
+func (h *History) Arrive(ctx context.Context, lines ...[]byte) error {
+	items := make([]item, len(lines))
+	for i, line := range lines {
+		items[i] = decode(line)
+	}
+	_, err := h.writeAll(ctx, items)
+	return err
+}

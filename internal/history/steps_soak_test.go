@@ -1,0 +1,5 @@
+//go:build soak
+
+package history_test
+
+var killSteps = writeSteps
