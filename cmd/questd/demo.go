@@ -28,6 +28,6 @@ func (c *demoCommand) Run(ctx context.Context, file *settings) (err error) {
 	}
 	return c.serve(ctx, file, func(ctx context.Context, server *node.Node) {
 		fmt.Print(demo.Welcome(server.HTTPAddr()))
-		demo.Play(ctx, server.Engine())
+		demo.Play(ctx, server.Service())
 	})
 }
