@@ -148,7 +148,7 @@ func (p *parser) modifier(s *step, n node) {
 // moment returns otherwise if n is not a time.
 func (p *parser) moment(n node, otherwise time.Time) time.Time {
 	text := strings.Replace(strings.ToUpper(p.text(n)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"} {
 		if at, err := time.Parse(layout, strings.ReplaceAll(text, " ", "")); err == nil && at.Unix() > 0 && at.Before(lastTime) {
 			return at
 		}

@@ -188,7 +188,7 @@ func TestBadScenariosAreRefusedWithTheirLine(t *testing.T) {
 }
 
 func TestAFileAsAnEditorSavesIt(t *testing.T) {
-	text := preamble + "  - {event: {attr: wolf, delta: 1.5}, error: invalid_request}\n  - at: 2027-03-01 19:00 +08:00\n  - expect: {1/1: Active 0 / 2}\n"
+	text := preamble + "  - {event: {attr: wolf, delta: 1.5}, error: invalid_request}\n  - at: 2027-03-01 19:00 +08:00\n  - at: 2027-03-01T19:30:00+0800\n  - expect: {1/1: Active 0 / 2}\n"
 	result, err := run(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
 	mustPass(t, result, err)
 }
