@@ -1,16 +1,23 @@
 package redisstore
 
-import "github.com/redis/go-redis/v9"
+import (
+	"context"
 
-// PoolUse returns the connections in use and their limit. In a cluster they are those to all servers,
-// and the limit for one: finding each server's own pool could wait on the network.
+	"github.com/redis/go-redis/v9"
+)
+
+// PoolUse returns the connections in use and their limit. Each master of a cluster has a pool, and the fullest is shown.
 func (s *Store) PoolUse() (inUse, size int) {
-	switch db := s.db.(type) {
-	case *redis.Client:
-		size = db.Options().PoolSize
-	case *redis.ClusterClient:
-		size = db.Options().PoolSize
+	for i := range s.keys.partitions {
+		// Unlike eachMaster, this asks no server: the slots have been known since Open.
+		db, _ := s.masterOf(context.Background(), s.keys.in(i).base)
+		if master, _ := db.(*redis.Client); master != nil {
+			stats := master.PoolStats()
+			inUse, size = max(inUse, int(stats.TotalConns)-int(stats.IdleConns)), master.Options().PoolSize
+		}
+		if db == s.db {
+			break
+		}
 	}
-	stats := s.db.PoolStats()
-	return max(int(stats.TotalConns)-int(stats.IdleConns), 0), size
+	return inUse, size
 }
