@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -47,7 +46,7 @@ func (c *recordCommand) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	sink := &recordingFile{out: bufio.NewWriter(file), limit: c.Limit, bar: newBar(-1, "recording")}
+	sink := &recordingFile{out: file, limit: c.Limit, bar: newBar(-1, "recording")}
 	nodes, ctx := errgroup.WithContext(ctx)
 	asked := map[string]bool{}
 	for _, addr := range append([]string{c.HTTP}, c.Also...) {
@@ -63,7 +62,7 @@ func (c *recordCommand) Run(ctx context.Context) (err error) {
 		err = nil
 	}
 	_ = sink.bar.Finish()
-	if err = errors.Join(err, sink.out.Flush(), file.Close()); err != nil && !sink.began {
+	if err = errors.Join(err, file.Close()); err != nil && !sink.began {
 		if c.File != "-" {
 			_ = os.Remove(c.File) // it is empty, and would be in the way of the next try
 		}
@@ -78,10 +77,10 @@ func (c *recordCommand) Run(ctx context.Context) (err error) {
 
 var errEnough = errors.New("the limit is reached")
 
-// recordingFile merges the nodes' lines. It writes only whole ones, so that a kill leaves a file that can be read.
+// recordingFile merges the nodes' lines. It writes each whole and at once, so that a kill leaves all that came.
 type recordingFile struct {
 	mu                     sync.Mutex
-	out                    *bufio.Writer
+	out                    *os.File
 	bar                    *progressbar.ProgressBar
 	began                  bool
 	limit, events, dropped int64
@@ -94,16 +93,12 @@ func (f *recordingFile) Line(text []byte, note *recorder.Note) error {
 	if f.began = true; f.events == f.limit {
 		return errEnough
 	}
-	if len(text) > f.out.Available() {
-		_ = f.out.Flush() // Write fails in the same way
-	}
 	if _, err := f.out.Write(text); err != nil {
 		return err
 	}
 	switch {
 	case note != nil:
 		f.dropped += note.Dropped
-		return f.out.Flush()
 	case bytes.Contains(text, []byte(`"attr":"`+recorder.ProfileAttr+`"`)):
 	default:
 		_ = f.bar.Add(1)
@@ -118,8 +113,7 @@ func (f *recordingFile) Gap(cause error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.gaps++
-	_ = f.out.Flush()
-	_, _ = f.out.Write(recorder.Note{Gap: true}.Append(nil)) // a failure comes again from the last Flush
+	_, _ = f.out.Write(recorder.Note{Gap: true}.Append(nil)) // the exit status tells of the gap all the same
 	_ = f.bar.Clear()
 	fmt.Fprintf(os.Stderr, "questd: %v; trying again\n", cause)
 }
