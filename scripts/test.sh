@@ -20,11 +20,12 @@ for server in redis-server:redis-server mongodb:mongod mysql-server:mysqld; do
 done
 
 # conda-forge has no Chromium, and only CI may install a system package unasked.
-if ! command -v chromium >/dev/null && [[ ${CI:-} == true && $(id -u) == 0 ]] && command -v apt-get >/dev/null; then
+has_browser() { [[ -n ${QUESTD_TEST_CHROMIUM:-} ]] || command -v chromium chromium-browser google-chrome >/dev/null; }
+if ! has_browser && [[ ${CI:-} == true && $(id -u) == 0 ]] && command -v apt-get >/dev/null; then
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends chromium fonts-liberation >/dev/null
 fi
-command -v chromium >/dev/null || missing="$missing chromium"
+has_browser || missing="$missing chromium"
 
 warn_of_skips() {
   [[ -n $missing ]] || return 0
