@@ -55,7 +55,7 @@ func TestStuckStreamsAndRelayShowTheirDepthAndAge(t *testing.T) {
 		want(0, 0)
 		listen(t, hub, "a")
 		time.Sleep(time.Second) // for the news of the stream to be dealt with
-		for range 2 { // the first is taken in hand, and the second waits behind it
+		for range 2 {           // the first is taken in hand, and the second waits behind it
 			change := call.Change{Player: "a", Quests: []uint32{1}}
 			hub.Changed(change)
 			hub.relay.out.addChange("there", change)
