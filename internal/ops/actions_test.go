@@ -3,6 +3,7 @@ package ops_test
 import (
 	"net/http"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/questd/questd/internal/explain"
@@ -39,7 +40,7 @@ func TestActionsOnOnePlayerAreAuditedWithTheirReason(t *testing.T) {
 			for _, grant := range append(paid, paid[0]) { // the last is pending again by then
 				act(`{"action":"reissue_grant","grant":"`+grant.ID+`"}`, "reissue", grant.ID)
 			}
-			if again := d.Grants(player); len(again) != 2 || !(again[0] == paid[0] && again[1] == paid[1] || again[0] == paid[1] && again[1] == paid[0]) {
+			if again := d.Grants(player); len(again) != 2 || !slices.Contains(again, paid[0]) || !slices.Contains(again, paid[1]) {
 				d.t.Errorf("paid %+v, reissued %+v", paid, again)
 			}
 			if !act(`{"action":"retry_delivery"}`, "retry").Changed {

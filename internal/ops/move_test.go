@@ -14,7 +14,7 @@ func TestAGameMovesFromTheEmbeddedStoreToRedis(t *testing.T) {
 	t.Parallel()
 	data, redis, file := t.TempDir(), testenv.Redis(t).URL, filepath.Join(t.TempDir(), "game.jsonl.gz")
 	d := serve(t, game, "--data", data)
-	players := append(d.crowd(300)[:10], "007", "7", "a/b", "{a}", "a%2Fb", "玩家", "a", "A", "a ")
+	players := slices.Concat(d.crowd(300)[:10], []string{"007", "7", "a/b", "{a}", "a%2Fb", "玩家", "a", "A", "a "})
 	for _, player := range players[10:] {
 		d.Do(http.MethodPut, harness.Player(player)+"/profile", `{"platform":"ios"}`).Want(http.StatusOK)
 		d.Send(event(player, `"attr":"login"`) + event(player, `"attr":"raid"`) + event(player, `"attr":"level","value":9007199254740993`))
