@@ -42,6 +42,7 @@ type world struct {
 
 	fields  map[string][]byte
 	sums    map[string]int64
+	modes   def.Modes
 	player  record.Player
 	machine hfsm.Machine
 
@@ -87,7 +88,7 @@ func (w *world) input(ev *event.Event, req *call.Request) int {
 		if w.reloads {
 			w.load(names)
 		}
-		facts := effect.Facts{Secret: []byte("s"), Sums: w.sums, Old: w.catalogs[max(w.player.Catalog-1, 0)]}
+		facts := effect.Facts{Secret: []byte("s"), Sums: w.sums, Modes: w.modes, Old: w.catalogs[max(w.player.Catalog-1, 0)]}
 		w.machine.Start(w.index.Catalog(), &w.player, &facts)
 		answer := w.apply(attr, ev, req)
 		// A sum that was missing read as 0, which is what it is.

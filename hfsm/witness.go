@@ -170,6 +170,9 @@ func (w *witness) received(q *quest, attr *def.Attr, ev *event.Event) {
 			w.noteTask(q.def, d, "task_state", "was %s, and does not count %s in that state", state, attr.Name)
 		}
 	}
+	if q.ownWindow() && q.def.Window.FromEvent == attr && len(w.of(q.def).steps) == 0 {
+		w.note(q.def, cause("window_open", "Here %s only opens the player's window, which is open from %s.", attr.Name, q.rec.Opened))
+	}
 }
 
 // names reports whether some rule of the task counts the attribute's events, or reads its value.

@@ -1,0 +1,139 @@
+package hfsm_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/explain"
+)
+
+func (d dice) operation(c *def.Catalog) *call.Request {
+	q := c.Quests[d.upTo(len(c.Quests)-1)]
+	task := &q.Tasks[d.upTo(len(q.Tasks)-1)].ID
+	req := &call.Request{Op: call.Operate}
+	switch d.upTo(5) {
+	case 0:
+		req.Operation = &call.Operation{Action: call.SetProgress, Quest: &q.ID, Task: task, Progress: new(int64(d.upTo(6))), Part: 1}
+	case 1:
+		req.Operation = &call.Operation{Action: call.Complete, Quest: &q.ID, Task: task, Claim: d.upTo(1) == 0}
+	case 2:
+		req.Operation = &call.Operation{Action: call.Complete, Quest: &q.ID, Claim: d.upTo(1) == 0}
+	case 3:
+		req.Standings = []call.Standing{{Quest: q.ID, Task: task, State: d.one("active", "claimable", "done")}}
+	default:
+		req.Operation = &call.Operation{Action: call.Reset, Quest: &q.ID, RewardsAgain: new(d.upTo(2) == 0)}
+	}
+	return req
+}
+
+func TestNoActionOrModeMakesARewardTwice(t *testing.T) {
+	paid := 0
+	rapid.Check(t, func(t *rapid.T) {
+		first, steps := script(t)
+		d, w := dice{t}, newWorld(t, first, true)
+		w.modes = def.Modes{}
+		for _, s := range steps {
+			w.play(s)
+			switch live := w.index.Catalog(); d.upTo(5) {
+			case 0, 1, 2:
+				w.input(nil, d.operation(live))
+			case 3:
+				id := live.Quests[d.upTo(len(live.Quests)-1)].ID
+				if delete(w.modes, id); d.upTo(1) == 0 {
+					w.modes[id] = def.Mode{Name: def.ModeName(d.one("paused", "shadow")), SinceMs: w.nowMs}
+				}
+			}
+		}
+		w.leaveAlone(2 * 24 * time.Hour)
+		ids := map[string]effect.Grant{}
+		for _, grant := range w.grants {
+			if twin, seen := ids[grant.ID]; seen {
+				t.Fatalf("paid twice:\n%+v\n%+v", twin, grant)
+			}
+			ids[grant.ID] = grant
+		}
+		paid += len(ids)
+	})
+	if paid < 100 {
+		t.Errorf("only %d grants in all, so the runs prove little", paid)
+	}
+}
+
+func TestAShadowedQuestIsFeltNoMoreThanAPausedOne(t *testing.T) {
+	reported := 0
+	rapid.Check(t, func(t *rapid.T) {
+		first, steps := script(t)
+		id := first.Quests[dice{t}.upTo(len(first.Quests)-1)].ID
+		paused, shadowed := newWorld(t, first, true), newWorld(t, first, true)
+		paused.modes, shadowed.modes = def.Modes{id: {Name: def.Paused, SinceMs: 1}}, def.Modes{id: {Name: def.Shadow, SinceMs: 1}}
+		for _, s := range steps {
+			s.lateMs = 0 // whether an event is late depends on when the player last changed
+			paused.play(s)
+			shadowed.play(s)
+		}
+		paid := func(w *world) (ids []string) {
+			w.leaveAlone(3 * 24 * time.Hour)
+			for _, grant := range w.grants {
+				if ids = append(ids, grant.ID); grant.Quest == id {
+					t.Fatalf("it paid %+v", grant)
+				}
+			}
+			return slices.Sorted(slices.Values(ids))
+		}
+		if !slices.Equal(paid(paused), paid(shadowed)) {
+			t.Fatalf("paused: %+v\nshadowed: %+v", paused.grants, shadowed.grants)
+		}
+		if shadowed.sums[def.ShadowSum(id, 1, def.ShadowPlayers, "")] == 1 {
+			reported++
+		}
+	})
+	if reported < 30 {
+		t.Errorf("the shadow counted in only %d runs", reported)
+	}
+}
+
+func TestAWitnessSeesWhatHappensAndAccountsForEveryWatcher(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		first, steps := script(t)
+		w := newWorld(t, first, true)
+		for _, s := range steps {
+			var attr *def.Attr
+			if s.event != nil {
+				attr = w.index.Attr(s.event)
+			}
+			if attr == nil || !w.index.Matters(attr, s.event, nil) {
+				w.play(s)
+				continue
+			}
+			ev, nowMs := *s.event, w.nowMs+s.waitMs
+			ev.TimeMs = nowMs - s.lateMs
+			w.load(nil)
+			w.machine.Start(w.index.Catalog(), &w.player, &effect.Facts{Secret: []byte("s"), Sums: w.sums, Old: w.catalogs[max(w.player.Catalog-1, 0)]})
+			w.machine.Watch()
+			w.apply(attr, &ev, nil)
+			var told []string
+			for _, payout := range w.machine.Witnessed().Grants {
+				if payout.ID != "" {
+					told = append(told, payout.ID)
+				}
+			}
+			findings := w.machine.Findings(false, nowMs)
+			for _, q := range attr.Watchers {
+				if !slices.ContainsFunc(findings, func(f explain.QuestFinding) bool { return f.ID == q.ID && len(f.Steps) > 0 }) {
+					t.Fatalf("nothing is said of quest %d: %+v\n%s", q.ID, findings, w.fields)
+				}
+			}
+
+			w.grants = nil
+			if w.play(s); !slices.EqualFunc(told, w.grants, func(id string, g effect.Grant) bool { return id == g.ID }) {
+				t.Fatalf("told %v, paid %+v", told, w.grants)
+			}
+		}
+	})
+}
