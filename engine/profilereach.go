@@ -58,7 +58,7 @@ func reachOf(catalog *def.Catalog) profileReach {
 	}
 	var todo []*def.Quest
 	for _, q := range catalog.Quests {
-		q.EachAction(func(a *def.Action) {
+		q.WalkActions(func(a *def.Action) {
 			if a.Attr != nil {
 				emitters[a.Attr.Index] = append(emitters[a.Attr.Index], q)
 			}

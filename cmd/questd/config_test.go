@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,7 +75,7 @@ func TestBadConfigNamesTheCauseAndNoSecret(t *testing.T) {
 func TestAListInTheConfig(t *testing.T) {
 	var grammar cli
 	_, err := newParser(&grammar).Parse([]string{"serve", "--config", harness.File(t, "c.yaml", "kafka: [a:1, b:2]\nallow-host: c,d")})
-	if got := append(grammar.Serve.Kafka, grammar.Serve.AllowHost...); err != nil || strings.Join(got, " ") != "a:1 b:2 c d" {
+	if got := slices.Concat(grammar.Serve.Kafka, grammar.Serve.AllowHost); err != nil || strings.Join(got, " ") != "a:1 b:2 c d" {
 		t.Errorf("%q, %v", got, err)
 	}
 }

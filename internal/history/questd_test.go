@@ -110,7 +110,10 @@ func testQuestdKilled(t *testing.T, r *rig) {
 	g.battle()
 	g.WantProgress(g.players[len(g.players)-1], 1, 1)
 	g.Do(http.MethodGet, "/readyz", "").Want(http.StatusOK)
-	g.Do(http.MethodGet, "/v1/players/p00/history", "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
+	for _, path := range []string{"/v1/players/p00/history", "/v1/admin/audit", "/v1/admin/players/p00"} {
+		g.Do(http.MethodGet, path, "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
+	}
+	g.Do(http.MethodDelete, "/v1/admin/players/leaver", "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
 	testenv.Eventually(t, "rows in the spool", func() bool { return g.metric("spool_bytes") > 0 && g.metric("lag_seconds") == 0 })
 	g.Kill()
 	segments, err := filepath.Glob(filepath.Join(r.opts.Dir, "spool", "*", "*.spool"))
@@ -172,7 +175,7 @@ func testRoutesAndCommands(t *testing.T, r *rig) {
 		}
 		return result.Stdout
 	}
-	if got := run(0, "history", "show", player, "--kind", "transition", "--limit", "2"); strings.Count(got, `"kind":"transition"`) != 2 {
+	if got := run(0, "history", "show", player, "--kind", "transition", "--since", "2001-01-01", "--limit", "2"); strings.Count(got, `"kind":"transition"`) != 2 {
 		t.Errorf("show printed %s", got)
 	}
 	r.exec(`CREATE TRIGGER no_gold BEFORE INSERT ON questd_history WHEN new.player = 'bob' AND new.item = 'gold' BEGIN SELECT RAISE(ABORT, 'no gold'); END`)
@@ -187,6 +190,11 @@ func testRoutesAndCommands(t *testing.T, r *rig) {
 	}
 	if got := run(0, "audit", "--limit", "1"); !strings.Contains(got, `"what":"replay-history"`) || !strings.Contains(got, `"reason":"mended"`) {
 		t.Errorf("audit printed %s", got)
+	}
+	r.exec(`INSERT INTO questd_history_aside VALUES ('` + strings.Repeat("a", 32) + `', NULL, '2027-03-01 10:00:00.000', 'damaged', 'x')`)
+	run(0, "history", "discard", strings.Repeat("a", 32))
+	if got := run(0, "history", "aside") + run(0, "audit", "--player", "bob"); got != "" {
+		t.Errorf("printed %s", got)
 	}
 
 	admin := strings.Replace(harness.Player(player), "/v1/", "/v1/admin/", 1)

@@ -227,7 +227,7 @@ func (d *demand) habits(attr string) (habits []Habit) {
 func emittedAttrs(c *def.Catalog) map[*def.Attr]bool {
 	emitted := map[*def.Attr]bool{}
 	for _, q := range c.Quests {
-		q.EachAction(func(a *def.Action) { emitted[a.Attr] = true })
+		q.WalkActions(func(a *def.Action) { emitted[a.Attr] = true })
 	}
 	return emitted
 }
