@@ -125,10 +125,10 @@ func (q *quest) whyLocked() explain.Cause {
 func (q *quest) howFar() explain.Cause {
 	done, need := q.tally()
 	until, claims := q.ends()
-	switch {
-	case q.rec.Phase == record.Over:
+	switch q.rec.Phase {
+	case record.Over:
 		return cause("window_ended", "It ended at %s with %d of %d tasks done, and takes no more claims.", clock(until), done, need)
-	case q.rec.Phase == record.ClaimsOnly:
+	case record.ClaimsOnly:
 		return cause("window_ended", "It ended at %s with %d of %d tasks done; claims are open until %s.", clock(until), done, need, clock(claims))
 	}
 	why := cause("unfinished", "%d of the %d tasks that it needs are done.", done, need)

@@ -243,9 +243,7 @@ func (q *quest) finish() {
 		q.report(def.ShadowFinished, "", 1)
 	}
 	if first && !q.retired {
-		for _, dependent := range q.def.Dependents {
-			q.m.unlocks = append(q.m.unlocks, dependent)
-		}
+		q.m.unlocks = append(q.m.unlocks, q.def.Dependents...)
 	}
 }
 

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-soak() { bash scripts/test.sh -race=false -tags soak -timeout 2h "$@"; }
+soak() { RACE=0 bash scripts/test.sh -tags soak -timeout 2h "$@"; }
 
 soak -p 1 ./...
 soak ./internal/faultsim -run FaultsChange -v -seeds "${SEEDS:-200}" | grep -v '^ *\(=== \|--- PASS\)'

@@ -45,18 +45,13 @@ if [[ -n $missing && ${CI:-} == true ]]; then
   exit 1
 fi
 
-race=-race
-if [[ $(go env CGO_ENABLED) != 1 ]] || ! command -v "$(go env CC | cut -d' ' -f1)" >/dev/null; then
-  echo "No C compiler, or cgo is off: testing without the race detector." >&2
-  race=-race=false
-fi
-
+source scripts/goflags.sh
 QUESTD_TEST_BINARY="$scratch/questd$(go env GOEXE)"
 export QUESTD_TEST_BINARY
 go build -o "$QUESTD_TEST_BINARY" ./cmd/questd
 
-# -count=1: Go's test cache knows neither the servers nor the binary.
+# -count=1: Go's test cache knows neither the servers nor the binary. -p 4: many tests mostly wait.
 status=0
-go test "$race" -count=1 -timeout=20m "${@:-./...}" || status=$?
+go test -p 4 -vet=off -count=1 -timeout=20m "${@:-./...}" || status=$?
 warn_of_skips
 exit "$status"

@@ -13,14 +13,12 @@ import (
 	"github.com/questd/questd/internal/span"
 )
 
-type coldCommands struct {
-	Cold struct {
-		Status  coldStatusCommand  `cmd:"" help:"Show how many players are in each tier, and what the job last did."`
-		Sink    coldSinkCommand    `cmd:"" help:"Sink idle players now, as far as the cold_sink switch allows."`
-		Thaw    coldThawCommand    `cmd:"" help:"Bring every sunk player back to Redis."`
-		Verify  coldVerifyCommand  `cmd:"" help:"Check the documents and the bitmap against each other."`
-		Rebuild coldRebuildCommand `cmd:"" help:"Rebuild the bitmap from MongoDB."`
-	} `cmd:"" group:"Operate" help:"Move players between Redis and MongoDB."`
+type coldCommand struct {
+	Status  coldStatusCommand  `cmd:"" help:"Show how many players are in each tier, and what the job last did."`
+	Sink    coldSinkCommand    `cmd:"" help:"Sink idle players now, as far as the cold_sink switch allows."`
+	Thaw    coldThawCommand    `cmd:"" help:"Bring every sunk player back to Redis."`
+	Verify  coldVerifyCommand  `cmd:"" help:"Check the documents and the bitmap against each other."`
+	Rebuild coldRebuildCommand `cmd:"" help:"Rebuild the bitmap from MongoDB."`
 }
 
 // walkCold calls a route for a few seconds at a time, until take has seen the end.

@@ -14,11 +14,6 @@ import (
 	"github.com/questd/questd/internal/router"
 )
 
-type fleetCommands struct {
-	Route routeCommand `cmd:"" group:"Run" help:"Run a router: one address in front of the nodes that share a Redis."`
-	Nodes nodesCommand `cmd:"" group:"Operate" help:"List the live nodes."`
-}
-
 type routeCommand struct {
 	Redis       string `required:"" placeholder:"URL" help:"The Redis in which the nodes register."`
 	RedisPrefix string `placeholder:"TEXT" help:"The nodes' --redis-prefix."`

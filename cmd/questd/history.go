@@ -13,14 +13,11 @@ import (
 	"github.com/questd/questd/internal/history"
 )
 
-type historyCommands struct {
-	History struct {
-		Show    historyShowCommand    `cmd:"" help:"Print a player's history as JSON Lines, newest first."`
-		Aside   historyAsideCommand   `cmd:"" help:"Print the records that could not be written, and why."`
-		Replay  historyReplayCommand  `cmd:"" help:"Try again to write the records that were set aside."`
-		Discard historyDiscardCommand `cmd:"" help:"Give up on records that were set aside."`
-	} `cmd:"" help:"Read the history, and repair it."`
-	Audit auditCommand `cmd:"" help:"Print what operators did as JSON Lines, newest first."`
+type historyCommand struct {
+	Show    historyShowCommand    `cmd:"" help:"Print a player's history as JSON Lines, newest first."`
+	Aside   historyAsideCommand   `cmd:"" help:"Print the records that could not be written, and why."`
+	Replay  historyReplayCommand  `cmd:"" help:"Try again to write the records that were set aside."`
+	Discard historyDiscardCommand `cmd:"" help:"Give up on records that were set aside."`
 }
 
 // historySpan is the flags that choose rows.

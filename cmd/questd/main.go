@@ -23,31 +23,41 @@ type cli struct {
 	Config  configFile       `placeholder:"FILE" help:"YAML file with a key for any flag. A flag beats its variable, which beats the file."`
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Serve serveCommand `cmd:"" group:"Run" help:"Run the server."`
-	Demo  demoCommand  `cmd:"" group:"Run" help:"Run the server with the sample catalog and simulated players."`
-
-	Check  checkCommand  `cmd:"" group:"Design" help:"Validate a catalog."`
-	Test   testCommand   `cmd:"" group:"Design" help:"Run scenarios against the real engine, on a virtual clock."`
-	Schema schemaCommand `cmd:"" group:"Design" help:"Print the JSON Schema of a catalog, for editors."`
-
+	Serve      serveCommand      `cmd:"" group:"Run" help:"Run the server."`
+	Demo       demoCommand       `cmd:"" group:"Run" help:"Run the server with the sample catalog and simulated players."`
+	Route      routeCommand      `cmd:"" group:"Run" help:"Run a router: one address in front of the nodes that share a Redis."`
+	Doctor     doctorCommand     `cmd:"" group:"Run" help:"Check serve's config and each store, and name settings that would lose data."`
+	Token      tokenCommand      `cmd:"" group:"Run" help:"Make a token, and add it to a tokens file."`
 	Completion completionCommand `cmd:"" group:"Run" help:"Print the line that turns on completion in a shell."`
+
+	Check    checkCommand    `cmd:"" group:"Design" help:"Validate a catalog."`
+	Test     testCommand     `cmd:"" group:"Design" help:"Run scenarios against the real engine, on a virtual clock."`
+	Schema   schemaCommand   `cmd:"" group:"Design" help:"Print the JSON Schema of a catalog, for editors."`
+	Simulate simulateCommand `cmd:"" group:"Design" help:"Run a catalog over recorded or made-up players, and report what it pays."`
+	Record   recordCommand   `cmd:"" group:"Design" help:"Record the events of a sample of players, for simulate."`
 
 	Send     sendCommand     `cmd:"" group:"Operate" help:"Send events from JSON, JSON Lines or CSV."`
 	Publish  publishCommand  `cmd:"" group:"Operate" help:"Publish a catalog to a running server."`
 	Rollback rollbackCommand `cmd:"" group:"Operate" help:"Publish an earlier version again."`
 	Versions versionsCommand `cmd:"" group:"Operate" help:"List the published versions."`
 	List     listCommand     `cmd:"" group:"Operate" help:"Manage the lists of players that audiences name."`
+	Switch   switchCommand   `cmd:"" group:"Operate" help:"Show the switches, or set one on all nodes."`
+	Nodes    nodesCommand    `cmd:"" group:"Operate" help:"List the live nodes."`
 	Backfill backfillCommand `cmd:"" group:"Operate" help:"Read an attribute from its data service again, for pushes that were lost."`
+	Cold     coldCommand     `cmd:"" group:"Operate" help:"Move players between Redis and MongoDB."`
+	Profiles profilesCommand `cmd:"" group:"Operate" help:"Profiles in MySQL."`
+	Store    storeCommand    `cmd:"" group:"Operate" help:"Export or import a whole store."`
+	Progress progressCommand `cmd:"" group:"Operate" help:"Bring in progress from another system."`
 	Bench    benchCommand    `cmd:"" group:"Operate" help:"Load an empty server, and read the result back."`
 
-	coldCommands
-	historyCommands
-	profilesCommands
-	fleetCommands
-	accessCommands
-	opsCommands
-	observeCommands
-	simulateCommands
+	Explain explainCommand `cmd:"" group:"Support" help:"Say why a player's quests stand as they do, or what an event would do."`
+	Trace   traceCommand   `cmd:"" group:"Support" help:"Record what a player's inputs do, on all nodes, for a while."`
+	Player  playerCommand  `cmd:"" group:"Support" help:"Change, export or erase one player."`
+	Owed    owedCommand    `cmd:"" group:"Support" help:"List the players with pending grants, and why deliveries fail."`
+	Quest   questCommand   `cmd:"" group:"Support" help:"Pause a quest, shadow it, or make it live."`
+	Job     jobCommand     `cmd:"" group:"Support" help:"Run an action for many players."`
+	History historyCommand `cmd:"" group:"Support" help:"Read the history, and repair it."`
+	Audit   auditCommand   `cmd:"" group:"Support" help:"Print what operators did as JSON Lines, newest first."`
 }
 
 func main() {

@@ -16,17 +16,6 @@ import (
 	"github.com/questd/questd/internal/jsonout"
 )
 
-type opsCommands struct {
-	Explain  explainCommand  `cmd:"" group:"Support" help:"Say why a player's quests stand as they do, or what an event would do."`
-	Trace    traceCommand    `cmd:"" group:"Support" help:"Record what a player's inputs do, on all nodes, for a while."`
-	Player   playerCommand   `cmd:"" group:"Support" help:"Change, export or erase one player."`
-	Owed     owedCommand     `cmd:"" group:"Support" help:"List the players with pending grants, and why deliveries fail."`
-	Quest    questCommand    `cmd:"" group:"Support" help:"Pause a quest, shadow it, or make it live."`
-	Job      jobCommand      `cmd:"" group:"Support" help:"Run an action for many players."`
-	Progress progressCommand `cmd:"" group:"Support" help:"Bring in progress from another system."`
-	Store    storeCommand    `cmd:"" group:"Support" help:"Export or import a whole store."`
-}
-
 // supportPatience rides out a busy node or a restart. Every such call may be repeated, or has a key.
 const supportPatience = 10 * time.Second
 

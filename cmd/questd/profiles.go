@@ -8,10 +8,8 @@ import (
 	"github.com/questd/questd/internal/intake"
 )
 
-type profilesCommands struct {
-	Profiles struct {
-		Warm warmCommand `cmd:"" help:"Read profiles into the cache before a rush, and move those still in the store to MySQL."`
-	} `cmd:"" help:"Profiles in MySQL."`
+type profilesCommand struct {
+	Warm warmCommand `cmd:"" help:"Read profiles into the cache before a rush, and move those still in the store to MySQL."`
 }
 
 type warmCommand struct {

@@ -16,11 +16,6 @@ import (
 	"github.com/questd/questd/internal/simulate"
 )
 
-type simulateCommands struct {
-	Simulate simulateCommand `cmd:"" group:"Design" help:"Run a catalog over recorded or made-up players, and report what it pays."`
-	Record   recordCommand   `cmd:"" group:"Operate" help:"Record the events of a sample of players, for simulate."`
-}
-
 type simulateCommand struct {
 	Path     string `arg:"" name:"catalog" help:"A catalog file or folder."`
 	Baseline string `env:"-" placeholder:"PATH" help:"A catalog to compare it with, such as the live one."`

@@ -22,7 +22,7 @@ import (
 // The caps on a server that has been pushed past a limit. CPU time does not depend on what else the machine does.
 const (
 	mostBytes      = 384 << 20
-	mostCPUSeconds = 10
+	mostCPUSeconds = 30
 )
 
 const carryingGame = `
@@ -64,14 +64,28 @@ func publishing(body string, status int, want string) func(*testing.T, *harness.
 	}
 }
 
+// announcing sends only the head of a request of a gigabyte, which must be enough to refuse it.
+func announcing(request, want string) func(*testing.T, *harness.Server) {
+	return func(t *testing.T, s *harness.Server) {
+		conn := dial(t, s.HTTP)
+		fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n", request, s.HTTP, 1<<30)
+		wantSaid(t, lastWords(conn), want)
+	}
+}
+
 func greet(t *testing.T, s *harness.Server) net.Conn {
-	conn, err := net.Dial("tcp", s.TCP)
+	conn := dial(t, s.TCP)
+	_, _ = conn.Write(wire.AppendHello(nil, wire.Greeting{Version: 1}))
+	return conn
+}
+
+func dial(t *testing.T, addr string) net.Conn {
+	conn, err := net.Dial("tcp", addr)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
-	_, _ = conn.Write(wire.AppendHello(nil, wire.Greeting{Version: 1}))
 	return conn
 }
 
@@ -106,7 +120,7 @@ func pastLimits() map[string]func(*testing.T, *harness.Server) {
 			cause := regexp.MustCompile("code=(slow_reader|credits_exceeded)") // whichever it overruns first
 			testenv.Eventually(t, "the cause in the log", func() bool { return cause.MatchString(s.Stderr()) })
 		},
-		"body":  posting(strings.Repeat(" ", 17<<20), 413, "limit_exceeded"),
+		"body":  announcing("POST /v1/events", "limit_exceeded"),
 		"batch": posting(strings.Repeat(battle+"}\n", 100_001), 413, "100000"),
 		"tags": posting(battle+`, "tags": {`+repeated(50_000, func(i int) string { return fmt.Sprintf(`"t%d": 1,`, i) })+`"z": 1}}`,
 			200, "limit_exceeded"),

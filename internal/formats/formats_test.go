@@ -24,7 +24,9 @@ import (
 
 var add = flag.Bool("add", false, "write the fixtures of a new format; those of a released one never change")
 
-func fixture(format int, name string) string { return fmt.Sprintf("testdata/format-%d/%s", format, name) }
+func fixture(format int, name string) string {
+	return fmt.Sprintf("testdata/format-%d/%s", format, name)
+}
 
 func save(t *testing.T, name string, data []byte) {
 	path := fixture(store.Format, name)

@@ -22,7 +22,7 @@ import (
 func TestDSNForms(t *testing.T) {
 	for dsn, want := range map[string]string{
 		"u:p@tcp(db)/game":                             "u p db:3306 game",
-		" u:p/a?b@c:d@tcp(db:1)/game?timeout=1s\n":     "u p/a?b@c:d db:1 game",
+		" u:p/a?b@c:d@tcp(db:1)/game?timeout=1s\n":     "u p/a?b@c:d db:1 game", //nolint:gocritic // as pasted, with spaces around it
 		"u:a)/b?c/d@tcp(db:1)/game":                    "u a)/b?c/d db:1 game",
 		"mysql://u:p%2F%40@db:1/game?timeout=1s":       "u p/@ db:1 game",
 		"mysql://u@[::1]:1/game":                       "u  [::1]:1 game",

@@ -78,7 +78,7 @@ func (c *Config) Validate() error {
 			return errors.New("--source takes NAME=URL")
 		}
 	}
-	return c.AccessConfig.Check(c.HTTP, c.TCP) // before any port is bound
+	return c.Check(c.HTTP, c.TCP) // before any port is bound
 }
 
 func (c *Config) dataServices() map[string]sources.Config {

@@ -103,9 +103,6 @@ func (n *Node) HTTPAddr() string { return n.listener.Addr().String() }
 // TCPAddr is the bound address of the TCP protocol.
 func (n *Node) TCPAddr() string { return n.tcp.Addr().String() }
 
-// Engine lets code in the same process drive the node.
-func (n *Node) Engine() *engine.Engine { return n.engine }
-
 // Failed tells of a fault after which the node cannot serve, and should be shut down.
 func (n *Node) Failed() <-chan error { return n.failed }
 

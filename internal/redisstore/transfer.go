@@ -23,8 +23,8 @@ func (s *Store) EachSum(ctx context.Context, visit func(store.Sum) error) error 
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
 		keys := master.Scan(ctx, 0, globEscaper.Replace(head)+"*}", 1000).Iterator()
-		for keys.Next(ctx) {
-			sum, err := s.readSum(ctx, strings.TrimSuffix(strings.TrimPrefix(keys.Val(), head), "}"))
+		for key := range keys.Vals(ctx) {
+			sum, err := s.readSum(ctx, strings.TrimSuffix(strings.TrimPrefix(key, head), "}"))
 			if err == nil {
 				err = visit(sum)
 			}

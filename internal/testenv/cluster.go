@@ -174,7 +174,9 @@ func RedisSentinel(t testing.TB, args ...string) *Sentinels {
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	g.Sentinel.listen(func(port string) []string { return []string{config, "--sentinel", "--bind", "127.0.0.1", "--port", port} })
+	g.Sentinel.listen(func(port string) []string {
+		return []string{config, "--sentinel", "--bind", "127.0.0.1", "--port", port}
+	})
 	g.URL = "redis+sentinel://" + g.Sentinel.Addr + "/game"
 	return g
 }

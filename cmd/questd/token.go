@@ -6,10 +6,6 @@ import (
 	"github.com/questd/questd/internal/access"
 )
 
-type accessCommands struct {
-	Token tokenCommand `cmd:"" group:"Operate" help:"Make a token, and add it to a tokens file."`
-}
-
 type tokenCommand struct {
 	Name   string `arg:"" help:"Who holds it; the audit trail shows this name."`
 	Roles  string `arg:"" help:"ingest, display, read-only or operator; several take commas."`
