@@ -109,16 +109,16 @@ func pastLimits() map[string]func(*testing.T, *harness.Server) {
 			}
 			wantSaid(t, lastWords(greet(t, s)), "too_many_connections")
 		},
-		"a client that asks and never reads": func(t *testing.T, s *harness.Server) {
+		"slow reader": func(t *testing.T, s *harness.Server) {
+			publishing(carryingGame+repeated(20, func(i int) string {
+				return fmt.Sprintf("  - {id: 10%d, meta: %s, tasks: [{id: 1, complete: {when: {count: xp, at_least: 1}}}]}\n", i, strings.Repeat("m", 50_000))
+			}), 200, "version")(t, s)
 			conn, asks := greet(t, s), []byte(nil)
-			for range 10_000 {
-				asks = wire.AppendFrame(asks, wire.Request, 1, []byte(`{"op":"quests","player":"p"}`))
+			for id := range uint32(200) { // of a megabyte each
+				asks = wire.AppendFrame(asks, wire.Request, id, []byte(`{"op":"quests","player":"p"}`))
 			}
-			for range 150 { // their answers pass 64 MiB
-				_, _ = conn.Write(asks)
-			}
-			cause := regexp.MustCompile("code=(slow_reader|credits_exceeded)") // whichever it overruns first
-			testenv.Eventually(t, "the cause in the log", func() bool { return cause.MatchString(s.Stderr()) })
+			_, _ = conn.Write(asks)
+			testenv.Eventually(t, "the cause in the log", func() bool { return strings.Contains(s.Stderr(), "code=slow_reader") })
 		},
 		"body":  announcing("POST /v1/events", "limit_exceeded"),
 		"batch": posting(strings.Repeat(battle+"}\n", 100_001), 413, "100000"),

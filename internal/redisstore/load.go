@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,7 +34,6 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 		for i, r := range reads {
 			keys, l := s.keys.in(r.Partition), &loads[i]
 			if r.Token != "" && !cluster {
-				// If go-redis resends this it is refused, and Lock finds that the lock is held.
 				w.add("set", w.join(keys.lockStem, r.Player), &r.Token, "nx", "px", &lockSpanMs)
 				locks[i], l.lock = *redis.NewStatusCmd(ctx, w.command()...), &locks[i]
 				_ = pipe.Process(ctx, l.lock)
@@ -71,7 +71,23 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 			r.Err = loads[i].readAnswers(r)
 		}
 	}
+	s.findOwnLocks(ctx, reads, loads)
 	s.findCold(ctx, reads)
+}
+
+// findOwnLocks asks who holds the locks that were refused: it is this token, if go-redis resent the pipeline.
+func (s *Store) findOwnLocks(ctx context.Context, reads []*store.Read, loads []loading) {
+	holders := map[*store.Read]*redis.StringCmd{}
+	_ = s.pipelined(ctx, func(pipe redis.Pipeliner) { // a lock that stays unknown expires
+		for i, r := range reads {
+			if !r.Held && loads[i].lock != nil && errors.Is(loads[i].lock.Err(), redis.Nil) {
+				holders[r] = pipe.Get(ctx, s.keys.in(r.Partition).lock(r.Player))
+			}
+		}
+	})
+	for r, holder := range holders {
+		r.Held = holder.Val() == r.Token
+	}
 }
 
 func (l *loading) readSome(r *store.Read) error {
