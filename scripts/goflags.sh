@@ -16,11 +16,9 @@ if [[ -z ${QUESTD_GOFLAGS_SET:-} ]]; then
   else
     GOFLAGS="$GOFLAGS -race"
     export GORACE=atexit_sleep_ms=0
-    # These only compute, and the detector would make that ten times as slow.
+    # The detector would make SQLite ten times as slow. Leave out no package that uses sync.Map: the linker
+    # may give everyone that package's unwatched copy of it, and false races follow.
     gcflags modernc.org/... "-l -race=false"
-    for pure in go.yaml.in/... github.com/go-json-experiment/... github.com/klauspost/... encoding/... regexp/... crypto/internal/...; do
-      gcflags "$pure" -race=false
-    done
   fi
   export GOFLAGS
 fi

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/questd/questd/internal/intake"
 )
 
 type backfillCommand struct {
@@ -24,15 +22,7 @@ func (c *backfillCommand) Validate() error {
 
 func (c *backfillCommand) Run(ctx context.Context) error {
 	server := c.client()
-	players := server.Players(ctx)
-	if c.File != "" {
-		file, _, err := openInput(c.File)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		players = intake.Players(file)
-	}
+	players := playersOf(ctx, server, c.File)
 	bar := newBar(-1, "backfilling")
 	done, err := server.Backfill(ctx, c.Attr, players, c.Rate, func(done int) { _ = bar.Set(done) })
 	_ = bar.Finish()

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/questd/questd/internal/intake"
 )
 
 type profilesCommand struct {
@@ -27,15 +25,7 @@ func (c *warmCommand) Validate() error {
 
 func (c *warmCommand) Run(ctx context.Context) error {
 	server := c.client()
-	players := server.Players(ctx)
-	if c.File != "" {
-		file, _, err := openInput(c.File)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		players = intake.Players(file)
-	}
+	players := playersOf(ctx, server, c.File)
 	bar := newBar(-1, "warming")
 	warmed, err := server.WarmProfiles(ctx, players, c.Rate, func(added int) { _ = bar.Add(added) })
 	_ = bar.Finish()

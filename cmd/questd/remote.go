@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"crypto/tls"
 	"io"
+	"iter"
 	"os"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 
 	"github.com/questd/questd/internal/apiclient"
 	"github.com/questd/questd/internal/certs"
+	"github.com/questd/questd/internal/intake"
 )
 
 // remote is the flags of a command that calls a running server.
@@ -50,6 +53,22 @@ func openInput(path string) (file io.ReadCloser, size int64, err error) {
 	return opened, -1, nil
 }
 
+// playersOf yields the ids in a file or, with no path, everyone on the server.
+func playersOf(ctx context.Context, server *apiclient.Client, path string) iter.Seq2[string, error] {
+	if path == "" {
+		return server.Players(ctx)
+	}
+	return func(yield func(string, error) bool) {
+		file, _, err := openInput(path)
+		if err != nil {
+			yield("", err)
+			return
+		}
+		defer file.Close()
+		intake.Players(file)(yield)
+	}
+}
+
 // newBar shows only on a terminal. A total of -1 makes it a spinner.
 func newBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
 	return progressbar.NewOptions64(total, append(options,
@@ -57,6 +76,7 @@ func newBar(total int64, what string, options ...progressbar.Option) *progressba
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
 		progressbar.OptionSetDescription(what),
 		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetSpinnerChangeInterval(0), // its goroutine reads the bar without the lock
 		progressbar.OptionShowCount(),
 		progressbar.OptionClearOnFinish(),
 	)...)
