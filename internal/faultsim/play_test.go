@@ -54,8 +54,8 @@ func faultyRun(t *testing.T, s backend, script []phase, seed uint64) *play {
 			t: t, store: s, random: rand.New(rand.NewPCG(seed, 1)), tallies: map[string]int{},
 			outside: func(f func()) { requests <- f; <-done },
 			locks:   lockClock{expired: map[string]int{}, fixed: map[string]bool{}},
-			jump:    time.Until(firstPhase),
 		}
+		p.jumpTo(firstPhase)
 		defer p.end()
 		for range fleetSize {
 			p.nodes = append(p.nodes, p.startNode())
@@ -63,7 +63,7 @@ func faultyRun(t *testing.T, s backend, script []phase, seed uint64) *play {
 		for _, phase := range script {
 			p.phase(phase)
 		}
-		p.jump = time.Until(lastLook(script))
+		p.jumpTo(lastLook(script))
 		p.catchUp()
 		p.await(func() { p.result.close(p.nodes[0]) })
 		p.checkTicks()
@@ -102,7 +102,8 @@ func (p *play) phase(phase phase) {
 	})
 	p.catchUp()
 
-	p.jump, p.stormy, p.sent = time.Until(phase.start), true, nil
+	p.jumpTo(phase.start)
+	p.stormy, p.sent = true, nil
 	next, current := make([]int, len(players)), make([][]*sending, len(players))
 	p.until(func() bool {
 		p.meddle()
@@ -140,17 +141,26 @@ func (p *play) begin(s step) (begun []*sending) {
 // resend sends what has no answer, now and then a second copy too, and reports whether the step goes on.
 func (p *play) resend(step []*sending) (busy bool) {
 	for _, s := range step {
-		if len(s.answers) == 0 && (s.open == 0 || s.open < 3 && p.random.IntN(8) == 0) {
+		if open, answered := p.standing(s); !answered && (open == 0 || open < 3 && p.random.IntN(8) == 0) {
 			p.send(s)
 		}
-		busy = busy || len(s.answers) == 0 || s.open > 0
+		open, answered := p.standing(s)
+		busy = busy || !answered || open > 0
 	}
 	return busy
 }
 
+func (p *play) standing(s *sending) (open int, answered bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return s.open, len(s.answers) > 0
+}
+
 func (p *play) send(s *sending) {
 	n := p.anyNode()
+	p.mu.Lock()
 	s.open++
+	p.mu.Unlock()
 	s.send(n, func(body string, err *fault.Error) {
 		p.mu.Lock()
 		defer p.mu.Unlock()

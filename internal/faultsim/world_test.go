@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,7 +32,7 @@ type node struct {
 	skew        time.Duration
 	pausedUntil time.Time
 	dead        bool
-	working     bool // on a chore
+	working     atomic.Bool // on a chore
 }
 
 // world lets one thing happen at a time, and waits until every goroutine has come to rest after it.
@@ -47,8 +48,8 @@ type world struct {
 
 	nodes   []*node
 	born    int
-	jump    time.Duration // from the bubble's clock to the game's
-	stormy  bool          // faults are on
+	jump    atomic.Int64 // from the bubble's clock to the game's
+	stormy  bool         // faults are on
 	trace   []string
 	tallies map[string]int
 
@@ -71,6 +72,8 @@ func (w *world) post(m *message) {
 	}
 	w.messages = append(w.messages, m)
 }
+
+func (w *world) jumpTo(moment time.Time) { w.jump.Store(int64(time.Until(moment))) }
 
 // rest waits until nothing more happens without the world's doing.
 func (w *world) rest(span time.Duration) {
@@ -111,7 +114,7 @@ func (w *world) startNode() *node {
 	l, metrics, stormy := link{w, n}, capture.New(), w.stormy
 	now := func() time.Time {
 		time.Sleep(time.Nanosecond) // lets a lane take one input before the next is offered
-		return time.Now().Add(w.jump + n.skew)
+		return time.Now().Add(time.Duration(w.jump.Load()) + n.skew)
 	}
 	n.switches, w.stormy = switches.New(l, metrics), false
 	options := engine.Options{Store: l, Switches: n.switches, Metrics: metrics, Log: quiet, Lanes: 2, Now: now}
@@ -164,14 +167,13 @@ func (w *world) giveUp(m *message) {
 
 // chore starts something that a node does by itself, unless it is at one already.
 func (w *world) chore(n *node, name string, do func(context.Context)) {
-	if n.working {
+	if n.working.Swap(true) {
 		return
 	}
 	w.note(name, "node %d", n.number)
-	n.working = true
 	w.chores.Go(func() {
 		do(context.Background())
-		n.working = false
+		n.working.Store(false)
 	})
 	w.rest(time.Millisecond)
 }

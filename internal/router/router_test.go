@@ -34,6 +34,7 @@ type stage struct {
 	members []fleet.Member
 	taken   []taken
 	held    []func()
+	crashes []func()
 	hold    bool
 	refuse  func(ev *event.Event) *fault.Error
 }
@@ -103,7 +104,13 @@ func (s *stage) add(name string, credits int) (crash func()) {
 		_ = server.Shutdown(now)
 		web.Close()
 	}
-	s.t.Cleanup(crash)
+	if s.crashes = append(s.crashes, crash); len(s.crashes) == 1 {
+		s.t.Cleanup(func() { // after the routers have drained, also into nodes that joined later
+			for _, crash := range s.crashes {
+				crash()
+			}
+		})
+	}
 	s.with(func() {
 		s.members = append(s.members, fleet.Member{
 			ID: name, Name: name, State: fleet.Ready, TCP: server.Addr().String(), HTTP: web.Listener.Addr().String(),
