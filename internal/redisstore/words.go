@@ -1,8 +1,8 @@
 package redisstore
 
 import (
-	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -10,7 +10,7 @@ import (
 // words is the memory of one batch's commands. go-redis takes arguments as `any`, and a string or a slice
 // allocates to become one where a pointer does not.
 type words struct {
-	text   strings.Builder
+	text   []byte
 	pinned []string
 	list   []any
 	cut    int // where the command in hand begins in list
@@ -23,7 +23,10 @@ type words struct {
 }
 
 // A huge batch is not worth keeping the memory of.
-const maxKeptWords = 1 << 16
+const (
+	maxKeptWords = 1 << 16
+	maxKeptText  = 1 << 20
+)
 
 var spareWords = sync.Pool{New: func() any { return new(words) }}
 
@@ -34,31 +37,30 @@ func newWords() *words {
 
 // free must wait until go-redis has returned: its commands point into w.
 func (w *words) free() {
-	if cap(w.list) > maxKeptWords {
+	if cap(w.list) > maxKeptWords || cap(w.text) > maxKeptText {
 		return
 	}
-	size := w.text.Len()
-	w.text.Reset()
-	w.text.Grow(min(size, 1<<20))
-	w.pinned, w.list, w.cut, w.loads, w.locks, w.reads = w.pinned[:0], w.list[:0], 0, w.loads[:0], w.locks[:0], w.reads[:0]
+	w.text, w.pinned, w.list, w.cut = w.text[:0], w.pinned[:0], w.list[:0], 0
+	w.loads, w.locks, w.reads = w.loads[:0], w.locks[:0], w.reads[:0]
 	spareWords.Put(w)
 }
 
+// pin makes a string of the latest text, which holds until free. A copy would be half of all that an event allocates.
 func (w *words) pin(from int) *string {
-	w.pinned = append(w.pinned, w.text.String()[from:])
+	latest := w.text[from:]
+	w.pinned = append(w.pinned, unsafe.String(unsafe.SliceData(latest), len(latest)))
 	return &w.pinned[len(w.pinned)-1]
 }
 
 func (w *words) join(stem, player string) *string {
-	from := w.text.Len()
-	w.text.WriteString(stem)
-	w.text.WriteString(player)
+	from := len(w.text)
+	w.text = append(append(w.text, stem...), player...)
 	return w.pin(from)
 }
 
 func (w *words) bytes(value []byte) *string {
-	from := w.text.Len()
-	w.text.Write(value)
+	from := len(w.text)
+	w.text = append(w.text, value...)
 	return w.pin(from)
 }
 
