@@ -26,6 +26,7 @@ lint:
 	bash scripts/lint.sh $(PKGS)
 	bash scripts/lint-python.sh
 	bash scripts/lint-console.sh
+	bash scripts/lint-scripts.sh
 	bash scripts/check-alerts.sh
 
 dist:

@@ -37,6 +37,6 @@ cd configs/monitoring
 # Each of the dashboard's queries becomes a recording rule, so that promtool parses it.
 {
   printf 'groups:\n- name: dashboard\n  rules:\n'
-  grep -oE '"expr": "([^"\\]|\\.)*"' dashboard.json | sed 's/\$__rate_interval/5m/g' | awk '{ print "  - {record: query" NR ", " $0 "}" }'
+  grep -oE '"expr": "([^"\\]|\\.)*"' dashboard.json | sed 's/[$]__rate_interval/5m/g' | awk '{ print "  - {record: query" NR ", " $0 "}" }'
 } >"$scratch/dashboard.yml"
 "$promtool" check rules "$scratch/dashboard.yml"

@@ -2,7 +2,7 @@
 
 if [[ -z ${QUESTD_GOFLAGS_SET:-} ]]; then
   export QUESTD_GOFLAGS_SET=1
-  gcflags() { GOFLAGS="${GOFLAGS:-} '-gcflags=$1=-dwarf=false $2'"; }
+  gcflags() { export GOFLAGS="${GOFLAGS:-} '-gcflags=$1=-dwarf=false $2'"; }
 
   # Without inlining, the large libraries compile in little over half the time.
   gcflags all ""
@@ -20,5 +20,4 @@ if [[ -z ${QUESTD_GOFLAGS_SET:-} ]]; then
     # may give everyone that package's unwatched copy of it, and false races follow.
     gcflags modernc.org/... "-l -race=false"
   fi
-  export GOFLAGS
 fi

@@ -15,10 +15,10 @@ import (
 // Each guard is taken out of a build in turn, to show that the simulation can fail.
 func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
 	for _, m := range []struct{ guard, file, text string }{
-		{"the lock's fence", "commit.lua", `if fence == LOCKED and holder ~= token then return 'f' end`},
-		{"the revision's fence", "commit.lua", ` or (call('HGET', hash, 'r') or '0') ~= old_rev`},
-		{"the receipt", "commit.lua", `if earlier then return earlier end`},
-		{"the id check", "commit.lua", `if seen then return 's', seen end`},
+		{"the lock's fence", "lua/commit.lua", `if fence == LOCKED and holder ~= token then return 'f' end`},
+		{"the revision's fence", "lua/commit.lua", ` or (call('HGET', hash, 'r') or '0') ~= old_rev`},
+		{"the receipt", "lua/commit.lua", `if earlier then return earlier end`},
+		{"the id check", "lua/commit.lua", `if seen then return 's', seen end`},
 		{"the sink's version check", "cold.go", `redis.pcall('HGET', hash, 'r') ~= ARGV[3] or `},
 	} {
 		t.Run(m.guard, func(t *testing.T) {
@@ -27,7 +27,7 @@ func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
 			if strings.Count(source, m.text) != 1 {
 				t.Fatalf("%s no longer holds %q once", m.file, m.text)
 			}
-			mutant, overlay := filepath.Join(t.TempDir(), m.file), filepath.Join(t.TempDir(), "overlay.json")
+			mutant, overlay := filepath.Join(t.TempDir(), "mutant"), filepath.Join(t.TempDir(), "overlay.json")
 			for file, data := range map[string][]byte{
 				mutant:  []byte(strings.Replace(source, m.text, "", 1)),
 				overlay: must(json.Marshal(map[string]map[string]string{"Replace": {path: mutant}})),

@@ -11,12 +11,13 @@ import (
 )
 
 var (
-	//go:embed commit.lua
+	//go:embed lua/commit.lua
 	commitSource string
-	//go:embed ids.lua
+	//go:embed lua/ids.lua
 	idsSource string
 
-	commitScript = newScript(strings.Replace(commitSource, "-- include ids.lua", idsSource, 1))
+	// Redis has no require.
+	commitScript = newScript(strings.Replace(commitSource, "require('ids')", "(function()\n"+idsSource+"end)()", 1))
 )
 
 // Commit implements store.Players.
