@@ -9,7 +9,7 @@ import (
 
 const (
 	// batchCost bounds a batch, and so the time for which its locks are held.
-	batchCost = 1024
+	batchCost = 512
 	// A push costs 1. Anything else may read a whole player.
 	heavyCost = 16
 	// turnItems keeps one busy player from filling a batch.

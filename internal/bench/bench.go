@@ -128,7 +128,10 @@ func Run(ctx context.Context, server *apiclient.Client, options Options) (*Resul
 	return &r.result, nil
 }
 
-func (r *run) player(n int) string { return r.prefix + strconv.Itoa(n) }
+// player makes the name each time: a table of names would miss the CPU's cache, which costs more.
+func (r *run) player(n int) string {
+	return string(strconv.AppendInt(append(make([]byte, 0, 32), r.prefix...), int64(n), 10))
+}
 
 func (r *run) differs(format string, args ...any) {
 	const shown = 10

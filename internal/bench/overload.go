@@ -97,12 +97,12 @@ func (r *run) overload(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
-	players, began := r.shuffled(), time.Now()
+	began := time.Now()
 	flying := make(chan []hit, overloadWindow-2) // the reader and the writer each hold one more
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(flying)
-		return r.flood(groupCtx, conn, players, flying)
+		return r.flood(groupCtx, conn, flying)
 	})
 	var hits []hit
 	queued, busy := 0, 0
@@ -133,15 +133,15 @@ func (r *run) overload(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := r.drain(ctx, players); err != nil {
+	if err := r.drain(ctx); err != nil {
 		return err
 	}
 	r.measured(queued, time.Since(began), nil)
 	r.result.Conns, r.result.Outcomes = 1, map[string]int{"queued": queued, "busy": busy}
-	return r.readBack(ctx, players, r.expected(hits))
+	return r.readBack(ctx, r.expected(hits))
 }
 
-func (r *run) flood(ctx context.Context, conn *bare, players []string, flying chan<- []hit) error {
+func (r *run) flood(ctx context.Context, conn *bare, flying chan<- []hit) error {
 	random, began := rand.NewPCG(rand.Uint64(), rand.Uint64()), time.Now()
 	var events, frame []byte
 	for sent := 0; time.Since(began) < r.Duration; {
@@ -149,9 +149,9 @@ func (r *run) flood(ctx context.Context, conn *bare, players []string, flying ch
 		hits := make([]hit, overloadFrame)
 		events = events[:0]
 		for i := range hits {
-			hits[i], sent = draw(random, len(players), uint32(r.Quests)), sent+1
+			hits[i], sent = draw(random, r.Players, uint32(r.Quests)), sent+1
 			events = wire.AppendEvent(events, &event.Event{
-				ID: strconv.Itoa(sent), Player: players[hits[i].player], Key: event.Key(keyOf(hits[i].quest)), HasKey: true,
+				ID: strconv.Itoa(sent), Player: r.player(int(hits[i].player)), Key: event.Key(keyOf(hits[i].quest)), HasKey: true,
 			})
 		}
 		frame = wire.AppendPush(frame[:0], wire.Received, uint32(sent), len(hits), events)
@@ -169,13 +169,13 @@ func (r *run) flood(ctx context.Context, conn *bare, players []string, flying ch
 
 // drain waits until what was queued has been applied, so that the rate counts commits and not places
 // in a queue. It sends some players a last event each; those wait behind all that their lanes hold.
-func (r *run) drain(ctx context.Context, players []string) error {
+func (r *run) drain(ctx context.Context) error {
 	conn, err := r.dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	last := make([]client.Event, min(len(players), 256))
+	last := make([]client.Event, min(r.Players, 256))
 	for i := range last {
 		last[i] = client.Event{Player: r.player(r.Players + i), Key: new(keyOf(1))}
 	}

@@ -19,11 +19,11 @@ const postEvents = 1000
 // posts is the write workload through POST /v1/events, as JSON Lines.
 func (r *run) posts(ctx context.Context) error {
 	var (
-		players, began = r.shuffled(), time.Now()
-		mu             sync.Mutex
-		hits           []hit
-		latencies      []time.Duration
-		applied        int
+		began     = time.Now()
+		mu        sync.Mutex
+		hits      []hit
+		latencies []time.Duration
+		applied   int
 	)
 	group, groupCtx := errgroup.WithContext(ctx)
 	for conn := range r.Conns {
@@ -33,8 +33,8 @@ func (r *run) posts(ctx context.Context) error {
 				var body []byte
 				var sampled []hit
 				for range postEvents {
-					h := draw(random, len(players), uint32(r.Quests))
-					body = fmt.Appendf(body, `{"id":"%d-%d","player":"%s","attr":"a%d"}`+"\n", conn, sent, players[h.player], h.quest)
+					h := draw(random, r.Players, uint32(r.Quests))
+					body = fmt.Appendf(body, `{"id":"%d-%d","player":"%s","attr":"a%d"}`+"\n", conn, sent, r.player(int(h.player)), h.quest)
 					if sent++; h.player < samplePlayers {
 						sampled = append(sampled, h)
 					}
@@ -59,5 +59,5 @@ func (r *run) posts(ctx context.Context) error {
 		r.differs("%d events were applied, not %d", applied, sent)
 	}
 	r.measured(applied, time.Since(began), latencies)
-	return r.readBack(ctx, players, r.expected(hits))
+	return r.readBack(ctx, r.expected(hits))
 }

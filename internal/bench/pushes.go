@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	// samplePlayers are the first. They are drawn and stored as all others are.
 	samplePlayers = 1000
 	// stride is how many events share one look at the clock, and one latency sample.
 	stride = 128
@@ -26,7 +27,8 @@ var matchingPercent = map[string]uint32{"write": 100, "firehose": 5, "filter": 0
 // orders that before they are read.
 type pusher struct {
 	client          *client.Client
-	players         []string
+	run             *run
+	players         int
 	quests, percent uint32
 	rate            float64 // 0 means as fast as it can
 	hot             bool
@@ -42,16 +44,6 @@ type pusher struct {
 
 type hit struct{ player, quest uint32 }
 
-// shuffled names the players. The first are then a random sample, and cheap to tell from the rest.
-func (r *run) shuffled() []string {
-	players := make([]string, r.Players)
-	for i := range players {
-		players[i] = r.player(i)
-	}
-	rand.Shuffle(len(players), func(i, j int) { players[i], players[j] = players[j], players[i] })
-	return players
-}
-
 func (r *run) dial(ctx context.Context) (*client.Client, error) {
 	options := r.server.TCPOptions()
 	options.GiveUpAfter = giveUpAfter
@@ -66,10 +58,10 @@ func (r *run) dial(ctx context.Context) (*client.Client, error) {
 }
 
 func (r *run) pushes(ctx context.Context) error {
-	players, quests := r.shuffled(), r.Quests
+	quests := r.Quests
 	if r.Started > 0 {
 		quests = min(r.Started, 3)
-		if err := r.start(ctx, players); err != nil {
+		if err := r.start(ctx); err != nil {
 			return err
 		}
 	}
@@ -80,10 +72,10 @@ func (r *run) pushes(ctx context.Context) error {
 	}
 	pushers := make([]*pusher, r.Conns)
 	for i := range pushers {
-		pushers[i] = &pusher{players: players, rate: float64(r.Rate*(100-r.Hot)) / 100 / float64(r.Conns)}
+		pushers[i] = &pusher{run: r, players: r.Players, rate: float64(r.Rate*(100-r.Hot)) / 100 / float64(r.Conns)}
 	}
 	if r.Hot > 0 {
-		pushers = append(pushers, &pusher{players: players[:1], rate: float64(r.Rate*r.Hot) / 100, hot: true})
+		pushers = append(pushers, &pusher{run: r, players: 1, rate: float64(r.Rate*r.Hot) / 100, hot: true})
 	}
 	for _, p := range pushers {
 		if p.client, err = r.dial(ctx); err != nil {
@@ -112,7 +104,7 @@ func (r *run) pushes(ctx context.Context) error {
 	for _, p := range pushers {
 		hits = append(hits, p.hits...)
 	}
-	return r.readBack(ctx, players, r.expected(hits))
+	return r.readBack(ctx, r.expected(hits))
 }
 
 // expected counts, for each sampled player, the events that each quest was sent.
@@ -131,15 +123,15 @@ func (r *run) expected(hits []hit) []map[uint32]int64 {
 }
 
 // start sends each player one event for each of the first r.Started quests.
-func (r *run) start(ctx context.Context, players []string) error {
+func (r *run) start(ctx context.Context) error {
 	conn, err := r.dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	for _, player := range players {
+	for player := range r.Players {
 		for quest := range uint32(r.Started) {
-			if err := conn.Send(ctx, client.Event{Player: player, Key: new(keyOf(quest + 1))}, nil); err != nil {
+			if err := conn.Send(ctx, client.Event{Player: r.player(player), Key: new(keyOf(quest + 1))}, nil); err != nil {
 				return err
 			}
 		}
@@ -188,7 +180,7 @@ func (p *pusher) timed(from time.Time) func(client.Outcome, error) {
 
 // send draws one event. The client gives it its id.
 func (p *pusher) send(ctx context.Context, done func(client.Outcome, error)) error {
-	h := draw(&p.random, len(p.players), p.quests)
+	h := draw(&p.random, p.players, p.quests)
 	key := strayKey(h.quest)
 	if below(uint32(p.random.Uint64()), 100) < p.percent {
 		key = keyOf(h.quest)
@@ -197,7 +189,7 @@ func (p *pusher) send(ctx context.Context, done func(client.Outcome, error)) err
 		}
 	}
 	p.sent, p.key = p.sent+1, key
-	return p.client.Send(ctx, client.Event{Player: p.players[h.player], Key: &p.key}, done)
+	return p.client.Send(ctx, client.Event{Player: p.run.player(int(h.player)), Key: &p.key}, done)
 }
 
 func draw(random *rand.PCG, players int, quests uint32) hit {

@@ -31,14 +31,14 @@ type shownLobby struct {
 
 func questsPath(player string) string { return "/v1/players/" + player + "/quests" }
 
-// readBack compares the progress of players[i] with sent[i], its count of events by quest.
-func (r *run) readBack(ctx context.Context, players []string, sent []map[uint32]int64) error {
+// readBack compares the progress of player i with sent[i], its count of events by quest.
+func (r *run) readBack(ctx context.Context, sent []map[uint32]int64) error {
 	differences := make([]string, len(sent))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readers)
 	for i := range sent {
 		group.Go(func() (err error) {
-			differences[i], err = r.readPlayer(ctx, players[i], sent[i])
+			differences[i], err = r.readPlayer(ctx, r.player(i), sent[i])
 			return err
 		})
 	}
@@ -48,7 +48,7 @@ func (r *run) readBack(ctx context.Context, players []string, sent []map[uint32]
 	r.result.ReadBack = len(sent)
 	for i, difference := range differences {
 		if difference != "" {
-			r.differs("player %s: %s", players[i], difference)
+			r.differs("player %s: %s", r.player(i), difference)
 		}
 	}
 	return nil

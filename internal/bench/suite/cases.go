@@ -15,6 +15,7 @@ const few = "--credits 512"
 
 var cases = []benchCase{
 	{name: "write"},
+	{name: "write, no probes", serve: "--no-probes"},
 	{name: "write with switches", switches: []string{"compare_and_set", "record_cache"}},
 	{name: "firehose", bench: "--workload firehose"},
 	{name: "filter", bench: "--workload filter"},
@@ -50,6 +51,7 @@ var goals = []goal{
 	{of: "firehose", against: "batched_lock", target: 10},
 	{of: "filter", against: "bare_ack", target: 0.25},
 	{of: "lobby", against: "lobby_one_by_one", target: 10},
+	{of: "write", against: "write, no probes", target: 0.97},
 	{of: "write, 10,000 quests", against: "write, 100 quests", target: 0.9},
 	{of: "filter, 10,000 quests", against: "filter, 100 quests", target: 0.9},
 	{of: "write, 300 started", against: "write, 3 started", target: 0.75},
