@@ -61,3 +61,20 @@ func (r *run) posts(ctx context.Context) error {
 	r.measured(applied, time.Since(began), latencies)
 	return r.readBack(ctx, r.expected(hits))
 }
+
+// start sends each player one event for each of the first r.Started quests. They have no ids, so that
+// runs differ only in the quests started.
+func (r *run) start(ctx context.Context) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(r.Conns)
+	for first, all := 0, r.Players*r.Started; first < all && groupCtx.Err() == nil; first += postEvents {
+		group.Go(func() error {
+			var body []byte
+			for n := first; n < min(first+postEvents, all); n++ {
+				body = fmt.Appendf(body, `{"player":"%s","attr":"a%d"}`+"\n", r.player(n/r.Started), 1+n%r.Started)
+			}
+			return r.server.Do(groupCtx, apiclient.Request{Method: http.MethodPost, Path: "/v1/events", Body: body}, &struct{}{})
+		})
+	}
+	return group.Wait()
+}

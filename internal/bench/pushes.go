@@ -122,23 +122,6 @@ func (r *run) expected(hits []hit) []map[uint32]int64 {
 	return sent
 }
 
-// start sends each player one event for each of the first r.Started quests.
-func (r *run) start(ctx context.Context) error {
-	conn, err := r.dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	for player := range r.Players {
-		for quest := range uint32(r.Started) {
-			if err := conn.Send(ctx, client.Event{Player: r.player(player), Key: new(keyOf(quest + 1))}, nil); err != nil {
-				return err
-			}
-		}
-	}
-	return conn.Flush(ctx)
-}
-
 // push sends as fast as the server's credits allow.
 func (p *pusher) push(ctx context.Context, until time.Time) error {
 	count := p.count
