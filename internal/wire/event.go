@@ -126,9 +126,7 @@ func EndEvent(dst []byte, start int) []byte {
 func ParseEvent(data []byte, ev *event.Event) *fault.Error {
 	r := reader{data: data}
 	fields := r.byte()
-	if ev.MadeID = fields&madeID != 0; ev.MadeID && fields&hasID == 0 {
-		return errEventMadeID
-	}
+	ev.MadeID = fields&madeID != 0
 	ev.Player, ev.Attr, ev.ID, ev.Tags = r.alias(), "", "", ev.Tags[:0]
 	ev.Key, ev.Delta, ev.Value, ev.TimeMs = event.Key{}, 0, 0, 0
 	ev.HasKey, ev.HasDelta, ev.HasValue = fields&hasKey != 0, fields&hasDelta != 0, fields&hasValue != 0
@@ -160,6 +158,8 @@ func ParseEvent(data []byte, ev *event.Event) *fault.Error {
 		return errEventBroken
 	case r.at != len(data):
 		return errEventTrailing
+	case ev.MadeID && ev.ID == "":
+		return errEventMadeID
 	}
 	return nil
 }

@@ -145,12 +145,13 @@ func TestEventsRoundTripThroughOneValue(t *testing.T) {
 func TestBadEventsAreRefused(t *testing.T) {
 	whole := body(&byName)
 	bad := map[string][]byte{
-		"trailing byte":      append(body(&byKey), 0),
-		"made id, and no id": {0x80, 1, 'p'},
-		"key above 32 bits":  {hasKey, 1, 'p', 0x80, 0x80, 0x80, 0x80, 0x10, 0, 0},
-		"huge string":        {0, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x01},
-		"unknown tag type":   {hasTags, 1, 'p', 1, 1, 't', 9},
-		"too many tags":      body(&event.Event{Player: "p", Tags: make(event.Tags, 65)}),
+		"trailing byte":         append(body(&byKey), 0),
+		"made id, and no id":    {0x80, 1, 'p'},
+		"made id that is empty": {0x84, 1, 'p', 0},
+		"key above 32 bits":     {hasKey, 1, 'p', 0x80, 0x80, 0x80, 0x80, 0x10, 0, 0},
+		"huge string":           {0, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x01},
+		"unknown tag type":      {hasTags, 1, 'p', 1, 1, 't', 9},
+		"too many tags":         body(&event.Event{Player: "p", Tags: make(event.Tags, 65)}),
 	}
 	for n := range whole {
 		bad["cut to "+hex.EncodeToString(whole[:n])] = whole[:n]
