@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -77,15 +78,15 @@ func (h *History) takeActedOn() (player string, ok bool) {
 	}
 }
 
-// catchUpActions lets an operator see what they have just done through this node.
-func (h *History) catchUpActions(ctx context.Context, player string) {
-	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
-	defer cancel()
-	var done []string
-	for ok := true; ok && ctx.Err() == nil; player, ok = h.takeActedOn() {
-		if !slices.Contains(done, player) {
-			h.catchUp(ctx, h.shardOf(player), player)
-			done = append(done, player)
+// lately gives first, and then once each the players of this node's latest actions, so that an operator sees those.
+func (h *History) lately(first string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var given []string
+		for player, ok := first, true; ok; player, ok = h.takeActedOn() {
+			if !slices.Contains(given, player) && !yield(player) {
+				return
+			}
+			given = append(given, player)
 		}
 	}
 }
@@ -121,7 +122,7 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 		shards = []*shard{h.shardOf(q.Player)}
 	}
 	if q.Cursor == "" || q.OldestFirst {
-		h.catchUpActions(ctx, q.Player)
+		h.freshen(ctx, h.lately(q.Player))
 	}
 	actions := []Action{}
 	for _, s := range shards {

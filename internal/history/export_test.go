@@ -5,8 +5,13 @@ import (
 	"time"
 )
 
-// Hurry shortens every poll, retry and lease, and lets a start wait for a loaded machine's MySQL.
-func (o *Options) Hurry() { o.beat, o.startTimeout = 20*time.Millisecond, time.Minute }
+// Hurry shortens every poll, retry and lease, and lets a start or a page wait for a loaded machine's MySQL.
+func (o *Options) Hurry() {
+	o.beat, o.startTimeout, o.freshenTimeout = 20*time.Millisecond, time.Minute, time.Minute
+}
+
+// Rush leaves a page no time to fetch rows from the outbox.
+func (o *Options) Rush() { o.freshenTimeout = time.Nanosecond }
 
 // Arrive delivers lines as if they came from a spool or a topic.
 func (h *History) Arrive(ctx context.Context, lines ...[]byte) error {

@@ -60,6 +60,27 @@ func testMySQLCutAtEveryStep(t *testing.T, r *rig) {
 	}
 }
 
+func testExportIsWholeOrFails(t *testing.T, r *rig) {
+	p := r.addShardBehind()
+	r.opts.Rush()
+	n := r.open()
+	r.commit(r.record("ann"))
+	if got := n.entries("ann", history.Query{}).Entries; len(got) != 0 {
+		t.Fatalf("a page that had no time has %v", got)
+	}
+	p.trap.Store(&trap{text: "INSERT INTO questd_history "})
+	if exported, err := n.Export(t.Context(), "ann"); err == nil {
+		t.Fatalf("an export that could not write the waiting rows gave %q", exported)
+	}
+	exported, err := n.Export(t.Context(), "ann")
+	must(t, err)
+	for _, id := range r.want {
+		if !bytes.Contains(exported, []byte(id)) {
+			t.Errorf("row %s is not in %s", id, exported)
+		}
+	}
+}
+
 func testMySQLKilled(t *testing.T, r *rig) {
 	p := r.addShardBehind()
 	n := r.start()

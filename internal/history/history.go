@@ -76,8 +76,8 @@ type Options struct {
 	Log     *slog.Logger
 
 	// beat is the unit of every poll, retry and lease: a second, except in tests.
-	beat         time.Duration
-	startTimeout time.Duration
+	beat                         time.Duration
+	startTimeout, freshenTimeout time.Duration
 }
 
 // History is one node's part in writing the history, and its way to read it.

@@ -152,6 +152,7 @@ func testRoutesAndCommands(t *testing.T, r *rig) {
 	const player = "a/b 玩家"
 	path := harness.Player(player) + "/history"
 	s.Send(`[{"player": "a/b 玩家", "attr": "battle"}, {"player": "walker", "attr": "walk"}]`)
+	testenv.Eventually(t, "the rows", func() bool { return len(harness.Get[history.EntryPage](s.API, path).Entries) > 0 })
 	for query, want := range map[string]int{
 		"": 6, "?kind=grant,message": 3, "?kind=grant&kind=message": 3, "?quest=1&task=1": 4, "?item=chest": 1, "?quest=2": 0,
 		"?limit=4&order=oldest": 4, "?since=2001-01-01&until=2999-01-01T00:00:00+08:00": 6, "?until=2001-01-01": 0,
@@ -188,9 +189,10 @@ func testRoutesAndCommands(t *testing.T, r *rig) {
 	if got := run(0, "history", "replay", "--reason", "mended"); got != "1 written, 0 still set aside\n" {
 		t.Errorf("replay printed %s", got)
 	}
-	if got := run(0, "audit", "--limit", "1"); !strings.Contains(got, `"what":"replay-history"`) || !strings.Contains(got, `"reason":"mended"`) {
-		t.Errorf("audit printed %s", got)
-	}
+	testenv.Eventually(t, "the replay in the audit", func() bool {
+		got := run(0, "audit", "--limit", "1")
+		return strings.Contains(got, `"what":"replay-history"`) && strings.Contains(got, `"reason":"mended"`)
+	})
 	r.exec(`INSERT INTO questd_history_aside VALUES ('` + strings.Repeat("a", 32) + `', NULL, '2027-03-01 10:00:00.000', 'damaged', 'x')`)
 	run(0, "history", "discard", strings.Repeat("a", 32))
 	if got := run(0, "history", "aside") + run(0, "audit", "--player", "bob"); got != "" {

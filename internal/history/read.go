@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -10,16 +9,12 @@ import (
 
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/historyline"
-	"github.com/questd/questd/internal/store"
 )
 
 const (
 	defaultPage = 100
 	// MaxPage is the most rows that one page may have.
 	MaxPage = 1000
-	// catchUpEntries is how much of the outbox a read looks through for rows that are not written yet.
-	catchUpEntries = 256
-	catchUpTimeout = time.Second
 )
 
 // Kind is what an Entry tells of.
@@ -133,17 +128,17 @@ func (h *History) Entries(ctx context.Context, player string, q Query) (EntryPag
 			return EntryPage{}, fault.New(fault.InvalidRequest, "kind is transition, grant, message or action, not %.64q", kind)
 		}
 	}
-	return h.entries(ctx, player, &q)
-}
-
-func (h *History) entries(ctx context.Context, player string, q *Query) (EntryPage, error) {
 	s := h.shardOf(player)
 	if err := h.prepare(ctx, s); err != nil {
 		return EntryPage{}, err
 	}
 	if q.Cursor == "" || q.OldestFirst {
-		h.catchUp(ctx, s, player)
+		h.freshen(ctx, slices.Values([]string{player}))
 	}
+	return s.entries(ctx, player, &q)
+}
+
+func (s *shard) entries(ctx context.Context, player string, q *Query) (EntryPage, error) {
 	var f filter
 	f.and(true, `player = ?`, player)
 	f.and(q.Quest != 0, `quest = ?`, q.Quest)
@@ -172,31 +167,4 @@ func (h *History) entries(ctx context.Context, player string, q *Query) (EntryPa
 		return EntryPage{Entries: entries[:q.Limit], Next: entries[q.Limit-1].ID}, s.named(err)
 	}
 	return EntryPage{Entries: entries}, s.named(err)
-}
-
-// catchUp writes what the head of the outbox holds about a player, so that a read shows a claim made just before it.
-// The drainer writes those rows again, so a failure only leaves the read a moment behind.
-func (h *History) catchUp(ctx context.Context, s *shard, player string) {
-	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
-	defer cancel()
-	entries, _ := h.opts.Store.ReadOutbox(ctx, store.HistoryOutbox, []int{h.partitionOf(player)}, catchUpEntries)
-	mark := historyline.Mark(player)
-	var items []item
-	for _, entry := range entries {
-		for line := range bytes.Lines(entry.Lines) {
-			if !bytes.Contains(line, mark) {
-				continue
-			}
-			if it := h.itemOf(line, entry.Seq); it.player == player {
-				items = append(items, it)
-			}
-		}
-	}
-	for len(items) > 0 && s.trouble() == nil {
-		n := h.fit(items)
-		if h.write(ctx, s, items[:n]) != nil {
-			return
-		}
-		items = items[n:]
-	}
 }

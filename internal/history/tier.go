@@ -39,13 +39,20 @@ type questState struct {
 	Changed time.Time       `json:"changed_at"`
 }
 
-// Export implements call.Tier.
+// Export implements call.Tier. Unlike a page, it fails rather than leave out rows that it has seen waiting.
 func (h *History) Export(ctx context.Context, player string) (json.RawMessage, error) {
-	page, err := h.entries(ctx, player, &Query{Paging: Paging{Limit: maxExported}})
+	s := h.shardOf(player)
+	if err := h.prepare(ctx, s); err != nil {
+		return nil, err
+	}
+	if err := h.catchUp(ctx, player); err != nil {
+		return nil, err
+	}
+	page, err := s.entries(ctx, player, &Query{Paging: Paging{Limit: maxExported}})
 	if err != nil {
 		return nil, err
 	}
-	s, out := h.shardOf(player), export{Entries: page.Entries, Next: page.Next}
+	out := export{Entries: page.Entries, Next: page.Next}
 	out.States, err = collect(ctx, s.db, func(q *questState) []any {
 		return []any{&q.Quest, &q.Epoch, date(&q.Period), &q.State, (*[]byte)(&q.Tasks), instant(&q.Changed)}
 	}, `SELECT quest, epoch, period, state, tasks, changed_at FROM questd_quest_states WHERE player = ? ORDER BY quest`, player)
