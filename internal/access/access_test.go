@@ -102,6 +102,17 @@ func TestABadFileIsRefusedByLineAndNeverQuoted(t *testing.T) {
 	}
 }
 
+func TestLengthsOfNamesAndTokens(t *testing.T) {
+	for _, c := range []struct {
+		name, token int
+		ok          bool
+	}{{1, 32, true}, {64, 256, true}, {65, 32, false}, {1, 31, false}, {1, 257, false}} {
+		if _, err := open(t, strings.Repeat("明", c.name)+" ingest "+strings.Repeat("x", c.token)); (err == nil) != c.ok {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
 func TestRotation(t *testing.T) {
 	g := mustOpen(t, "lobby display "+one)
 	change := func(text string) {

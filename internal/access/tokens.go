@@ -13,16 +13,17 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/questd/questd/internal/intake"
 )
 
 const maxFileBytes = 1 << 20
 
+// Lengths are checked apart: counted repeats are slow to compile, and every command would pay for that.
 var (
-	nameForm = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
-	// A token also signs players' tokens, and HS256 asks for a key of 32 bytes.
-	tokenForm = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{32,256}$`)
+	nameForm  = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]*$`)
+	tokenForm = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]+$`)
 )
 
 // entry is one line of a tokens file.
@@ -83,11 +84,11 @@ func (t *table) add(words []string) error {
 	roles, ok := ParseRoles(words[1])
 	hash := sha256.Sum256(token)
 	switch _, twice := t.byHash[hash]; {
-	case !nameForm.MatchString(name):
+	case !nameForm.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return errors.New("a name is up to 64 letters, digits and . _ @ -")
 	case !ok:
 		return errors.New("the roles are ingest, display, read-only and operator")
-	case !tokenForm.Match(token):
+	case !tokenForm.Match(token) || len(token) < 32 || len(token) > 256: // it signs players' tokens, and HS256 asks for 32 bytes
 		return errors.New("a token is 32 to 256 letters, digits and . _ ~ + / = -; `questd token` makes one")
 	case twice:
 		return errors.New("an earlier line has the same token")
