@@ -40,6 +40,9 @@ func TestAGameMovesFromTheEmbeddedStoreToRedis(t *testing.T) {
 		}
 		return append(all, wouldPay())
 	}
+	for _, player := range players { // an export waits for the history, which a page does not
+		d.Do(http.MethodPost, admin(player)+"/export", "").Want(http.StatusOK)
+	}
 	before := picture()
 	d.wantText(run(t, 1, "store", "export", file, "--data", data), "in use")
 	d.Stop()
