@@ -23,7 +23,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// Defaults only: the command line, read later, can ask for other seeds and more runs.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

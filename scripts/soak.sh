@@ -8,6 +8,7 @@ soak() { RACE=0 bash scripts/test.sh -tags soak -timeout 2h "$@"; }
 soak -p 1 ./...
 soak ./internal/faultsim -run FaultsChange -v -seeds "${SEEDS:-200}" | grep -v '^ *\(=== \|--- PASS\)'
 soak ./internal/chaos -v -kinds . -passes 5 -events 10000
+soak ./hfsm -rapid.checks 3000
 
 git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do
   go test "./$(dirname "$file")" -run '^$' -fuzz "^$target\$" -fuzztime "${FUZZTIME:-1m}"

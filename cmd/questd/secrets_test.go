@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/questd/questd/internal/harness"
 	"github.com/questd/questd/internal/node"
 	"github.com/questd/questd/internal/testenv"
@@ -116,7 +118,8 @@ func TestNoStartTellsASecret(t *testing.T) {
 		"history-shard":   {"--mysql", "u@tcp(" + addr + ")/db"},
 		"profile-replica": {"--mysql", "u@tcp(" + addr + ")/db"},
 	}
-	var tries sync.WaitGroup
+	var tries errgroup.Group
+	tries.SetLimit(8) // all at once, few would get far within their second
 	covered := 0
 	for _, command := range newParser(new(cli)).Model.Children {
 		for _, flag := range command.Flags {
@@ -127,11 +130,14 @@ func TestNoStartTellsASecret(t *testing.T) {
 			covered++
 			for _, value := range values {
 				flags := append(slices.Clone(needs[flag.Name]), "--"+flag.Name, value)
-				tries.Go(func() { wantNoSecret(t, strings.Join(flags, " "), tryServe(t, flags)) })
+				tries.Go(func() error {
+					wantNoSecret(t, strings.Join(flags, " "), tryServe(t, flags))
+					return nil
+				})
 			}
 		}
 	}
-	tries.Wait()
+	_ = tries.Wait()
 	if covered < 12 {
 		t.Errorf("only %d flags seem to hold secrets", covered)
 	}

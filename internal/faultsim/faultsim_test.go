@@ -20,7 +20,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seeds     = flag.Uint64("seeds", 6, "how many seeds to run")
+	seeds     = flag.Uint64("seeds", 4, "how many seeds to run")
 	showTrace = flag.Bool("steps", false, "print every step of a run that fails")
 )
 

@@ -46,8 +46,6 @@ quests:
         claim: {when: auto, do: [{grant: gift, amount: 1}]}
 `
 
-const players = 60
-
 func serve(t *testing.T, redis string, flags ...string) *harness.Server {
 	t.Helper()
 	return harness.Serve(t, append([]string{"--catalog", harness.File(t, "game.yaml", game), "--redis", redis}, flags...)...)

@@ -1,5 +1,8 @@
-//go:build unix && !soak
+//go:build !(unix && soak)
 
 package fleet_test
 
-const faultTurns = 1
+const (
+	players    = 24
+	faultTurns = 1
+)

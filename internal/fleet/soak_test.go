@@ -11,7 +11,10 @@ import (
 	"github.com/questd/questd/internal/testenv"
 )
 
-const faultTurns = 3 // each node in each role
+const (
+	players    = 60
+	faultTurns = 3 // each node in each role
+)
 
 // TestFailoverLoss makes the table in docs/fleet.md.
 func TestFailoverLoss(t *testing.T) {
