@@ -133,6 +133,9 @@ func (t task) importStanding(s call.Standing) {
 	}
 	if fresh || rec.State != state && (t.unfinished() || state != record.Active) {
 		q.m.logMove(t.origin(byImport), rec.State.String(), state.String())
+		if !fresh {
+			t.noteEnding()
+		}
 		t.enter(state)
 		rec.Cut, q.m.acted = false, true
 		q.change()

@@ -169,6 +169,7 @@ func (t task) force(claim bool) {
 		t.acceptFor()
 	}
 	if !t.reached() {
+		t.noteEnding()
 		t.rec.Cut = false
 		t.fire(def.Complete, def.Complete.String(), nil)
 		t.q.m.acted = true
@@ -202,6 +203,13 @@ var firedIn = [record.StateCount]int64{
 	record.Done:      1<<def.Accept | 1<<def.Complete | 1<<def.Claim,
 	record.Abandoned: 1<<def.Accept | 1<<def.Abandon,
 	record.Expired:   1<<def.Accept | 1<<def.Timeout,
+}
+
+// noteEnding precedes the revival of a run that timed out or was abandoned: its state will no longer show what that paid.
+func (t task) noteEnding() {
+	if state := t.rec.State; state == record.Expired || state == record.Abandoned {
+		t.q.rec.NotePaid(record.Paid{Task: t.def.ID, Runs: t.rec.Loops, Rules: firedIn[state]})
+	}
 }
 
 // restart begins the quest's period again. What it has unlocked stays unlocked.

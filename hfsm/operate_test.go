@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
 	"github.com/questd/questd/internal/explain"
@@ -63,6 +64,44 @@ func TestNoActionOrModeMakesARewardTwice(t *testing.T) {
 	if paid < 100 {
 		t.Errorf("only %d grants in all, so the runs prove little", paid)
 	}
+}
+
+func TestARevivedTaskIsPaidForItsEndingOnce(t *testing.T) {
+	parsed, err := catalog.Parse([]catalog.File{{Name: "game.yaml", Data: []byte(`
+attributes: {a: {}}
+quests:
+  - id: 1
+    tasks:
+      - id: 1
+        accept: {when: manual}
+        complete: {when: {count: a, at_least: 9}}
+        timeout: {when: {after: 1h}, do: [{grant: refund}]}
+        abandon: {when: manual, do: [{grant: refund}]}
+`)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	parsed.Catalog.Version = 1
+	id := new(uint32(1))
+	rapid.Check(t, func(t *rapid.T) {
+		d, w := dice{t}, newWorld(t, parsed.Catalog, true)
+		abandons, again := d.upTo(1) == 0, d.upTo(1)
+		end := func() {
+			if w.input(nil, &call.Request{Op: call.Accept, Quest: id, Task: 1}); abandons {
+				w.input(nil, &call.Request{Op: call.Abandon, Quest: id, Task: 1})
+			}
+			w.leaveAlone(2 * time.Hour)
+		}
+		end()
+		w.input(nil, []*call.Request{
+			{Op: call.Operate, Operation: &call.Operation{Action: call.Complete, Quest: id, Task: id}},
+			{Op: call.Operate, Standings: []call.Standing{{Quest: 1, Task: id, State: "claimable"}}},
+		}[d.upTo(1)])
+		w.input(nil, &call.Request{Op: call.Operate, Operation: &call.Operation{Action: call.Reset, Quest: id, RewardsAgain: new(again == 1)}})
+		if end(); len(w.grants) != 1+again {
+			t.Fatalf("want %d grants, got %+v", 1+again, w.grants)
+		}
+	})
 }
 
 func TestAShadowedQuestIsFeltNoMoreThanAPausedOne(t *testing.T) {
