@@ -118,6 +118,11 @@ func (w *world) binary(flags ...string) *binary {
 		"--redis", "redis://"+newWire(w.t, w.redis.Addr, false, &b.trap).addr, "--redis-prefix", w.prefix,
 		"--mongo", "mongodb://"+b.toMongo.addr+"/"+w.database+"?directConnection=true")...)
 	b.Do(http.MethodPut, "/v1/admin/switches/cold_sink", `{"mode": "on"}`).Want(http.StatusOK)
+	// A node serves before a slow MongoDB has made its collection, and until then a sink reaches no trap.
+	testenv.Eventually(w.t, "the cold tier is usable", func() bool {
+		b.trySink()
+		return harness.Get[call.ColdStatus](b.API, "/v1/admin/cold").Problem == ""
+	})
 	return b
 }
 

@@ -4,5 +4,5 @@ package testenv
 
 import "os/exec"
 
-// dieWithParent does nothing: only Linux ties a child's life to its parent's.
-func dieWithParent(*exec.Cmd) {}
+// setApart does nothing: only Linux would end such a server with its parent.
+func setApart(*exec.Cmd) {}

@@ -106,7 +106,7 @@ func (s *Server) start() error {
 	defer log.Close()
 	cmd := exec.Command(s.program, s.args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
-	dieWithParent(cmd)
+	setApart(cmd)
 	started, exited := make(chan error), make(chan struct{})
 	go func() {
 		// The kernel kills the child when the thread that made it ends, so keep that thread.
