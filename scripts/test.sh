@@ -6,6 +6,7 @@ source scripts/tools.sh
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+export TMPDIR=$scratch # a killed browser or a test that panics leaves files
 
 missing=""
 for server in redis-server:redis-server mongodb:mongod mysql-server:mysqld; do
