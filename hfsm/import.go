@@ -123,21 +123,18 @@ func (t task) importStanding(s call.Standing) {
 		return
 	}
 	// The hand is dealt afterwards, around the tasks that the player held.
-	fresh := !rec.Kept || rec.Out
+	from, fresh := rec.State, !rec.Kept || rec.Out
 	rec.Kept, rec.Out = true, false
 	if q.def.Model.Shared {
 		q.model.prepare(q)
 	}
 	if rec.Loops < loops {
-		rec.Loops, rec.Counters, rec.Did, fresh = loops, nil, true, true
+		rec.State, rec.Loops, rec.Counters, rec.Did, fresh = record.Available, loops, nil, true, true
 	}
 	if fresh || rec.State != state && (t.unfinished() || state != record.Active) {
-		q.m.logMove(t.origin(byImport), rec.State.String(), state.String())
-		if !fresh {
-			t.noteEnding()
-		}
+		q.m.logMove(t.origin(byImport), from.String(), state.String())
 		t.enter(state)
-		rec.Cut, q.m.acted = false, true
+		q.m.acted = true
 		q.change()
 	}
 	if c, refusal := counter(q.def.ID, t.def, s.Part); refusal == nil && rec.State == record.Active && s.Progress > rec.Counter(c.Key).N {

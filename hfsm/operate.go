@@ -169,8 +169,6 @@ func (t task) force(claim bool) {
 		t.acceptFor()
 	}
 	if !t.reached() {
-		t.noteEnding()
-		t.rec.Cut = false
 		t.fire(def.Complete, def.Complete.String(), nil)
 		t.q.m.acted = true
 	}
@@ -196,22 +194,6 @@ func (q *quest) completeAll(claim bool) {
 	}
 }
 
-// firedIn holds the rules that a run has fired by the time it is in a state.
-var firedIn = [record.StateCount]int64{
-	record.Active:    1 << def.Accept,
-	record.Claimable: 1<<def.Accept | 1<<def.Complete,
-	record.Done:      1<<def.Accept | 1<<def.Complete | 1<<def.Claim,
-	record.Abandoned: 1<<def.Accept | 1<<def.Abandon,
-	record.Expired:   1<<def.Accept | 1<<def.Timeout,
-}
-
-// noteEnding precedes the revival of a run that timed out or was abandoned: its state will no longer show what that paid.
-func (t task) noteEnding() {
-	if state := t.rec.State; state == record.Expired || state == record.Abandoned {
-		t.q.rec.NotePaid(record.Paid{Task: t.def.ID, Runs: t.rec.Loops, Rules: firedIn[state]})
-	}
-}
-
 // restart begins the quest's period again. What it has unlocked stays unlocked.
 func (q *quest) restart(rewardsAgain bool) *fault.Error {
 	rec := q.rec
@@ -228,7 +210,7 @@ func (q *quest) restart(rewardsAgain bool) *fault.Error {
 	if !rewardsAgain {
 		for i := range rec.Tasks {
 			if t := &rec.Tasks[i]; t.Kept {
-				rec.NotePaid(record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[t.State]})
+				rec.NotePaid(paidBy(t))
 			}
 		}
 	}

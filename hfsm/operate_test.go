@@ -18,7 +18,7 @@ func (d dice) operation(c *def.Catalog) *call.Request {
 	q := c.Quests[d.upTo(len(c.Quests)-1)]
 	task := &q.Tasks[d.upTo(len(q.Tasks)-1)].ID
 	req := &call.Request{Op: call.Operate}
-	switch d.upTo(5) {
+	switch d.upTo(6) {
 	case 0:
 		req.Operation = &call.Operation{Action: call.SetProgress, Quest: &q.ID, Task: task, Progress: new(int64(d.upTo(6))), Part: 1}
 	case 1:
@@ -26,7 +26,9 @@ func (d dice) operation(c *def.Catalog) *call.Request {
 	case 2:
 		req.Operation = &call.Operation{Action: call.Complete, Quest: &q.ID, Claim: d.upTo(1) == 0}
 	case 3:
-		req.Standings = []call.Standing{{Quest: q.ID, Task: task, State: d.one("active", "claimable", "done")}}
+		req.Standings = []call.Standing{{Quest: q.ID, Task: task, State: d.one("active", "claimable", "done"), Run: int64(d.upTo(2))}}
+	case 4:
+		req.Standings = []call.Standing{{Quest: q.ID, State: "done"}}
 	default:
 		req.Operation = &call.Operation{Action: call.Reset, Quest: &q.ID, RewardsAgain: new(d.upTo(2) == 0)}
 	}
@@ -71,12 +73,17 @@ func TestARevivedTaskIsPaidForItsEndingOnce(t *testing.T) {
 attributes: {a: {}}
 quests:
   - id: 1
+    model: pool
+    pick: 1
+    rerolls: 1
     tasks:
       - id: 1
+        weight: 1000000
         accept: {when: manual}
         complete: {when: {count: a, at_least: 9}}
         timeout: {when: {after: 1h}, do: [{grant: refund}]}
         abandon: {when: manual, do: [{grant: refund}]}
+      - {id: 2, weight: 1, complete: {when: {count: a, at_least: 9}}}
 `)}})
 	if err != nil {
 		t.Fatal(err)
@@ -93,10 +100,15 @@ quests:
 			w.leaveAlone(2 * time.Hour)
 		}
 		end()
-		w.input(nil, []*call.Request{
-			{Op: call.Operate, Operation: &call.Operation{Action: call.Complete, Quest: id, Task: id}},
-			{Op: call.Operate, Standings: []call.Standing{{Quest: 1, Task: id, State: "claimable"}}},
-		}[d.upTo(1)])
+		imported := &call.Request{Op: call.Operate, Standings: []call.Standing{{Quest: 1, Task: id, State: "claimable"}}}
+		for _, revival := range [][]*call.Request{
+			{{Op: call.Operate, Operation: &call.Operation{Action: call.Complete, Quest: id, Task: id}}},
+			{imported},
+			{{Op: call.Reroll, Quest: id, Task: 1}, imported},
+			{{Op: call.Operate, Standings: []call.Standing{{Quest: 1, State: "done"}}}},
+		}[d.upTo(3)] {
+			w.input(nil, revival)
+		}
 		w.input(nil, &call.Request{Op: call.Operate, Operation: &call.Operation{Action: call.Reset, Quest: id, RewardsAgain: new(again == 1)}})
 		if end(); len(w.grants) != 1+again {
 			t.Fatalf("want %d grants, got %+v", 1+again, w.grants)

@@ -83,7 +83,6 @@ func (q *quest) reopen(oldUntilMs, oldClaimsMs int64) {
 		q.rec.Phase = record.Open
 		for t := range q.tasks {
 			if t.rec.Cut {
-				t.rec.Cut = false
 				t.move(t.rec.CutFrom, "window")
 				t.rec.SinceMs = 0 // its clocks start again in the present
 			}

@@ -31,6 +31,19 @@ var ruleTargets = [def.RuleCount]record.State{
 	def.Loop:     record.Available,
 }
 
+// firedIn holds the rules that a run has fired by the time it is in a state.
+var firedIn = [record.StateCount]int64{
+	record.Active:    1 << def.Accept,
+	record.Claimable: 1<<def.Accept | 1<<def.Complete,
+	record.Done:      1<<def.Accept | 1<<def.Complete | 1<<def.Claim,
+	record.Abandoned: 1<<def.Accept | 1<<def.Abandon,
+	record.Expired:   1<<def.Accept | 1<<def.Timeout,
+}
+
+func paidBy(t *record.Task) record.Paid {
+	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[t.State]}
+}
+
 func (t task) leaves() []def.RuleName { return states[t.rec.State].leaves }
 
 // enter puts the task in a state, whose rules then count and time from nothing.
@@ -40,7 +53,12 @@ func (t task) enter(to record.State) {
 	t.rec.Counters = slices.DeleteFunc(t.rec.Counters, func(n record.Counter) bool {
 		return !slices.ContainsFunc(goal, func(c *def.Cond) bool { return c.Key == n.Key })
 	})
-	t.rec.State, t.rec.SinceMs, t.rec.Held = to, 0, false
+	// A reset goes by the state to pay nothing twice, so what the new one would hide is noted.
+	// A loop begins another run, and a task that the window cut fired no rule to expire.
+	if firedIn[t.rec.State]&^firedIn[to] != 0 && to != record.Available && !t.rec.Cut {
+		t.q.rec.NotePaid(paidBy(t.rec))
+	}
+	t.rec.State, t.rec.SinceMs, t.rec.Held, t.rec.Cut = to, 0, false, false
 	t.rec.Did = t.rec.Did || to == record.Done
 	t.startClock()
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/questd/questd/internal/jsonout"
 )
 
-// Paid is what a task had run when an operator reset its quest with no second reward, or revived it.
+// Paid is what a task had run when its quest was reset with no second reward, or its state ceased to show it.
 // Those rules fire again, but pay and send nothing.
 type Paid struct {
 	Task  uint32
@@ -16,7 +16,7 @@ type Paid struct {
 	Rules int64 // of the run after those: bit n is def.RuleName n
 }
 
-// WasPaid reports whether a rule of a run had fired before a reset or a revival.
+// WasPaid reports whether a rule of a run is noted as having fired.
 func (q *Quest) WasPaid(task uint32, run int64, rule def.RuleName) bool {
 	for _, paid := range q.Paid {
 		if paid.Task == task {
