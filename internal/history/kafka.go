@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/questd/questd/internal/kafkaconn"
 )
 
 const (
@@ -25,8 +26,6 @@ const (
 	sessionTimeout = 10 * time.Second
 	pollRecords    = 2048
 )
-
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 
 // topic carries records from the drainers of all nodes to their consumers.
 type topic struct {
@@ -45,8 +44,8 @@ func TopicName(chosen, storeID string) string {
 
 func openTopic(h *History) (*topic, error) {
 	t := &topic{h: h, name: TopicName(h.opts.Topic, h.info.ID)}
-	if !topicName.MatchString(t.name) {
-		return nil, fmt.Errorf("the topic %.64q must be up to 249 letters, digits, dots, dashes and underscores", t.name)
+	if !kafkaconn.IsTopic(t.name) {
+		return nil, fmt.Errorf("the history's topic %.64q: %s", t.name, kafkaconn.TopicForm)
 	}
 	var life context.Context
 	life, t.abort = context.WithCancel(context.Background())

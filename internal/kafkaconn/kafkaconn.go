@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -14,6 +15,14 @@ import (
 
 	"github.com/questd/questd/internal/certs"
 )
+
+// TopicForm says what IsTopic takes.
+const TopicForm = "a topic's name is up to 249 letters, digits and . _ -"
+
+var topicLetters = regexp.MustCompile(`^[\w.-]+$`)
+
+// IsTopic reports whether Kafka allows a topic this name.
+func IsTopic(name string) bool { return len(name) <= 249 && topicLetters.MatchString(name) }
 
 // Flags say where the brokers are and how to sign in.
 type Flags struct {

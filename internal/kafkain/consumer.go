@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/kafkaconn"
 )
 
 const (
@@ -33,8 +33,6 @@ const (
 	handOver  = 5 * time.Second
 	readyPoll = 100 * time.Millisecond
 )
-
-var topicForm = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 
 // Flags say what to consume.
 type Flags struct {
@@ -79,12 +77,11 @@ type place struct {
 func New(opts Options) (*Consumer, error) {
 	opts.KafkaGroup = cmp.Or(opts.KafkaGroup, defaultGroup)
 	opts.KafkaDeadLetters = cmp.Or(opts.KafkaDeadLetters, opts.KafkaGroup+".dead")
-	const form = "a topic's name is up to 249 letters, digits and . _ -"
 	switch {
-	case slices.ContainsFunc(opts.KafkaTopic, func(topic string) bool { return !topicForm.MatchString(topic) }):
-		return nil, errors.New("--kafka-topic: " + form)
-	case !topicForm.MatchString(opts.KafkaDeadLetters):
-		return nil, errors.New("--kafka-dead-letters: " + form)
+	case slices.ContainsFunc(opts.KafkaTopic, func(topic string) bool { return !kafkaconn.IsTopic(topic) }):
+		return nil, errors.New("--kafka-topic: " + kafkaconn.TopicForm)
+	case !kafkaconn.IsTopic(opts.KafkaDeadLetters):
+		return nil, errors.New("--kafka-dead-letters: " + kafkaconn.TopicForm)
 	case slices.Contains(opts.KafkaTopic, opts.KafkaDeadLetters):
 		return nil, errors.New("the dead-letter topic is one of --kafka-topic, so a refused record would go round for ever")
 	case opts.KafkaGiveUp < 0:

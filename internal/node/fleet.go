@@ -26,11 +26,11 @@ type FleetConfig struct {
 	RedisWaitAOF      bool   `group:"Fleet" name:"redis-wait-aof" help:"Answer a write only once Redis, and those replicas, have synced it to disk (WAITAOF)."`
 }
 
-var nodeName = regexp.MustCompile(`^[\w.-]{0,128}$`)
+var nodeName = regexp.MustCompile(`^[\w.-]*$`)
 
 func (n *Node) wireFleet(context.Context) error {
 	c := &n.config
-	if !nodeName.MatchString(c.NodeName) {
+	if len(c.NodeName) > 128 || !nodeName.MatchString(c.NodeName) {
 		return fmt.Errorf("--node-name %q is not up to 128 letters, digits, dots, hyphens and underscores", c.NodeName)
 	}
 	if strings.ContainsAny(c.Advertise, ":/ ") && net.ParseIP(c.Advertise) == nil {
