@@ -123,7 +123,7 @@ func TestKilledUnderLoadEveryEventCountsOnce(t *testing.T) {
 func TestSIGTERMLosesNoReceivedEvent(t *testing.T) {
 	harness.EachStore(t, func(t *testing.T, store []string) {
 		server := serveGame(t, store...)
-		const rounds = 100
+		const rounds = 100 * scale
 		var all strings.Builder
 		for n := range rounds {
 			all.WriteString(round(n))

@@ -64,7 +64,7 @@ func TestSend(t *testing.T) {
 
 func TestSendRidesOutACrash(t *testing.T) {
 	server := serveGame(t, "--data", t.TempDir())
-	const each = 400
+	const each = 400 * scale
 	var csv strings.Builder
 	csv.WriteString("player,attr\n")
 	for n := range each * players {
