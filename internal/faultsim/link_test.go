@@ -136,6 +136,12 @@ func (l link) ReadOutbox(_ context.Context, outbox store.Outbox, partitions []in
 	})
 }
 
+func (l link) ReadOutboxAfter(_ context.Context, outbox store.Outbox, partition int, seq int64, limit int) ([]store.Entry, error) {
+	return through(l, "page outbox", func(ctx context.Context) ([]store.Entry, error) {
+		return l.world.store.ReadOutboxAfter(ctx, outbox, partition, seq, limit)
+	})
+}
+
 func (l link) TrimOutbox(_ context.Context, outbox store.Outbox, partition int, seq int64) error {
 	return l.do("trim outbox", func(ctx context.Context) error { return l.world.store.TrimOutbox(ctx, outbox, partition, seq) })
 }

@@ -21,23 +21,34 @@ func appendEntry(c *session, outbox, partition int, lines []byte) {
 // ReadOutbox implements store.Outboxes.
 func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) (entries []store.Entry, err error) {
 	err = s.read(ctx, func(c *session) {
-		var e store.Entry
+		var partition int
 		var filled []int
 		rows := c.query(`SELECT part FROM outboxes WHERE outbox = ? AND last_seq > trimmed_seq ORDER BY part`, outbox)
-		for rows.next(&e.Partition) {
-			if slices.Contains(partitions, e.Partition) {
-				filled = append(filled, e.Partition)
+		for rows.next(&partition) {
+			if slices.Contains(partitions, partition) {
+				filled = append(filled, partition)
 			}
 		}
-		for _, e.Partition = range filled {
-			rows := c.query(`SELECT seq, lines FROM entries WHERE outbox = ? AND part = ? ORDER BY seq LIMIT ?`,
-				outbox, e.Partition, max(perPartition, 0))
-			for rows.next(&e.Seq, &e.Lines) {
-				entries = append(entries, e)
-			}
+		for _, partition := range filled {
+			entries = append(entries, entriesAfter(c, outbox, partition, 0, perPartition)...)
 		}
 	})
 	return entries, err
+}
+
+// ReadOutboxAfter implements store.Outboxes.
+func (s *Store) ReadOutboxAfter(ctx context.Context, outbox store.Outbox, partition int, afterSeq int64, limit int) (entries []store.Entry, err error) {
+	err = s.read(ctx, func(c *session) { entries = entriesAfter(c, outbox, partition, afterSeq, limit) })
+	return entries, err
+}
+
+func entriesAfter(c *session, outbox store.Outbox, partition int, afterSeq int64, limit int) (entries []store.Entry) {
+	rows := c.query(`SELECT seq, lines FROM entries WHERE outbox = ? AND part = ? AND seq > ? ORDER BY seq LIMIT ?`,
+		outbox, partition, afterSeq, max(limit, 0))
+	for e := (store.Entry{Partition: partition}); rows.next(&e.Seq, &e.Lines); {
+		entries = append(entries, e)
+	}
+	return entries
 }
 
 // TrimOutbox implements store.Outboxes.

@@ -3,8 +3,8 @@ package history
 import (
 	"cmp"
 	"context"
-	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/questd/questd/internal/call"
@@ -19,6 +19,8 @@ const (
 	maxDetail = 8 << 10
 	maxReason = 2 << 10
 )
+
+const maxLately = 16
 
 const auditColumns = `id, happened_at, actor, what, player, detail, reason, status`
 
@@ -59,36 +61,30 @@ func (h *History) Audit(ctx context.Context, action call.Action) error {
 		Detail: clip(action.Detail, maxDetail), Reason: clip(action.Reason, maxReason), Status: action.Status,
 	}
 	_, err := h.post(ctx, record)
-	for {
-		select {
-		case h.actedOn <- action.Player:
-			return err
-		default:
-			h.takeActedOn()
-		}
-	}
+	h.actedOn.add(action.Player)
+	return err
 }
 
-func (h *History) takeActedOn() (player string, ok bool) {
-	select {
-	case player = <-h.actedOn:
-		return player, true
-	default:
-		return "", false
-	}
+// lately are the players of this node's latest actions, whose rows an operator expects on the next page.
+type lately struct {
+	mu      sync.Mutex
+	players []string
 }
 
-// lately gives first, and then once each the players of this node's latest actions, so that an operator sees those.
-func (h *History) lately(first string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		var given []string
-		for player, ok := first, true; ok; player, ok = h.takeActedOn() {
-			if !slices.Contains(given, player) && !yield(player) {
-				return
-			}
-			given = append(given, player)
-		}
-	}
+func (l *lately) add(player string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.players = append(l.players[max(0, len(l.players)+1-maxLately):], player)
+}
+
+// take empties the list, and returns first and each other player on it once.
+func (l *lately) take(first string) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	others := slices.DeleteFunc(l.players, func(player string) bool { return player == first })
+	l.players = nil
+	slices.Sort(others)
+	return append([]string{first}, slices.Compact(others)...)
 }
 
 // newRecord gives each record of this node a later millisecond than the last, so that their ids keep their order.
@@ -122,7 +118,7 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 		shards = []*shard{h.shardOf(q.Player)}
 	}
 	if q.Cursor == "" || q.OldestFirst {
-		h.freshen(ctx, h.lately(q.Player))
+		h.freshen(ctx, h.actedOn.take(q.Player)...)
 	}
 	actions := []Action{}
 	for _, s := range shards {

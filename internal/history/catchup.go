@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"iter"
 	"time"
 
 	"github.com/questd/questd/internal/historyline"
@@ -12,29 +11,32 @@ import (
 )
 
 const (
-	// catchUpEntries is how much of the outbox a read looks through for rows that are not written yet.
-	catchUpEntries = 256
+	// freshenEntries is how much of the outbox a page looks through for rows that are not written yet.
+	freshenEntries = 256
 	freshenTimeout = time.Second
 )
 
 // freshen lets a page show a claim made just before it.
 // The drainer writes those rows again, so a failure only leaves the page a moment behind.
-func (h *History) freshen(ctx context.Context, players iter.Seq[string]) {
+func (h *History) freshen(ctx context.Context, players ...string) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(h.opts.freshenTimeout, freshenTimeout))
 	defer cancel()
-	for player := range players {
-		if _ = h.catchUp(ctx, player); ctx.Err() != nil {
-			return
+	for _, player := range players {
+		if head, err := h.opts.Store.ReadOutboxAfter(ctx, store.HistoryOutbox, h.partitionOf(player), 0, freshenEntries); err == nil {
+			_ = h.writeWaiting(ctx, player, head)
 		}
 	}
 }
 
-// catchUp writes what the head of the outbox holds about a player.
+// catchUp writes all that the outbox holds about a player, however far behind the drainer is.
 func (h *History) catchUp(ctx context.Context, player string) error {
-	entries, err := h.opts.Store.ReadOutbox(ctx, store.HistoryOutbox, []int{h.partitionOf(player)}, catchUpEntries)
-	if err != nil {
-		return err
-	}
+	return store.EachPage(ctx, h.opts.Store, store.HistoryOutbox, h.partitionOf(player), func(page []store.Entry) error {
+		return h.writeWaiting(ctx, player, page)
+	})
+}
+
+// writeWaiting writes what some entries of the outbox hold about a player.
+func (h *History) writeWaiting(ctx context.Context, player string, entries []store.Entry) error {
 	s, mark := h.shardOf(player), historyline.Mark(player)
 	var items []item
 	for _, entry := range entries {

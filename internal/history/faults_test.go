@@ -60,10 +60,14 @@ func testMySQLCutAtEveryStep(t *testing.T, r *rig) {
 	}
 }
 
-func testExportIsWholeOrFails(t *testing.T, r *rig) {
+func testExportTakesWaitingRows(t *testing.T, r *rig) {
 	p := r.addShardBehind()
 	r.opts.Rush()
 	n := r.open()
+	r.commit(r.record("ann"))
+	for range 300 { // more than a page looks through
+		r.post("ann", jsonout.Must(r.record("another")))
+	}
 	r.commit(r.record("ann"))
 	if got := n.entries("ann", history.Query{}).Entries; len(got) != 0 {
 		t.Fatalf("a page that had no time has %v", got)

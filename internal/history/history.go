@@ -93,7 +93,7 @@ type History struct {
 	layoutID   atomic.Pointer[string] // of the shards seen so far
 	held       atomic.Pointer[[]int]  // the partitions that this node drains
 	wake       chan struct{}
-	actedOn    chan string  // the players of this node's latest actions
+	actedOn    lately
 	lastRev    atomic.Int64 // of the records that post made
 	complaints sync.Map     // text → *rate.Sometimes
 }
@@ -105,7 +105,7 @@ func Open(ctx context.Context, opts Options) (*History, error) {
 	opts.Keep, opts.KeepAudit = cmp.Or(opts.Keep, defaultKeep), cmp.Or(opts.KeepAudit, Forever)
 	opts.Batch, opts.beat = min(opts.Batch, opts.Rate), cmp.Or(opts.beat, time.Second)
 	h := &History{
-		opts: opts, info: opts.Store.Info(), wake: make(chan struct{}, 1), actedOn: make(chan string, 16),
+		opts: opts, info: opts.Store.Info(), wake: make(chan struct{}, 1),
 		limiter: rate.NewLimiter(rate.Limit(opts.Rate), opts.Batch),
 	}
 	h.held.Store(new([]int))

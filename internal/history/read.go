@@ -133,7 +133,7 @@ func (h *History) Entries(ctx context.Context, player string, q Query) (EntryPag
 		return EntryPage{}, err
 	}
 	if q.Cursor == "" || q.OldestFirst {
-		h.freshen(ctx, slices.Values([]string{player}))
+		h.freshen(ctx, player)
 	}
 	return s.entries(ctx, player, &q)
 }

@@ -59,7 +59,7 @@ func TestOnRealServers(t *testing.T) {
 			"Kafka": testKafka, "Kafka killed at every step": testKafkaKilled,
 			"questd killed at every step": testQuestdKilled, "questd killed around Kafka": testQuestdKilledAroundKafka,
 			"routes and commands": testRoutesAndCommands, "documented SQL": testDocumentedSQL,
-			"damaged spool": testDamagedSpool, "an export is whole or fails": testExportIsWholeOrFails,
+			"damaged spool": testDamagedSpool, "an export takes waiting rows": testExportTakesWaitingRows,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -39,7 +39,7 @@ type questState struct {
 	Changed time.Time       `json:"changed_at"`
 }
 
-// Export implements call.Tier. Unlike a page, it fails rather than leave out rows that it has seen waiting.
+// Export implements call.Tier. Unlike a page, it fails rather than leave out rows that wait in the outbox.
 func (h *History) Export(ctx context.Context, player string) (json.RawMessage, error) {
 	s := h.shardOf(player)
 	if err := h.prepare(ctx, s); err != nil {

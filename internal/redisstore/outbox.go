@@ -28,28 +28,46 @@ func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions 
 	})
 	var entries []store.Entry
 	for i, read := range reads {
-		if read.Err() != nil {
-			continue
-		}
-		for _, message := range read.Val() {
-			seq, parseErr := strconv.ParseInt(strings.TrimPrefix(message.ID, "0-"), 10, 64)
-			lines, isText := message.Values[linesField].(string)
-			if parseErr != nil || !isText {
-				err = cmp.Or(err, fmt.Errorf("entry %s of the %s outbox of partition %d is damaged", message.ID, outbox, partitions[i]))
-				break
-			}
-			entries = append(entries, store.Entry{Partition: partitions[i], Seq: seq, Lines: []byte(lines)})
-		}
+		some, failure := entriesOf(read, outbox, partitions[i])
+		entries, err = append(entries, some...), cmp.Or(err, failure)
 	}
 	return entries, err
+}
+
+// ReadOutboxAfter implements store.Outboxes.
+func (s *Store) ReadOutboxAfter(ctx context.Context, outbox store.Outbox, partition int, afterSeq int64, limit int) ([]store.Entry, error) {
+	if limit < 1 {
+		return nil, nil
+	}
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	return entriesOf(s.db.XRangeN(ctx, s.keys.in(partition).outboxes[outbox], idAfter(afterSeq), "+", int64(limit)), outbox, partition)
+}
+
+func idAfter(seq int64) string { return "0-" + strconv.FormatUint(uint64(max(seq, 0))+1, 10) }
+
+// entriesOf returns the entries before a damaged one together with the error.
+func entriesOf(read *redis.XMessageSliceCmd, outbox store.Outbox, partition int) (entries []store.Entry, err error) {
+	messages, err := read.Result()
+	if err != nil {
+		return nil, err
+	}
+	for _, message := range messages {
+		seq, err := strconv.ParseInt(strings.TrimPrefix(message.ID, "0-"), 10, 64)
+		lines, isText := message.Values[linesField].(string)
+		if err != nil || !isText {
+			return entries, fmt.Errorf("entry %s of the %s outbox of partition %d is damaged", message.ID, outbox, partition)
+		}
+		entries = append(entries, store.Entry{Partition: partition, Seq: seq, Lines: []byte(lines)})
+	}
+	return entries, nil
 }
 
 // TrimOutbox implements store.Outboxes.
 func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition int, throughSeq int64) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	firstKept := "0-" + strconv.FormatUint(uint64(max(throughSeq, 0))+1, 10)
-	return s.db.XTrimMinID(ctx, s.keys.in(partition).outboxes[outbox], firstKept).Err()
+	return s.db.XTrimMinID(ctx, s.keys.in(partition).outboxes[outbox], idAfter(throughSeq)).Err()
 }
 
 // postScript works when Redis is full, since an erase needs it.

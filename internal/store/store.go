@@ -118,6 +118,8 @@ type Outboxes interface {
 	// ReadOutbox returns up to perPartition oldest entries of each given partition, by partition and Seq.
 	// Partitions that answered are returned even with an error.
 	ReadOutbox(ctx context.Context, outbox Outbox, partitions []int, perPartition int) ([]Entry, error)
+	// ReadOutboxAfter returns up to limit entries of one partition whose Seq is above afterSeq, oldest first.
+	ReadOutboxAfter(ctx context.Context, outbox Outbox, partition int, afterSeq int64, limit int) ([]Entry, error)
 	TrimOutbox(ctx context.Context, outbox Outbox, partition int, throughSeq int64) error
 }
 

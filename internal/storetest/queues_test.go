@@ -3,6 +3,7 @@ package storetest
 import (
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -161,6 +162,25 @@ func TestOutboxes(t *testing.T) {
 		equal(t, "backlog", d.backlog().Outbox, [store.OutboxCount]int64{0, 1})
 		d.write(store.Committed, say("a", "7\n"))
 		equal(t, "Seq goes on", d.read(history, 9, 0), []store.Entry{{Seq: 3, Lines: []byte("7\n")}})
+	})
+}
+
+func TestAnOutboxIsWalkedInPages(t *testing.T) {
+	eachWith(t, Options{Partitions: 2}, func(t *testing.T, d *driver) {
+		const history, trimmed, total = store.HistoryOutbox, 3, 3 + 2*256 // the last page is full
+		d.write(store.Committed, &store.Write{Player: "0", Outbox: lines(history, "elsewhere")})
+		var want, got []store.Entry
+		for n := range int64(total) {
+			text := strconv.FormatInt(n, 10)
+			d.write(store.Committed, &store.Write{Player: "1", Outbox: lines(history, text)})
+			want = append(want, store.Entry{Partition: d.partition("1"), Seq: n + 1, Lines: []byte(text)})
+		}
+		d.check(d.TrimOutbox(t.Context(), history, d.partition("1"), trimmed))
+		d.check(store.EachPage(t.Context(), d, history, d.partition("1"), func(page []store.Entry) error {
+			got = append(got, page...)
+			return nil
+		}))
+		equal(t, "all that waits, once", got, want[trimmed:])
 	})
 }
 

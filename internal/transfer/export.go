@@ -186,15 +186,16 @@ func (e *exporter) player(ctx context.Context, read *store.Read) (*player, error
 	return p, err
 }
 
-// eachEntry reads an outbox without trimming it, and so a partition's entries all at once.
 func (e *exporter) eachEntry(ctx context.Context, outbox store.Outbox, visit func(store.Entry) error) error {
 	for partition := range e.Store.Info().Partitions {
-		entries, err := e.Store.ReadOutbox(ctx, outbox, []int{partition}, math.MaxInt32)
-		for _, entry := range entries {
-			if err == nil {
-				err = visit(entry)
+		err := store.EachPage(ctx, e.Store, outbox, partition, func(page []store.Entry) error {
+			for _, entry := range page {
+				if err := visit(entry); err != nil {
+					return err
+				}
 			}
-		}
+			return nil
+		})
 		if err != nil {
 			return fmt.Errorf("the %s outbox: %w", outbox, err)
 		}
