@@ -11,4 +11,8 @@ elif ! linter=$(conda_tool "golangci-lint=$version" golangci-lint); then
   echo "Put golangci-lint $version on PATH, or install micromamba, mamba or conda and run again." >&2
   exit 1
 fi
+
+# A cached finding keeps its file's full path, and once that checkout is gone its nolint comment cannot be read.
+checkout=$(pwd -P | cksum | cut -d' ' -f1)
+export GOLANGCI_LINT_CACHE="${GOLANGCI_LINT_CACHE:-$tools_dir/../lint/$checkout}"
 exec "$linter" run --allow-parallel-runners "${@:-./...}"
