@@ -37,6 +37,13 @@ type Calendar struct {
 	PlayerZone bool
 	DayStarts  time.Duration
 	WeekStarts time.Weekday
+	WeekMoves  []WeekMove // oldest first; the publisher sets it
+}
+
+// WeekMove is a publish that changed WeekStarts.
+type WeekMove struct {
+	AtMs int64
+	Was  time.Weekday
 }
 
 var zones sync.Map // name → *time.Location; only real zones are kept, so it is bounded

@@ -17,9 +17,10 @@ type Catalog struct {
 
 	// Version counts publishes from 1. The publisher sets it.
 	Version int64
-	// Reconcile is the newest version that removed or restarted a quest or task, or could move a
-	// deadline. A player who last ran with an older one has all records gone through. The publisher sets it.
-	Reconcile int64
+	// Reconcile is the newest version that changed what stored progress means, and ReconcileMs is when it went live.
+	// A player who last ran with an older one has all records gone through. The publisher sets both.
+	Reconcile   int64
+	ReconcileMs int64
 
 	// UsesProfile is set by Link when some quest reads the player's profile.
 	UsesProfile bool
@@ -90,6 +91,10 @@ type Quest struct {
 	Rerolls         int
 	TeamBy          string
 	MinContribution int64
+
+	// Set by the publisher.
+	AddedMs  int64 // when this epoch first went live; 0 in a store's first catalog
+	EditedIn int64 // the newest version that changed a condition, `need` or `min_contribution`; 0 if none has
 
 	// Set by Link.
 	Index      int

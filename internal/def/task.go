@@ -40,6 +40,12 @@ type Task struct {
 	// so claim-all and a reset claim the task only once.
 	Endless bool
 
+	// Set by the publisher.
+	AddedMs int64 // when it joined a quest that was already live; 0 if it came with its quest
+	// RaisedIn lists the versions that made a team's task harder. Each begins a further part of the team's sum,
+	// so that a member who returns later can be judged on what the team had by then.
+	RaisedIn []int64
+
 	// Set by Link.
 	Index int
 	Timed bool // some rule reads the time since the task entered its state
@@ -50,6 +56,10 @@ type Task struct {
 type Rule struct {
 	When *Cond
 	Do   []*Action
+
+	// AddedMs is when a publish gave a live task this `timeout` or `abandon`, or gave it its first `after`.
+	// It counts no time and no event from before then.
+	AddedMs int64
 
 	// Set by Link.
 	Counters []*Cond // the leaves that count events, one per Key
@@ -75,9 +85,11 @@ type Cond struct {
 	After     time.Duration
 	Parts     []*Cond
 
-	// Key is set by Link. It names the stored counter by rule, measure, attribute and `where`,
-	// so that progress survives any other edit.
+	// Key names the stored counter. Link derives it from the rule, measure, attribute and `where`.
+	// The publisher replaces it with the key of the part whose count this one takes over.
 	Key string
+	// CopyOf is the key of the counter that this one starts from, where a publish parted two that shared one.
+	CopyOf string
 }
 
 // Walk visits c and every condition inside it.

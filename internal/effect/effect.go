@@ -63,6 +63,7 @@ type Log struct {
 	Shares   []Share
 	Reissued []Reissue
 	Counts   int  // changes of a counter
+	Late     int  // events that some quest would have counted but for their lateness
 	Boxes    bool // a box was filled or opened
 }
 
@@ -74,6 +75,8 @@ type Facts struct {
 	Old    *def.Catalog // the version that the player last ran with
 	Values map[Remote]Reading
 	Sums   map[string]int64 // of teams
+	// SummedMs says that Sums hold every contribution that was committed before this time.
+	SummedMs int64
 
 	// The slow ways, which switches keep for comparison.
 	Unfiltered bool // show an event to every quest that watches its attribute
@@ -98,10 +101,14 @@ type Need struct {
 	Old    bool
 	Values []Remote
 	Sums   []string
+	// SummedMs, if not 0, is the Facts.SummedMs to wait for.
+	SummedMs int64
 }
 
 // Any reports whether anything was missing.
-func (n *Need) Any() bool { return n.Whole || n.Old || len(n.Values) > 0 || len(n.Sums) > 0 }
+func (n *Need) Any() bool {
+	return n.Whole || n.Old || len(n.Values) > 0 || len(n.Sums) > 0 || n.SummedMs != 0
+}
 
 // Progress is how far a condition has come.
 type Progress struct {
