@@ -54,6 +54,10 @@ type Attr struct {
 	Source   string // a data service; empty means local
 	Remember bool   // Link also sets it for a local attribute that a `value` condition names
 
+	// IDsFromMs is set by the publisher. The id of an event from before this time may have been forgotten
+	// while Dedupe was shorter, so such an event is too old.
+	IDsFromMs int64
+
 	// Set by Link.
 	Index    int
 	Watchers []*Quest // in file order
