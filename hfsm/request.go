@@ -42,6 +42,9 @@ func (m *Machine) Request(req *call.Request, wallMs int64) (Reply, *fault.Error)
 }
 
 func (m *Machine) handle(req *call.Request) ([]effect.QuestView, *fault.Error) {
+	if refusal := m.catalog.CheckProfile(req.Profile); refusal != nil {
+		return nil, refusal
+	}
 	switch req.Op {
 	case call.Quests, call.Peek:
 		return m.lobby(req), nil

@@ -2,9 +2,7 @@ package def
 
 import (
 	"errors"
-	"io/fs"
 	"math"
-	"sync"
 	"time"
 )
 
@@ -44,25 +42,6 @@ type Calendar struct {
 type WeekMove struct {
 	AtMs int64
 	Was  time.Weekday
-}
-
-var zones sync.Map // name → *time.Location; only real zones are kept, so it is bounded
-
-// LoadZone finds an IANA zone. It refuses the machine's own, on which nodes may differ.
-func LoadZone(name string) (*time.Location, bool) {
-	if known, ok := zones.Load(name); ok {
-		zone, ok := known.(*time.Location)
-		return zone, ok
-	}
-	if name == "" || name == "Local" || name == "localtime" || !fs.ValidPath(name) {
-		return nil, false
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, false
-	}
-	zones.Store(name, zone)
-	return zone, true
 }
 
 // Start is when a day begins, in Unix milliseconds.
