@@ -94,15 +94,18 @@ func (c *recordCache) learn(read *store.Read, write *store.Write) {
 	}
 	packed := c.scratch[:0]
 	for _, field := range write.Fields {
-		packed = appendField(packed, field.Name, field.Value)
+		if field.Value != nil || !before.whole { // a nil value deletes the field
+			packed = appendField(packed, field.Name, field.Value)
+		}
 	}
 	for _, name := range read.Names {
-		if value := valueOf(read.Fields, name); valueOf(write.Fields, name) == nil && (value != nil || !before.whole) {
+		value := valueOf(read.Fields, name)
+		if !hasField(write.Fields, name) && (value != nil || !before.whole) {
 			packed = appendField(packed, name, value)
 		}
 	}
 	for name, value := range before.all() {
-		if !slices.Contains(read.Names, string(name)) && valueOf(write.Fields, string(name)) == nil {
+		if !slices.Contains(read.Names, string(name)) && !hasField(write.Fields, string(name)) {
 			packed = appendField(packed, name, value)
 		}
 	}
@@ -124,6 +127,10 @@ func (c *recordCache) learn(read *store.Read, write *store.Write) {
 func (c *recordCache) forget(player string) {
 	delete(c.young, player)
 	delete(c.old, player)
+}
+
+func hasField(fields []store.Field, name string) bool {
+	return slices.ContainsFunc(fields, func(field store.Field) bool { return field.Name == name })
 }
 
 func valueOf(fields []store.Field, name string) []byte {

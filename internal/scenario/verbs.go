@@ -12,6 +12,7 @@ import (
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/catalog"
+	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/intake"
@@ -35,6 +36,9 @@ var verbs = map[string]verb{
 	"profile":   (*parser).profile,
 	"publish":   (*parser).publish,
 	"rollback":  (*parser).rollback,
+	"pause":     setMode(def.Paused),
+	"shadow":    setMode(def.Shadow),
+	"resume":    setMode(def.Live),
 	"list":      (*parser).list,
 	"source":    (*parser).source,
 	"restart":   (*parser).restart,
@@ -158,6 +162,13 @@ func (p *parser) rollback(_ *step, arg node) action {
 	return func(ctx context.Context, w *world) error {
 		_, err := w.registry.Rollback(ctx, registry.Rollback{To: to})
 		return err
+	}
+}
+
+func setMode(mode def.ModeName) verb {
+	return func(p *parser, _ *step, arg node) action {
+		quest := p.id(arg, p.text(arg))
+		return func(ctx context.Context, w *world) error { return w.registry.SetMode(ctx, quest, mode) }
 	}
 }
 

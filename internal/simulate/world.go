@@ -92,12 +92,21 @@ func (w *world) play(ctx context.Context, progress func(float64)) error {
 		}
 		if s.Attr == recorder.ProfileAttr {
 			w.sawProfile = w.sawProfile || len(s.Tags) > 0
-			w.request(p, &call.Request{Op: call.PutProfile, Profile: s.Tags})
+			w.request(p, &call.Request{Op: call.PutProfile, Profile: w.usable(s.Tags)})
 		} else {
 			w.act(p, s)
 		}
 	}
 	return w.advance(ctx, in.endMs)
+}
+
+// usable leaves out a zone that the catalog would refuse. A recorded profile stands for a stored one,
+// whose other fields count all the same.
+func (w *world) usable(profile event.Tags) event.Tags {
+	if w.catalog.CheckProfile(profile) == nil {
+		return profile
+	}
+	return profile.Merge(event.Tags{{Name: def.ZoneField}})
 }
 
 // advance fires the timers that are due by then.
@@ -209,6 +218,19 @@ func (p *player) find(name string) (int, bool) {
 	return slices.BinarySearchFunc(p.fields, name, func(f store.Field, name string) int { return strings.Compare(f.Name, name) })
 }
 
+// put stores a copy of a field, or deletes it if its value is nil.
+func (p *player) put(field store.Field) {
+	i, found := p.find(field.Name)
+	switch {
+	case field.Value == nil && found:
+		p.fields = slices.Delete(p.fields, i, i+1)
+	case found:
+		p.fields[i].Value = append(p.fields[i].Value[:0], field.Value...)
+	case field.Value != nil:
+		p.fields = slices.Insert(p.fields, i, store.Field{Name: field.Name, Value: slices.Clone(field.Value)})
+	}
+}
+
 func (w *world) load(p *player, whole bool) error {
 	r := &w.read
 	r.Player, r.All, r.Rev, r.Fields = p.id, whole, int64(len(p.fields)), r.Fields[:0]
@@ -229,11 +251,7 @@ func (w *world) commit(p *player, log *effect.Log) {
 	if w.record.Dirty {
 		w.changes, w.buf = w.record.Changes(w.changes[:0], w.buf[:0], record.Style{Uncompressed: true})
 		for _, field := range w.changes {
-			i, found := p.find(field.Name)
-			if !found {
-				p.fields = slices.Insert(p.fields, i, store.Field{Name: field.Name})
-			}
-			p.fields[i].Value = append(p.fields[i].Value[:0], field.Value...)
+			p.put(field)
 		}
 	}
 	for _, share := range log.Shares {
