@@ -119,7 +119,7 @@ func (p *parser) readSettings(roots []*value) *node {
 			if first == nil {
 				first, all = v, again
 				merged.members = append(merged.members, v.member)
-			} else if again != all {
+			} else if !reflect.DeepEqual(again, all) {
 				p.errorf(v, "%s conflicts with %s at %s; a setting holds for the whole catalog, though a quest may override it",
 					v.describe(), first.describe(), first.place())
 			}
