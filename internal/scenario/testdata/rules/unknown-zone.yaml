@@ -2,13 +2,13 @@
 catalog:
   attributes: &attributes {wolf: {}}
   quests:
-    - {id: 1, reset: daily, tasks: &tasks [{id: 1, complete: {when: {count: wolf, at_least: 2}}}]}
+    - {id: 1, reset: day, tasks: &tasks [{id: 1, complete: {when: {count: wolf, at_least: 2}}}]}
 start: 2027-03-01T23:00:00Z
 steps:
   - profile: {zone: Mars/Olympus}
   - publish:
       attributes: *attributes
-      quests: [{id: 2, reset: daily, zone: player, tasks: *tasks}]
+      quests: [{id: 2, reset: day, zone: player, tasks: *tasks}]
   - {profile: {zone: Mars/Olympus}, error: invalid_request}
   - {profile: {zone: 8}, error: invalid_request}
   - {profile: {zone: ""}, error: invalid_request}
