@@ -25,6 +25,7 @@ func TestOnRealServers(t *testing.T) {
 	// Each group runs at once, and the groups in turn, which keeps the load within what timeouts allow.
 	for _, group := range []map[string]func(*testing.T, servers){{
 		"there and back":             thereAndBack,
+		"a deleted field":            aDeletedFieldStaysGone,
 		"the switch":                 theSwitch,
 		"who stays":                  whoStays,
 		"ids and timers":             idsAndTimers,
@@ -60,6 +61,27 @@ func TestOnRealServers(t *testing.T) {
 			cases[name] = func(t *testing.T) { test(t, s) }
 		}
 		together(t, cases)
+	}
+}
+
+// A thaw leaves the document, which still has the field.
+func aDeletedFieldStaysGone(t *testing.T, s servers) {
+	n := s.world(t).node()
+	n.send("wolf", "p")
+	for _, value := range []string{"kept", ""} {
+		read := &store.Read{Player: "p", Partition: store.PartitionOf("p", partitions)}
+		n.store.Load(t.Context(), []*store.Read{read})
+		write := &store.Write{
+			Player: "p", Partition: read.Partition, Fence: store.Unchanged, OldRev: read.Rev, Rev: read.Rev + 1,
+			Fields: []store.Field{{Name: "x", Value: []byte(value)}},
+		}
+		n.store.Commit(t.Context(), "token-"+value, n.nowMs.Load(), []*store.Write{write})
+		equal(t, "the write", write.Result, store.Committed)
+		n.pass(2 * day)
+		equal(t, "sunk", n.sink(day).Sunk, 1)
+		n.send("wolf", "p")
+		got, found := n.stored("p")["x"]
+		equal(t, "the field after a thaw", []any{got, found}, []any{value, value != ""})
 	}
 }
 

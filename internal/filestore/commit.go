@@ -151,7 +151,7 @@ func (c *partCommit) putRecord(w *store.Write) {
 			c.partition, w.Player, w.Rev, w.ActiveMs)
 	}
 	for _, f := range w.Fields {
-		if f.Value == nil {
+		if len(f.Value) == 0 {
 			c.exec(`DELETE FROM fields WHERE player = ? AND name = ?`, w.Player, f.Name)
 		} else {
 			c.exec(`INSERT INTO fields VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value`, w.Player, f.Name, f.Value)

@@ -175,12 +175,12 @@ func (c *commitCall) addFields(w *store.Write) (sets, deletes int) {
 	}
 	sets, c.values = 1, append(c.values, revisionField, &w.Rev)
 	for i := range w.Fields {
-		if f := &w.Fields[i]; f.Value != nil {
+		if f := &w.Fields[i]; len(f.Value) > 0 {
 			sets, c.values = sets+1, append(c.values, &f.Name, c.bytes(f.Value))
 		}
 	}
 	for i := range w.Fields {
-		if f := &w.Fields[i]; f.Value == nil {
+		if f := &w.Fields[i]; len(f.Value) == 0 {
 			deletes, c.values = deletes+1, append(c.values, &f.Name)
 		}
 	}

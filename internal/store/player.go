@@ -108,7 +108,7 @@ type Write struct {
 	OldRev int64
 
 	Rev      int64   // the new revision; 0 leaves the revision alone, and then Fields is empty
-	Fields   []Field // a nil Value deletes
+	Fields   []Field // an empty Value deletes
 	ActiveMs int64   // if not 0, the player's last activity; always set by the write that creates the player
 	SetWake  bool
 	WakeMs   int64 // when the player's timer is due; 0 disarms it

@@ -3,12 +3,15 @@ package storetest
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"log/slog"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/testenv"
 )
 
 // startMs is far from the real time, as a virtual clock may be.
@@ -26,6 +29,20 @@ func each(t *testing.T, test func(*testing.T, *driver)) { eachWith(t, Options{},
 func eachWith(t *testing.T, opts Options, test func(*testing.T, *driver)) {
 	t.Parallel()
 	EachWith(t, opts, func(t *testing.T, s store.Store) { test(t, &driver{Store: s, t: t, nowMs: startMs}) })
+}
+
+// eachAndCluster adds a Redis Cluster, which is too slow to start for every test.
+func eachAndCluster(t *testing.T, test func(*testing.T, *driver)) {
+	each(t, test)
+	t.Run("cluster", func(t *testing.T) {
+		opts := redisstore.Options{URL: testenv.RedisCluster(t, 2).URL, Log: slog.New(slog.DiscardHandler)}
+		s, err := redisstore.Open(t.Context(), opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer s.Close()
+		test(t, &driver{Store: s, t: t, nowMs: startMs})
+	})
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {

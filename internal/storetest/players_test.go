@@ -52,6 +52,15 @@ func TestFields(t *testing.T) {
 	})
 }
 
+func TestAnEmptyValueDeletesItsField(t *testing.T) {
+	eachAndCluster(t, func(t *testing.T, d *driver) {
+		d.write(store.Committed, &store.Write{Player: "p", Rev: 1, ActiveMs: 1, Fields: fields("1=a", "e:1=b", "e:2=c")})
+		d.write(store.Committed, &store.Write{Player: "p", Rev: 2, Fields: fields("e:1", "e:2=", "e:3=")})
+		equal(t, "all", d.load(store.Read{Player: "p", All: true}).Fields, fields("1=a"))
+		equal(t, "by name", d.load(store.Read{Player: "p", Names: []string{"e:1", "e:2", "1"}}).Fields, fields("1=a"))
+	})
+}
+
 func TestEmptyBatches(t *testing.T) {
 	each(t, func(t *testing.T, d *driver) {
 		d.Load(t.Context(), nil)
