@@ -44,7 +44,7 @@ var attrForm = object(def.Attr{Dedupe: def.DefaultDedupe}, table[def.Attr]{
 			}
 		}),
 	optional("dedupe", "How long an event's id is remembered. Default: 30m.", durationForm,
-		func(a *def.Attr, d time.Duration) { a.Dedupe = d }),
+		func(a *def.Attr, d time.Duration) { a.Dedupe, a.StatesDedupe = d, true }),
 	optional("source", "Where its current value comes from: `local` (the default) or a data service in the server's config.", nameForm,
 		func(a *def.Attr, source string) {
 			if !strings.EqualFold(source, "local") {

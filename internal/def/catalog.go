@@ -54,9 +54,13 @@ type Attr struct {
 	Source   string // a data service; empty means local
 	Remember bool   // Link also sets it for a local attribute that a `value` condition names
 
-	// IDsFromMs is set by the publisher. The id of an event from before this time may have been forgotten
-	// while Dedupe was shorter, so such an event is too old.
-	IDsFromMs int64
+	// StatesDedupe is false if Dedupe is the default.
+	StatesDedupe bool
+
+	// Set by the publisher: IDsFromMs is when Dedupe last grew, and FormerDedupe the shortest that it was before.
+	// An event from before then may have had its id kept only that long, and so is too old after that long.
+	IDsFromMs    int64
+	FormerDedupe time.Duration
 
 	// Set by Link.
 	Index    int
