@@ -32,7 +32,7 @@ type rearmPlace struct {
 // rearm settles a page of players after a publish that may have moved their deadlines or removed what
 // they had earned. It walks them all, since one who has no timer may need one now.
 func (e *Engine) rearm(ctx context.Context, limiter *rate.Limiter) (bool, error) {
-	version, docs := e.opts.Catalogs.Live().Catalog().Reconcile, e.opts.Store
+	version, docs := e.opts.Catalogs.Live().Catalog().Rearm, e.opts.Store
 	if version <= e.rearmed.Load() {
 		return false, nil
 	}

@@ -21,6 +21,9 @@ type Catalog struct {
 	// A player who last ran with an older one has all records gone through. The publisher sets both.
 	Reconcile   int64
 	ReconcileMs int64
+	// Rearm is the newest version after which every stored player must be visited, because a deadline may have come
+	// earlier or something is to be settled. It is never above Reconcile. The publisher sets it.
+	Rearm int64
 
 	// UsesProfile is set by Link when some quest reads the player's profile.
 	UsesProfile bool

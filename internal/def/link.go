@@ -1,12 +1,8 @@
 package def
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -36,6 +32,7 @@ func (c *Catalog) Link() {
 	}
 	for _, q := range c.Quests {
 		q.link()
+		q.normalize()
 	}
 }
 
@@ -103,47 +100,6 @@ func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
 		default:
 		}
 	})
-}
-
-// addCounter gives c its key. Leaves that count alike share a counter; those that differ only in
-// what the key leaves out (a daily limit, say) are told apart by their order.
-func (r *Rule) addCounter(name RuleName, c *Cond) {
-	identity := fmt.Sprintf("%s %s %q %s", name, c.Kind.Name, c.Attr.Name, c.Where.canonical())
-	for ; ; identity += "'" {
-		sum := sha256.Sum256([]byte(identity))
-		c.Key = base64.RawURLEncoding.EncodeToString(sum[:4])[:5]
-		i := slices.IndexFunc(r.Counters, func(o *Cond) bool { return o.Key == c.Key })
-		if i < 0 {
-			r.Counters = append(r.Counters, c)
-			return
-		}
-		if r.Counters[i].counting() == c.counting() {
-			return
-		}
-	}
-}
-
-func (c *Cond) counting() string {
-	text := fmt.Sprintf("%s %q %s %d %d", c.Kind.Name, c.Attr.Name, c.Where.canonical(), c.Grace, c.MaxPerDay)
-	if c.ResetOn != nil {
-		text += fmt.Sprintf(" %q %s", c.ResetOn.Attr.Name, c.ResetOn.Where.canonical())
-	}
-	return text
-}
-
-// canonical spells w the same whatever the order of its tests and values. Stored keys depend on it.
-func (w Where) canonical() string {
-	tests := make([]string, len(w))
-	for i, test := range w {
-		values := make([]string, len(test.OneOf))
-		for j, v := range test.OneOf {
-			values[j] = fmt.Sprintf("%d%q", v.Kind, v.String())
-		}
-		slices.Sort(values)
-		tests[i] = fmt.Sprintf("%q%s%s..%s", test.Tag, slices.Compact(values), test.AtLeast, test.AtMost)
-	}
-	slices.Sort(tests)
-	return strings.Join(tests, ",")
 }
 
 // unaided reports whether the rule can fire, from fresh counters, with no event and no request.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/catalog"
+	"github.com/questd/questd/internal/edit"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/store"
 )
@@ -53,6 +54,7 @@ type proposal struct {
 	parsed     *catalog.Parsed
 	digest     string
 	rollbackTo int64
+	now        time.Time
 }
 
 // Publish makes a catalog live, whole or not at all. Its error is a catalog.Errors, ErrMoved or a *fault.Error.
@@ -81,12 +83,13 @@ func (r *Registry) publish(ctx context.Context, p *proposal) (*Report, error) {
 		return nil, err
 	}
 	defer r.publishing.give()
-	var err error
-	if p.parsed, err = catalog.Parse(p.Files); err != nil {
-		return nil, err
-	}
-	p.digest = digest(p.parsed.JSON)
 	for range maxSwaps {
+		// Each attempt needs a catalog of its own, since it writes into it what is inherited.
+		parsed, err := catalog.Parse(p.Files)
+		if err != nil {
+			return nil, err
+		}
+		p.parsed, p.digest = parsed, digest(parsed.JSON)
 		report, err := r.attempt(ctx, p)
 		_, refused := errors.AsType[catalog.Errors](err)
 		switch {
@@ -129,14 +132,14 @@ func (r *Registry) attempt(ctx context.Context, p *proposal) (*Report, error) {
 		return nil, problems
 	}
 
+	after.Version, p.now = previous+1, r.opts.Now()
+	if _, err := r.compare(ctx, p, before, past); err != nil {
+		return nil, err
+	}
 	found := compare(before, after, past)
 	report.Version, report.Changed, report.Changes = previous+1, true, found.lines()
 	if report.Diff, err = diff(live.source, Source{Version: report.Version, JSON: p.parsed.JSON}); err != nil || p.DryRun {
 		return report, err
-	}
-	after.Version, after.Reconcile = report.Version, before.Reconcile
-	if found.reconcile {
-		after.Reconcile = after.Version
 	}
 	return report, r.swap(ctx, live, p, past.after(before, after))
 }
@@ -157,10 +160,13 @@ func (r *Registry) swap(ctx context.Context, live *edition, p *proposal, past li
 	next := &edition{index: index.New(c), source: Source{Version: c.Version, Files: p.Files, JSON: p.parsed.JSON}}
 	next.head.Reconcile = c.Reconcile
 	next.head.VersionInfo = VersionInfo{
-		Version: c.Version, Time: r.opts.Now().UTC().Truncate(time.Second), Quests: len(c.Quests),
+		Version: c.Version, Time: p.now.UTC().Truncate(time.Second), Quests: len(c.Quests),
 		Digest: p.digest, Note: p.Note, RollbackTo: p.rollbackTo,
 	}
 	if next.head.Files, err = r.putFiles(ctx, p.Files); err != nil {
+		return err
+	}
+	if next.head.Inherited, err = r.putJSONBlob(ctx, edit.InheritanceOf(c)); err != nil {
 		return err
 	}
 	if len(past) > 0 {

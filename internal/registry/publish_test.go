@@ -292,22 +292,21 @@ func TestChangesAndReconcile(t *testing.T) {
 		reconcile       bool
 	}{
 		{"at_least: 3", "at_least: 5", "task 1/1: complete target changed (count wolf at least 3 → count wolf at least 5); progress is kept", false},
-		{"count: wolf", "gain: wolf", "its counter starts at 0", false},
-		{"at_least: 3", "where: {a: b}, at_least: 3", "its counter starts at 0", false},
+		{"count: wolf", "gain: wolf", "its counter starts at 0", true},
 		{"amount: 1", "amount: 2", "claim rewards changed (grant pelt 1 → grant pelt 2)", false},
 		{"reset: day", "reset: day, name: Hunt", "name, class, area or meta changed", false},
 		{"1h}}}]", "1h}}}]}\n  - {id: 2, " + hunt, "quest 2: added", false},
 		{"id: 1, reset", "id: 2, reset", "quest 1: removed; what is claimable is paid", true},
 		{"reset: day", "reset: day, epoch: 2", "restarted at epoch 2", true},
 		{"{id: 2,", "{id: 3,", "task 1/2: removed", true},
-		{"after: 1h", "after: 2h", "deadlines move", true},
+		{"after: 1h", "after: 30m", "deadlines move", true},
 		{"reset: day", "reset: week", "reset changed (day → week); deadlines move", true},
 		{"reset: day", "reset: day, zone: Asia/Tokyo", "calendar changed", true},
 		{"reset: day", "reset: day, window: {until: 2030-01-01}", "window changed", true},
 		{"reset: day", "reset: day, unclaimed: drop", "unclaimed changed (grant → drop)", true},
 		{"reset: day", "reset: day, model: sequence", "model changed", true},
 		{"reset: day", "reset: day, audience: {list: vip}", "audience changed", true},
-		{"[{grant: pelt, amount: 1}]", "[]", "rewards changed", true},
+		{"[{grant: pelt, amount: 1}]", "[]", "rewards changed", false},
 	} {
 		r := open(t, volatile(t))
 		publish(t, r, Publish{Files: quests(before)})
@@ -315,7 +314,7 @@ func TestChangesAndReconcile(t *testing.T) {
 		if !slices.ContainsFunc(report.Changes, func(line string) bool { return strings.Contains(line, c.says) }) {
 			t.Errorf("%s: no change says %q: %q", c.edit, c.says, report.Changes)
 		}
-		if got := r.Live().Catalog().Reconcile == 2; got != c.reconcile {
+		if got := r.Live().Catalog().Rearm == 2; got != c.reconcile {
 			t.Errorf("%s: reconcile is %t", c.edit, got)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/edit"
 	"github.com/questd/questd/internal/fault"
 )
 
@@ -30,6 +31,7 @@ type record struct {
 	VersionInfo
 	Reconcile int64 `json:"reconcile"`
 	Files     blob  `json:"files"`
+	Inherited blob  `json:"inherited,omitempty"` // an edit.Inheritance; format 1 stored none
 }
 
 // head holds the live version's record. The next publisher copies the record to its numbered
@@ -201,8 +203,24 @@ func (r *Registry) load(ctx context.Context, rec record) (*def.Catalog, Source, 
 		// Not wrapped: the caller sent no catalog, so this must not pass for a refusal of one.
 		return nil, Source{}, fault.New(fault.Unavailable, "this release cannot read catalog version %d: %v", rec.Version, err)
 	}
-	parsed.Catalog.Version, parsed.Catalog.Reconcile = rec.Version, rec.Reconcile
+	parsed.Catalog.Version = rec.Version
+	if err := r.inherit(ctx, rec, parsed.Catalog); err != nil {
+		return nil, Source{}, fmt.Errorf("catalog version %d: %w", rec.Version, err)
+	}
 	return parsed.Catalog, Source{Version: rec.Version, Files: files, JSON: parsed.JSON}, nil
+}
+
+// inherit gives a stored version what edit.Follow gave it at its publish.
+func (r *Registry) inherit(ctx context.Context, rec record, c *def.Catalog) error {
+	if rec.Inherited == nil {
+		c.Reconcile, c.Rearm = rec.Reconcile, rec.Reconcile
+		return nil
+	}
+	inherited, err := getJSONBlob[edit.Inheritance](ctx, r, rec.Inherited)
+	if err != nil {
+		return err
+	}
+	return inherited.Apply(c)
 }
 
 // The cache is bounded by size as well as by count: one returning player may need many small versions

@@ -1,0 +1,127 @@
+package edit
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/questd/questd/internal/def"
+)
+
+// Inheritance is all that Follow gave a catalog, in the form that is stored beside its files.
+// With it, a version loads without those before it.
+type Inheritance struct {
+	Reconcile   int64              `json:"reconcile,omitempty"`
+	ReconcileMs int64              `json:"reconcile_ms,omitempty"`
+	Rearm       int64              `json:"rearm,omitempty"`
+	IDsFromMs   map[string]int64   `json:"ids_from_ms,omitempty"` // by attribute
+	Quests      map[uint32]ofQuest `json:"quests"`
+}
+
+type ofQuest struct {
+	AddedMs   int64             `json:"added_ms,omitempty"`
+	EditedIn  int64             `json:"edited_in,omitempty"`
+	WeekMoves []weekMove        `json:"week_moves,omitempty"`
+	Tasks     map[uint32]ofTask `json:"tasks"`
+}
+
+type weekMove struct {
+	AtMs int64        `json:"at_ms"`
+	Was  time.Weekday `json:"was"`
+}
+
+type ofTask struct {
+	AddedMs  int64             `json:"added_ms,omitempty"`
+	RaisedIn []int64           `json:"raised_in,omitempty"`
+	Rules    map[string]ofRule `json:"rules,omitempty"`
+}
+
+type ofRule struct {
+	AddedMs int64    `json:"added_ms,omitempty"`
+	Parts   []ofPart `json:"parts,omitempty"` // the counting ones, in the order written
+}
+
+type ofPart struct {
+	Key    string `json:"key"`
+	CopyOf string `json:"copy_of,omitempty"`
+}
+
+// InheritanceOf reads what Follow gave the catalog.
+func InheritanceOf(c *def.Catalog) Inheritance {
+	h := Inheritance{
+		Reconcile: c.Reconcile, ReconcileMs: c.ReconcileMs, Rearm: c.Rearm,
+		IDsFromMs: map[string]int64{}, Quests: make(map[uint32]ofQuest, len(c.Quests)),
+	}
+	for _, attr := range c.Attrs {
+		if attr.IDsFromMs != 0 {
+			h.IDsFromMs[attr.Name] = attr.IDsFromMs
+		}
+	}
+	for _, q := range c.Quests {
+		stored := ofQuest{AddedMs: q.AddedMs, EditedIn: q.EditedIn, Tasks: map[uint32]ofTask{}}
+		for _, move := range q.Calendar.WeekMoves {
+			stored.WeekMoves = append(stored.WeekMoves, weekMove(move))
+		}
+		for _, t := range q.Tasks {
+			stored.Tasks[t.ID] = inheritanceOfTask(t)
+		}
+		h.Quests[q.ID] = stored
+	}
+	return h
+}
+
+func inheritanceOfTask(t *def.Task) ofTask {
+	stored := ofTask{AddedMs: t.AddedMs, RaisedIn: t.RaisedIn, Rules: map[string]ofRule{}}
+	for name := range def.RuleCount {
+		rule := t.Rules[name]
+		if rule == nil || rule.AddedMs == 0 && len(rule.Counters) == 0 {
+			continue
+		}
+		var parts []ofPart
+		for _, part := range rule.Counting() {
+			parts = append(parts, ofPart{part.Key, part.CopyOf})
+		}
+		stored.Rules[name.String()] = ofRule{rule.AddedMs, parts}
+	}
+	return stored
+}
+
+// Apply gives the inheritance to a freshly linked catalog with the same content as the one that it was read from.
+func (h Inheritance) Apply(c *def.Catalog) error {
+	c.Reconcile, c.ReconcileMs, c.Rearm = h.Reconcile, h.ReconcileMs, h.Rearm
+	for _, attr := range c.Attrs {
+		attr.IDsFromMs = h.IDsFromMs[attr.Name]
+	}
+	for _, q := range c.Quests {
+		stored := h.Quests[q.ID]
+		q.AddedMs, q.EditedIn = stored.AddedMs, stored.EditedIn
+		for _, move := range stored.WeekMoves {
+			q.Calendar.WeekMoves = append(q.Calendar.WeekMoves, def.WeekMove(move))
+		}
+		for _, t := range q.Tasks {
+			if err := stored.Tasks[t.ID].apply(t); err != nil {
+				return fmt.Errorf("task %d/%d: %w", q.ID, t.ID, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (stored ofTask) apply(t *def.Task) error {
+	t.AddedMs, t.RaisedIn = stored.AddedMs, stored.RaisedIn
+	for name := range def.RuleCount {
+		rule := t.Rules[name]
+		if rule == nil {
+			continue
+		}
+		ofRule, parts := stored.Rules[name.String()], rule.Counting()
+		if len(parts) != len(ofRule.Parts) {
+			return fmt.Errorf("%s has %d counting parts, but %d keys are stored", name, len(parts), len(ofRule.Parts))
+		}
+		rule.AddedMs = ofRule.AddedMs
+		for i, part := range parts {
+			part.Key, part.CopyOf = ofRule.Parts[i].Key, ofRule.Parts[i].CopyOf
+		}
+		rule.Rekeyed()
+	}
+	return nil
+}

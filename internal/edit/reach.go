@@ -1,0 +1,91 @@
+package edit
+
+import (
+	"slices"
+	"time"
+
+	"github.com/questd/questd/internal/def"
+)
+
+// Reconciles reports whether stored progress means something else now, so that each player's records must be gone
+// through before their next input.
+func (c *Comparison) Reconciles() bool {
+	return slices.ContainsFunc(c.Changes, Change.reconciles) || c.Rearms()
+}
+
+// Rearms reports whether players who are away must be visited too: a deadline of theirs may have come earlier or
+// have no timer, or something is to be settled. When in doubt it is true, which only costs time.
+func (c *Comparison) Rearms() bool {
+	return slices.ContainsFunc(c.Changes, func(change Change) bool { return change.rearms(c.NowMs) })
+}
+
+func (c Change) reconciles() bool {
+	switch c.Kind {
+	case QuestAdded:
+		return len(c.Quest.Is.Requires)+len(c.Quest.Is.RequiresAny) > 0
+	case QuestsReordered, Acts, FinishRewards, QuestLabels, Rewards, Leads, Options, Weight, TaskLabels, BoxChanged:
+		return false
+	case AttrChanged:
+		return c.Attr.Was != nil && c.Attr.Is != nil && c.Attr.Was.Source != c.Attr.Is.Source
+	default:
+		return true
+	}
+}
+
+func (c Change) rearms(nowMs int64) bool {
+	switch c.Kind {
+	case QuestRemoved, QuestRestarted, QuestResumed, TaskAdded, TaskRemoved, TaskResumed, TasksReordered,
+		Days, WeekStart, Reset, Unclaimed, Model, Audience, Requires, Need, OpensDay:
+		return true
+	case Window:
+		return !onlyExtended(c.Quest.Was, c.Quest.Is, nowMs)
+	case Acts:
+		return c.Quest.Is.Acts
+	case Leads:
+		rule := c.Rules().Is
+		return rule != nil && rule.Leads && c.Task.Is.Timed
+	case Condition:
+		rule := c.Rules()
+		harder := rule.Was != nil && rule.Is != nil && noEasier(rule.Was.When, rule.Is.When)
+		// A timeout or an abandon that comes later may let the task reach a deadline that had no timer.
+		endsTask := c.Rule == def.Timeout || c.Rule == def.Abandon
+		return c.Quest.Is.Model.Shared || c.hasDeadline() && (!harder || endsTask)
+	case Rewards:
+		return c.hasDeadline() && len(actionsOf(c.Rules().Was)) == 0
+	case Runs:
+		return c.hasDeadline()
+	default:
+		return false
+	}
+}
+
+func (c Change) hasDeadline() bool {
+	return c.Task.Is.Timed || c.Quest.Is.Reset != def.NoReset || c.Quest.Is.Window != nil
+}
+
+// onlyExtended reports whether a fixed window that has not ended for anyone now ends no sooner.
+// Timers set for the old end then fire early, and set themselves again.
+func onlyExtended(was, q *def.Quest, nowMs int64) bool {
+	if was.Window == nil || q.Window == nil || was.Window.FromEvent != nil || q.Window.FromEvent != nil {
+		return false
+	}
+	noSooner := func(before, after def.Moment) bool {
+		return after.Time.IsZero() || !before.Time.IsZero() && before.Local == after.Local && !after.Time.Before(before.Time)
+	}
+	before, after := was.Window, q.Window
+	return nowMs < Edge(was, before.Until).FirstMs && sameMoment(before.From, after.From) &&
+		noSooner(before.Until, after.Until) && noSooner(before.ClaimUntil, after.ClaimUntil)
+}
+
+// Passing is when a window's edge passes for the first player and for the last, whose zones may differ.
+type Passing struct{ FirstMs, LastMs int64 }
+
+// Edge resolves an end of the quest's window. One that is absent passes at def.Never.
+func Edge(q *def.Quest, m def.Moment) Passing {
+	const furthestEast, furthestWest = 14 * time.Hour, 12 * time.Hour
+	if m.Local && q.Calendar.PlayerZone {
+		return Passing{m.Time.Add(-furthestEast).UnixMilli(), m.Time.Add(furthestWest).UnixMilli()}
+	}
+	at := q.Calendar.At(m, def.Never)
+	return Passing{at, at}
+}
