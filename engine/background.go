@@ -31,7 +31,7 @@ func (e *Engine) Run(ctx context.Context) {
 		e.repeat(ctx, "timers", timerPoll, nil, func() (bool, error) { return e.fireTimers(ctx, timerHold, limiter) })
 	})
 	running.Go(func() {
-		e.repeat(ctx, "team contributions", teamPoll, e.shares, func() (bool, error) { return e.carryShares(ctx) })
+		e.repeat(ctx, "team contributions", teamPoll, e.teams.added, func() (bool, error) { return e.carryShares(ctx) })
 	})
 	running.Go(func() {
 		e.repeat(ctx, "re-arming", rearmPoll, nil, func() (bool, error) { return e.rearm(ctx, limiter) })
@@ -45,7 +45,11 @@ func (e *Engine) CatchUp(ctx context.Context) error {
 	const maxRounds = 10_000
 	unlimited := rate.NewLimiter(rate.Inf, 0)
 	for range maxRounds {
-		carried, err := e.carryShares(ctx)
+		var carried bool
+		err := e.inRound(ctx, func() (err error) {
+			carried, err = e.sweepShares(ctx)
+			return err
+		})
 		if err != nil {
 			return err
 		}

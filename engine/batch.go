@@ -34,6 +34,7 @@ type worker struct {
 	candidates index.Candidates
 	changeRate float64 // the recent share of players whom their events changed
 	sums       map[string]int64
+	summedMs   int64
 	costs      costs
 	reach      profileReach
 
@@ -62,6 +63,7 @@ func (w *worker) serve(turns []*turn) {
 	w.tokens++
 	w.token = w.tokenPrefix + strconv.FormatInt(w.tokens, 36)
 	clear(w.sums)
+	w.summedMs = w.teams.summedMs.Load() // before any sum is read, so that it holds for them all
 
 	jobs := w.admit(turns, start)
 	w.plan(jobs)

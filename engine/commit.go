@@ -54,7 +54,7 @@ func (w *worker) committed(j *job) {
 	}
 	if len(j.write.Outbox[store.TeamOutbox]) > 0 {
 		select {
-		case w.shares <- struct{}{}:
+		case w.teams.added <- struct{}{}:
 		default:
 		}
 	}

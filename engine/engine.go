@@ -105,12 +105,12 @@ type Engine struct {
 	pool   *lanes.Pool[*input, turnState]
 	probes probes
 	traces traces
+	teams  teams
 	name   string // unique among all engines, ever
 	born   time.Time
 
 	aside     chan struct{}
-	shares    chan struct{} // a commit has added to the team outbox
-	rearmed   atomic.Int64  // the version whose re-arming is known to be done
+	rearmed   atomic.Int64 // the version whose re-arming is known to be done
 	closing   atomic.Bool
 	abandoned atomic.Bool // Close has run out of time
 }
@@ -134,7 +134,8 @@ func New(opts Options) *Engine {
 	}
 	e := &Engine{
 		opts: opts, info: info, probes: newProbes(opts.Metrics), name: rand.Text()[:12], born: time.Now(),
-		aside: make(chan struct{}, maxAside), shares: make(chan struct{}, 1),
+		aside: make(chan struct{}, maxAside),
+		teams: teams{round: make(chan struct{}, 1), added: make(chan struct{}, 1)},
 	}
 	lane := 0
 	e.pool = lanes.New(lanes.Options{Lanes: opts.Lanes, Depth: opts.QueueDepth, Stuck: stuckAfter, Log: opts.Log},

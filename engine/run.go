@@ -32,6 +32,7 @@ func (w *worker) run(j *job) (missingSums []string) {
 		return nil
 	}
 	facts.Secret, facts.Lists, facts.Sums, facts.Modes = w.info.Secret, w.opts.Catalogs, w.sums, w.live.Modes()
+	facts.SummedMs = w.summedMs
 	facts.Unfiltered, facts.PerQuest = w.modes.prefilter != switches.On, w.modes.values != switches.On
 	w.applyMarker(j)
 	w.machine.Start(catalog, &w.player, facts)

@@ -40,6 +40,9 @@ func (w *worker) supply(j *job, need *effect.Need, oldVersion int64) (missingSum
 			w.fetchValues(ctx, player, wanted, facts, shadow)
 			return nil
 		})
+	case need.SummedMs != 0:
+		ms := need.SummedMs
+		w.fetch(j, func(ctx context.Context, _ *effect.Facts) error { return w.awaitSums(ctx, ms) })
 	default:
 		return need.Sums
 	}

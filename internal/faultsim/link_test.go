@@ -143,11 +143,15 @@ func (l link) ReadOutboxAfter(_ context.Context, outbox store.Outbox, partition 
 }
 
 func (l link) TrimOutbox(_ context.Context, outbox store.Outbox, partition int, seq int64) error {
-	return l.do("trim outbox", func(ctx context.Context) error { return l.world.store.TrimOutbox(ctx, outbox, partition, seq) })
+	return l.do(fmt.Sprint("trim outbox of ", partition), func(ctx context.Context) error {
+		return l.world.store.TrimOutbox(ctx, outbox, partition, seq)
+	})
 }
 
 func (l link) AddShares(_ context.Context, partition int, shares []store.Share) error {
-	return l.do("add shares", func(ctx context.Context) error { return l.world.store.AddShares(ctx, partition, shares) })
+	return l.do(fmt.Sprint("add shares of ", partition), func(ctx context.Context) error {
+		return l.world.store.AddShares(ctx, partition, shares)
+	})
 }
 
 func (l link) Sums(_ context.Context, names []string) ([]int64, error) {

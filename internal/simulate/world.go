@@ -185,6 +185,7 @@ func (w *world) request(p *player, req *call.Request) (reply hfsm.Reply) {
 // run is the engine's loop: an input runs again from the stored records until it lacks nothing.
 func (w *world) run(p *player, whole bool, input func() *fault.Error) (applied bool) {
 	clear(w.facts.Values)
+	w.facts.SummedMs = w.nowMs // a contribution reaches its sum as it is committed
 	for {
 		if err := w.load(p, whole); err != nil {
 			w.damage = err
@@ -196,6 +197,7 @@ func (w *world) run(p *player, whole bool, input func() *fault.Error) (applied b
 		switch {
 		case need.Any():
 			whole = whole || need.Whole
+			w.facts.SummedMs = max(w.facts.SummedMs, need.SummedMs)
 			for _, name := range need.Sums {
 				w.facts.Sums[name] = 0
 			}

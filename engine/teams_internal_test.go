@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/storetest"
+)
+
+// brokenSums fails to add one partition's shares while it is told to.
+type brokenSums struct {
+	store.Store
+	broken atomic.Bool
+}
+
+func (s *brokenSums) AddShares(ctx context.Context, partition int, shares []store.Share) error {
+	if partition == 1 && s.broken.Load() {
+		return errors.New("the shard is down")
+	}
+	return s.Store.AddShares(ctx, partition, shares)
+}
+
+func postShares(t *testing.T, s store.Store, partition, entries int, lines string) {
+	t.Helper()
+	poster, _ := s.(interface {
+		PostOutbox(ctx context.Context, outbox store.Outbox, partition int, lines []byte) (int64, error)
+	})
+	for range entries {
+		if _, err := poster.PostOutbox(t.Context(), store.TeamOutbox, partition, []byte(lines)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestSummedTimeCoversEveryPartitionOfTheFleet(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s store.Store) {
+		const nowMs, share = 1_800_000_000_000, `{"s":"raid","n":1}` + "\n"
+		log, sums := slog.New(slog.DiscardHandler), &brokenSums{Store: s}
+		catalogs, err := registry.Open(t.Context(), registry.Options{Docs: s, Log: log})
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := New(Options{
+			Store: sums, Catalogs: catalogs, Log: log,
+			Share: func() []int { return []int{0} },
+			Now:   func() time.Time { return time.UnixMilli(nowMs) },
+		})
+		defer e.Close(t.Context())
+		postShares(t, s, 0, 1, "damaged\n"+share)
+		postShares(t, s, 1, 1, share)
+		postShares(t, s, 2, 2*sharesPerRound+1, share)
+
+		sums.broken.Store(true)
+		if e.awaitSums(t.Context(), nowMs) == nil || e.teams.summedMs.Load() != 0 {
+			t.Error("the sums were called complete while a partition could not be carried")
+		}
+		sums.broken.Store(false)
+		if err := e.awaitSums(t.Context(), nowMs); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := s.Sums(t.Context(), []string{"raid"}); err != nil || got[0] != 2*sharesPerRound+3 {
+			t.Errorf("the sum is %v: %v", got, err)
+		}
+
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		if e.awaitSums(ended, nowMs+1) == nil {
+			t.Error("the sums were called complete for a time that has not come")
+		}
+	})
+}
