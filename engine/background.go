@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/fault"
 )
 
 const (
@@ -101,20 +103,26 @@ func (e *Engine) fireTimers(ctx context.Context, hold time.Duration, limiter *ra
 	defer cancel()
 	// About a second's worth, so that none waits here for as long as its hold.
 	players, err := e.opts.Store.TakeDue(taking, e.nowMs(), hold, min(max(e.opts.TimerRate/e.info.Partitions, 1), 1000))
-	settled := e.settle(ctx, players, true, limiter)
+	missed, _ := e.settle(ctx, players, true, limiter)
+	settled := len(players) - len(missed)
 	e.probes.timers.Add(float64(settled))
 	return settled > 0, err
 }
 
-// settle runs call.Settle for each player, at the limiter's rate, and returns for how many it worked.
-func (e *Engine) settle(ctx context.Context, players []string, timer bool, limiter *rate.Limiter) (settled int) {
-	results := make(chan bool, len(players))
-	done := func(answer call.Answer) { results <- answer.Err == nil }
+// settle runs call.Settle for each player, at the limiter's rate. It returns those for whom that did not work,
+// and why it did not for one of them.
+func (e *Engine) settle(ctx context.Context, players []string, timer bool, limiter *rate.Limiter) (missed []string, cause error) {
+	type result struct {
+		player  string
+		refusal *fault.Error
+	}
+	results := make(chan result, len(players))
 	sent, heard := 0, 0
 	hear := func(until int) {
 		for ; heard < until; heard++ {
-			if <-results {
-				settled++
+			r := <-results
+			if r.refusal != nil {
+				missed, cause = append(missed, r.player), r.refusal
 			}
 		}
 	}
@@ -123,10 +131,12 @@ func (e *Engine) settle(ctx context.Context, players []string, timer bool, limit
 			break
 		}
 		hear(sent - 8*settleChunk)
-		if sent++; e.submit(&call.Request{Op: call.Settle, Player: player}, done, timer) != nil {
-			results <- false
+		sent++
+		done := func(answer call.Answer) { results <- result{player, answer.Err} }
+		if refusal := e.submit(&call.Request{Op: call.Settle, Player: player}, done, timer); refusal != nil {
+			done(call.Answer{Err: refusal})
 		}
 	}
 	hear(sent)
-	return settled
+	return append(missed, players[sent:]...), cmp.Or(cause, ctx.Err())
 }

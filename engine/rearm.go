@@ -17,6 +17,12 @@ const (
 	rearmPage  = 512
 	// rearmColdPages ends a round inside its lease where the documents are only shadow copies.
 	rearmColdPages = 16
+	// rearmDelay lets a mistaken publish be rolled back before it has touched any idle player.
+	rearmDelay = time.Minute
+	// rearmRetry is how long players who could not be settled wait for their next try.
+	rearmRetry = 20 * time.Second
+	// maxMissed stops the walk, until fewer players are left over.
+	maxMissed = 4096
 )
 
 // rearmPlace is how far the walk for one catalog version has come. It is stored, so any node can go on.
@@ -27,13 +33,17 @@ type rearmPlace struct {
 	// The cold tier comes last, so that no hot player waits for MongoDB.
 	ColdPartition int    `json:"cold_partition,omitempty"`
 	ColdCursor    string `json:"cold_cursor,omitempty"`
+	// Missed are those who could not be settled. The walk goes on past them, and is not done until they are.
+	Missed  []string `json:"missed,omitempty"`
+	RetryMs int64    `json:"retry_ms,omitempty"`
 }
 
 // rearm settles a page of players after a publish that may have moved their deadlines or removed what
 // they had earned. It walks them all, since one who has no timer may need one now.
 func (e *Engine) rearm(ctx context.Context, limiter *rate.Limiter) (bool, error) {
-	version, docs := e.opts.Catalogs.Live().Catalog().Rearm, e.opts.Store
-	if version <= e.rearmed.Load() {
+	catalog, docs := e.opts.Catalogs.Live().Catalog(), e.opts.Store
+	version, nowMs := catalog.Rearm, e.nowMs()
+	if version <= e.rearmed.Load() || nowMs < catalog.ReconcileMs+rearmDelay.Milliseconds() {
 		return false, nil
 	}
 	stored, err := docs.GetDocs(ctx, rearmDoc)
@@ -46,19 +56,27 @@ func (e *Engine) rearm(ctx context.Context, limiter *rate.Limiter) (bool, error)
 			return false, fmt.Errorf("document %q: %w", rearmDoc, err)
 		}
 	}
-	switch {
-	case place.Version < version:
+	if place.Version < version {
 		place = rearmPlace{Version: version}
-	case place.Version > version || place.Partition == e.info.Partitions && (e.opts.Cold == nil || place.ColdPartition == e.info.Partitions):
+	}
+	hotDone := place.Partition == e.info.Partitions
+	walked := hotDone && (e.opts.Cold == nil || place.ColdPartition == e.info.Partitions)
+	var page func(context.Context, *rearmPlace, int, *rate.Limiter) error
+	switch {
+	case place.Version > version || walked && len(place.Missed) == 0:
 		e.rearmed.Store(version)
 		return false, nil
+	case len(place.Missed) > 0 && nowMs >= place.RetryMs:
+		page = e.rearmMissed
+	case walked || len(place.Missed) >= maxMissed:
+		return false, nil
+	case hotDone:
+		page = e.rearmSunk
+	default:
+		page = e.rearmHot
 	}
 	if held, err := docs.Lease(ctx, e.name, rearmLease, rearmDoc); err != nil || !held[0] {
 		return false, err
-	}
-	page := e.rearmHot
-	if place.Partition == e.info.Partitions {
-		page = e.rearmSunk
 	}
 	if err := page(ctx, &place, min(rearmPage, e.opts.TimerRate), limiter); err != nil {
 		return false, err
@@ -79,7 +97,8 @@ func (e *Engine) rearmHot(ctx context.Context, place *rearmPlace, size int, limi
 			place.Partition++
 		}
 	}
-	return e.settleMost(ctx, players, limiter)
+	e.visit(ctx, place, players, limiter)
+	return nil
 }
 
 // rearmSunk thaws a page of players, settles them and sinks them again, so that Redis never holds more than that.
@@ -96,16 +115,27 @@ func (e *Engine) rearmSunk(ctx context.Context, place *rearmPlace, size int, lim
 			place.ColdPartition++
 		}
 	}
-	if err := e.settleMost(ctx, append(back, sunk...), limiter); err != nil {
-		return err
-	}
+	e.visit(ctx, place, append(back, sunk...), limiter)
 	return e.opts.Cold.SinkAgain(ctx, sunk, start)
 }
 
-// settleMost lets a few fail, such as one whose record cannot be decoded. They must not stop the walk: a touch settles them.
-func (e *Engine) settleMost(ctx context.Context, players []string, limiter *rate.Limiter) error {
-	if settled := e.settle(ctx, players, false, limiter); settled < len(players)/2 {
-		return fmt.Errorf("only %d of %d players could be settled", settled, len(players))
-	}
+// rearmMissed tries a page of those who were missed. Any who fail again go to the back.
+func (e *Engine) rearmMissed(ctx context.Context, place *rearmPlace, size int, limiter *rate.Limiter) error {
+	size = min(size, len(place.Missed))
+	players := place.Missed[:size]
+	place.Missed = place.Missed[size:]
+	e.visit(ctx, place, players, limiter)
 	return nil
+}
+
+// visit settles players, and notes those for whom that failed.
+func (e *Engine) visit(ctx context.Context, place *rearmPlace, players []string, limiter *rate.Limiter) {
+	missed, cause := e.settle(ctx, players, false, limiter)
+	if len(missed) == 0 {
+		return
+	}
+	place.Missed = append(place.Missed, missed...)
+	place.RetryMs = e.nowMs() + rearmRetry.Milliseconds()
+	e.opts.Log.Warn("a publish has not reached some players; they will be tried again",
+		"players", len(place.Missed), "cause", cause)
 }

@@ -65,15 +65,16 @@ type rig struct {
 func newRig(t *testing.T, s store.Store, text string, opts engine.Options) *rig {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	catalogs, err := registry.Open(t.Context(), registry.Options{Docs: s, AnySource: true, Log: log})
+	r := &rig{t: t, store: &meddler{Store: s}}
+	r.nowMs.Store(time.Date(2027, 3, 1, 10, 0, 0, 0, time.UTC).UnixMilli())
+	opts.Now = func() time.Time { return time.UnixMilli(r.nowMs.Load()) }
+	catalogs, err := registry.Open(t.Context(), registry.Options{Docs: s, AnySource: true, Log: log, Now: opts.Now})
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{t: t, store: &meddler{Store: s}, catalogs: catalogs}
-	r.nowMs.Store(time.Date(2027, 3, 1, 10, 0, 0, 0, time.UTC).UnixMilli())
+	r.catalogs = catalogs
 	r.publish(text)
 	opts.Store, opts.Catalogs, opts.Log = r.store, catalogs, log
-	opts.Now = func() time.Time { return time.UnixMilli(r.nowMs.Load()) }
 	r.Engine = engine.New(opts)
 	t.Cleanup(r.close)
 	return r

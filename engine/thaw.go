@@ -35,9 +35,7 @@ func (w *worker) thaw(j *job) {
 	if req := j.inputs[0].request; req != nil && req.Op == call.Erase {
 		return
 	}
-	active := slices.ContainsFunc(j.inputs, func(in *input) bool {
-		return in.request == nil || in.request.Op != call.Settle && !peeks(in)
-	})
+	active := slices.ContainsFunc(j.inputs, (*input).byPlayer)
 	w.park(j, func(*turnState) error { return cold.Thaw(context.Background(), player, active) })
 }
 

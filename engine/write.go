@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"time"
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/effect"
@@ -10,9 +9,6 @@ import (
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/view"
 )
-
-// activityStep is how finely a player's last activity is indexed. Finer would cost a write on every commit.
-const activityStep = int64(time.Hour / time.Millisecond)
 
 // grantsPerRev leaves room in a grant's Seq for every grant of one commit.
 const grantsPerRev = 1 << 20
@@ -40,17 +36,16 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
 	if !p.Dirty {
 		return
 	}
-	// Starting from the clock keeps a revision from coming twice, also after an erase.
 	wallMs := j.inputs[len(j.inputs)-1].wallMs
-	write.Rev = max(j.read.Rev+1, wallMs)
-	p.Catalog = w.live.Catalog().Version
-	w.encode(j)
-	byPlayer := slices.ContainsFunc(j.inputs, func(in *input) bool {
-		return in.request == nil || in.request.Op != call.Settle && in.request.Job == nil
-	})
-	if j.read.Rev == 0 || byPlayer && wallMs/activityStep != j.read.Rev/activityStep {
+	byPlayer := slices.ContainsFunc(j.inputs, (*input).byPlayer)
+	write.Rev = nextRev(j.read.Rev, wallMs, byPlayer)
+	if j.read.Rev == 0 || byPlayer && !activityIsNoted(j.read.Rev, wallMs) {
 		write.ActiveMs = wallMs
 	}
+	if !p.Stored {
+		p.Catalog = w.live.Catalog().Version // a kept answer can make a player, who has no older version to leave
+	}
+	w.encode(j)
 
 	grants := renderGrants(j.Player, log.Grants)
 	for i, grant := range grants {
