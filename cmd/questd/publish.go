@@ -34,12 +34,19 @@ func (c *change) report(report *registry.Report, err error) error {
 	if err != nil {
 		return listProblems(err)
 	}
+	for i, line := range report.Changes {
+		mark := "*"
+		if i < report.Urgent {
+			mark = "!"
+		}
+		fmt.Println(mark, line)
+	}
 	printWarnings(report.Warnings)
 	if report.Diff != "" {
-		fmt.Printf("%s\n\n", strings.TrimRight(report.Diff, "\n"))
+		fmt.Printf("\n%s\n\n", strings.TrimRight(report.Diff, "\n"))
 	}
-	for _, line := range report.Changes {
-		fmt.Println("*", line)
+	if report.Urgent > 0 {
+		fmt.Println(`The lines marked "!" above say what ends at once, is dropped or can never open.`)
 	}
 	switch {
 	case !report.Changed:

@@ -35,6 +35,9 @@ func (c *questModeCommand) Run(ctx context.Context, line *kong.Context) error {
 
 func printQuestMode(m *httpapi.QuestMode) {
 	text := fmt.Sprintf("Quest %d: %s", m.Quest, m.Mode)
+	if m.Ended && m.Mode == string(def.Live) {
+		text = fmt.Sprintf("Quest %d: ended; it is not paused or shadowed, but its window is over", m.Quest)
+	}
 	if !m.Since.IsZero() {
 		text += " since " + m.Since.Format(time.RFC3339)
 	}

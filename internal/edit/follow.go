@@ -72,9 +72,14 @@ func (s *succession) attr(attr *def.Attr) {
 		if was == nil {
 			continue
 		}
-		attr.IDsFromMs = was.IDsFromMs
-		if attr.Dedupe > was.Dedupe {
-			attr.IDsFromMs = max(was.IDsFromMs, s.nowMs-was.Dedupe.Milliseconds())
+		attr.IDsFromMs, attr.FormerDedupe = was.IDsFromMs, was.FormerDedupe
+		if attr.Dedupe <= was.Dedupe {
+			return
+		}
+		attr.IDsFromMs, attr.FormerDedupe = s.nowMs, was.Dedupe
+		// An earlier growth still matters while the window that it led to reaches back before it.
+		if was.IDsFromMs != 0 && s.nowMs-was.IDsFromMs < was.Dedupe.Milliseconds() {
+			attr.FormerDedupe = min(was.Dedupe, was.FormerDedupe)
 		}
 		return
 	}

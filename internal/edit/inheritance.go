@@ -13,8 +13,13 @@ type Inheritance struct {
 	Reconcile   int64              `json:"reconcile,omitempty"`
 	ReconcileMs int64              `json:"reconcile_ms,omitempty"`
 	Rearm       int64              `json:"rearm,omitempty"`
-	IDsFromMs   map[string]int64   `json:"ids_from_ms,omitempty"` // by attribute
+	Attrs       map[string]ofAttr  `json:"attributes,omitempty"`
 	Quests      map[uint32]ofQuest `json:"quests"`
+}
+
+type ofAttr struct {
+	IDsFromMs    int64         `json:"ids_from_ms"`
+	FormerDedupe time.Duration `json:"former_dedupe_ns"`
 }
 
 type ofQuest struct {
@@ -49,11 +54,11 @@ type ofPart struct {
 func InheritanceOf(c *def.Catalog) Inheritance {
 	h := Inheritance{
 		Reconcile: c.Reconcile, ReconcileMs: c.ReconcileMs, Rearm: c.Rearm,
-		IDsFromMs: map[string]int64{}, Quests: make(map[uint32]ofQuest, len(c.Quests)),
+		Attrs: map[string]ofAttr{}, Quests: make(map[uint32]ofQuest, len(c.Quests)),
 	}
 	for _, attr := range c.Attrs {
 		if attr.IDsFromMs != 0 {
-			h.IDsFromMs[attr.Name] = attr.IDsFromMs
+			h.Attrs[attr.Name] = ofAttr{attr.IDsFromMs, attr.FormerDedupe}
 		}
 	}
 	for _, q := range c.Quests {
@@ -89,7 +94,8 @@ func inheritanceOfTask(t *def.Task) ofTask {
 func (h Inheritance) Apply(c *def.Catalog) error {
 	c.Reconcile, c.ReconcileMs, c.Rearm = h.Reconcile, h.ReconcileMs, h.Rearm
 	for _, attr := range c.Attrs {
-		attr.IDsFromMs = h.IDsFromMs[attr.Name]
+		stored := h.Attrs[attr.Name]
+		attr.IDsFromMs, attr.FormerDedupe = stored.IDsFromMs, stored.FormerDedupe
 	}
 	for _, q := range c.Quests {
 		stored := h.Quests[q.ID]

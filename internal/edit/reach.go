@@ -2,7 +2,6 @@ package edit
 
 import (
 	"slices"
-	"time"
 
 	"github.com/questd/questd/internal/def"
 )
@@ -45,11 +44,8 @@ func (c Change) rearms(nowMs int64) bool {
 		rule := c.Rules().Is
 		return rule != nil && rule.Leads && c.Task.Is.Timed
 	case Condition:
-		rule := c.Rules()
-		harder := rule.Was != nil && rule.Is != nil && noEasier(rule.Was.When, rule.Is.When)
 		// A timeout or an abandon that comes later may let the task reach a deadline that had no timer.
-		endsTask := c.Rule == def.Timeout || c.Rule == def.Abandon
-		return c.Quest.Is.Model.Shared || c.hasDeadline() && (!harder || endsTask)
+		return c.Quest.Is.Model.Shared || c.hasDeadline() && (c.Sooner() || c.EndsTask())
 	case Rewards:
 		return c.hasDeadline() && len(actionsOf(c.Rules().Was)) == 0
 	case Runs:
@@ -73,19 +69,6 @@ func onlyExtended(was, q *def.Quest, nowMs int64) bool {
 		return after.Time.IsZero() || !before.Time.IsZero() && before.Local == after.Local && !after.Time.Before(before.Time)
 	}
 	before, after := was.Window, q.Window
-	return nowMs < Edge(was, before.Until).FirstMs && sameMoment(before.From, after.From) &&
+	return nowMs < Ends(was).FirstMs && sameMoment(before.From, after.From) &&
 		noSooner(before.Until, after.Until) && noSooner(before.ClaimUntil, after.ClaimUntil)
-}
-
-// Passing is when a window's edge passes for the first player and for the last, whose zones may differ.
-type Passing struct{ FirstMs, LastMs int64 }
-
-// Edge resolves an end of the quest's window. One that is absent passes at def.Never.
-func Edge(q *def.Quest, m def.Moment) Passing {
-	const furthestEast, furthestWest = 14 * time.Hour, 12 * time.Hour
-	if m.Local && q.Calendar.PlayerZone {
-		return Passing{m.Time.Add(-furthestEast).UnixMilli(), m.Time.Add(furthestWest).UnixMilli()}
-	}
-	at := q.Calendar.At(m, def.Never)
-	return Passing{at, at}
 }

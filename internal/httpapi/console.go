@@ -33,7 +33,7 @@ func (a *api) consoleRoutes() {
 		role: ReadOnly, id: "get-catalog-outline", pattern: "GET /v1/admin/catalog/outline",
 		summary: "The live catalog's attributes, quests and prerequisites", answer: jsonOf[registry.Outline](),
 	}, func(x *exchange, _ *struct{}) error {
-		return x.reply(http.StatusOK, registry.OutlineOf(a.Registry.Live().Catalog()))
+		return x.reply(http.StatusOK, registry.OutlineOf(a.Registry.Live().Catalog(), a.Registry.Now()))
 	})
 	handle(a, route{
 		role: ReadOnly, id: "get-catalog-quest", pattern: "GET /v1/admin/catalog/quests/{quest}",
@@ -43,7 +43,7 @@ func (a *api) consoleRoutes() {
 		if quest == nil {
 			return fault.New(fault.NotFound, "the live catalog has no quest %d", in.Quest)
 		}
-		return x.reply(http.StatusOK, registry.WordsOf(quest))
+		return x.reply(http.StatusOK, registry.WordsOf(quest, a.Registry.Now()))
 	})
 }
 

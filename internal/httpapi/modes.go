@@ -9,6 +9,7 @@ import (
 
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/edit"
 )
 
 type modeInput struct {
@@ -69,6 +70,7 @@ func (a *api) questModes(ctx context.Context) (QuestModeList, error) {
 func (a *api) questMode(ctx context.Context, live *index.Index, id uint32) (_ QuestMode, err error) {
 	mode, q := live.Modes()[id], live.Catalog().Quest(id)
 	answer := QuestMode{Quest: id, Mode: string(cmp.Or(mode.Name, def.Live)), Published: q != nil}
+	answer.Ended = q != nil && edit.Ended(q, a.Registry.Now().UnixMilli())
 	if mode.SinceMs != 0 {
 		answer.Since = time.UnixMilli(mode.SinceMs).UTC()
 	}

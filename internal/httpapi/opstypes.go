@@ -34,6 +34,7 @@ type QuestMode struct {
 	Mode      string        `json:"mode" enum:"live,paused,shadow"`
 	Since     time.Time     `json:"since,omitzero"`
 	Published bool          `json:"published" doc:"The live catalog has this quest."`
+	Ended     bool          `json:"ended,omitempty" doc:"Its window is over for every player, whatever its mode."`
 	Shadow    *ShadowReport `json:"shadow,omitempty"`
 }
 

@@ -1,245 +1,89 @@
 package registry
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/edit"
 )
 
 // maxChanges bounds a report; nobody reads more.
 const maxChanges = 1000
 
-// changes is what a publish means for players.
-type changes struct {
-	said  []string
-	count int
-	// reconcile is set when records that nobody touches are affected: something in them is gone
-	// or back, or a timer may be missing or wrong. When in doubt it is set, which only costs time.
-	reconcile bool
+// telling puts a comparison into words.
+type telling struct {
+	*edit.Comparison
+	modes def.Modes
+	shut  map[*def.Quest]edit.Shut
+
+	urgent, others []string
 }
 
-func (c *changes) say(subject, format string, args ...any) {
-	if c.count++; c.count <= maxChanges {
-		c.said = append(c.said, subject+": "+fmt.Sprintf(format, args...))
+// tell says what happens to players. The first `urgent` lines say what ends at once, is dropped or can never open.
+func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
+	t := &telling{Comparison: c, modes: modes, shut: map[*def.Quest]edit.Shut{}}
+	for _, shut := range c.NeverOpen() {
+		t.shut[shut.Quest] = shut
 	}
-}
-
-// note reports a field if it differs, and says whether it did.
-func (c *changes) note(subject, field, before, after, effect string) bool {
-	if before != after {
-		c.say(subject, "%s changed (%s → %s); %s", field, before, after, effect)
-	}
-	return before != after
-}
-
-func (c *changes) reconcileIf(needed bool) { c.reconcile = c.reconcile || needed }
-
-func (c *changes) lines() []string {
-	lines := append([]string{}, c.said...)
-	if c.count > maxChanges {
-		lines = append(lines, fmt.Sprintf("and %d more changes", c.count-maxChanges))
-	}
-	return lines
-}
-
-func compare(before, after *def.Catalog, past lineage) *changes {
-	c := &changes{}
-	// Removals come first, so that a report that is cut short still shows them.
-	for _, old := range before.Quests {
-		if after.Quest(old.ID) == nil {
-			c.reconcile = true
-			c.say(questName(old), "removed; %s", settlement(old))
-		}
-	}
-	reordered, last := false, -1
-	for _, q := range after.Quests {
-		old, ran := before.Quest(q.ID), q.Epoch <= past[q.ID]
+	var retimed *def.Quest
+	for _, change := range c.Changes {
 		switch {
-		case old == nil && ran:
-			c.say(questName(q), "brought back; players resume the progress that they had at epoch %d", q.Epoch)
-		case old == nil:
-			c.say(questName(q), "added; it starts for each player at the first touch")
-		case old.Epoch != q.Epoch && (ran || q.Epoch < old.Epoch):
-			c.say(questName(q), "goes back to epoch %d, and players resume the progress that they had then; at epoch %d, %s", q.Epoch, old.Epoch, settlement(old))
-		case old.Epoch != q.Epoch:
-			c.say(questName(q), "restarted at epoch %d; %s, progress starts at 0, and rewards can be earned again", q.Epoch, settlement(old))
+		case change.Kind == edit.AttrChanged:
+			t.attr(change.Attr)
+		case change.Kind == edit.BoxChanged:
+			t.box(change.Box)
+		case change.Kind == edit.QuestsReordered:
+			t.say("quests", "reordered; progress is kept")
+		case change.Task.Was != nil || change.Task.Is != nil:
+			t.task(change)
 		default:
-			c.quest(old, q)
+			t.quest(change)
 		}
-		if old == nil {
-			c.reconcileIf(past[q.ID] > 0)
-			continue
-		}
-		c.reconcileIf(old.Epoch != q.Epoch)
-		reordered, last = reordered || old.Index < last, old.Index
-	}
-	if reordered {
-		c.say("quests", "reordered; progress is kept")
-	}
-	c.attrs(before, after)
-	c.boxes(before, after)
-	return c
-}
-
-func questName(q *def.Quest) string {
-	if q.Name == "" {
-		return fmt.Sprintf("quest %d", q.ID)
-	}
-	return fmt.Sprintf("quest %d %q", q.ID, q.Name)
-}
-
-func settlement(old *def.Quest) string {
-	if old.Drop {
-		return "what is claimable is dropped"
-	}
-	return "what is claimable is paid"
-}
-
-// questFields are those that bear on timers.
-var questFields = []struct {
-	name   string
-	spell  func(*def.Quest) string
-	effect string
-}{
-	{"calendar", spellCalendar, "deadlines move, and no period comes twice"},
-	{"reset", spellReset, "deadlines move"},
-	{"window", spellWindow, "deadlines move"},
-	{"unclaimed", spellUnclaimed, "it applies from the next reset or end of claims"},
-	{"model", spellModel, "what is claimable or done stays so"},
-	{"audience", spellAudience, "players who fall outside it count nothing more, and can still claim"},
-	{"prerequisites", spellRequires, "they are judged at the next touch"},
-	{"need", spellNeed, "it is judged at the next touch, and a finished quest stays done"},
-}
-
-func (c *changes) quest(old, q *def.Quest) {
-	name := questName(q)
-	for _, field := range questFields {
-		c.reconcileIf(c.note(name, field.name, field.spell(old), field.spell(q), field.effect))
-	}
-	c.reconcileIf(old.Acts != q.Acts)
-	c.note(name, "finish rewards", spellActions(old.Finish), spellActions(q.Finish), "those who have finished are not paid again")
-	if old.Name != q.Name || old.Class != q.Class || old.Area != q.Area || !bytes.Equal(old.Meta, q.Meta) {
-		c.say(name, "name, class, area or meta changed; progress is kept")
-	}
-
-	for _, t := range old.Tasks {
-		if q.Task(t.ID) == nil {
-			c.reconcile = true
-			c.say(taskName(q, t), "removed; %s", settlement(old))
+		// These act together, so what they do at once is told once for the quest.
+		if slices.Contains([]edit.Kind{edit.Days, edit.Reset, edit.Window}, change.Kind) && retimed != change.Quest.Is {
+			retimed = change.Quest.Is
+			t.deadlines(change.Quest)
 		}
 	}
-	reordered, last := false, -1
-	for _, t := range q.Tasks {
-		was := old.Task(t.ID)
-		if was == nil {
-			c.reconcile = true // it may be one that is brought back
-			c.say(taskName(q, t), "added; it counts only events from now on")
-			continue
-		}
-		c.task(q, was, t)
-		reordered, last = reordered || was.Index < last, was.Index
+	lines = append(append([]string{}, t.urgent...), t.others...)
+	if more := len(lines) - maxChanges; more > 0 {
+		lines = append(lines[:maxChanges], fmt.Sprintf("and %d more changes", more))
 	}
-	if reordered {
-		c.reconcile = true // in a sequence, another task's clock may start
-		c.say(name, "tasks reordered; progress is kept")
-	}
+	return lines, min(len(t.urgent), len(lines))
 }
 
-func taskName(q *def.Quest, t *def.Task) string { return fmt.Sprintf("task %d/%d", q.ID, t.ID) }
-
-func (c *changes) task(q *def.Quest, old, t *def.Task) {
-	name := taskName(q, t)
-	timed := old.Timed || t.Timed
-	for i, rule := range t.Rules {
-		was, ruleName := old.Rules[i], def.RuleName(i)
-		// These rules decide whether a reset or the end of a window pays.
-		atDeadline := (q.Reset != def.NoReset || q.Window != nil) && (ruleName == def.Claim || q.Model.Shared)
-		if before, after := spellWhen(was), spellWhen(rule); before != after {
-			field, effect := conditionChange(was, rule)
-			c.note(name, ruleName.String()+" "+field, before, after, effect)
-			c.reconcileIf(timed || atDeadline)
-		}
-		if c.note(name, ruleName.String()+" rewards", spellDo(was), spellDo(rule), "it applies from now on, and nothing is paid again") {
-			c.reconcileIf((timed || atDeadline) && (spellDo(was) == none || spellDo(rule) == none))
-		}
-		c.reconcileIf((was != nil && was.Leads) != (rule != nil && rule.Leads))
-	}
-	c.note(name, "claim options", spellOptions(old.Options), spellOptions(t.Options), "it applies to claims from now on")
-	c.reconcileIf(c.note(name, "opens_day", fmt.Sprint(max(old.OpensDay, 1)), fmt.Sprint(max(t.OpensDay, 1)), "deadlines move"))
-	if c.note(name, "loop", spellLoop(old), spellLoop(t), "runs that have ended still count") {
-		c.reconcileIf(timed)
-	}
-	c.note(name, "weight", fmt.Sprint(old.Weight), fmt.Sprint(t.Weight), "it applies to tasks dealt from now on")
-	if old.Name != t.Name || !bytes.Equal(old.Meta, t.Meta) {
-		c.say(name, "name or meta changed; progress is kept")
-	}
+func (t *telling) say(subject, format string, args ...any) {
+	t.others = append(t.others, subject+": "+fmt.Sprintf(format, args...))
 }
 
-func spellLoop(t *def.Task) string {
-	if t.Times == 0 {
-		return fmt.Sprintf("unlimited, carry %t", t.Carry)
-	}
-	return fmt.Sprintf("%d times, carry %t", t.Times, t.Carry)
+func (t *telling) alert(subject, format string, args ...any) {
+	t.urgent = append(t.urgent, subject+": "+fmt.Sprintf(format, args...))
 }
 
-// conditionChange tells a new target from a new thing to count, by the keys of the stored counters.
-func conditionChange(was, rule *def.Rule) (field, effect string) {
-	if was == nil || rule == nil {
-		return "condition", "it is judged at the next touch"
-	}
-	kept := 0
-	for _, counter := range rule.Counters {
-		if slices.ContainsFunc(was.Counters, func(old *def.Cond) bool { return old.Key == counter.Key }) {
-			kept++
-		}
-	}
+// changed shows a field before and after, and then its effect.
+func changed[T any](field string, v edit.Versions[T], spell func(*T) string, effect string) string {
+	return fmt.Sprintf("%s changed (%s → %s); %s", field, spell(v.Was), spell(v.Is), effect)
+}
+
+func (t *telling) attr(attr edit.Versions[def.Attr]) {
 	switch {
-	case kept == 0 && len(rule.Counters) > 0:
-		return "condition", "its counter starts at 0"
-	case kept < len(rule.Counters):
-		return "condition", "the counters of its new parts start at 0, and the others are kept"
-	case readsTime(was) || readsTime(rule):
-		return "condition", "deadlines move, and progress is kept"
-	case kept > 0 && kept == len(was.Counters):
-		return "target", "progress is kept, and judged at the next touch"
+	case attr.Is == nil:
+		t.say("attribute "+attr.Was.Name, "removed; its events are ignored")
+	case attr.Was == nil:
+		t.say("attribute "+attr.Is.Name, "added")
 	default:
-		return "condition", "it is judged at the next touch"
+		t.say("attribute "+attr.Is.Name, "%s", changed("definition", attr, spellAttr, "it applies to events from now on"))
 	}
 }
 
-func readsTime(rule *def.Rule) (timed bool) {
-	rule.When.Walk(func(c *def.Cond) { timed = timed || c.Kind.Drive == def.ByTime })
-	return timed
-}
-
-func (c *changes) attrs(before, after *def.Catalog) {
-	for _, old := range before.Attrs {
-		if after.Attr(old.Name) == nil {
-			c.say("attribute "+old.Name, "removed; its events are ignored")
-		}
-	}
-	for _, attr := range after.Attrs {
-		if old := before.Attr(attr.Name); old == nil {
-			c.say("attribute "+attr.Name, "added")
-		} else {
-			c.note("attribute "+attr.Name, "definition", spellAttr(old), spellAttr(attr), "it applies to events from now on")
-		}
-	}
-}
-
-func (c *changes) boxes(before, after *def.Catalog) {
-	for _, old := range before.Boxes {
-		if after.Box(old.Name) == nil {
-			c.say("box "+old.Name, "removed; players can no longer open it")
-		}
-	}
-	for _, box := range after.Boxes {
-		if old := before.Box(box.Name); old == nil {
-			c.say("box "+box.Name, "added")
-		} else {
-			c.note("box "+box.Name, "definition", spellBox(old), spellBox(box), "it applies to what players have saved as well")
-		}
+func (t *telling) box(box edit.Versions[def.Box]) {
+	switch {
+	case box.Is == nil:
+		t.alert("box "+box.Was.Name, "removed; players can no longer open it, and are not paid what it holds")
+	case box.Was == nil:
+		t.say("box "+box.Is.Name, "added")
+	default:
+		t.say("box "+box.Is.Name, "%s", changed("definition", box, spellBox, "it applies to what players have saved as well"))
 	}
 }

@@ -1,7 +1,10 @@
 package registry
 
 import (
+	"time"
+
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/edit"
 	"github.com/questd/questd/internal/event"
 )
 
@@ -29,6 +32,7 @@ type QuestOutline struct {
 	TaskCount   int      `json:"task_count"`
 	Requires    []uint32 `json:"requires,omitempty"`
 	RequiresAny []uint32 `json:"requires_any,omitempty"`
+	Ended       bool     `json:"ended,omitempty" doc:"Its window is over for every player."`
 }
 
 // QuestWords is one quest with its defaults filled in and its rules put into words, which are for people and may change.
@@ -64,18 +68,18 @@ type RuleWords struct {
 }
 
 // OutlineOf lists a catalog's attributes and quests.
-func OutlineOf(c *def.Catalog) Outline {
+func OutlineOf(c *def.Catalog, now time.Time) Outline {
 	outline := Outline{Version: c.Version, Attributes: make([]AttrOutline, len(c.Attrs)), Quests: make([]QuestOutline, len(c.Quests))}
 	for i, attr := range c.Attrs {
 		outline.Attributes[i] = AttrOutline{Name: attr.Name, Key: attr.Key}
 	}
 	for i, q := range c.Quests {
-		outline.Quests[i] = outlineQuest(q)
+		outline.Quests[i] = outlineQuest(q, now)
 	}
 	return outline
 }
 
-func outlineQuest(q *def.Quest) QuestOutline {
+func outlineQuest(q *def.Quest, now time.Time) QuestOutline {
 	ids := func(quests []*def.Quest) (list []uint32) {
 		for _, required := range quests {
 			list = append(list, required.ID)
@@ -85,13 +89,14 @@ func outlineQuest(q *def.Quest) QuestOutline {
 	return QuestOutline{
 		ID: q.ID, Name: q.Name, Class: q.Class, Area: q.Area, Model: q.Model.Name, Reset: spellReset(q),
 		TaskCount: len(q.Tasks), Requires: ids(q.Requires), RequiresAny: ids(q.RequiresAny),
+		Ended: edit.Ended(q, now.UnixMilli()),
 	}
 }
 
 // WordsOf describes a quest in the words that a publish's report uses.
-func WordsOf(q *def.Quest) QuestWords {
+func WordsOf(q *def.Quest, now time.Time) QuestWords {
 	words := QuestWords{
-		QuestOutline: outlineQuest(q), Epoch: q.Epoch, Dealing: spellModel(q), Need: q.Need, Calendar: spellCalendar(q),
+		QuestOutline: outlineQuest(q, now), Epoch: q.Epoch, Dealing: spellModel(q), Need: q.Need, Calendar: spellCalendar(q),
 		Window: spellWindow(q), Audience: spellAudience(q), Unclaimed: spellUnclaimed(q), Finish: spellActions(q.Finish),
 	}
 	for _, t := range q.Tasks {

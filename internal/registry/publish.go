@@ -43,8 +43,9 @@ type Report struct {
 	Previous int64             `json:"previous"`
 	Changed  bool              `json:"changed"`
 	DryRun   bool              `json:"dry_run,omitempty"`
+	Changes  []string          `json:"changes" doc:"What happens to players, in words."`
+	Urgent   int               `json:"urgent" doc:"So many of the changes, the first ones, say what ends at once, is dropped or can never open."`
 	Warnings []catalog.Problem `json:"warnings"`
-	Changes  []string          `json:"changes"` // what happens to players, in words
 	Diff     string            `json:"diff"`
 }
 
@@ -133,11 +134,15 @@ func (r *Registry) attempt(ctx context.Context, p *proposal) (*Report, error) {
 	}
 
 	after.Version, p.now = previous+1, r.opts.Now()
-	if _, err := r.compare(ctx, p, before, past); err != nil {
+	compared, err := r.compare(ctx, p, before, past)
+	if err != nil {
 		return nil, err
 	}
-	found := compare(before, after, past)
-	report.Version, report.Changed, report.Changes = previous+1, true, found.lines()
+	report.Version, report.Changed = after.Version, true
+	report.Changes, report.Urgent = tell(compared, r.Live().Modes())
+	for _, shut := range compared.NeverOpen() {
+		report.Warnings = append(report.Warnings, at(p.parsed, shut.Quest, "quest %d %s", shut.Quest.ID, neverOpens(shut)))
+	}
 	if report.Diff, err = diff(live.source, Source{Version: report.Version, JSON: p.parsed.JSON}); err != nil || p.DryRun {
 		return report, err
 	}

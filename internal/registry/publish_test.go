@@ -292,7 +292,7 @@ func TestChangesAndReconcile(t *testing.T) {
 		reconcile       bool
 	}{
 		{"at_least: 3", "at_least: 5", "task 1/1: complete target changed (count wolf at least 3 → count wolf at least 5); progress is kept", false},
-		{"count: wolf", "gain: wolf", "its counter starts at 0", true},
+		{"count: wolf", "gain: wolf", "its count starts at 0", true},
 		{"amount: 1", "amount: 2", "claim rewards changed (grant pelt 1 → grant pelt 2)", false},
 		{"reset: day", "reset: day, name: Hunt", "name, class, area or meta changed", false},
 		{"1h}}}]", "1h}}}]}\n  - {id: 2, " + hunt, "quest 2: added", false},

@@ -11,8 +11,7 @@ import (
 	"github.com/questd/questd/internal/event"
 )
 
-// The functions here put definitions into words. Two that are spelt alike behave alike,
-// so the words serve both to find a change and to show it.
+// The functions here put definitions into words.
 
 const none = "none"
 
@@ -242,4 +241,11 @@ func spellAttr(a *def.Attr) string {
 
 func spellBox(b *def.Box) string {
 	return fmt.Sprintf("item %s, cap %d, opens from %d", b.Item, b.Cap, b.OpensFrom)
+}
+
+func spellLoop(t *def.Task) string {
+	if t.Times == 0 {
+		return fmt.Sprintf("unlimited, carry %t", t.Carry)
+	}
+	return fmt.Sprintf("%d times, carry %t", t.Times, t.Carry)
 }

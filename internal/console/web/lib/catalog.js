@@ -15,6 +15,7 @@ import { get, path, send } from "./api.js";
  * @property {number} task_count
  * @property {number[]} [requires]
  * @property {number[]} [requires_any]
+ * @property {boolean} [ended]
  */
 /** @typedef {{version: number, attributes: {name: string}[], quests: QuestOutline[]}} Outline */
 /** @typedef {{rule: string, when: string, do?: string}} RuleWords */
@@ -26,7 +27,10 @@ import { get, path, send } from "./api.js";
 /** @typedef {{name: string, text: string}} CatalogFile */
 /** @typedef {{version: number, files: CatalogFile[]}} Folder */
 /** @typedef {{version: number, time: string, quests: number, note?: string, rollback_to?: number, live?: boolean}} Version */
-/** @typedef {{version: number, previous: number, changed: boolean, warnings: CatalogProblem[], changes: string[], diff: string}} Report */
+/**
+ * @typedef {{version: number, previous: number, changed: boolean, changes: string[], urgent: number,
+ *   warnings: CatalogProblem[], diff: string}} Report
+ */
 /** @typedef {{dry_run?: boolean, note?: string, reason?: string}} Change */
 
 /** @returns {Promise<Outline>} */

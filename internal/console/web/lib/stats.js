@@ -6,7 +6,7 @@ import { get, path, send } from "./api.js";
 /** @typedef {{id: number, started: number, states: Record<string, number>, tasks: {id: number, states: Record<string, number>}[]}} QuestCount */
 /** @typedef {{time: string, players: number, sampled: number, estimate: boolean, quests: QuestCount[]}} QuestStats */
 /** @typedef {{players: number, finished: number, would_pay: Record<string, Int> | null, would_deposit: Record<string, Int> | null}} ShadowReport */
-/** @typedef {{quest: number, mode: string, since?: string, shadow?: ShadowReport}} QuestMode */
+/** @typedef {{quest: number, mode: string, ended?: boolean, since?: string, shadow?: ShadowReport}} QuestMode */
 
 /** @returns {Promise<QuestStats>} */
 export const getStats = () => get("v1/admin/stats/quests");

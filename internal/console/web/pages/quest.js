@@ -12,7 +12,7 @@ import { segments } from "../parts/controls.js";
 import { prerequisiteGraph, requiredBy } from "../parts/graph.js";
 import { live } from "../parts/live.js";
 import { machine } from "../parts/machine.js";
-import { amounts, card, facts, muted, nameOf, pageHead, time } from "../parts/widgets.js";
+import { amounts, badge, card, facts, muted, nameOf, pageHead, time } from "../parts/widgets.js";
 
 /** @import { QuestWords, TaskWords } from "../lib/catalog.js" */
 /** @import { Visit } from "../lib/place.js" */
@@ -100,9 +100,9 @@ function modeControl(quest, signal) {
     signal,
     everyMs: 5000,
     load: () => getMode(quest.id),
-    draw: ({ mode, since, shadow }, refresh) => [
+    draw: ({ mode, ended, since, shadow }, refresh) => [
       h("div", "", segments("Mode", Object.keys(modes), mode, may("operator") && ((next) => change(next).then(refresh)))),
-      h("p", "muted", modes[mode]?.effect),
+      ended ? h("p", "muted", badge("ended"), " Its window is over, so nothing new counts.") : h("p", "muted", modes[mode]?.effect),
       facts([
         ["Since", time(since)],
         shadow && ["Players", exact(shadow.players)],

@@ -43,7 +43,7 @@ export async function questsPage({ signal }) {
           ["Class", (quest) => quest.class],
           ["Model", (quest) => quest.model],
           ["Resets", (quest) => (quest.reset === "none" ? muted("never") : `each ${quest.reset}`)],
-          ["Mode", (quest) => badge(modes.find((mode) => mode.quest === quest.id)?.mode ?? "live")],
+          ["Mode", (quest) => badge(modes.find((mode) => mode.quest === quest.id)?.mode ?? (quest.ended ? "ended" : "live"))],
           ["Players", (quest) => stateBar(states(quest)), "wide"],
           ["Started", (quest) => exact(counts.get(quest.id)?.started ?? 0), "right"],
           ["Done", (quest) => exact(states(quest).done ?? 0), "right"],

@@ -14,10 +14,15 @@ const lineTones = [[/^(---|\+\+\+) /, "tone-plain"], [/^@@/, "tone-info"], [/^\+
 /** @param {Report} report */
 export function reportView(report) {
   const lines = report.diff.trimEnd().split("\n");
+  const urgent = report.changes.slice(0, report.urgent);
+  const others = report.changes.slice(report.urgent);
   return h("div", "stack",
-    report.changes.length > 0 && h("div", "stack tight",
+    urgent.length > 0 && notice("bad", h("div", "stack tight",
+      h("h3", "", "What ends, is dropped or cannot open"),
+      h("ul", "list", urgent.map((change) => h("li", "", change))))),
+    others.length > 0 && h("div", "stack tight",
       h("h3", "", "What it means for players"),
-      h("ul", "list", report.changes.map((change) => h("li", "", change)))),
+      h("ul", "list", others.map((change) => h("li", "", change)))),
     report.warnings.map((warning) => notice("warn", `${warning.file}:${warning.line}: ${warning.message}`)),
     report.diff !== "" && h("pre", { class: "diff", tabindex: 0, role: "group", "aria-label": "Diff" },
       lines.slice(0, maxDiffLines).map((line) => h("span", lineTones.find(([start]) => start.test(line))?.[1], line || " ")),
