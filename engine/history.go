@@ -9,6 +9,9 @@ import (
 	"github.com/questd/questd/internal/store"
 )
 
+// lateMark is where a late event "moves" to. The quest itself has not moved.
+const lateMark = "late"
+
 // postHistory adds a run's transitions, grants and messages to its write, and how each quest that moved now stands.
 // The lines hold their ids, so however often they are drained they make the same rows.
 func (w *worker) postHistory(j *job, log *effect.Log) {
@@ -24,7 +27,7 @@ func (w *worker) postHistory(j *job, log *effect.Log) {
 	told := make([]uint32, 0, 16)
 	for i := len(log.Moves) - 1; i >= 0; i-- {
 		move := &log.Moves[i]
-		if slices.Contains(told, move.Quest) {
+		if move.To == lateMark || slices.Contains(told, move.Quest) {
 			continue
 		}
 		told = append(told, move.Quest)

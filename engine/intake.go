@@ -232,6 +232,9 @@ func (e *Engine) tell(in *input) {
 	default:
 		e.probes.unchanged.Inc()
 	}
+	if in.outcome == call.Late {
+		e.probes.late.Inc()
+	}
 	if in.to != nil {
 		in.to.Settled(in.slot, in.outcome, in.answer.Err)
 	}

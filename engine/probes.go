@@ -12,7 +12,7 @@ type probes struct {
 	// What became of events, in the order of the funnel.
 	unwatched, filtered, outside, unchanged, applied, duplicate, refused, dropped prometheus.Counter
 
-	busy, conflicts, reloads, fenced, grants, timers, corrupt prometheus.Counter
+	busy, conflicts, reloads, fenced, grants, timers, corrupt, late prometheus.Counter
 
 	queue, read, compute, lock, commit, batch *capture.Stage
 
@@ -33,6 +33,7 @@ func newProbes(m *capture.Metrics) probes {
 		grants:  m.Counter("grants_total", "Rewards created."),
 		timers:  m.Counter("timers_fired_total", "Players settled by their timer."),
 		corrupt: m.Counter("undecodable_total", "Reads of a record that cannot be decoded."),
+		late:    m.Counter("late_events_total", "Applied events that some quest would have counted but for their lateness."),
 
 		queue: m.Stage("queue_wait"), read: m.Stage("read"), compute: m.Stage("compute"),
 		lock: m.Stage("lock"), commit: m.Stage("commit"), batch: m.Stage("pipeline"),

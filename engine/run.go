@@ -113,11 +113,15 @@ func (w *worker) apply(j *job, in *input) *fault.Error {
 		return nil
 	}
 	log, _ := w.machine.Effects()
-	dirty, counts := w.player.Dirty, log.Counts
+	dirty, counts, late := w.player.Dirty, log.Counts, log.Late
 	w.player.Dirty = false
 	refusal := w.machine.Event(in.attr, &in.event, in.wallMs)
 	in.counted = log.Counts > counts
 	in.changed, w.player.Dirty = w.player.Dirty, w.player.Dirty || dirty
+	if log.Late > late {
+		in.outcome = call.Late
+		w.player.Dirty = w.player.Dirty || w.opts.History // its mark in history needs a commit
+	}
 	return refusal
 }
 

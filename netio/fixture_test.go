@@ -56,6 +56,8 @@ func (s *service) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcom
 		s.parked = append(s.parked, func() { to.Settled(slot, call.Applied, nil) })
 	case ev.Attr == "seen":
 		go to.Settled(slot, call.Duplicate, nil)
+	case ev.Attr == "late":
+		go to.Settled(slot, call.Late, nil)
 	case ev.Attr == "old":
 		go to.Settled(slot, call.Refused, fault.New(fault.TooOld, "old"))
 	default:
@@ -259,7 +261,7 @@ func (p *peer) expectOutcomes(id uint32, want string) {
 		if outcome == call.Refused {
 			words = append(words, string(results.Causes[i].Code))
 		} else {
-			words = append(words, [...]string{1: "queued", "ignored", "applied", "duplicate"}[outcome])
+			words = append(words, [...]string{1: "queued", "ignored", "applied", "duplicate", "late"}[outcome])
 		}
 	}
 	if got := strings.Join(words, " "); got != want {

@@ -89,7 +89,7 @@ func (s *session) handle(frame []byte) {
 		s.hello(h, payload)
 		return
 	}
-	if h.Type == wire.Push && h.Flags&^(wire.Received|wire.Chained) == 0 {
+	if h.Type == wire.Push && h.Flags&^(wire.Received|wire.Chained|wire.TellLate) == 0 {
 		s.push(h, payload)
 		return
 	}

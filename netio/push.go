@@ -17,6 +17,7 @@ import (
 type batch struct {
 	session *session
 	ticket  ticket
+	flags   wire.Flags
 	results wire.Results
 	pending atomic.Int32 // events without an outcome, plus one while the frame is being read
 	event   event.Event
@@ -38,7 +39,7 @@ func (s *session) push(h wire.Header, payload []byte) {
 		return
 	}
 	b := batchPool.Get().(*batch)
-	b.session, b.ticket = s, t
+	b.session, b.ticket, b.flags = s, t, h.Flags
 	b.results.Reset(count)
 	b.pending.Store(int32(count) + 1)
 	var to call.Receiver
@@ -78,6 +79,9 @@ func (s *session) pushEvent(data []byte, ev *event.Event, to call.Receiver, slot
 
 // Settled implements call.Receiver.
 func (b *batch) Settled(slot int, outcome call.Outcome, cause *fault.Error) {
+	if outcome == call.Late && b.flags&wire.TellLate == 0 {
+		outcome = call.Applied
+	}
 	b.results.Outcomes[slot], b.results.Causes[slot] = outcome, cause
 	b.settle(1)
 }

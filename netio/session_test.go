@@ -20,6 +20,16 @@ func TestPush(t *testing.T) {
 	})
 }
 
+func TestOnlyThoseWhoAskHearThatAnEventWasLate(t *testing.T) {
+	each(t, nil, func(_ *testing.T, r *rig) {
+		p := r.greet()
+		p.send(push(0, 1, "a/late"))
+		p.expectOutcomes(1, "applied")
+		p.send(push(wire.TellLate, 2, "a/late", "a/win"))
+		p.expectOutcomes(2, "late applied")
+	})
+}
+
 func TestBusyHoldsThePlayersLaterEvents(t *testing.T) {
 	each(t, nil, func(t *testing.T, r *rig) {
 		p := r.greet()
@@ -58,6 +68,7 @@ func TestRecoverableErrors(t *testing.T) {
 			request(`{"op":"erase","player":"a"}`), request(`{"op":"dump","player":"a"}`),
 			request(`{"op":"quests","player":"a","colour":1}`), request(`{"op":"quests","player":"a","only":[]}`),
 			request(`{"op":"quests","player":"a"}}`), request("{\"op\":\"quests\",\"player\":\"\xff\"}"),
+			request(`{"op":"claim","player":"a","operation":{"action":"complete"}}`), request(`{"op":"operate","player":"a"}`),
 			frame(wire.Push, 5, ""), frame(wire.Push, 5, whole[:len(whole)-1]), frame(wire.Push, 5, whole+"x"),
 			frame(wire.Subscribe, 5, ""),
 		},

@@ -23,10 +23,16 @@ const (
 // Totals say what became of the events that the server has answered.
 type Totals struct {
 	Applied, Ignored, Duplicate, Rejected int
+	// Late counts those of Applied that came too late for some quest.
+	Late int
 }
 
 func (t Totals) String() string {
-	return fmt.Sprintf("%d applied, %d ignored, %d duplicate, %d rejected", t.Applied, t.Ignored, t.Duplicate, t.Rejected)
+	applied := fmt.Sprintf("%d applied", t.Applied)
+	if t.Late > 0 {
+		applied += fmt.Sprintf(" (%d late)", t.Late)
+	}
+	return fmt.Sprintf("%s, %d ignored, %d duplicate, %d rejected", applied, t.Ignored, t.Duplicate, t.Rejected)
 }
 
 type sender struct {
@@ -122,6 +128,7 @@ func (s *sender) flush(ctx context.Context) error {
 		return fmt.Errorf("lines %d to %d are not confirmed, and later ones were not sent: %w", s.lines[0], s.lines[len(s.lines)-1], err)
 	}
 	s.totals.Applied += tally.Applied
+	s.totals.Late += tally.Late
 	s.totals.Ignored += tally.Ignored
 	s.totals.Duplicate += tally.Duplicate
 	for _, bad := range tally.Rejected {

@@ -18,6 +18,7 @@ const (
 	Ignored
 	Applied
 	Duplicate
+	Late // applied, but some quest would have counted it only if it had come sooner
 )
 
 // Receiver hears, once, how a queued event ended. It is called on a lane and must not block.

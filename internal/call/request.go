@@ -63,7 +63,7 @@ type Request struct {
 	Attr    string     `json:"attr,omitempty"`
 
 	// The rest is for operators' requests, which do not come over TCP.
-	Operation *Operation    `json:"operation,omitempty"`
+	Operation *Operation    `json:"-"`
 	Reissue   *OldGrant     `json:"-"`
 	Standings []Standing    `json:"-"`
 	Job       *JobMark      `json:"-"`

@@ -24,6 +24,7 @@ const (
 // Tally says what became of a request's events.
 type Tally struct {
 	Applied   int         `json:"applied"`
+	Late      int         `json:"late" doc:"Those of applied that some quest would have counted but for their lateness."`
 	Ignored   int         `json:"ignored"`
 	Duplicate int         `json:"duplicate"`
 	Queued    int         `json:"queued,omitempty" doc:"Only with ack=received."`

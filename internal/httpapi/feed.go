@@ -116,6 +116,9 @@ func (f *feeder) count(end ending) error {
 	switch end.outcome {
 	case call.Applied:
 		f.tally.Applied++
+	case call.Late:
+		f.tally.Applied++
+		f.tally.Late++
 	case call.Ignored:
 		f.tally.Ignored++
 	case call.Duplicate:

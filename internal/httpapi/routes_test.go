@@ -127,7 +127,7 @@ func TestPlayerIDsStayApart(t *testing.T) {
 
 func TestEvents(t *testing.T) {
 	api, _ := start(t, node.Config{QueueDepth: 16})
-	if body := api.Do("POST", "/v1/events", battle).Want(200).Body; body != `{"applied":1,"ignored":0,"duplicate":0,"rejected":[]}`+"\n" {
+	if body := api.Do("POST", "/v1/events", battle).Want(200).Body; body != `{"applied":1,"late":0,"ignored":0,"duplicate":0,"rejected":[]}`+"\n" {
 		t.Errorf("answer: %s", body)
 	}
 	if tally := api.Send(`{"attr": "battle"}`); len(tally.Rejected) != 1 {

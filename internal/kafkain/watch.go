@@ -42,6 +42,7 @@ func (c *Consumer) measure(m *capture.Metrics) {
 	p.outcomes = map[call.Outcome]prometheus.Counter{
 		call.Applied: events.WithLabelValues("applied"), call.Ignored: events.WithLabelValues("ignored"), call.Duplicate: events.WithLabelValues("duplicate"),
 	}
+	p.outcomes[call.Late] = p.outcomes[call.Applied]
 	p.dead = m.Counters("kafka_dead_letters_total", "Records that went to the dead-letter topic.", "code")
 	p.dead.WithLabelValues("invalid_request")
 	p.dead.WithLabelValues("too_old")

@@ -206,7 +206,7 @@ func (l *link) gather(dst []byte, ping bool) []byte {
 		}
 		f.turns, l.turns = l.turns[:n:n], l.turns[n:]
 		start := len(dst)
-		dst = wire.AppendPush(dst, 0, l.launch(f), f.credits, nil)
+		dst = wire.AppendPush(dst, wire.TellLate, l.launch(f), f.credits, nil)
 		for _, t := range f.turns {
 			dst = append(dst, t.events...)
 		}

@@ -58,6 +58,10 @@ func (s scripted) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcom
 		}
 	}
 	s.taken = append(s.taken, taken{s.name, ev.Clone()})
+	if ev.Attr == "late" {
+		to.Settled(slot, call.Late, nil)
+		return call.Queued, nil
+	}
 	if !s.hold {
 		return call.Applied, nil
 	}
@@ -157,6 +161,16 @@ func (s *stage) await(count int) []taken {
 	s.t.Helper()
 	testenv.Eventually(s.t, fmt.Sprint(count, " events at the nodes"), func() bool { return len(s.seen()) >= count })
 	return s.seen()
+}
+
+func TestALateEventIsToldThroughTheRouter(t *testing.T) {
+	s := &stage{t: t}
+	s.add("node", 0)
+	api := harness.API{T: t, HTTP: s.route(Config{}).HTTPAddr()}
+	body := api.Do("POST", "/v1/events", `[{"player":"a","attr":"late"},{"player":"a","attr":"win"}]`).Want(200).Body
+	if !strings.Contains(body, `"applied":2,"late":1,`) {
+		t.Errorf("the answer is %s", body)
+	}
 }
 
 func TestTheOldOwnerFinishesBeforeTheNewOneStarts(t *testing.T) {

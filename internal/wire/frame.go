@@ -47,6 +47,8 @@ const (
 	Received Flags = 1 << iota
 	// Chained keeps refusing the players whom the previous Push was refusing.
 	Chained
+	// TellLate asks for the outcome call.Late. Without it such an event is answered as applied.
+	TellLate
 )
 
 // Unsupported answers a frame whose type or flags the server does not know. The connection goes on.

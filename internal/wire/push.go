@@ -87,7 +87,7 @@ func ParseOutcomes(payload []byte, r *Results) (ok bool) {
 	var last *fault.Error
 	for i, b := range outcomes {
 		outcome := call.Outcome(b)
-		if outcome > call.Duplicate {
+		if outcome > call.Late {
 			return false
 		}
 		r.Outcomes[i] = outcome

@@ -12,7 +12,7 @@ import { card, notice, playerLink } from "./widgets.js";
 
 /** @import { Outline } from "../lib/catalog.js" */
 /** @import { GameEvent } from "../lib/support.js" */
-/** @typedef {{applied: number, ignored: number, duplicate: number, rejected: {detail: string}[]}} Tally */
+/** @typedef {{applied: number, late: number, ignored: number, duplicate: number, rejected: {detail: string}[]}} Tally */
 
 const maxSuggestions = 1000;
 
@@ -72,5 +72,6 @@ async function sendEvent(event) {
   if (tally.rejected[0]) return notice("bad", `Rejected: ${tally.rejected[0].detail}`);
   if (tally.duplicate) return notice("warn", "Duplicate: this event id has been counted already.");
   if (tally.ignored) return notice("warn", "Ignored: no quest had a use for it. Explain says why.");
+  if (tally.late) return notice("warn", "Applied, but too late for some quest. Explain says which.");
   return notice("good", "Applied to ", playerLink(event.player), ".");
 }
