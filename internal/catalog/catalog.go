@@ -40,8 +40,17 @@ func (p *Parsed) Locate(questID uint32) Problem { return p.places[questID] }
 func (p *Parsed) LocateAttr(name string) Problem { return p.attrPlaces[name] }
 
 // Parse reads the files, in the order given, as one catalog. Its error is Errors.
-func Parse(files []File) (*Parsed, error) {
+func Parse(files []File) (*Parsed, error) { return newParser().parse(files) }
+
+// Load is Parse for a catalog that this or an earlier release has published. It waives the limits and the checks
+// of what is wise, which may have become stricter since: players who last ran with it cannot go on without it.
+func Load(files []File) (*Parsed, error) {
 	p := newParser()
+	p.stored = true
+	return p.parse(files)
+}
+
+func (p *parser) parse(files []File) (*Parsed, error) {
 	documents := p.load(files)
 	if p.errors.count > 0 {
 		// Going on without one file would blame the others for every name that it declares.
@@ -55,7 +64,7 @@ func Parse(files []File) (*Parsed, error) {
 	p.checkChains(sound)
 	text := merged.appendJSON(nil)
 	if len(text) > MaxBytes {
-		p.errorf(documents[0], "%v", errExpanded)
+		p.refusef(documents[0], "%v", errExpanded)
 	}
 	if p.errors.count > 0 {
 		return nil, Errors(p.errors.sorted(files))

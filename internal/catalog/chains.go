@@ -50,7 +50,7 @@ func (p *parser) checkChains(quests []*quest) {
 		}
 		if emitter != nil {
 			if deepest++; deepest == maxEmitChain+1 {
-				p.errorf(emitter.at, "a chain of more than %d emits, each caused by the one before, begins here; that is the limit", maxEmitChain)
+				p.refusef(emitter.at, "a chain of more than %d emits, each caused by the one before, begins here; that is the limit", maxEmitChain)
 			}
 		}
 		for _, v := range component {
@@ -96,7 +96,7 @@ func (p *parser) checkWindowLoops(quests []*quest) {
 	}
 	for _, q := range quests {
 		if q.repeats() && emitted[q.Window.FromEvent] && search.reopens(q) {
-			p.errorf(q.at.near("window", "repeat"), "the window could repeat forever with no input: what it starts can emit %q, which opens it",
+			p.refusef(q.at.near("window", "repeat"), "the window could repeat forever with no input: what it starts can emit %q, which opens it",
 				q.Window.FromEvent.Name)
 		}
 	}

@@ -20,23 +20,23 @@ func (p *parser) checkLoops(quests []*quest) {
 			l := newLooper(t)
 			switch {
 			case t.Times == 0 && l.spins():
-				p.errorf(t.at.near("loop"), "the task could loop forever with no input: nothing on its way round needs an event, "+
+				p.refusef(t.at.near("loop"), "the task could loop forever with no input: nothing on its way round needs an event, "+
 					"a request or time; give loop a `times`, or make one rule wait")
 			case t.Times == 0:
 				loopers = append(loopers, l)
 			case t.Times > maxUnaidedTimes && l.spins():
-				p.errorf(t.at.near("loop", "times"), "all %d runs would happen at once; the limit for such a loop is %d", t.Times, maxUnaidedTimes)
+				p.refusef(t.at.near("loop", "times"), "all %d runs would happen at once; the limit for such a loop is %d", t.Times, maxUnaidedTimes)
 			}
 		}
 	}
 
 	alone, rings := (&weighing{}).sustained(loopers)
 	for _, l := range alone {
-		p.errorf(l.at.near("loop"), "the task could loop forever with no input, on time alone; "+
+		p.refusef(l.at.near("loop"), "the task could loop forever with no input, on time alone; "+
 			"give loop a `times`, or the quest a reset or a window that ends")
 	}
 	for _, ring := range rings {
-		p.errorf(ring[0].at.near("loop"), "emitted events could keep %s running forever with no input; give loop a `times`",
+		p.refusef(ring[0].at.near("loop"), "emitted events could keep %s running forever with no input; give loop a `times`",
 			join(ring, ", ", func(l *looper) string { return fmt.Sprintf("task %d/%d", l.quest.ID, l.ID) }))
 	}
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"iter"
+	"math"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -27,6 +28,9 @@ type parser struct {
 	quests []*quest
 	byID   map[uint32]*quest
 
+	// stored is set for a catalog that was published once. Only what cannot be understood is an error then.
+	stored bool
+
 	errors, warnings problems
 	compared         int
 }
@@ -48,7 +52,23 @@ func newParser() *parser {
 	}
 }
 
+// errorf reports what has no meaning. To forbid what an earlier release ran, use refusef or limit.
 func (p *parser) errorf(v *value, format string, args ...any) { p.errors.addf(v, format, args...) }
+
+// refusef reports what has a meaning, and has been read, but may not be published.
+func (p *parser) refusef(v *value, format string, args ...any) {
+	if !p.stored {
+		p.errorf(v, format, args...)
+	}
+}
+
+// limit lifts a bound for a stored catalog, which met the bounds of its day.
+func (p *parser) limit(most int) int {
+	if p.stored {
+		return math.MaxInt
+	}
+	return most
+}
 
 func (p *parser) warnf(v *value, format string, args ...any) { p.warnings.addf(v, format, args...) }
 

@@ -125,7 +125,7 @@ func (p *parser) checkModel(q *quest) {
 					models = append(models, model.Name)
 				}
 			}
-			p.errorf(v, "%s needs `model: %s`; this quest's model is %s", f.name, oneOf(models), q.Model.Name)
+			p.refusef(v, "%s needs `model: %s`; this quest's model is %s", f.name, oneOf(models), q.Model.Name)
 		}
 	}
 	dealt := len(q.Tasks)
@@ -136,12 +136,12 @@ func (p *parser) checkModel(q *quest) {
 	case q.at.get("pick") == nil:
 		p.errorf(q.at, "pick is missing; a %s must say how many tasks a player is dealt", q.Model.Name)
 	case q.Pick > dealt:
-		p.errorf(q.at.near("pick"), "pick is %d, but the quest has only %d tasks", q.Pick, dealt)
+		p.refusef(q.at.near("pick"), "pick is %d, but the quest has only %d tasks", q.Pick, dealt)
 	case q.Pick > 0:
 		dealt = q.Pick
 	}
 	if q.Need > dealt {
-		p.errorf(q.at.near("need"), "need is %d, but a player has only %d tasks", q.Need, dealt)
+		p.refusef(q.at.near("need"), "need is %d, but a player has only %d tasks", q.Need, dealt)
 	}
 	for _, t := range q.tasks {
 		if q.Model.Shared && !t.broken {
@@ -159,10 +159,10 @@ func (p *parser) checkShared(t *task) {
 	case !when.Kind.Sums:
 		p.errorf(t.when(def.Complete), "a %s task must complete on a lone %s condition", model, p.summingKinds())
 	case when.ResetOn != nil:
-		p.errorf(t.when(def.Complete).near("reset_on"), "a %s task cannot take reset_on: its counter is shared", model)
+		p.refusef(t.when(def.Complete).near("reset_on"), "a %s task cannot take reset_on: its counter is shared", model)
 	}
 	if t.Rules[def.Loop] != nil {
-		p.errorf(t.at.near("loop"), "a %s task cannot loop: it is claimable once a period", model)
+		p.refusef(t.at.near("loop"), "a %s task cannot loop: it is claimable once a period", model)
 	}
 }
 
@@ -189,7 +189,7 @@ var windowForm = checked(object(def.Window{}, table[def.Window]{
 	}
 	for _, name := range foreign {
 		if at := v.get(name); at != nil {
-			p.errorf(at, "%s %s", name, why)
+			p.refusef(at, "%s %s", name, why)
 		}
 	}
 	if w.ClaimUntil.Time.IsZero() {
@@ -212,11 +212,11 @@ func (p *parser) checkWindow(q *quest) {
 	from, until := q.Calendar.At(q.Window.From, math.MinInt64), q.Calendar.At(q.Window.Until, def.Never)
 	switch claimUntil := q.Calendar.At(q.Window.ClaimUntil, def.Never); {
 	case until <= from:
-		p.errorf(at.near("until"), "until must be after from")
+		p.refusef(at.near("until"), "until must be after from")
 	case claimUntil < until && until != def.Never:
-		p.errorf(at.near("claim_until"), "claim_until must not be before until")
+		p.refusef(at.near("claim_until"), "claim_until must not be before until")
 	case claimUntil <= from:
-		p.errorf(at.near("claim_until"), "claim_until must be after from")
+		p.refusef(at.near("claim_until"), "claim_until must be after from")
 	}
 }
 

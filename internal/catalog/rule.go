@@ -107,7 +107,7 @@ var whenForm = checked(form[*def.Cond]{refSchema(conditionDef), (*parser).condit
 	parts := -1
 	c.Walk(func(*def.Cond) { parts++ })
 	if parts > maxParts {
-		p.errorf(v, "the condition has %d parts; the limit is %d", parts, maxParts)
+		p.refusef(v, "the condition has %d parts; the limit is %d", parts, maxParts)
 	}
 })
 
@@ -175,7 +175,7 @@ func (p *parser) condition(v *value) *def.Cond {
 	c, before := newCond(kind), p.errors.count
 	cached(&kindTables.conds, kind.Name, func() table[def.Cond] { return condTable(kind) }).read(p, v, c)
 	if kind.Drive == def.ByValue && p.errors.count == before && v.get("at_least") == nil && v.get("at_most") == nil {
-		p.errorf(v, "%s needs at_least, at_most or both", kind.Name)
+		p.refusef(v, "%s needs at_least, at_most or both", kind.Name)
 	}
 	if p.errors.count == before {
 		p.lintCondition(v, c)

@@ -26,6 +26,8 @@ func (p *parser) text(v *value) (string, bool) {
 
 func (p *parser) checkName(at *value, name string) bool {
 	switch {
+	case p.stored:
+		return true
 	case name == "":
 		p.errorf(at, "a name must not be empty")
 	case len(name) > maxNameBytes:
@@ -51,7 +53,7 @@ var nameForm = form[string]{schema{Type: textTypes, MinLength: 1, MaxLength: max
 var textForm = form[string]{schema{Type: textTypes, MaxLength: maxTextBytes}, func(p *parser, v *value) string {
 	text, _ := p.text(v)
 	if len(text) > maxTextBytes {
-		p.errorf(v, "the text has %d bytes; the limit is %d", len(text), maxTextBytes)
+		p.refusef(v, "the text has %d bytes; the limit is %d", len(text), maxTextBytes)
 	}
 	return text
 }}
@@ -116,6 +118,8 @@ func whole[N int | int64 | uint32](lowest, highest N) form[N] {
 			p.errorf(v, roundedMessage, v.describe())
 		case errors.Is(err, strconv.ErrSyntax):
 			p.errorf(v, "must be a whole number, not %s", v.describe())
+		case p.stored && err == nil && int64(N(n)) == n:
+			return N(n)
 		case n < low || err != nil && n < 0:
 			p.errorf(v, "must be at least %d, not %s", low, v.describe())
 		case n > high || err != nil:
@@ -146,8 +150,8 @@ func word(words ...string) form[int] {
 
 // freeForm keeps any value as JSON.
 var freeForm = form[json.RawMessage]{read: func(p *parser, v *value) json.RawMessage {
-	if v.bytes <= maxFreeBytes {
-		if text := v.appendJSON(nil); len(text) <= maxFreeBytes {
+	if int(v.bytes) <= p.limit(maxFreeBytes) {
+		if text := v.appendJSON(nil); len(text) <= p.limit(maxFreeBytes) {
 			p.checkKeys(v)
 			return text
 		}

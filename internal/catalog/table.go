@@ -127,7 +127,7 @@ func listOf[V any](item form[V], fewest, most int) form[[]V] {
 			p.errorf(v, "must have %d items, not %d", most, n)
 		case n < fewest:
 			p.errorf(v, "must not be empty")
-		case n > most:
+		case n > p.limit(most):
 			p.errorf(v, "has %d items; the limit is %d", n, most)
 		default:
 			for i := range n {

@@ -71,7 +71,7 @@ var optionsForm = checked(listOf(object(def.Option{}, table[def.Option]{
 }), 0, maxOptions), func(p *parser, v *value, options []*def.Option) {
 	for i, option := range options {
 		if slices.ContainsFunc(options[:i], func(o *def.Option) bool { return o.Name == option.Name }) {
-			p.errorf(v.child(i).near("name"), "duplicate option name %q", option.Name)
+			p.refusef(v.child(i).near("name"), "duplicate option name %q", option.Name)
 		}
 	}
 })

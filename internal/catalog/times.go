@@ -34,7 +34,7 @@ var durationForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: du
 		total += time.Duration(n) * unit
 	}
 	if total == 0 {
-		p.errorf(v, "must be at least 1s")
+		p.refusef(v, "must be at least 1s")
 	}
 	return total
 }}

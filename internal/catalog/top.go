@@ -72,7 +72,7 @@ func (p *parser) readTop(roots []*value) *node {
 	documents := make([]document, len(roots))
 	for i, root := range roots {
 		if root.kind == mapNode && len(root.members) == 0 {
-			p.errorf(root, "the catalog is empty; one with no quests says `quests: []`")
+			p.refusef(root, "the catalog is empty; one with no quests says `quests: []`")
 		}
 		topFields.read(p, root, &documents[i])
 	}
@@ -86,7 +86,7 @@ func (p *parser) readTop(roots []*value) *node {
 		if d.quests == nil {
 			continue
 		}
-		if len(p.quests)+len(d.quests.members) > maxQuests {
+		if len(p.quests)+len(d.quests.members) > p.limit(maxQuests) {
 			p.errorf(d.quests, "the catalog has more than the limit of %d quests", maxQuests)
 			break
 		}
@@ -138,7 +138,7 @@ func (p *parser) section(v *value, room int, declare func(*value) bool) (added [
 		if p.checkName(entry, entry.key) && declare(entry) {
 			added = append(added, entry.member)
 		}
-		if len(added) > room {
+		if len(added) > p.limit(room) {
 			p.errorf(entry, "the catalog passes the limit of %d attributes or %d boxes", maxAttrs, maxBoxes)
 			break
 		}
@@ -170,7 +170,7 @@ func (p *parser) declareAttr(v *value) bool {
 	if attr.Key != nil && p.errors.count == before {
 		if p.keys[*attr.Key] = cmp.Or(p.keys[*attr.Key], attr.Name); p.keys[*attr.Key] != attr.Name {
 			other := p.attrs[p.keys[*attr.Key]]
-			p.errorf(v.near("key"), "duplicate key %v; attribute %q has it, at %s", *attr.Key, other.def.Name, other.at.place())
+			p.refusef(v.near("key"), "duplicate key %v; attribute %q has it, at %s", *attr.Key, other.def.Name, other.at.place())
 		}
 	}
 	p.catalog.Attrs = append(p.catalog.Attrs, attr)

@@ -50,7 +50,7 @@ var rangeForm = checked(object(def.Test{}, table[def.Test]{
 }), func(p *parser, v *value, t *def.Test) {
 	switch {
 	case !t.AtLeast.IsNumber() && !t.AtMost.IsNumber():
-		p.errorf(v, "a range needs at_least, at_most or both")
+		p.refusef(v, "a range needs at_least, at_most or both")
 	case t.AtLeast.IsNumber() && t.AtMost.IsNumber() && t.AtLeast.Compare(t.AtMost) > 0:
 		p.warnf(v, "at_least is above at_most, so this never matches")
 	}
@@ -64,7 +64,7 @@ func whereForm(ofEvent bool) form[def.Where] {
 		if !p.expect(v, mapNode) {
 			return nil
 		}
-		if len(v.members) > event.MaxTags {
+		if len(v.members) > p.limit(event.MaxTags) {
 			p.errorf(v, "tests %d names; the limit is %d", len(v.members), event.MaxTags)
 			return nil
 		}

@@ -198,7 +198,7 @@ func (r *Registry) load(ctx context.Context, rec record) (*def.Catalog, Source, 
 	if err != nil {
 		return nil, Source{}, err
 	}
-	parsed, err := catalog.Parse(files)
+	parsed, err := catalog.Load(files)
 	if err != nil {
 		// Not wrapped: the caller sent no catalog, so this must not pass for a refusal of one.
 		return nil, Source{}, fault.New(fault.Unavailable, "this release cannot read catalog version %d: %v", rec.Version, err)
