@@ -173,7 +173,7 @@ func (w *worker) evaluate(jobs []*job) {
 
 // lock takes the locks of the players who changed, and reports whether any of them has moved since the load.
 func (w *worker) lock(jobs []*job) (moved bool) {
-	wants := func(j *job) bool { return !j.over && j.writes && j.write.Fence == store.Locked && !j.locked }
+	wants := func(j *job) bool { return !j.over && j.writes && j.write.Fence.NeedsLock() && !j.locked }
 	w.locks = w.locks[:0]
 	for _, j := range jobs {
 		if wants(j) {

@@ -58,6 +58,20 @@ func TestAQueryOfAFreshPlayerStoresNothing(t *testing.T) {
 	})
 }
 
+// A Lock that was resent can arrive late, and give the token a lock that it had lost.
+func TestALockThatCameBackDoesNotLetAStaleCommitThrough(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s store.Store) {
+		a, b := newRig(t, s, hunt, engine.Options{}), newRig(t, s, hunt, engine.Options{})
+		a.store.onCommit.Store(new(func(writes []*store.Write, commit func()) {
+			b.mustPush(wolf, applied) // once a's lock has expired
+			s.Lock(t.Context(), *a.store.token.Load(), []*store.Lock{{Player: "p", Partition: writes[0].Partition}})
+			commit()
+		}))
+		a.mustPush(wolf, applied)
+		a.wantProgress("p", 2)
+	})
+}
+
 func TestAWriterWhoWasOvertakenRunsAgain(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		a, b := newRig(t, s, hunt, engine.Options{}), newRig(t, s, hunt, engine.Options{})

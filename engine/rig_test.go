@@ -24,6 +24,7 @@ type meddler struct {
 	onLoad   atomic.Pointer[func(reads []*store.Read)]             // after the real load
 	onLock   atomic.Pointer[func()]                                // before the real lock
 	onCommit atomic.Pointer[func(w []*store.Write, commit func())] // in place of the real commit
+	token    atomic.Pointer[string]                                // of the last commit
 	calls    atomic.Int64
 }
 
@@ -45,6 +46,7 @@ func (m *meddler) Lock(ctx context.Context, token string, locks []*store.Lock) {
 
 func (m *meddler) Commit(_ context.Context, token string, nowMs int64, writes []*store.Write) {
 	m.calls.Add(1)
+	m.token.Store(&token)
 	commit := func() { m.Store.Commit(context.Background(), token, nowMs, writes) }
 	if hook := m.onCommit.Swap(nil); hook != nil {
 		(*hook)(writes, commit)

@@ -30,7 +30,7 @@ func (w *worker) fence(j *job) store.Fence {
 	if w.modes.cas == switches.On && !j.locked && j.State.tries < casTries {
 		return store.Unchanged
 	}
-	return store.Locked
+	return store.LockedUnchanged
 }
 
 // shadowCAS counts the commits that a compare-and-set would have lost.

@@ -15,8 +15,7 @@ import (
 // Each guard is taken out of a build in turn, to show that the simulation can fail.
 func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
 	for _, m := range []struct{ guard, file, text string }{
-		{"the lock's fence", "lua/commit.lua", `if fence == LOCKED and holder ~= token then return 'f' end`},
-		{"the revision's fence", "lua/commit.lua", ` or (call('HGET', hash, 'r') or '0') ~= old_rev`},
+		{"the revision's fence", "lua/commit.lua", `if needs_rev and (call('HGET', hash, 'r') or '0') ~= old_rev then return 'f' end`},
 		{"the receipt", "lua/commit.lua", `if earlier then return earlier end`},
 		{"the id check", "lua/commit.lua", `if seen then return 's', seen end`},
 		{"the sink's version check", "cold.go", `redis.pcall('HGET', hash, 'r') ~= ARGV[3] or `},

@@ -52,7 +52,7 @@ func (s *Store) commitParts(ctx context.Context, token string, nowMs int64, part
 	for _, p := range parts {
 		for _, w := range p.writes {
 			p.lockOK = append(p.lockOK, w.Fence == store.Unfenced ||
-				w.Fence == store.Locked && s.locks.pinOwn(w.Player, token) ||
+				w.Fence.NeedsLock() && s.locks.pinOwn(w.Player, token) ||
 				w.Fence == store.Unchanged && s.locks.pinFree(w.Player, token))
 		}
 	}
@@ -107,7 +107,7 @@ func (c *partCommit) run(p *part) {
 
 // try checks all that can refuse a write, and then applies it.
 func (c *partCommit) try(w *store.Write) store.Result {
-	if w.Fence == store.Unchanged && revision(c.session, c.partition, w.Player) != w.OldRev {
+	if w.Fence.NeedsRev() && revision(c.session, c.partition, w.Player) != w.OldRev {
 		return store.Fenced
 	}
 	addedIDs, result := c.checkIDs(w)

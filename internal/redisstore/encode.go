@@ -160,14 +160,14 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 }
 
 func (c *commitCall) addFields(w *store.Write) (sets, deletes int) {
-	if w.Fence == store.Unchanged || w.Rev != 0 || creates(w) {
+	if w.Fence.NeedsRev() || w.Rev != 0 || creates(w) {
 		c.keys = append(c.keys, c.join(c.names.playerStem, w.Player))
 	}
 	if c.paired && creates(w) {
 		m := markOf(w.Player, c.partitions)
 		c.keys, c.values = append(c.keys, c.names.vacant(w.Player)), append(c.values, m.page, m.bits)
 	}
-	if w.Fence == store.Unchanged {
+	if w.Fence.NeedsRev() {
 		c.values = append(c.values, &w.OldRev)
 	}
 	if w.Rev == 0 {

@@ -80,7 +80,16 @@ const (
 	Unchanged
 	// Unfenced needs nothing, and may only note IDs.
 	Unfenced
+	// LockedUnchanged needs the lock and OldRev. The token alone is not enough for what was worked out from a read:
+	// a Lock that was resent can arrive after the lock has expired and another writer has come and gone.
+	LockedUnchanged
 )
+
+// NeedsLock reports whether the write must find the player's lock under the commit's token.
+func (f Fence) NeedsLock() bool { return f == Locked || f == LockedUnchanged }
+
+// NeedsRev reports whether the write must find the revision to be OldRev still.
+func (f Fence) NeedsRev() bool { return f == Unchanged || f == LockedUnchanged }
 
 // Result is how a write ended. With any but Committed and Unknown, nothing of it was written.
 type Result uint8

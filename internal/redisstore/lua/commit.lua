@@ -158,16 +158,17 @@ local touched, armed, disarmed = {}, {}, {}
 ---@return string? letter of a refusal
 ---@return string? detail
 local function commit_write(holder)
-  local LOCKED, UNCHANGED, ARM, DISARM = 0, 1, 1, 2
+  local LOCKED, UNCHANGED, LOCKED_UNCHANGED, ARM, DISARM = 0, 1, 3, 1, 2
 
   -- Nothing fails before the next write has been found. A name that ends in _at is a place in the plan, KEYS or ARGV.
   local fence, creates, grows, is_active, wake, line_count, erases, sets, deletes, ids, answers, grants, max_pending, targets_at =
     decode('<BBBBBBI4I4I4I4I4I4I4', plan, next_plan)
   local k, a = next_key, next_value
   local hash, vacant_key, mark_at, old_rev, ids_key, ledger, ids_at, answer_keys_at, grants_key, grants_at, player, active_ms, wake_ms
-  if fence == UNCHANGED or sets + creates > 0 then hash, k = KEYS[k], k + 1 end
+  local needs_rev = fence == UNCHANGED or fence == LOCKED_UNCHANGED
+  if needs_rev or sets + creates > 0 then hash, k = KEYS[k], k + 1 end
   if creates > 0 and partition.paired then vacant_key, k, mark_at, a = KEYS[k], k + 1, a, a + 2 end
-  if fence == UNCHANGED then old_rev, a = ARGV[a], a + 1 end
+  if needs_rev then old_rev, a = ARGV[a], a + 1 end
   local sets_at, deletes_at = a, a + 2 * sets
   a = deletes_at + deletes
   if ids + answers > 0 then -- their entries in one value, then (span, body) for each answer
@@ -182,8 +183,9 @@ local function commit_write(holder)
   next_plan, next_key, next_value = targets_at + line_count, k + erases, a + line_count
 
   -- The checks read every key that the write adds to, so that one of the wrong type fails it here.
-  if fence == LOCKED and holder ~= token then return 'f' end
-  if fence == UNCHANGED and (holder or (call('HGET', hash, 'r') or '0') ~= old_rev) then return 'f' end
+  if (fence == LOCKED or fence == LOCKED_UNCHANGED) and holder ~= token then return 'f' end
+  if fence == UNCHANGED and holder then return 'f' end
+  if needs_rev and (call('HGET', hash, 'r') or '0') ~= old_rev then return 'f' end
   if creates > 0 and may_be_sunk(hash, vacant_key, mark_at) then return 'f' end
   local entries, held = ARGV[ids_at], 0
   if ids_key then
