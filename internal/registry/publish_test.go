@@ -284,12 +284,12 @@ func TestRefreshDoesNotTrustAnEarlierRead(t *testing.T) {
 	}
 }
 
-func TestChangesAndReconcile(t *testing.T) {
+func TestChangesAndWhetherPlayersAreWalked(t *testing.T) {
 	const before = "id: 1, reset: day, tasks: [{id: 1, complete: {when: {count: wolf, at_least: 3}}, claim: {do: [{grant: pelt, amount: 1}]}}, " +
 		"{id: 2, complete: {when: {after: 1h}}}]"
 	for _, c := range []struct {
 		old, edit, says string
-		reconcile       bool
+		rearm           bool
 	}{
 		{"at_least: 3", "at_least: 5", "task 1/1: complete target changed (count wolf at least 3 → count wolf at least 5); progress is kept", false},
 		{"count: wolf", "gain: wolf", "its count starts at 0", true},
@@ -314,8 +314,8 @@ func TestChangesAndReconcile(t *testing.T) {
 		if !slices.ContainsFunc(report.Changes, func(line string) bool { return strings.Contains(line, c.says) }) {
 			t.Errorf("%s: no change says %q: %q", c.edit, c.says, report.Changes)
 		}
-		if got := r.Live().Catalog().Rearm == 2; got != c.reconcile {
-			t.Errorf("%s: reconcile is %t", c.edit, got)
+		if got := r.Live().Catalog().Rearm == 2; got != c.rearm {
+			t.Errorf("%s: rearm is %t", c.edit, got)
 		}
 	}
 }
