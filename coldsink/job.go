@@ -12,6 +12,7 @@ import (
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/span"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/switches"
@@ -49,7 +50,11 @@ func (t *Tier) Run(ctx context.Context) {
 func (t *Tier) repeat(ctx context.Context, what string, poll time.Duration, round func(context.Context) (more bool, err error)) {
 	complain := rate.Sometimes{Interval: time.Minute}
 	for ctx.Err() == nil {
-		more, err := round(ctx)
+		var more bool
+		err := rescue.Try(what, func() (err error) {
+			more, err = round(ctx)
+			return err
+		})
 		if err != nil && ctx.Err() == nil {
 			complain.Do(func() {
 				t.opts.Log.Warn("the cold tier's work failed and will be tried again", "work", what, "cause", err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -114,7 +115,10 @@ func (t *Tier) serveThaws() {
 			return
 		}
 		q.mu.Unlock()
-		_, errs := t.thaw(context.Background(), batch)
+		var errs []error
+		if err := rescue.Run("thawing", func() { _, errs = t.thaw(context.Background(), batch) }); err != nil {
+			errs = slices.Repeat([]error{err}, len(batch))
+		}
 		for i, request := range batch {
 			request.done <- errs[i]
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/rescue"
 )
 
 // maxAcks bounds one acknowledgement at what a player can have pending by default.
@@ -49,8 +50,12 @@ func (e *Engine) doAside(req *call.Request, done func(call.Answer)) *fault.Error
 		defer func() { <-e.aside }()
 		ctx, cancel := context.WithTimeout(context.Background(), timeout)
 		defer cancel()
-		body, err := do(ctx, req)
-		done(call.Answer{Body: body, Err: fault.From(err)})
+		var body []byte
+		err := rescue.Try(string(req.Op), func() (err error) {
+			body, err = do(ctx, req)
+			return err
+		})
+		_ = rescue.Run("an answer", func() { done(call.Answer{Body: body, Err: fault.From(err)}) })
 	}()
 	return nil
 }

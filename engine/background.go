@@ -11,6 +11,7 @@ import (
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 )
 
 const (
@@ -38,7 +39,7 @@ func (e *Engine) Run(ctx context.Context) {
 	running.Go(func() {
 		e.repeat(ctx, "re-arming", rearmPoll, nil, func() (bool, error) { return e.rearm(ctx, limiter) })
 	})
-	running.Go(func() { e.followTraces(ctx) })
+	running.Go(func() { rescue.Keep(ctx, "traces", e.followTraces) })
 	running.Wait()
 }
 
@@ -71,7 +72,11 @@ func (e *Engine) CatchUp(ctx context.Context) error {
 func (e *Engine) repeat(ctx context.Context, what string, idle time.Duration, wake <-chan struct{}, round func() (bool, error)) {
 	complain := rate.Sometimes{Interval: time.Minute}
 	for {
-		worked, err := round()
+		var worked bool
+		err := rescue.Try(what, func() (err error) {
+			worked, err = round()
+			return err
+		})
 		if err != nil && ctx.Err() == nil {
 			complain.Do(func() { e.opts.Log.Warn("background work failed and will be tried again", "work", what, "cause", err) })
 		}

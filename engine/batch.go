@@ -28,6 +28,7 @@ type worker struct {
 	live       *index.Index // for this batch
 	modes      modes
 	token      string
+	committing bool // the batch's writes have gone to the store
 	cache      recordCache
 	machine    hfsm.Machine
 	player     record.Player
@@ -56,8 +57,8 @@ func newWorker(e *Engine, lane int) *worker {
 	}
 }
 
-// serve takes a batch through the five steps of the protocol.
-func (w *worker) serve(turns []*turn) {
+// serveBatch takes a batch through the five steps of the protocol.
+func (w *worker) serveBatch(jobs []*job) {
 	start := w.uptime()
 	w.live, w.modes = w.opts.Catalogs.Live(), w.readModes()
 	w.tokens++
@@ -65,7 +66,7 @@ func (w *worker) serve(turns []*turn) {
 	clear(w.sums)
 	w.summedMs = w.teams.summedMs.Load() // before any sum is read, so that it holds for them all
 
-	jobs := w.admit(turns, start)
+	w.admit(jobs, start)
 	w.plan(jobs)
 	w.evaluate(jobs) // load, rule
 	w.learnChangeRate(jobs)
@@ -76,14 +77,20 @@ func (w *worker) serve(turns []*turn) {
 	w.probes.batch.Observe(w.uptime() - start)
 }
 
-func (w *worker) admit(turns []*turn, now time.Duration) []*job {
+func (w *worker) jobsFor(turns []*turn) []*job {
 	for len(w.jobs) < len(turns) {
 		w.jobs = append(w.jobs, new(job))
 	}
-	jobs, oldest := w.jobs[:len(turns)], now
 	for i, t := range turns {
-		j := jobs[i]
-		j.reset(t, w.partition(t.Player))
+		w.jobs[i].reset(t, w.partition(t.Player))
+	}
+	return w.jobs[:len(turns)]
+}
+
+func (w *worker) admit(jobs []*job, now time.Duration) {
+	oldest := now
+	for _, j := range jobs {
+		t := j.turn
 		switch failed := t.State.failed; {
 		case t.State.doubt != nil:
 			w.resolve(j)
@@ -97,7 +104,6 @@ func (w *worker) admit(turns []*turn, now time.Duration) []*job {
 		}
 	}
 	w.probes.queue.Observe(now - oldest)
-	return jobs
 }
 
 // roundTrip makes one call to the store, and returns how to report an item's error.
@@ -160,7 +166,7 @@ func (w *worker) evaluate(jobs []*job) {
 			}
 			j.loaded = true
 			read := w.lendProfile(j)
-			missing := w.timedRun(j)
+			missing := w.guardedRun(j)
 			if j.read.Fields = read; len(missing) > 0 || unloaded(j) {
 				again, sums = append(again, j), append(sums, missing...)
 			}

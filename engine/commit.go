@@ -7,6 +7,7 @@ import (
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -28,6 +29,7 @@ func (w *worker) commit(jobs []*job) {
 		return
 	}
 	nowMs = min(nowMs, w.nowMs())
+	w.committing = true
 	failed := w.roundTrip(w.probes.commit.Observe, func(ctx context.Context) { w.opts.Store.Commit(ctx, w.token, nowMs, w.writes) })
 	for _, j := range jobs {
 		switch result := j.write.Result; {
@@ -58,10 +60,16 @@ func (w *worker) committed(j *job) {
 		default:
 		}
 	}
-	w.toCache(j)
-	w.tally(j)
-	if j.change != nil {
-		w.opts.Observer.Changed(*j.change)
+	// The commit stands whatever happens here, and must be told as such.
+	err := rescue.RunFor("after a commit", j.Player, func() {
+		w.toCache(j)
+		w.tally(j)
+		if j.change != nil {
+			w.opts.Observer.Changed(*j.change)
+		}
+	})
+	if err != nil {
+		w.dropScratch()
 	}
 	w.finish(j)
 }
@@ -142,7 +150,11 @@ func (w *worker) resolve(j *job) {
 		j.Wait = func() {
 			ctx, cancel := storeContext()
 			defer cancel()
-			results, err := w.opts.Store.Resolve(ctx, d.token, partition)
+			var results []store.Result
+			err := rescue.Try("a lost reply", func() (err error) {
+				results, err = w.opts.Store.Resolve(ctx, d.token, partition)
+				return err
+			})
 			d.resolved, d.committed = err == nil, d.place < len(results) && results[d.place] == store.Committed
 			state.failed = fault.From(err)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/switches"
 	"github.com/questd/questd/lanes"
@@ -209,9 +210,14 @@ func (e *Engine) enqueue(req *call.Request, done func(call.Answer), timer bool) 
 // tell reports an input's result, and is the last use of it.
 func (e *Engine) tell(in *input) {
 	defer in.free()
+	// A panic here has been reported, and there is nobody else to tell.
 	if in.trace != nil {
-		e.traceTold(in)
+		_ = rescue.Run("a trace", func() { e.traceTold(in) })
 	}
+	_ = rescue.Run("an answer", func() { e.answer(in) })
+}
+
+func (e *Engine) answer(in *input) {
 	if in.request != nil {
 		in.done(in.answer)
 		return

@@ -9,6 +9,7 @@ import (
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/effect"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/lanes"
 )
@@ -31,6 +32,7 @@ type turnState struct {
 	tries   int
 	whole   bool // reading some fields was not enough
 	singly  bool // a limit refused the inputs together, so each is tried alone
+	alone   bool // a batch that held it has panicked, so it gets batches of its own
 	facts   effect.Facts
 	doubt   *doubt
 	profile heldProfile
@@ -161,6 +163,6 @@ func (w *worker) park(j *job, slow func(state *turnState) error) {
 			yield(player)
 			defer yield(player)
 		}
-		state.failed = fault.From(slow(state))
+		state.failed = fault.From(rescue.Try("a parked player", func() error { return slow(state) }))
 	}
 }

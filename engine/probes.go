@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/rescue"
 )
 
 type probes struct {
@@ -20,6 +21,7 @@ type probes struct {
 }
 
 func newProbes(m *capture.Metrics) probes {
+	m.Collect(rescue.Panics)
 	events := m.Counters("events_total", "Events by how they ended.", "outcome").WithLabelValues
 	retries := m.Counters("retries_total", "Players run again, by cause.", "cause").WithLabelValues
 	return probes{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/switches"
 )
 
@@ -112,7 +113,8 @@ func (e *Engine) fetchValues(ctx context.Context, player string, wanted []effect
 		calls.Go(func() {
 			var values map[string]int64
 			if e.opts.Sources != nil {
-				values = e.opts.Sources.Values(ctx, player, attrs)
+				// After a panic the values are absent, as when the service is down.
+				_ = rescue.RunFor("remote values", player, func() { values = e.opts.Sources.Values(ctx, player, attrs) })
 			}
 			mu.Lock()
 			defer mu.Unlock()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/questd/questd/internal/effect"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -116,7 +117,9 @@ func (e *Engine) carry(ctx context.Context, partitions []int) (carried, more boo
 			n++
 		}
 		page := rest[:n]
-		carrying.Go(func() error { return e.carryPartition(ctx, page) })
+		carrying.Go(func() error {
+			return rescue.Try("team contributions", func() error { return e.carryPartition(ctx, page) })
+		})
 		more = more || n == sharesPerRound
 		rest = rest[n:]
 	}

@@ -22,7 +22,9 @@ func (c *serveCommand) Run(ctx context.Context, file *settings) error {
 // serve runs a node until a signal comes. beside runs with it, and must end with its context.
 func (c *serveCommand) serve(ctx context.Context, file *settings, beside func(context.Context, *node.Node)) error {
 	c.Sources, c.Version = file.sources, version()
-	server, err := node.Start(ctx, c.Config, c.logger())
+	log := c.logger()
+	slog.SetDefault(log) // where panics are reported
+	server, err := node.Start(ctx, c.Config, log)
 	if err != nil {
 		return err
 	}

@@ -122,6 +122,13 @@ groups:
           summary: "A player's record cannot be decoded."
           runbook: docs/operations.md#questdrecordsdamaged
 
+      - alert: QuestdPanicked
+        expr: sum by (job) (increase(questd_panics_total[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A fault in questd's own code has failed a player or a job."
+          runbook: docs/operations.md#questdpanicked
+
       - alert: QuestdShadowDiffers
         expr: sum by (job, switch) (increase(questd_shadow_comparisons_total{result="different",switch!~"compare_and_set|empty_marker|value_cache"}[10m])) > 0
         labels: {severity: warning}

@@ -124,6 +124,15 @@ tests:
         exp_samples: [{labels: '{alertname="QuestdEventsDropped",job="questd-bad"}', value: 1}]
 
   - input_series:
+      - {series: 'questd_panics_total{job="questd-bad"}', values: 0+1x70}
+      - {series: 'questd_panics_total{job="questd-ok"}', values: 5x70}
+    interval: 1m
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1h
+        exp_samples: [{labels: '{alertname="QuestdPanicked",job="questd-bad"}', value: 1}]
+
+  - input_series:
       - {series: 'questd_undecodable_total{job="questd-bad"}', values: 0+1x70}
       - {series: 'questd_undecodable_total{job="questd-ok"}', values: 5x70}
     interval: 1m

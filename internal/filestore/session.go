@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"github.com/questd/questd/internal/rescue"
 )
 
 const (
@@ -27,7 +29,9 @@ func (c *session) fail(err error) {
 
 func (c *session) transact(begin string, body func(*session)) error {
 	c.exec(begin)
-	body(c)
+	if err := rescue.Run("the embedded store", func() { body(c) }); err != nil {
+		c.err = err
+	}
 	c.exec("COMMIT")
 	err := c.err
 	if err != nil {

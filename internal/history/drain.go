@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/questd/questd/internal/historyline"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -83,7 +84,7 @@ func (h *History) round(ctx context.Context) (found, more bool, err error) {
 	var workers sync.WaitGroup
 	for i, share := range shares {
 		if len(share) > 0 {
-			workers.Go(func() { errs[i] = h.work(ctx, share) })
+			workers.Go(func() { errs[i] = rescue.Try("history", func() error { return h.work(ctx, share) }) })
 		}
 	}
 	workers.Wait()

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/spool"
 	"github.com/questd/questd/internal/store"
 )
@@ -179,7 +180,7 @@ func (h *History) Run(ctx context.Context) {
 	}
 	var running sync.WaitGroup
 	for _, job := range jobs {
-		running.Go(func() { job(ctx) })
+		running.Go(func() { rescue.Keep(ctx, "history", job) })
 	}
 	running.Wait()
 }

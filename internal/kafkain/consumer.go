@@ -19,6 +19,7 @@ import (
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/kafkaconn"
+	"github.com/questd/questd/internal/rescue"
 )
 
 const (
@@ -131,7 +132,7 @@ func (c *Consumer) Run(ctx context.Context) {
 		return
 	}
 	var watcher sync.WaitGroup
-	watcher.Go(c.watch)
+	watcher.Go(func() { rescue.Keep(c.life, "watching Kafka", func(context.Context) { c.watch() }) })
 	for c.life.Err() == nil {
 		c.deal(c.client.PollFetches(c.life))
 		c.client.AllowRebalance()

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/questd/questd/internal/rescue"
 )
 
 const (
@@ -99,7 +101,12 @@ func (p *partition) work() {
 			}
 			continue
 		}
-		if newBatch(p, records).run() {
+		var done bool
+		if rescue.Run("reading Kafka", func() { done = newBatch(p, records).run() }) != nil {
+			p.stall(true) // skipping the records would lose them
+			sleep(p.leaving, time.Second)
+		}
+		if done {
 			p.drop(len(records))
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/questd/questd/internal/httpapi"
 	"github.com/questd/questd/internal/notices"
 	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/sources"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/switches"
@@ -91,7 +92,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 	jobs, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	n.stopJobs = stopJobs
 	for _, job := range n.jobs {
-		n.running.Go(func() { job(jobs) })
+		n.running.Go(func() { rescue.Keep(jobs, "a background job", job) })
 	}
 	log.Info("ready", "http", n.HTTPAddr(), "tcp", n.TCPAddr(), "catalog", n.registry.Live().Catalog().Version)
 	return n, nil

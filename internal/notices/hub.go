@@ -13,6 +13,7 @@ import (
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 )
 
 // DefaultSpan is how long a player's changes are gathered into one notice.
@@ -71,15 +72,16 @@ func New(opts Options) (*Hub, error) {
 
 // Run sends notices until ctx ends. Those that still wait are dropped.
 func (h *Hub) Run(ctx context.Context, service call.Service) {
+	merge := func(m *merger) { rescue.Keep(ctx, "notices", func(ctx context.Context) { m.run(ctx, service) }) }
 	var running sync.WaitGroup
 	if h.toURL != nil {
-		running.Go(func() { h.toURL.run(ctx, service) })
+		running.Go(func() { merge(h.toURL) })
 		running.Go(func() { h.poster.run(ctx) })
 	}
 	if h.relay != nil {
 		running.Go(func() { h.relay.run(ctx) })
 	}
-	h.toStreams.run(ctx, service)
+	merge(h.toStreams)
 	running.Wait()
 }
 

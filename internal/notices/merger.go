@@ -8,6 +8,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/webhook"
 )
 
@@ -119,12 +120,16 @@ func (m *merger) run(ctx context.Context, service call.Service) {
 		places <- struct{}{}
 		change := m.begin(player)
 		running.Go(func() {
-			notice, whole := compose(ctx, service, change)
-			if !whole {
+			var whole bool
+			err := rescue.RunFor("a notice", player, func() {
+				var notice []byte
+				notice, whole = compose(ctx, service, change)
+				if notice != nil {
+					m.emit(player, notice)
+				}
+			})
+			if err != nil || !whole {
 				m.probe.Dropped(1)
-			}
-			if notice != nil {
-				m.emit(player, notice)
 			}
 			m.finish(player)
 			<-places

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/webhook"
 )
@@ -99,7 +100,8 @@ func (m *Messenger) Run(ctx context.Context) {
 			places <- struct{}{}
 			m.partitions[number].busy.Store(true)
 			running.Go(func() {
-				m.round(ctx, &m.partitions[number], entries)
+				// After a panic the entries are still in the outbox, and are read again.
+				_ = rescue.Run("messages", func() { m.round(ctx, &m.partitions[number], entries) })
 				m.partitions[number].busy.Store(false)
 				<-places
 				select {

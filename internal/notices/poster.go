@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/webhook"
 )
 
@@ -81,7 +82,9 @@ func (p *poster) add(player string, notice []byte) {
 func (p *poster) run(ctx context.Context) {
 	var running sync.WaitGroup
 	for i := range p.queues {
-		running.Go(func() { p.drain(ctx, &p.queues[i]) })
+		running.Go(func() {
+			rescue.Keep(ctx, "posting notices", func(ctx context.Context) { p.drain(ctx, &p.queues[i]) })
+		})
 	}
 	running.Wait()
 	p.client.Close()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -96,9 +97,10 @@ func newRelay(opts RelayOptions, hub *Hub, metrics *capture.Metrics) *relay {
 
 func (r *relay) run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { r.Bus.Listen(ctx, r.hear, everyNode, r.Node) })
-	running.Go(func() { r.runCatchUp(ctx) })
-	r.runSender(ctx)
+	listen := func(ctx context.Context) { r.Bus.Listen(ctx, r.hear, everyNode, r.Node) }
+	for _, job := range []func(context.Context){listen, r.runCatchUp, r.runSender} {
+		running.Go(func() { rescue.Keep(ctx, "relaying notices", job) })
+	}
 	running.Wait()
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/questd/questd/internal/explain"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/jsondoc"
+	"github.com/questd/questd/internal/rescue"
 )
 
 const (
@@ -63,7 +64,8 @@ func (d *Desk) Run(ctx context.Context) {
 			if _, mine := held.LoadOrStore(job.ID, true); !mine {
 				running.Go(func() {
 					defer held.Delete(job.ID)
-					warn((&runner{Desk: d, id: job.ID, reached: reached}).run(ctx))
+					r := &runner{Desk: d, id: job.ID, reached: reached}
+					warn(rescue.Try("an operator's job", func() error { return r.run(ctx) }))
 				})
 			}
 		}
@@ -174,7 +176,11 @@ func (r *runner) step(working, saving context.Context, job *runningJob, floor in
 			break
 		}
 		workers.Go(func() error {
-			result, err := r.apply(working, saving, job, player, floor)
+			var result *explain.ActionResult
+			err := rescue.Try("an operator's job", func() (err error) {
+				result, err = r.apply(working, saving, job, player, floor)
+				return err
+			})
 			if mu.Lock(); err == nil || working.Err() == nil {
 				r.reached.WithLabelValues(tally.count(player, result, err)).Inc()
 			}

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -129,7 +131,12 @@ func (k *Keeper) serveReads(ctx context.Context) {
 				more = false
 			}
 		}
-		_ = k.fetch(ctx, batch) // the callers have their copies all the same
+		panicked := rescue.Run("reading profiles", func() {
+			_ = k.fetch(ctx, batch) // the callers have their copies all the same
+		})
+		for _, f := range batch {
+			f.err = cmp.Or(panicked, f.err)
+		}
 		k.reads.land(batch)
 	}
 }

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -128,8 +130,10 @@ func (k *Keeper) serveSaves(ctx context.Context) {
 			return
 		}
 		for batch := k.saves.take(batchSize, repairs); len(batch) > 0; batch = k.saves.take(batchSize, repairs) {
-			err := k.save(ctx, batch)
+			var err error
+			panicked := rescue.Run("saving profiles", func() { err = k.save(ctx, batch) })
 			for _, s := range batch {
+				s.err = cmp.Or(panicked, s.err)
 				if k.conclude(s); s.done == nil {
 					repairs--
 				}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/webhook"
 )
@@ -97,12 +98,16 @@ func (p *Pusher) Run(ctx context.Context) {
 	defer p.client.Close()
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { p.watch(ctx) })
+	running.Go(func() { rescue.Keep(ctx, "watching rewards", p.watch) })
+	rescue.Keep(ctx, "taking rewards", func(ctx context.Context) { p.dispatch(ctx, &running) })
+}
+
+func (p *Pusher) dispatch(ctx context.Context, running *sync.WaitGroup) {
 	for ctx.Err() == nil {
 		taken := time.Now()
 		owed := p.take(ctx)
 		for _, group := range groups(owed) {
-			p.start(ctx, &running, group, taken.Add(startWithin))
+			p.start(ctx, running, group, taken.Add(startWithin))
 		}
 		if len(owed) >= takePerPartition {
 			continue // a partition may have more
@@ -156,7 +161,7 @@ func (p *Pusher) start(ctx context.Context, running *sync.WaitGroup, group []sto
 	running.Go(func() {
 		makeWay := sync.OnceFunc(func() { <-p.brisk })
 		slow := time.AfterFunc(patience, makeWay)
-		p.deliver(ctx, group, startBy)
+		_ = rescue.Run("delivering rewards", func() { p.deliver(ctx, group, startBy) }) // the players come due again
 		slow.Stop()
 		makeWay()
 		<-p.all

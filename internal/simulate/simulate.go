@@ -15,6 +15,7 @@ import (
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/recorder"
+	"github.com/questd/questd/internal/rescue"
 )
 
 const (
@@ -89,7 +90,8 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 			if i > 0 || progress == nil {
 				progress = func(float64) {}
 			}
-			if err := worlds[i].play(ctx, progress); err != nil {
+			err := rescue.Try("a simulation", func() error { return worlds[i].play(ctx, progress) })
+			if err != nil {
 				return fmt.Errorf("%s: %w", catalog.Name, err)
 			}
 			report.Results[i] = worlds[i].result(catalog.Name)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/rescue"
 )
 
 // Defaults of a Config.
@@ -49,7 +50,7 @@ func New(configs map[string]Config, metrics *capture.Metrics, log *slog.Logger) 
 		}
 		r.services[name] = s
 		for range config.Pool {
-			r.running.Go(func() { s.work(ctx) })
+			r.running.Go(func() { rescue.Keep(ctx, "a data service", s.work) })
 		}
 	}
 	return r, nil
