@@ -77,7 +77,7 @@ func (w *worker) committed(j *job) {
 // dropDuplicates answers the events whose ids the store had. The others run again in the next batch.
 func (w *worker) dropDuplicates(j *job) {
 	w.remove(j, func(in *input) bool {
-		seen := in.idUntilMs != 0 && slices.ContainsFunc(j.write.IDs, func(id store.ID) bool { return id.Seen && id.Digest == in.id })
+		seen := in.idUntilMs != 0 && slices.ContainsFunc(j.write.IDs, func(id store.ID) bool { return id.Seen && id.Digest == in.eventID })
 		if seen {
 			in.outcome, in.answer = call.Duplicate, call.Answer{}
 		}

@@ -108,7 +108,7 @@ func (e *Engine) explainAside(ctx context.Context, req *call.Request) ([]byte, e
 			return body, err
 		}
 		ids, err := e.opts.Store.IDs(ctx, req.Player, e.nowMs())
-		if own := digest(attr.Name, ev.ID); err != nil || !slices.ContainsFunc(ids, func(id store.ID) bool { return id.Digest == own }) {
+		if own := idDigest(attr, ev); err != nil || !slices.ContainsFunc(ids, func(id store.ID) bool { return id.Digest == own }) {
 			return body, err
 		}
 		x.Outcome = explain.Duplicate

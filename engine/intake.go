@@ -38,7 +38,7 @@ type input struct {
 	event     event.Event
 	attr      *def.Attr // in the catalog of attrIn
 	attrIn    *def.Catalog
-	id        store.Digest
+	eventID   store.IDDigest
 	idUntilMs int64 // 0 if the event has no id
 	to        call.Receiver
 	slot      int
@@ -46,6 +46,7 @@ type input struct {
 	filterable, counted bool
 
 	request *call.Request
+	id      store.Digest // of its idempotency key
 	done    func(call.Answer)
 	timer   bool // the player's timer was taken for it, and must be set again
 
@@ -108,7 +109,7 @@ func (e *Engine) push(ev *event.Event, to call.Receiver, slot int, trace *tracin
 	in.attr, in.attrIn, in.to, in.slot = attr, index.Catalog(), to, slot
 	in.trace, in.apart = trace, trace != nil
 	if ev.ID != "" {
-		in.id = digest(attr.Name, ev.ID)
+		in.eventID = idDigest(attr, ev)
 		in.idUntilMs = max(in.wallMs, ev.TimeMs) + (attr.Dedupe + idSlack).Milliseconds()
 	}
 	bare := *ev
@@ -145,6 +146,11 @@ func digest(scope, text string) store.Digest {
 	buf := make([]byte, 0, 1+event.MaxNameBytes+event.MaxIDBytes)
 	sum := xxh3.Hash128(append(append(append(buf, byte(len(scope))), scope...), text...)).Bytes()
 	return store.Digest(sum[:len(store.Digest{})])
+}
+
+func idDigest(attr *def.Attr, ev *event.Event) store.IDDigest {
+	long := digest(attr.Name, ev.ID)
+	return store.IDDigest(long[:])
 }
 
 func (e *Engine) offer(player string, class lanes.Class, in *input) *fault.Error {

@@ -130,10 +130,10 @@ func (w *worker) apply(j *job, in *input) *fault.Error {
 func (w *worker) noteID(j *job, in *input) {
 	switch {
 	case in.idUntilMs == 0:
-	case slices.ContainsFunc(j.write.IDs, func(id store.ID) bool { return id.Digest == in.id }):
+	case slices.ContainsFunc(j.write.IDs, func(id store.ID) bool { return id.Digest == in.eventID }):
 		in.outcome = call.Duplicate
 	default:
-		j.write.IDs = append(j.write.IDs, store.ID{Digest: in.id, UntilMs: in.idUntilMs})
+		j.write.IDs = append(j.write.IDs, store.ID{Digest: in.eventID, UntilMs: in.idUntilMs})
 	}
 }
 

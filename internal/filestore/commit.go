@@ -110,7 +110,7 @@ func (c *partCommit) try(w *store.Write) store.Result {
 	if w.Fence.NeedsRev() && revision(c.session, c.partition, w.Player) != w.OldRev {
 		return store.Fenced
 	}
-	addedIDs, result := c.checkIDs(w)
+	newAnswers, result := c.checkIDs(w)
 	if result != store.Committed {
 		return result
 	}
@@ -128,7 +128,7 @@ func (c *partCommit) try(w *store.Write) store.Result {
 		c.erase(w.Player)
 	}
 	c.putRecord(w)
-	c.putIDs(w, addedIDs)
+	c.putIDs(w, newAnswers)
 	putGrants(c.session, w, c.nowMs)
 	for outbox, lines := range w.Outbox {
 		c.lines[outbox] = append(c.lines[outbox], lines...)

@@ -3,6 +3,7 @@ package filestore
 import (
 	"context"
 	"math"
+	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -11,77 +12,107 @@ import (
 
 const talliesKept = 1 << 16
 
-// tally is a player's number of live ids and answers: exact before firstExpiryMs, too high after it.
+// kind tells the rows of the table of ids apart: event ids, and the notes of kept answers.
+type kind bool
+
+const (
+	eventID    kind = false
+	answerNote kind = true
+)
+
+// tally is a player's number of live rows of one kind: exact before firstExpiryMs, too high after it.
 type tally struct {
 	live          int
 	firstExpiryMs int64
 }
 
+type tallyKey struct {
+	player string
+	kind   kind
+}
+
 // tallies spare a busy player a count of all ids at each write.
-type tallies struct{ recent *lru.Cache[string, *tally] }
+type tallies struct{ recent *lru.Cache[tallyKey, *tally] }
 
 func newTallies() *tallies {
-	recent, _ := lru.New[string, *tally](talliesKept) // fails only for a size below 1
+	recent, _ := lru.New[tallyKey, *tally](talliesKept) // fails only for a size below 1
 	return &tallies{recent}
 }
 
-func (t *tallies) forget(player string) { t.recent.Remove(player) }
-func (t *tallies) forgetAll()           { t.recent.Purge() }
+func (t *tallies) add(key tallyKey, rows int) {
+	if found, known := t.recent.Peek(key); known {
+		found.live += rows
+	}
+}
 
-// checkIDs marks the ids that were seen, and counts the ids and answers that the write would add.
-func (c *partCommit) checkIDs(w *store.Write) (added int, result store.Result) {
+func (t *tallies) forget(player string) {
+	t.recent.Remove(tallyKey{player, eventID})
+	t.recent.Remove(tallyKey{player, answerNote})
+}
+
+func (t *tallies) forgetAll() { t.recent.Purge() }
+
+// checkIDs marks the ids that were seen, and counts the answers that the write would add.
+func (c *partCommit) checkIDs(w *store.Write) (newAnswers int, result store.Result) {
 	result = store.Committed
 	for i := range w.IDs {
-		if !w.Erase && c.isLive(w.Player, false, w.IDs[i].Digest) {
+		if !w.Erase && c.isLive(w.Player, eventID, w.IDs[i].Digest[:]) {
 			w.IDs[i].Seen, result = true, store.Seen
 		}
 	}
-	added = len(w.IDs)
 	for _, a := range w.Answers {
-		if w.Erase || !c.isLive(w.Player, true, a.Key) {
-			added++
+		if w.Erase || !c.isLive(w.Player, answerNote, a.Key[:]) {
+			newAnswers++
 		}
 	}
-	room := c.limits.IDs - added
-	if result == store.Committed && added > 0 && (room < 0 || !w.Erase && c.holdsMore(w.Player, room)) {
+	if result == store.Committed && (c.exceeds(w, eventID, len(w.IDs)) || c.exceeds(w, answerNote, newAnswers)) {
 		result = store.TooManyIDs
 	}
-	return added, result
+	return newAnswers, result
 }
 
-func (c *partCommit) isLive(player string, isAnswer bool, digest store.Digest) bool {
-	return c.query(`SELECT 1 FROM ids WHERE player = ? AND is_answer = ? AND digest = ? AND until_ms > ?`,
-		player, isAnswer, digest[:], c.nowMs).one(new(int64))
+// isLive goes by the start of a stored digest, because format 1 stored longer ones of event ids.
+func (c *partCommit) isLive(player string, kind kind, digest []byte) bool {
+	last := append(slices.Clip(digest), 0xff, 0xff, 0xff, 0xff)
+	return c.query(`SELECT 1 FROM ids WHERE player = ? AND is_answer = ? AND digest BETWEEN ? AND ? AND until_ms > ?`,
+		player, bool(kind), digest, last, c.nowMs).one(new(int64))
 }
 
-func (c *partCommit) holdsMore(player string, than int) bool {
-	t, known := c.tallies.recent.Get(player)
+func (c *partCommit) exceeds(w *store.Write, kind kind, added int) bool {
+	room := c.limits.IDs - added
+	return added > 0 && (room < 0 || !w.Erase && c.holdsMore(tallyKey{w.Player, kind}, room))
+}
+
+func (c *partCommit) holdsMore(key tallyKey, than int) bool {
+	t, known := c.tallies.recent.Get(key)
 	if !known || t.live > than && t.firstExpiryMs <= c.nowMs {
 		t = new(tally)
-		c.query(`SELECT count(*), coalesce(min(until_ms), ?) FROM ids WHERE player = ? AND until_ms > ?`,
-			int64(math.MaxInt64), player, c.nowMs).one(&t.live, &t.firstExpiryMs)
-		c.tallies.recent.Add(player, t)
+		c.query(`SELECT count(*), coalesce(min(until_ms), ?) FROM ids WHERE player = ? AND is_answer = ? AND until_ms > ?`,
+			int64(math.MaxInt64), key.player, bool(key.kind), c.nowMs).one(&t.live, &t.firstExpiryMs)
+		c.tallies.recent.Add(key, t)
 	}
 	return t.live > than
 }
 
-func (c *partCommit) putIDs(w *store.Write, added int) {
-	firstExpiryMs := int64(math.MaxInt64)
-	note := func(isAnswer bool, digest store.Digest, untilMs int64) (dropMs int64) {
-		firstExpiryMs, dropMs = min(firstExpiryMs, untilMs), c.clockMs+store.KeepMs(c.nowMs, untilMs)
-		c.exec(`REPLACE INTO ids VALUES (?, ?, ?, ?, ?)`, w.Player, isAnswer, digest[:], untilMs, dropMs)
-		return dropMs
-	}
+func (c *partCommit) putIDs(w *store.Write, newAnswers int) {
 	for _, id := range w.IDs {
-		note(false, id.Digest, id.UntilMs)
+		c.putRow(tallyKey{w.Player, eventID}, id.Digest[:], id.UntilMs)
 	}
 	for _, a := range w.Answers {
-		dropMs := note(true, a.Key, a.UntilMs)
+		dropMs := c.putRow(tallyKey{w.Player, answerNote}, a.Key[:], a.UntilMs)
 		c.exec(`REPLACE INTO answers VALUES (?, ?, ?, ?)`, w.Player, a.Key[:], dropMs, a.Body)
 	}
-	if t, known := c.tallies.recent.Peek(w.Player); known {
-		t.live, t.firstExpiryMs = t.live+added, min(t.firstExpiryMs, firstExpiryMs)
+	c.tallies.add(tallyKey{w.Player, eventID}, len(w.IDs))
+	c.tallies.add(tallyKey{w.Player, answerNote}, newAnswers)
+}
+
+func (c *partCommit) putRow(key tallyKey, digest []byte, untilMs int64) (dropMs int64) {
+	dropMs = c.clockMs + store.KeepMs(c.nowMs, untilMs)
+	c.exec(`REPLACE INTO ids VALUES (?, ?, ?, ?, ?)`, key.player, bool(key.kind), digest, untilMs, dropMs)
+	if t, known := c.tallies.recent.Peek(key); known {
+		t.firstExpiryMs = min(t.firstExpiryMs, untilMs)
 	}
+	return dropMs
 }
 
 // IDs implements store.Store.

@@ -9,7 +9,7 @@ CREATE TABLE players (
 
 CREATE TABLE fields (player TEXT, name TEXT, value BLOB NOT NULL, PRIMARY KEY (player, name)) WITHOUT ROWID;
 
--- Event ids, and a note of each kept answer, so that one count covers both.
+-- Event ids, and a note of each kept answer.
 CREATE TABLE ids (
   player TEXT, is_answer INTEGER, digest BLOB, until_ms INTEGER NOT NULL, drop_ms INTEGER NOT NULL,
   PRIMARY KEY (player, is_answer, digest)

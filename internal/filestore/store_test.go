@@ -102,11 +102,11 @@ func TestSweepFreesOnlyWhatHasExpired(t *testing.T) {
 	s := open(t, Options{Volatile: true})
 	hourMs := time.Hour.Milliseconds()
 	w := &store.Write{
-		Player: "p", IDs: []store.ID{{Digest: store.Digest{11: 1}, UntilMs: 9 * hourMs}},
+		Player: "p", IDs: []store.ID{{Digest: store.IDDigest{7: 1}, UntilMs: 9 * hourMs}},
 		Answers: []store.Answer{{UntilMs: hourMs}, {Key: store.Digest{1}, UntilMs: 9 * hourMs}},
 	}
 	for i := range 2*sweepStep + 1 {
-		w.IDs = append(w.IDs, store.ID{Digest: store.Digest{byte(i), byte(i >> 8)}, UntilMs: hourMs})
+		w.IDs = append(w.IDs, store.ID{Digest: store.IDDigest{byte(i), byte(i >> 8)}, UntilMs: hourMs})
 	}
 	commit(t, s, store.Committed, w)
 	must(t, s.AddShares(t.Context(), 0, []store.Share{{Sum: "hour", Seq: 1, Keep: time.Hour}, {Sum: "ever", Seq: 1}}))

@@ -2,7 +2,6 @@ package redisstore
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
@@ -29,8 +28,7 @@ func BenchmarkEvent(b *testing.B) {
 				s.Load(b.Context(), reads)
 				for i, r := range reads {
 					events++
-					id := store.ID{UntilMs: nowMs + 1_800_000}
-					binary.BigEndian.PutUint64(id.Digest[:], uint64(events))
+					id := store.ID{Digest: idDigest(events), UntilMs: nowMs + dayMs}
 					writes[i] = &store.Write{
 						Player: r.Player, Partition: r.Partition, Rev: r.Rev + 1, Fields: []store.Field{{Name: "1001", Value: value}},
 						IDs: []store.ID{id}, ActiveMs: nowMs, Outbox: [store.OutboxCount][]byte{value},

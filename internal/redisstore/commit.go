@@ -2,8 +2,8 @@ package redisstore
 
 import (
 	"context"
-	_ "embed"
-	"strings"
+	"embed"
+	"regexp"
 
 	"github.com/redis/go-redis/v9"
 
@@ -11,14 +11,23 @@ import (
 )
 
 var (
-	//go:embed lua/commit.lua
-	commitSource string
-	//go:embed lua/ids.lua
-	idsSource string
+	//go:embed lua/*.lua
+	luaFiles   embed.FS
+	luaRequire = regexp.MustCompile(`require\('(\w+)'\)`)
 
-	// Redis has no require.
-	commitScript = newScript(strings.Replace(commitSource, "require('ids')", "(function()\n"+idsSource+"end)()", 1))
+	commitScript = newScript(luaSource("commit"))
 )
+
+// luaSource returns a file with what it requires written in, since Redis has no require.
+func luaSource(name string) string {
+	source, err := luaFiles.ReadFile("lua/" + name + ".lua")
+	if err != nil {
+		panic(err)
+	}
+	return luaRequire.ReplaceAllStringFunc(string(source), func(call string) string {
+		return "(function()\n" + luaSource(luaRequire.FindStringSubmatch(call)[1]) + "end)()"
+	})
+}
 
 // Commit implements store.Players.
 func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []*store.Write) {
@@ -79,15 +88,11 @@ func (s *Store) answersToErase(ctx context.Context, writes []*store.Write) (map[
 			}
 			found = map[string][]string{}
 		}
-		names := s.keys.in(w.Partition)
-		err := s.scanIDs(ctx, w.Player, w.Partition, func(digest store.Digest, kind byte, _ int64) {
-			if kind == answerKind {
-				found[w.Player] = append(found[w.Player], names.answer(w.Player, digest))
-			}
-		})
-		if err != nil && !redis.HasErrorPrefix(err, "WRONGTYPE") { // damage is no reason to keep a player
+		keys, err := s.answerKeys(ctx, s.keys.in(w.Partition), w.Player)
+		if err != nil {
 			return nil, err
 		}
+		found[w.Player] = keys
 	}
 	return found, nil
 }

@@ -39,8 +39,6 @@ type commitCall struct {
 
 const planArg = 3
 
-func addsIDs(w *store.Write) bool { return len(w.IDs)+len(w.Answers) > 0 }
-
 func (c *commitCall) build(token string, limits store.Limits, spent []string, writes []*store.Write, answerKeys map[string][]string) []any {
 	c.keys = append(c.keys[:0], c.names.receipt(token))
 	c.values = append(c.values[:0], token, &c.nowMs, store.ReceiptTTL.Milliseconds(), nil)
@@ -52,7 +50,7 @@ func (c *commitCall) build(token string, limits store.Limits, spent []string, wr
 	}
 	ledgers := 0
 	for _, w := range writes {
-		if addsIDs(w) {
+		if len(w.IDs) > 0 {
 			ledgers, c.keys = ledgers+1, append(c.keys, c.join(c.names.idsStem, w.Player))
 		}
 	}
@@ -119,7 +117,11 @@ func (c *commitCall) addPartitionKeys(writes []*store.Write) {
 
 func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 	sets, deletes := c.addFields(w)
+	if len(w.IDs)+len(w.Answers) > 0 { // an id may convert a key of format 1, which holds notes too
+		c.keys = append(c.keys, c.join(c.names.notesStem, w.Player))
+	}
 	c.addIDs(w)
+	c.addAnswers(w)
 	if len(w.Grants) > 0 {
 		c.keys = append(c.keys, c.names.grants(w.Player))
 		for _, g := range w.Grants {
@@ -128,8 +130,9 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 	}
 	erases := 0
 	if w.Erase {
-		erases = 3 + len(answerKeys)
-		c.keys = append(c.keys, c.names.player(w.Player), c.names.ids(w.Player), c.names.grants(w.Player))
+		erases = 4 + len(answerKeys)
+		c.keys = append(c.keys, c.names.player(w.Player), c.names.grants(w.Player))
+		c.keys = append(c.keys, c.names.ids(w.Player), c.names.notes(w.Player))
 		for _, key := range answerKeys {
 			c.keys = append(c.keys, key)
 		}
@@ -188,15 +191,23 @@ func (c *commitCall) addFields(w *store.Write) (sets, deletes int) {
 }
 
 func (c *commitCall) addIDs(w *store.Write) {
-	if !addsIDs(w) {
+	if len(w.IDs) == 0 {
 		return
 	}
 	c.packed = c.packed[:0]
 	for _, id := range w.IDs {
-		c.packed = appendEntry(c.packed, id.Digest, eventKind, id.UntilMs)
+		c.packed = appendEntry(c.packed, id)
 	}
+	c.values = append(c.values, c.bytes(c.packed))
+}
+
+func (c *commitCall) addAnswers(w *store.Write) {
+	if len(w.Answers) == 0 {
+		return
+	}
+	c.packed = c.packed[:0]
 	for _, a := range w.Answers {
-		c.packed = appendEntry(c.packed, a.Key, answerKind, a.UntilMs)
+		c.packed = appendNote(c.packed, a)
 	}
 	c.values = append(c.values, c.bytes(c.packed))
 	for _, a := range w.Answers {

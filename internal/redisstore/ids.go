@@ -15,68 +15,136 @@ import (
 	"github.com/questd/questd/internal/store"
 )
 
-// A player's event ids and notes of kept answers share one key, which ids.lua writes.
+// A player's event ids have one key, which ids.lua writes. Each id is an entry: its digest, then the second
+// at which its window ends. Numbers are little-endian and have 32 bits.
 //
-// While they are few it is a ledger: a string that one MGET reads for a whole batch, and one APPEND extends.
-// Its head is the time until which the key is kept. Each entry is a member, then the end of its window.
-// A member is a digest, then its kind, and times are little-endian doubles of milliseconds.
-// With more than 256 it becomes a sorted set of the same members, by the ends of their windows.
+// While they are few the key is a ledger: a string that one MGET reads for a whole batch, and one SETRANGE
+// adds to. It holds entries, then free slots of zeros, then the second until which it is kept, then ledgerTag.
+//
+// With more it is a hash of numbered pages of entries, and a digest picks its page; see pages.lua.
+// The field "head" holds the number of pages, the number of entries, and the second until which the key is kept.
 const (
-	ledgerHead  = 8
-	memberBytes = len(store.Digest{}) + 1
-	entryBytes  = memberBytes + 8
+	digestBytes  = len(store.IDDigest{})
+	entryBytes   = digestBytes + 4
+	trailerBytes = 5
+	ledgerTag    = 2
+	headField    = "head"
 
-	eventKind  = 'e'
-	answerKind = 'a'
-
-	idsPerPage = 1000
+	// forever stands for every time from the year 2106 on.
+	forever = math.MaxUint32
 )
 
-func appendEntry(ledger []byte, digest store.Digest, kind byte, untilMs int64) []byte {
-	return binary.LittleEndian.AppendUint64(append(append(ledger, digest[:]...), kind), math.Float64bits(float64(untilMs)))
+func appendEntry(list []byte, id store.ID) []byte {
+	untilS := min(max((id.UntilMs-1)/1000+1, 1), forever) // rounded up; 0 would be a free slot
+	return binary.LittleEndian.AppendUint32(append(list, id.Digest[:]...), uint32(untilS))
 }
 
-// scanIDs visits each of a player's ids and notes of answers, live or not, at least once.
-func (s *Store) scanIDs(ctx context.Context, player string, partition int, visit func(digest store.Digest, kind byte, untilMs int64)) error {
-	key := s.keys.in(partition).ids(player)
-	visitMember := func(member []byte, untilMs int64) {
-		if len(member) == memberBytes {
-			visit(store.Digest(member), member[memberBytes-1], untilMs)
+func appendIDs(ids []store.ID, list []byte) []store.ID {
+	for ; len(list) >= entryBytes; list = list[entryBytes:] {
+		id := store.ID{Digest: store.IDDigest(list), UntilMs: math.MaxInt64}
+		if untilS := binary.LittleEndian.Uint32(list[digestBytes:]); untilS != forever {
+			id.UntilMs = int64(untilS) * 1000
 		}
+		ids = append(ids, id)
 	}
-	reading, cancel := bounded(ctx)
-	defer cancel()
-	switch ledger, err := s.db.Get(reading, key).Bytes(); {
-	case errors.Is(err, redis.Nil):
-		return nil
-	case err == nil:
-		for at := ledgerHead; at+entryBytes <= len(ledger); at += entryBytes {
-			visitMember(ledger[at:at+memberBytes], wholeMs(math.Float64frombits(binary.LittleEndian.Uint64(ledger[at+memberBytes:]))))
-		}
-		return nil
-	case !redis.HasErrorPrefix(err, "WRONGTYPE"):
-		return err
+	return ids
+}
+
+// appendNote lays out the note of a kept answer for notes.lua.
+func appendNote(list []byte, answer store.Answer) []byte {
+	return binary.LittleEndian.AppendUint64(append(list, answer.Key[:]...), math.Float64bits(float64(answer.UntilMs)))
+}
+
+// readIDsScript reads the key at one instant, whichever type it has. It works when Redis is full.
+//
+//	reply  the type, then the text, or the fields and values, or the members and scores
+var readIDsScript = newScript(`#!lua flags=no-writes
+local kind = redis.call('TYPE', KEYS[1]).ok
+local reply = {}
+if kind == 'string' then
+  reply = {redis.call('GET', KEYS[1])}
+elseif kind == 'hash' then
+  reply = redis.call('HGETALL', KEYS[1])
+elseif kind == 'zset' then
+  reply = redis.call('ZRANGE', KEYS[1], 0, -1, 'WITHSCORES')
+end
+table.insert(reply, 1, kind)
+return reply`)
+
+// remembered is what a player's key of ids holds, live or not. Only format 1 has answers there.
+type remembered struct {
+	ids     []store.ID
+	answers []store.Digest
+}
+
+var errDamagedIDs = errors.New("the player's key of event ids is damaged")
+
+func (s *Store) readIDs(ctx context.Context, key string) (remembered, error) {
+	var found remembered
+	reply, err := s.runOne(ctx, readIDsScript, []any{key}).StringSlice()
+	if err != nil {
+		return found, err
 	}
-	for cursor := uint64(0); ; {
-		pairs, next, err := s.scan(ctx, key, cursor, idsPerPage)
-		for pair := range slices.Chunk(pairs, 2) {
-			visitMember([]byte(pair[0]), scoreMs(pair[1]))
+	switch kind, content := reply[0], reply[1:]; kind {
+	case "none":
+	case "string":
+		ledger := []byte(content[0])
+		if len(ledger)%entryBytes == trailerBytes && ledger[len(ledger)-1] == ledgerTag {
+			found.ids = appendIDs(nil, ledger)
+		} else {
+			found.addFormat1Ledger(ledger)
 		}
-		if cursor = next; err != nil || cursor == 0 {
-			return err
+	case "hash":
+		for pair := range slices.Chunk(content, 2) {
+			if pair[0] != headField {
+				found.ids = appendIDs(found.ids, []byte(pair[1]))
+			}
 		}
+	case "zset":
+		for pair := range slices.Chunk(content, 2) {
+			found.addFormat1Member([]byte(pair[0]), scoreMs(pair[1]))
+		}
+	default:
+		return found, errDamagedIDs
 	}
+	return found, nil
 }
 
 // IDs implements store.Store.
 func (s *Store) IDs(ctx context.Context, player string, nowMs int64) ([]store.ID, error) {
-	live := map[store.Digest]store.ID{}
-	err := s.scanIDs(ctx, player, store.PartitionOf(player, s.info.Partitions), func(digest store.Digest, kind byte, untilMs int64) {
-		if kind == eventKind && untilMs > nowMs {
-			live[digest] = store.ID{Digest: digest, UntilMs: untilMs}
+	found, err := s.readIDs(ctx, s.keys.of(player).ids(player))
+	live := map[store.IDDigest]store.ID{}
+	for _, id := range found.ids {
+		if id.UntilMs > max(nowMs, live[id.Digest].UntilMs) {
+			live[id.Digest] = id
 		}
-	})
+	}
 	return slices.SortedFunc(maps.Values(live), func(a, b store.ID) int {
 		return cmp.Or(cmp.Compare(a.UntilMs, b.UntilMs), bytes.Compare(a.Digest[:], b.Digest[:]))
 	}), err
+}
+
+// answerKeys names the keys of a player's kept answers. A damaged key of notes names none.
+func (s *Store) answerKeys(ctx context.Context, names *partitionKeys, player string) ([]string, error) {
+	// Format 1's first: a conversion moves notes from there, and so cannot hide one.
+	found, err := s.readIDs(ctx, names.ids(player))
+	if err != nil && !errors.Is(err, errDamagedIDs) {
+		return nil, err
+	}
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	notes, err := s.db.ZRange(ctx, names.notes(player), 0, -1).Result()
+	if err != nil && !redis.HasErrorPrefix(err, "WRONGTYPE") {
+		return nil, err
+	}
+	for _, note := range notes {
+		if len(note) == len(store.Digest{}) {
+			found.answers = append(found.answers, store.Digest([]byte(note)))
+		}
+	}
+	keys := make([]string, len(found.answers))
+	for i, digest := range found.answers {
+		keys[i] = names.answer(player, digest)
+	}
+	return keys, nil
 }

@@ -28,7 +28,7 @@ type partitionKeys struct {
 	erased   string
 	outboxes [store.OutboxCount]string
 	// A player's id completes these. Batches join the two in their own buffer.
-	playerStem, lockStem, idsStem string
+	playerStem, lockStem, idsStem, notesStem string
 }
 
 func (k *keys) setPartitions(count int) {
@@ -37,7 +37,7 @@ func (k *keys) setPartitions(count int) {
 		base := k.prefix + ":{" + strconv.Itoa(i) + "}:"
 		p := partitionKeys{base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries"}
 		p.bitmap, p.erased = base+"sunk", base+"erased"
-		p.playerStem, p.lockStem, p.idsStem = base+"p:", base+"l:", base+"i:"
+		p.playerStem, p.lockStem, p.idsStem, p.notesStem = base+"p:", base+"l:", base+"i:", base+"k:"
 		for outbox := range store.OutboxCount {
 			p.outboxes[outbox] = base + "outbox:" + outbox.String()
 		}
@@ -54,6 +54,7 @@ func (k *keys) of(player string) *partitionKeys {
 func (p *partitionKeys) player(player string) string { return p.playerStem + player }
 func (p *partitionKeys) lock(player string) string   { return p.lockStem + player }
 func (p *partitionKeys) ids(player string) string    { return p.idsStem + player }
+func (p *partitionKeys) notes(player string) string  { return p.notesStem + player }
 func (p *partitionKeys) grants(player string) string { return p.base + "g:" + player }
 func (p *partitionKeys) vacant(player string) string { return p.base + "v:" + player }
 func (p *partitionKeys) receipt(token string) string { return p.base + "c:" + token }

@@ -140,12 +140,12 @@ func TestNothingPilesUp(t *testing.T) {
 	s := open(t, Options{URL: testenv.Redis(t).URL})
 	for i := range int64(100) {
 		at := nowMs + i*time.Hour.Milliseconds()
-		w := &store.Write{Player: "p", Fence: store.Unfenced, IDs: []store.ID{{Digest: store.Digest{byte(i)}, UntilMs: at + 1}}}
+		w := &store.Write{Player: "p", Fence: store.Unfenced, IDs: []store.ID{{Digest: store.IDDigest{byte(i)}, UntilMs: at + 1}}}
 		s.Commit(t.Context(), rand.Text(), at, []*store.Write{w})
 		equal(t, "result", w.Result, store.Committed)
 	}
 	equal(t, "receipts", len(keysLike(t, s, "*:c:*")), 1)
-	equal(t, "bytes of ids", s.db.StrLen(t.Context(), s.keys.in(0).ids("p")).Val(), int64(ledgerHead+entryBytes))
+	equal(t, "bytes of ids", s.db.StrLen(t.Context(), s.keys.in(0).ids("p")).Val(), int64(entryBytes+trailerBytes))
 	write(t, s, store.Committed, everything("leaver"))
 	write(t, s, store.Committed, &store.Write{Player: "leaver", Erase: true})
 	equal(t, "keys of an erased player", keysLike(t, s, "*leaver*"), []string{})
@@ -154,8 +154,8 @@ func TestNothingPilesUp(t *testing.T) {
 func TestSpanOfIDsOnlyGrows(t *testing.T) {
 	t.Parallel()
 	s := open(t, Options{URL: testenv.Redis(t).URL})
-	for i, step := range []struct{ span, want time.Duration }{{time.Hour, time.Hour}, {48 * time.Hour, 48 * time.Hour}, {time.Hour, 48 * time.Hour}} {
-		write(t, s, store.Committed, &store.Write{Player: "p", IDs: []store.ID{{Digest: store.Digest{byte(i)}, UntilMs: nowMs + step.span.Milliseconds()}}})
+	for i, step := range []struct{ span, want time.Duration }{{time.Hour, time.Hour}, {48 * time.Hour, 50 * time.Hour}, {time.Hour, 50 * time.Hour}} {
+		write(t, s, store.Committed, &store.Write{Player: "p", IDs: []store.ID{{Digest: store.IDDigest{byte(i)}, UntilMs: nowMs + step.span.Milliseconds()}}})
 		equal(t, "span", s.db.PTTL(t.Context(), s.keys.in(0).ids("p")).Val().Round(time.Hour), step.want)
 	}
 }

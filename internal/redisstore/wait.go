@@ -27,9 +27,10 @@ type Wait struct {
 }
 
 // promises reports whether losing what the script wrote would break a promise. The exceptions
-// only keep nodes out of each other's way, and commits are fenced without them.
+// write nothing, or only keep nodes out of each other's way, and commits are fenced without them.
 func (s *script) promises() bool {
-	return s != lockScript && s != takeScript && s != leaseScript && s != rescheduleScript && s != heartbeatScript
+	return s != lockScript && s != takeScript && s != leaseScript && s != rescheduleScript &&
+		s != heartbeatScript && s != readIDsScript
 }
 
 // markSource writes something, also when Redis is full. WAIT covers only what its own connection has

@@ -34,8 +34,12 @@ type Field struct {
 	Value []byte
 }
 
-// Digest stands for an event id or an idempotency key, so that its size is fixed and its text is not stored.
+// Digest stands for an idempotency key, so that its size is fixed and its text is not stored.
 type Digest [12]byte
+
+// IDDigest stands for an event id. Its bits must be evenly spread. It is the start of the Digest that format 1
+// stored. A new id is taken for one of a player's 10,000 others once in 10^15 events.
+type IDDigest [8]byte
 
 // Read asks for some or all of a player's fields.
 type Read struct {
@@ -100,7 +104,7 @@ const (
 	Committed                   // all of it was written
 	Fenced                      // the lock or the revision was lost
 	Seen                        // some of IDs are remembered already, and are marked Seen
-	TooManyIDs                  // the player would have more live IDs and Answers than Limits.IDs
+	TooManyIDs                  // the player would have more live IDs, or more Answers, than Limits.IDs
 	TooManyGrants               // the player would have more pending grants than MaxPending
 	OutboxFull                  // an outbox that the write adds to is at Limits.OutboxEntries
 	OutOfMemory                 // the store refuses writes for lack of room
@@ -138,8 +142,9 @@ type Write struct {
 }
 
 // ID is an event id to remember. It counts as seen while the stored UntilMs is above the commit's nowMs.
+// A store may round UntilMs up to a whole second.
 type ID struct {
-	Digest  Digest
+	Digest  IDDigest
 	UntilMs int64
 	Seen    bool // set by Commit
 }
@@ -153,7 +158,7 @@ type Answer struct {
 
 // Limits bound what a store holds.
 type Limits struct {
-	IDs           int // live event ids and answers of one player
+	IDs           int // live event ids of one player, and also kept answers
 	OutboxEntries int // of one outbox in one partition
 }
 

@@ -64,9 +64,15 @@ func digest(n int) (d store.Digest) {
 	return d
 }
 
+// idDigest spreads its bits, as a real one does.
+func idDigest(n int) (d store.IDDigest) {
+	binary.BigEndian.PutUint64(d[:], uint64(n)*0x9e3779b97f4a7c15)
+	return d
+}
+
 func ids(untilMs int64, numbers ...int) (list []store.ID) {
 	for _, n := range numbers {
-		list = append(list, store.ID{Digest: digest(n), UntilMs: untilMs})
+		list = append(list, store.ID{Digest: idDigest(n), UntilMs: untilMs})
 	}
 	return list
 }

@@ -169,7 +169,7 @@ func TestResolveStopsACommitThatHasNotRun(t *testing.T) {
 
 func TestIDs(t *testing.T) {
 	each(t, func(t *testing.T, d *driver) {
-		d.write(store.Committed, &store.Write{Player: "p", IDs: slices.Concat(ids(startMs+10, 1), ids(math.MaxInt64, 2))})
+		d.write(store.Committed, &store.Write{Player: "p", IDs: slices.Concat(ids(startMs+1000, 1), ids(math.MaxInt64, 2))})
 		d.refused(store.Seen, everything("p"))
 		several := everything("p")
 		several.IDs = ids(startMs+99, 3, 2, 4)
@@ -177,32 +177,58 @@ func TestIDs(t *testing.T) {
 		equal(t, "marks", []bool{several.IDs[0].Seen, several.IDs[1].Seen, several.IDs[2].Seen}, []bool{false, true, false})
 		d.write(store.Committed, everything("other"))
 
-		d.nowMs = startMs + 9
+		d.nowMs = startMs + 999
 		d.refused(store.Seen, everything("p"))
-		d.nowMs = startMs + 10
+		d.nowMs = startMs + 1000
 		equal(t, "live", d.liveIDs("p"), ids(math.MaxInt64, 2))
-		d.write(store.Committed, everything("p"))
-		equal(t, "renewed, and no answer among them", d.liveIDs("p"), slices.Concat(ids(startMs+1000, 1), ids(math.MaxInt64, 2)))
+		renewal := everything("p")
+		renewal.IDs, renewal.Answers[0].UntilMs = ids(startMs+2000, 1), startMs+2000
+		d.write(store.Committed, renewal)
+		equal(t, "renewed, and no answer among them", d.liveIDs("p"), slices.Concat(ids(startMs+2000, 1), ids(math.MaxInt64, 2)))
 	})
 }
 
 func TestIDLimit(t *testing.T) {
-	eachWith(t, Options{Limits: store.Limits{IDs: 3}}, func(t *testing.T, d *driver) {
-		answer := func(n int) []store.Answer {
-			return []store.Answer{{Key: digest(n), UntilMs: startMs + 50, Body: []byte("a")}}
+	for _, limit := range []int{3, 300} {
+		t.Run(strconv.Itoa(limit), func(t *testing.T) {
+			eachWith(t, Options{Limits: store.Limits{IDs: limit}}, func(t *testing.T, d *driver) {
+				adding := func(first, count int) *store.Write {
+					w := &store.Write{Player: "p"}
+					for n := range count {
+						w.IDs = append(w.IDs, ids(d.nowMs+1000, first+n)...)
+					}
+					return w
+				}
+				d.refused(store.TooManyIDs, adding(0, limit+1))
+				d.write(store.Committed, adding(0, limit))
+				d.refused(store.TooManyIDs, adding(limit, 1))
+				d.refused(store.Seen, adding(0, 1))
+				d.nowMs += 1000
+				d.write(store.Committed, adding(limit, limit))
+				d.refused(store.TooManyIDs, adding(0, 1))
+				d.write(store.Committed, &store.Write{Player: "p", Erase: true})
+				d.write(store.Committed, adding(0, limit))
+			})
+		})
+	}
+}
+
+func TestAnswerLimit(t *testing.T) {
+	eachWith(t, Options{Limits: store.Limits{IDs: 2}}, func(t *testing.T, d *driver) {
+		answering := func(numbers ...int) *store.Write {
+			w := &store.Write{Player: "p"}
+			for _, n := range numbers {
+				w.Answers = append(w.Answers, store.Answer{Key: digest(n), UntilMs: d.nowMs + 50, Body: []byte("a")})
+			}
+			return w
 		}
-		d.refused(store.TooManyIDs, &store.Write{Player: "p", IDs: ids(startMs+10, 1, 2, 3, 4)})
-		d.write(store.Committed, &store.Write{Player: "p", IDs: ids(startMs+10, 7, 8), Answers: answer(2)})
-		d.refused(store.TooManyIDs, everything("p"))
-		d.refused(store.TooManyIDs, &store.Write{Player: "p", IDs: ids(startMs+10, 9)})
-		d.refused(store.TooManyIDs, &store.Write{Player: "p", Answers: answer(1)})
-		d.refused(store.Seen, &store.Write{Player: "p", IDs: ids(startMs+10, 7)})
-		d.write(store.Committed, &store.Write{Player: "p", Answers: answer(2), Rev: 1, ActiveMs: 1})
-		d.nowMs += 10
-		d.write(store.Committed, everything("p"))
-		d.refused(store.TooManyIDs, &store.Write{Player: "p", IDs: ids(startMs+99, 9)})
-		d.write(store.Committed, &store.Write{Player: "p", Erase: true})
-		d.write(store.Committed, &store.Write{Player: "p", IDs: ids(startMs+99, 1, 2, 3)})
+		d.refused(store.TooManyIDs, answering(1, 2, 3))
+		d.write(store.Committed, answering(1, 2))
+		d.refused(store.TooManyIDs, answering(3))
+		d.write(store.Committed, answering(2))
+		d.write(store.Committed, &store.Write{Player: "p", IDs: ids(startMs+1000, 1, 2)})
+		d.nowMs += 50
+		d.write(store.Committed, answering(3, 4))
 	})
 }
 

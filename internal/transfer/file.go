@@ -67,7 +67,7 @@ type grant struct {
 }
 
 type eventID struct {
-	Digest  []byte `json:"digest"`
+	Digest  []byte `json:"digest"` // longer in format 1, whose start is today's digest
 	UntilMs int64  `json:"until_ms"`
 }
 
@@ -181,7 +181,7 @@ func (p *player) check() error {
 	if refusal := event.CheckPlayer(p.ID); refusal != nil {
 		return refusal
 	}
-	if p.Rev <= 0 || slices.ContainsFunc(p.IDs, func(id eventID) bool { return len(id.Digest) != len(store.Digest{}) }) {
+	if p.Rev <= 0 || slices.ContainsFunc(p.IDs, func(id eventID) bool { return len(id.Digest) < len(store.IDDigest{}) }) {
 		return fmt.Errorf("player %q is damaged", p.ID)
 	}
 	return nil

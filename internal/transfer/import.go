@@ -125,7 +125,7 @@ func (p *player) write(partitions int) *store.Write {
 		w.Grants = append(w.Grants, store.Grant{ID: g.ID, Seq: g.Seq, JSON: []byte(g.JSON)})
 	}
 	for _, id := range p.IDs {
-		w.IDs = append(w.IDs, store.ID{Digest: store.Digest(id.Digest), UntilMs: id.UntilMs})
+		w.IDs = append(w.IDs, store.ID{Digest: store.IDDigest(id.Digest), UntilMs: id.UntilMs})
 	}
 	return w
 }

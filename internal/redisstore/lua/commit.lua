@@ -108,8 +108,9 @@ local function erase(player, first, last)
   call('HDEL', partition.tries, player)
 end
 
-local id_set = require('ids')
+local id_set, notes = require('ids'), require('notes')
 local now_ms, receipt_span, plan = tonumber(ARGV[2]) --[[@as number]], ARGV[3], ARGV[4]
+local now_s = math.min(now_ms / 1000, 0xFFFFFFFE) -- the last second that an id's entry can hold means for ever
 local writes, spent, ledgers, max_ids, max_entries, uses_activity, uses_timers, uses_owed, cold, outboxes_used, next_plan =
   decode('<I4I4I4I4I4BBBBB', plan)
 
@@ -164,16 +165,21 @@ local function commit_write(holder)
   local fence, creates, grows, is_active, wake, line_count, erases, sets, deletes, ids, answers, grants, max_pending, targets_at =
     decode('<BBBBBBI4I4I4I4I4I4I4', plan, next_plan)
   local k, a = next_key, next_value
-  local hash, vacant_key, mark_at, old_rev, ids_key, ledger, ids_at, answer_keys_at, grants_key, grants_at, player, active_ms, wake_ms
+  local hash, vacant_key, mark_at, old_rev, grants_key, grants_at, player, active_ms, wake_ms
+  local notes_key, ids_key, ledger, new_ids, answers_at, answer_keys_at
   local needs_rev = fence == UNCHANGED or fence == LOCKED_UNCHANGED
   if needs_rev or sets + creates > 0 then hash, k = KEYS[k], k + 1 end
   if creates > 0 and partition.paired then vacant_key, k, mark_at, a = KEYS[k], k + 1, a, a + 2 end
   if needs_rev then old_rev, a = ARGV[a], a + 1 end
   local sets_at, deletes_at = a, a + 2 * sets
   a = deletes_at + deletes
-  if ids + answers > 0 then -- their entries in one value, then (span, body) for each answer
+  if ids + answers > 0 then notes_key, k = KEYS[k], k + 1 end
+  if ids > 0 then -- their entries in one value
     ids_key, ledger, next_ledger = KEYS[before_locks + next_ledger], found[next_ledger], next_ledger + 1
-    ids_at, a, answer_keys_at, k = a, a + 1 + 2 * answers, k, k + answers
+    new_ids, a = ARGV[a], a + 1
+  end
+  if answers > 0 then -- their notes in one value, then (span, body) for each
+    answers_at, a, answer_keys_at, k = a, a + 1 + 2 * answers, k, k + answers
   end
   if grants > 0 then grants_key, k, grants_at, a = KEYS[k], k + 1, a, a + 2 * grants end
   if is_active + wake + grants + erases > 0 then player, a = ARGV[a], a + 1 end
@@ -187,13 +193,14 @@ local function commit_write(holder)
   if fence == UNCHANGED and holder then return 'f' end
   if needs_rev and (call('HGET', hash, 'r') or '0') ~= old_rev then return 'f' end
   if creates > 0 and may_be_sunk(hash, vacant_key, mark_at) then return 'f' end
-  local entries, held = ARGV[ids_at], 0
-  if ids_key then
-    ledger, held = id_set.open(ids_key, ledger, erases > 0, entries, now_ms)
-    local seen = held > 0 and id_set.seen(ids_key, ledger, entries, ids, now_ms)
+  local known_ids
+  if ids > 0 then
+    known_ids = erases > 0 and id_set.empty(ids_key) or id_set.open(ids_key, notes_key, ledger, now_ms, now_s)
+    local seen = known_ids.held > 0 and id_set.seen(known_ids, new_ids, now_s)
     if seen then return 's', seen end
-    if held + ids + answers > max_ids and id_set.exceeds(ids_key, ledger, entries, max_ids, now_ms) then return 'i' end
+    if known_ids.held + ids > max_ids and id_set.live(known_ids, now_s) + ids > max_ids then return 'i' end
   end
+  if answers > 0 and notes.exceeds(notes_key, ARGV[answers_at], max_ids, erases > 0, now_ms) then return 'i' end
   if grants > 0 and too_many_grants(grants_key, grants_at, grants, max_pending, erases > 0) then return 'g' end
   for i = 0, line_count - 1 do
     local outbox = outboxes[plan:byte(targets_at + i)]
@@ -210,8 +217,11 @@ local function commit_write(holder)
   -- The hash goes first, as it is the one key that may not have been read.
   if sets > 0 then chunked('HSET', hash, ARGV, sets_at, deletes_at - 1) end
   if deletes > 0 then chunked('HDEL', hash, ARGV, deletes_at, deletes_at + deletes - 1) end
-  if ids_key then id_set.add(ids_key, ledger, held, entries, now_ms) end
-  for i = 1, answers do call('SET', KEYS[answer_keys_at + i - 1], ARGV[ids_at + 2 * i], 'PX', ARGV[ids_at + 2 * i - 1]) end
+  if ids > 0 then id_set.add(known_ids, new_ids, now_s) end
+  for i = 1, answers do
+    call('SET', KEYS[answer_keys_at + i - 1], ARGV[answers_at + 2 * i], 'PX', ARGV[answers_at + 2 * i - 1])
+  end
+  if answers > 0 then notes.add(notes_key, ARGV[answers_at], now_ms) end
   if grants > 0 then
     chunked('HSET', grants_key, ARGV, grants_at, grants_at + 2 * grants - 1)
     call('ZADD', partition.owed, 'NX', ARGV[2], player)

@@ -1,134 +1,136 @@
--- A player's event ids, and the notes of kept answers, for commit.lua. ids.go describes the layout.
+-- A player's event ids, for commit.lua. ids.go describes the layout.
 --
--- `ledger` is the key's text, or false if the key is a sorted set. `entries` are those to add, laid out as in a ledger.
+-- `list` holds the entries to add.
+
+---One player's ids: a ledger while they are few, and then pages.
+---@class IDSet
+---@field key string
+---@field held number how many entries there are, live or not
+---@field kept_s number until when the key is kept
+---@field ledger? string
+---@field page_count? integer
+---@field pages? table<integer, string> those that have been read
 
 local call, decode = redis.call, struct.unpack
-local HEAD, MEMBER, ENTRY = 8, 13, 21
-local SKEW_MS = 60000
+local entries = require('entries')
+local ENTRY, TRAILER, LEDGER_TAG = 12, 5, 2
+local FREE_SLOT = '\0\0\0\0\0\0\0\0\0\0\0\0'
 
----@param key string
----@param ledger string|false
----@param member string
----@param now_ms number
----@return boolean
-local function is_live(key, ledger, member, now_ms)
-  if not ledger then return tonumber(call('ZSCORE', key, member) or 0) > now_ms end
-  local at = ledger:find(member, 1 + HEAD, true)
-  while at do
-    if (at - HEAD) % ENTRY == 1 and decode('<d', ledger, at + MEMBER) > now_ms then return true end
-    at = ledger:find(member, at + 1, true)
-  end
-  return false
+-- Most commits meet no pages, and are spared making these functions.
+local loaded_pages
+local function pages()
+  loaded_pages = loaded_pages or require('pages')
+  return loaded_pages
 end
 
 ---@param key string
+---@return IDSet
+local function empty(key) return {key = key, held = 0, kept_s = 0, ledger = ''} end
+
+---Lays a ledger out, with as many free slots as fit in the block that Redis would allocate for it anyway.
+---APPEND would need no slots, but it doubles a string's memory.
+---@param list string
+---@param kept_s number
+---@return string
+local function new_ledger(list, kept_s)
+  local STRING_OVERHEAD = 6
+  local bytes = #list + TRAILER + STRING_OVERHEAD
+  local _, exponent = math.frexp(bytes - 1)
+  local step = math.max(64, 2 ^ (exponent - 3)) -- jemalloc has four sizes for each doubling
+  local free = math.floor(-bytes % step / ENTRY)
+  return list .. string.rep(FREE_SLOT, free) .. struct.pack('<I4B', kept_s, LEDGER_TAG)
+end
+
+---@param set IDSet
+---@param list string
+---@param now_s number
+local function add(set, list, now_s)
+  local MOST_IN_LEDGER, SKEW_S, FOREVER_S = 128, 60, 0xFFFFFFFF
+  local last_s = now_s
+  for at = 9, #list, ENTRY do
+    local until_s = decode('<I4', list, at)
+    if until_s > last_s then last_s = until_s end
+  end
+  local ledger, used = set.ledger, set.held * ENTRY
+  local outlasts_key = last_s > set.kept_s
+  if ledger and not outlasts_key and used + #list + TRAILER <= #ledger then
+    call('SETRANGE', set.key, used, list)
+    return
+  end
+  if outlasts_key then -- with slack, so that the next ids fit: an hour for a window of a day
+    set.kept_s = math.min(math.ceil(last_s + math.max(300, (last_s - now_s) / 24)), FOREVER_S)
+  end
+
+  local span, stale_s = string.format('%d', set.kept_s - now_s + SKEW_S + 1), now_s - SKEW_S
+  if ledger then
+    if used > 0 then list = entries.ending_after(ledger:sub(1, used), stale_s) .. list end
+    if #list <= MOST_IN_LEDGER * ENTRY then
+      call('SET', set.key, new_ledger(list, set.kept_s), 'EX', span)
+      return
+    end
+    call('DEL', set.key)
+    set = pages().create(set.key, #list / ENTRY, set.kept_s)
+  end
+  local rest = pages().add(set, list, stale_s)
+  if rest then
+    call('SET', set.key, new_ledger(rest, set.kept_s), 'EX', span)
+  elseif ledger or outlasts_key then
+    call('EXPIRE', set.key, span)
+  end
+end
+
+---A key of format 1 is converted here, whatever becomes of the write: it means the same afterwards.
+---@param key string
+---@param notes_key string
 ---@param found string|false what MGET gave
----@param erased boolean
----@param entries string
 ---@param now_ms number
----@return string|false ledger
----@return number held how many entries there are, live or not
-local function open(key, found, erased, entries, now_ms)
-  if found and not erased then
-    local held = (#found - HEAD) / ENTRY
-    if held % 1 ~= 0 then error('the ledger of event ids is damaged', 0) end
-    return found, held
+---@param now_s number
+---@return IDSet
+local function open(key, notes_key, found, now_ms, now_s)
+  if not found then
+    local head = redis.pcall('HGET', key, 'head')
+    if not head then return empty(key) end
+    if type(head) == 'string' then return pages().open(key, head) end
+  elseif found:byte(-1) == LEDGER_TAG and #found % ENTRY == TRAILER then
+    local free_at = found:find(FREE_SLOT, 1, true) or #found - TRAILER + 1
+    local kept_s = decode('<I4', found, #found - TRAILER + 1)
+    return {key = key, held = math.ceil((free_at - 1) / ENTRY), kept_s = kept_s, ledger = found}
   end
-  local PRUNE_EVERY = 16 -- new ids
-  local held = erased and 0 or call('ZCARD', key)
-  -- A note must outlive its answer's key, or an erase would miss that.
-  if held > 0 and held % PRUNE_EVERY + #entries / ENTRY >= PRUNE_EVERY then
-    held = held - call('ZREMRANGEBYSCORE', key, '-inf', now_ms - SKEW_MS)
-  end
-  return held == 0 and struct.pack('<d', -math.huge), held
+  local format1 = require('format1')
+  local list = format1.take(key, notes_key, found, now_ms)
+  if list ~= '' then add(empty(key), list, now_s) end
+  return open(key, notes_key, call('MGET', key)[1], now_ms, now_s)
 end
 
----@param key string
----@param ledger string|false
----@param entries string
----@param events integer how many of the entries, from the first, are event ids
----@param now_ms number
----@return string? marks a 1 for each that is live and a 0 for each other, if any is live
-local function seen(key, ledger, entries, events, now_ms)
+---@param set IDSet
+---@param list string
+---@param now_s number
+---@return string? marks a 1 for each entry that is live and a 0 for each other, if any is live
+local function seen(set, list, now_s)
+  local count = #list / ENTRY
   local marks
-  for i = 1, events do
-    if is_live(key, ledger, decode('c13', entries, i * ENTRY - ENTRY + 1), now_ms) then
+  for i = 1, count do
+    local digest = decode('c8', list, (i - 1) * ENTRY + 1)
+    if entries.holds(set.ledger or pages().list_for(set, digest), digest, now_s) then
       marks = marks or {}
       marks[i] = '1'
     end
   end
   if not marks then return end
-  for i = 1, events do marks[i] = marks[i] or '0' end
+  for i = 1, count do marks[i] = marks[i] or '0' end
   return table.concat(marks)
 end
 
----Counts exactly, for a player who may be at the limit.
----@param key string
----@param ledger string|false
----@param entries string
----@param limit integer
----@param now_ms number
----@return boolean
-local function exceeds(key, ledger, entries, limit, now_ms)
-  local added, live = 0, 0
-  for at = 1, #entries, ENTRY do
-    if not is_live(key, ledger, entries:sub(at, at + MEMBER - 1), now_ms) then added = added + 1 end
+---Counts a player's live ids. Of pages, it discounts the expired ids only in those that `seen` has read.
+---@param set IDSet
+---@param now_s number
+---@return number
+local function live(set, now_s)
+  local count = set.held
+  for _, list in pairs(set.pages or {set.ledger:sub(1, set.held * ENTRY)}) do
+    count = count - (#list - #entries.ending_after(list, now_s)) / ENTRY
   end
-  if ledger then
-    local counted = {}
-    for at = 1 + HEAD, #ledger, ENTRY do
-      local member, until_ms = decode('<c13d', ledger, at)
-      if until_ms > now_ms and not counted[member] then live, counted[member] = live + 1, true end
-    end
-  else
-    live = call('ZCOUNT', key, string.format('(%d', now_ms), '+inf')
-  end
-  return added > 0 and live + added > limit
+  return count
 end
 
----@param key string
----@param ledger string|false
----@param held number
----@param entries string
----@param now_ms number
-local function add(key, ledger, held, entries, now_ms)
-  local MOST_IN_LEDGER, MOST_IN_CALL, SLACK_MS, CENTURY_MS = 256, 1000, 300000, 3153600000000
-  local last_ms = now_ms
-  for at = 1 + MEMBER, #entries, ENTRY do
-    local until_ms = decode('<d', entries, at)
-    if until_ms > last_ms then last_ms = until_ms end
-  end
-  if ledger then
-    local kept_ms = decode('<d', ledger)
-    if last_ms <= kept_ms and held + #entries / ENTRY <= MOST_IN_LEDGER then
-      call('APPEND', key, entries)
-      return
-    end
-    -- Written anew, without what has expired, and with a span that the next minutes' ids fit in.
-    if held > 0 then
-      local kept = {}
-      for at = 1 + HEAD, #ledger, ENTRY do
-        if decode('<d', ledger, at + MEMBER) > now_ms - SKEW_MS then kept[#kept + 1] = ledger:sub(at, at + ENTRY - 1) end
-      end
-      entries = table.concat(kept) .. entries
-    end
-    last_ms = last_ms > kept_ms and last_ms + SLACK_MS or kept_ms
-  end
-  local span, count = string.format('%d', math.min(last_ms - now_ms, CENTURY_MS) + SKEW_MS), #entries / ENTRY
-  if ledger and count <= MOST_IN_LEDGER * 3 / 4 then
-    call('SET', key, struct.pack('<d', last_ms) .. entries, 'PX', span)
-    return
-  end
-  if ledger then call('DEL', key) end
-  for before = 0, count - 1, MOST_IN_CALL do
-    local scored = {}
-    for i = 1, math.min(count - before, MOST_IN_CALL) do
-      scored[2 * i], scored[2 * i - 1] = decode('<c13d', entries, (before + i - 1) * ENTRY + 1)
-    end
-    call('ZADD', key, unpack(scored))
-  end
-  -- GT never gives a span to a key that has none.
-  if ledger then call('PEXPIRE', key, span) else call('PEXPIRE', key, span, 'GT') end
-end
-
-return {open = open, seen = seen, exceeds = exceeds, add = add}
+return {empty = empty, open = open, seen = seen, live = live, add = add}
