@@ -69,7 +69,7 @@ func TestEventsEarnARewardOnTheRealEngine(t *testing.T) {
 		t.Errorf("still pending: %+v, %v", pending, err)
 	}
 
-	late := client.Event{Player: "43", Attr: "battle", Tags: won, Time: time.Now().Add(-2 * time.Hour)}
+	late := client.Event{Player: "43", Attr: "battle", Tags: won, Time: time.Now().Add(-25 * time.Hour)}
 	if receipts, err := c.Push(ctx, late); err != nil || receipts[0].Outcome != client.Applied {
 		t.Errorf("a late event with no id: %v, %v", receipts, err)
 	}

@@ -292,14 +292,14 @@ func damagedDocuments(t *testing.T, s servers) {
 	n.send("wolf", "1", "2", "3", "4", "5")
 	n.sink(0)
 	docs := n.documents()
-	for player, change := range map[string]bson.M{"1": {"fields.0.v": []byte("{}")}, "2": {"format": 2}, "3": {"fields": "text"}} {
+	for player, change := range map[string]bson.M{"1": {"fields.0.v": []byte("{}")}, "2": {"format": 99}, "3": {"fields": "text"}} {
 		_, err := docs.UpdateOne(t.Context(), bson.M{"player": player}, bson.M{"$set": change})
 		must(t, err)
 	}
 	_, err := docs.DeleteOne(t.Context(), bson.M{"player": "4"})
 	must(t, err)
 	equal(t, "players with problems", slices.Sorted(maps.Keys(n.problems())), []string{"1", "2", "3", "4"})
-	for player, cause := range map[string]string{"1": "checksum", "2": "format 2", "3": "damaged", "4": "no document"} {
+	for player, cause := range map[string]string{"1": "checksum", "2": "format 99", "3": "damaged", "4": "no document"} {
 		n.wantUnavailable(cause, player)
 		n.eraseInBoth(player)
 		n.wantWolves(0, player)

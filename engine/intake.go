@@ -131,13 +131,22 @@ func (e *Engine) check(ev *event.Event, attr *def.Attr) *fault.Error {
 	if refusal := ev.Check(); refusal != nil || ev.TimeMs == 0 {
 		return refusal
 	}
-	switch ageMs := e.nowMs() - ev.TimeMs; {
-	case -ageMs > maxAhead.Milliseconds():
+	ageMs := e.nowMs() - ev.TimeMs
+	if -ageMs > maxAhead.Milliseconds() {
 		return fault.New(fault.InvalidRequest, "time is %d s ahead of the server's clock; the limit is %v", -ageMs/1000, maxAhead)
-	case attr != nil && ev.ID != "" && !ev.MadeID && ageMs > attr.Dedupe.Milliseconds():
-		return fault.New(fault.TooOld, "the event is %d s old, and ids of %s are kept for %v", ageMs/1000, attr.Name, attr.Dedupe)
 	}
-	return nil
+	if attr == nil || ev.ID == "" || ev.MadeID {
+		return nil
+	}
+	switch window := e.idWindow(attr, ev.TimeMs); {
+	case ageMs <= window.Milliseconds():
+		return nil
+	case window < attr.Dedupe:
+		return fault.New(fault.TooOld, "the event is %d s old, and at its time ids of %s were kept for only %v",
+			ageMs/1000, attr.Name, window)
+	default:
+		return fault.New(fault.TooOld, "the event is %d s old, and ids of %s are kept for %v", ageMs/1000, attr.Name, window)
+	}
 }
 
 // digest is part of the stored format. No attribute's name is empty, which leaves that scope to idempotency keys.

@@ -245,7 +245,7 @@ func TestRefusals(t *testing.T) {
 		refused(t, c[1], c[0])
 	}
 	refused(t, `b.yaml:1:1: zone: "Asia/Tokyo" conflicts with "UTC" at a.yaml:1`, "zone: UTC", "zone: Asia/Tokyo")
-	refused(t, "declared differently at a.yaml:1", "attributes: {a: {}}", "attributes: {a: {dedupe: 1h}}")
+	refused(t, "declared differently at a.yaml:1", "attributes: {a: {dedupe: 2h}}", "attributes: {a: {dedupe: 1h}}")
 	refused(t, "has no files")
 }
 
@@ -381,5 +381,14 @@ func BenchmarkParse(b *testing.B) {
 				mustParse(b, text.String())
 			}
 		})
+	}
+}
+
+func TestADeclarationMayLeaveOutTheDedupeThatAnotherStates(t *testing.T) {
+	silent, stated := "attributes: {a: {}}", "attributes: {a: {dedupe: 30m}}"
+	for _, parsed := range []*Parsed{mustParse(t, silent, stated), mustParse(t, stated, silent)} {
+		if attr := parsed.Catalog.Attr("a"); attr.Dedupe != 30*time.Minute || !attr.StatesDedupe {
+			t.Errorf("got %+v", attr)
+		}
 	}
 }

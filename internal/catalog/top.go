@@ -43,7 +43,7 @@ var attrForm = object(def.Attr{Dedupe: def.DefaultDedupe}, table[def.Attr]{
 				a.Key = (*event.Key)(parts)
 			}
 		}),
-	optional("dedupe", "How long an event's id is remembered. Default: 30m.", durationForm,
+	optional("dedupe", "How long an event's id is remembered. Default: 24h.", durationForm,
 		func(a *def.Attr, d time.Duration) { a.Dedupe, a.StatesDedupe = d, true }),
 	optional("source", "Where its current value comes from: `local` (the default) or a data service in the server's config.", nameForm,
 		func(a *def.Attr, source string) {
@@ -157,6 +157,13 @@ func declare[T any](p *parser, known map[string]declared[T], v *value, definitio
 	return !repeated
 }
 
+// shareDedupe lets a declaration leave out a window that another states, so that the two agree whatever the default is.
+func shareDedupe(from, to *def.Attr) {
+	if from.StatesDedupe && !to.StatesDedupe {
+		to.Dedupe, to.StatesDedupe = from.Dedupe, true
+	}
+}
+
 func (p *parser) declareAttr(v *value) bool {
 	before := p.errors.count
 	attr := &def.Attr{Dedupe: def.DefaultDedupe}
@@ -164,6 +171,10 @@ func (p *parser) declareAttr(v *value) bool {
 		attr = attrForm.read(p, v)
 	}
 	attr.Name = v.key
+	if first, repeated := p.attrs[v.key]; repeated {
+		shareDedupe(first.def, attr)
+		shareDedupe(attr, first.def)
+	}
 	if !declare(p, p.attrs, v, attr) {
 		return false
 	}

@@ -47,7 +47,7 @@ func (c *Catalog) Quest(id uint32) *Quest { return c.quests[id] }
 func (c *Catalog) QuestOfField(field string) *Quest { return c.fields[field] }
 
 // DefaultDedupe is how long an event id is remembered unless its attribute says otherwise.
-const DefaultDedupe = 30 * time.Minute
+const DefaultDedupe = 24 * time.Hour
 
 // Attr is something about a player that events change.
 type Attr struct {

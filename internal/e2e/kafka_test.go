@@ -59,7 +59,7 @@ func TestKafkaCountsEachRecordOnceThroughKills(t *testing.T) {
 	// A backlog from hours ago waits for the first catalog.
 	hoursAgo := time.Now().Add(-5 * time.Hour)
 	play(20, hoursAgo)
-	produce(kgo.StringRecord(`{"id": "x", "player": "0", "attr": "battle", "time": "` + hoursAgo.Format(time.RFC3339) + `"}`))
+	produce(kgo.StringRecord(`{"id": "x", "player": "0", "attr": "battle", "time": "` + hoursAgo.AddDate(0, 0, -2).Format(time.RFC3339) + `"}`))
 	server := harness.Serve(t, flags...)
 	testenv.Eventually(t, "the node to wait", func() bool { return strings.Contains(server.Stderr(), "until a catalog is published") })
 	server.Do("PUT", "/v1/admin/catalog", game).Want(200)

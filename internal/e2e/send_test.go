@@ -43,7 +43,7 @@ func TestSend(t *testing.T) {
 		server.WantProgress("ann", 1, 10)
 
 		// Only an id of the sender's own makes an old event too old.
-		yesterday := time.Now().Add(-24 * time.Hour).Format(time.RFC3339)
+		yesterday := time.Now().Add(-25 * time.Hour).Format(time.RFC3339)
 		mixed := fmt.Sprintf(`{"player": "bo", "attr": "battle", "time": %[1]q}
 {"player": "bo", "attr":
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -162,23 +161,6 @@ func (s *Store) connect(ctx context.Context, pragmas string) (*session, error) {
 	_, err = conn.ExecContext(ctx, `PRAGMA busy_timeout=2000; `+pragmas)
 	return c, err
 }
-
-func readOrCreate(c *session, fresh store.Info) (info store.Info) {
-	var text []byte
-	if c.query(`SELECT name FROM sqlite_schema WHERE name = 'info'`).one(&text) {
-		c.query(`SELECT json FROM info`).one(&text)
-		c.fail(json.Unmarshal(text, &info))
-		return info
-	}
-	text, err := json.Marshal(fresh)
-	c.fail(err)
-	c.exec(schema)
-	c.exec(`INSERT INTO info (json) VALUES (?)`, string(text))
-	return fresh
-}
-
-// Info implements store.Store.
-func (s *Store) Info() store.Info { return s.info }
 
 // Ping implements store.Store.
 func (s *Store) Ping(ctx context.Context) error {

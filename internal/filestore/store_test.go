@@ -65,9 +65,9 @@ func TestReopensInAFolderWithAnOddName(t *testing.T) {
 	if !reflect.DeepEqual(again.Info(), first.Info()) || count(t, again, "players") != 1 {
 		t.Error("the store came back changed")
 	}
-	must(t, again.write(t.Context(), func(c *session) { c.exec(`UPDATE info SET json = '{"format": 2}'`) }))
+	must(t, again.write(t.Context(), func(c *session) { c.exec(`UPDATE info SET json = '{"format": 99}'`) }))
 	must(t, again.Close())
-	refused(t, Options{Dir: dir}, "format 2")
+	refused(t, Options{Dir: dir}, "format 99")
 }
 
 func TestLeavesAForeignFileAlone(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -42,10 +41,4 @@ func (s *Store) EachSum(ctx context.Context, visit func(store.Sum) error) error 
 			after = sum.Name
 		}
 	}
-}
-
-// SetSecret implements store.Movable.
-func (s *Store) SetSecret(ctx context.Context, secret []byte) error {
-	s.info.Secret = secret
-	return s.write(ctx, func(c *session) { c.exec(`UPDATE info SET json = ?`, string(jsonout.Must(s.info))) })
 }

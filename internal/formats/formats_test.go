@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/redis/go-redis/v9"
@@ -20,9 +21,13 @@ import (
 	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/upgrade"
 )
 
 var add = flag.Bool("add", false, "write the fixtures of a new format; those of a released one never change")
+
+// released is the newest format that a release has stored. Each up to it has fixtures.
+const released = 1
 
 func fixture(format int, name string) string {
 	return fmt.Sprintf("testdata/format-%d/%s", format, name)
@@ -41,9 +46,42 @@ func save(t *testing.T, name string, data []byte) {
 	}
 }
 
-func compare(t *testing.T, path string, s store.Store) {
-	if diff := udiff.Unified(path, "now", string(must(os.ReadFile(path))), newGame(t, s).look()); diff != "" {
-		t.Error(diff)
+func raise(t *testing.T, s store.Store) {
+	t.Helper()
+	if err := upgrade.Raise(t.Context(), s, func() time.Time { return start }); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// source is a way to come by a fixture's store.
+type source struct {
+	name     string
+	expected string // the fixture that says what is seen of it
+	// load makes the store, and returns what opens it.
+	load func(t *testing.T, format int) (open func() store.Store)
+}
+
+var (
+	embedded  = source{"embedded", "embedded.txt", loadEmbedded}
+	oneRedis  = source{"redis", "redis.txt", loadRedis}
+	inCluster = source{"cluster", "redis.txt", loadCluster}
+)
+
+func TestReleasedStoresOpen(t *testing.T) {
+	if *add {
+		addEmbedded(t)
+		addRedis(t)
+	}
+	for format := 1; format <= released; format++ {
+		for _, from := range []source{embedded, oneRedis, inCluster} {
+			t.Run(fmt.Sprint(from.name, " ", format), func(t *testing.T) {
+				s, path := from.load(t, format)(), fixture(format, from.expected)
+				raise(t, s)
+				if diff := udiff.Unified(path, "now", string(must(os.ReadFile(path))), newGame(t, s).look()); diff != "" {
+					t.Error(diff)
+				}
+			})
+		}
 	}
 }
 
@@ -53,29 +91,29 @@ func openEmbedded(t *testing.T, dir string) store.Store {
 	return s
 }
 
-func TestEmbeddedStoresOpen(t *testing.T) {
-	if dir := t.TempDir(); *add {
-		s := openEmbedded(t, dir)
-		newGame(t, s).play()
-		s.Close()
-		var packed bytes.Buffer
-		packer := gzip.NewWriter(&packed)
-		must(packer.Write(must(os.ReadFile(filepath.Join(dir, "questd.db")))))
-		packer.Close()
-		save(t, "questd.db.gz", packed.Bytes())
-		save(t, "embedded.txt", []byte(newGame(t, openEmbedded(t, dir)).look()))
-	}
-	for format := 1; format <= store.Format; format++ {
-		dir, file := t.TempDir(), must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(fixture(format, "questd.db.gz"))))))
-		if err := os.WriteFile(filepath.Join(dir, "questd.db"), must(io.ReadAll(file)), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		compare(t, fixture(format, "embedded.txt"), openEmbedded(t, dir))
-	}
+func addEmbedded(t *testing.T) {
+	dir := t.TempDir()
+	s := openEmbedded(t, dir)
+	newGame(t, s).play()
+	s.Close()
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	must(packer.Write(must(os.ReadFile(filepath.Join(dir, "questd.db")))))
+	packer.Close()
+	save(t, "questd.db.gz", packed.Bytes())
+	save(t, "embedded.txt", []byte(newGame(t, openEmbedded(t, dir)).look()))
 }
 
-func openRedis(t *testing.T, server *testenv.Server) store.Store {
-	s := must(redisstore.Open(t.Context(), redisstore.Options{URL: server.URL, Partitions: partitions, Log: quiet}))
+func loadEmbedded(t *testing.T, format int) func() store.Store {
+	dir, file := t.TempDir(), must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(fixture(format, "questd.db.gz"))))))
+	if err := os.WriteFile(filepath.Join(dir, "questd.db"), must(io.ReadAll(file)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return func() store.Store { return openEmbedded(t, dir) }
+}
+
+func openRedis(t *testing.T, url string) store.Store {
+	s := must(redisstore.Open(t.Context(), redisstore.Options{URL: url, Partitions: partitions, Log: quiet}))
 	t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -119,23 +157,33 @@ func dump(t *testing.T, db *redis.Client) []byte {
 	return text.Bytes()
 }
 
-func TestRedisStoresOpen(t *testing.T) {
-	if *add {
-		server := testenv.Redis(t)
-		newGame(t, openRedis(t, server)).play()
-		save(t, "redis.commands", dump(t, server.Admin()))
-		save(t, "redis.txt", []byte(newGame(t, openRedis(t, server)).look()))
-	}
-	for format := 1; format <= store.Format; format++ {
-		server := testenv.Redis(t)
-		db := server.Admin()
-		for line := range strings.Lines(string(must(os.ReadFile(fixture(format, "redis.commands"))))) {
-			var command []any
-			for word := range strings.SplitSeq(strings.TrimSpace(line), "\t") {
-				command = append(command, must(strconv.Unquote(word)))
-			}
-			must(db.Do(t.Context(), command...).Result())
+func addRedis(t *testing.T) {
+	server := testenv.Redis(t)
+	newGame(t, openRedis(t, server.URL)).play()
+	save(t, "redis.commands", dump(t, server.Admin()))
+	save(t, "redis.txt", []byte(newGame(t, openRedis(t, server.URL)).look()))
+}
+
+func replay(t *testing.T, format int, db redis.UniversalClient) {
+	for line := range strings.Lines(string(must(os.ReadFile(fixture(format, "redis.commands"))))) {
+		var command []any
+		for word := range strings.SplitSeq(strings.TrimSpace(line), "\t") {
+			command = append(command, must(strconv.Unquote(word)))
 		}
-		compare(t, fixture(format, "redis.txt"), openRedis(t, server))
+		must(db.Do(t.Context(), command...).Result())
 	}
+}
+
+func loadRedis(t *testing.T, format int) func() store.Store {
+	server := testenv.Redis(t)
+	replay(t, format, server.Admin())
+	return func() store.Store { return openRedis(t, server.URL) }
+}
+
+func loadCluster(t *testing.T, format int) func() store.Store {
+	cluster := testenv.RedisCluster(t, 2)
+	db := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{cluster.Masters[0].Addr}})
+	defer db.Close()
+	replay(t, format, db)
+	return func() store.Store { return openRedis(t, cluster.URL) }
 }

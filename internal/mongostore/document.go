@@ -15,7 +15,8 @@ import (
 
 const (
 	// format is the version of what this release stores. A newer one is refused.
-	format    = 1
+	// It is the store's, as a document holds a player's fields as they are.
+	format    = store.Format
 	pairingID = "pairing"
 
 	// maxDocBytes is below MongoDB's 16 MiB. fieldOverhead is above what BSON adds to a field.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 
@@ -26,10 +27,18 @@ func (n *Node) readCatalog(context.Context) (err error) {
 	return nil
 }
 
-func (n *Node) openRegistry(ctx context.Context) (err error) {
+func (n *Node) loadRegistry(ctx context.Context, log *slog.Logger) (*registry.Registry, error) {
 	names := slices.Sorted(maps.Keys(n.config.dataServices()))
-	if n.registry, err = registry.Open(ctx, registry.Options{Docs: n.store, Sources: names, Log: n.log}); err != nil {
-		return fmt.Errorf("load the stored catalog: %w", err)
+	catalogs, err := registry.Open(ctx, registry.Options{Docs: n.store, Sources: names, Log: log})
+	if err != nil {
+		return nil, fmt.Errorf("load the stored catalog: %w", err)
+	}
+	return catalogs, nil
+}
+
+func (n *Node) openRegistry(ctx context.Context) (err error) {
+	if n.registry, err = n.loadRegistry(ctx, n.log); err != nil {
+		return err
 	}
 	n.jobs = append(n.jobs, n.registry.Run)
 	return nil

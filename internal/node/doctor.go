@@ -149,6 +149,9 @@ func (e *examination) examineBacklog(ctx context.Context) {
 		return
 	}
 	about.OK("format %d; partitions: %d, players: %d, owed grants: %d", info.Format, info.Partitions, backlog.Players, backlog.PlayersOwed)
+	if info.Format < store.Format {
+		about.OK("serve will raise the format to %d: stop every older node and back up first", store.Format)
+	}
 	if late := now.Sub(time.UnixMilli(backlog.OldestTimerMs)); backlog.OldestTimerMs != 0 && late > 5*time.Minute {
 		about.Add(doctor.Warn, fmt.Sprintf("%d timers are due, the oldest for %v", backlog.TimersDue, late.Round(time.Second)), "start a node, or raise --timer-rate")
 	}

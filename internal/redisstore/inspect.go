@@ -3,7 +3,6 @@ package redisstore
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -56,17 +55,14 @@ func Inspect(ctx context.Context, opts Options) (*Inspection, error) {
 func (s *Store) readInfo(ctx context.Context, partitions int) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	stored, err := s.db.Get(ctx, s.keys.info()).Bytes()
+	stored, err := s.db.Get(ctx, s.keys.info()).Result()
 	if errors.Is(err, redis.Nil) {
 		_, err = store.NewInfo(partitions)
 		return err
 	} else if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(stored, &s.info); err != nil {
-		return fmt.Errorf("the key %s does not describe a questd store: %w", s.keys.info(), err)
-	}
-	if err := s.info.Check(partitions); err != nil {
+	if s.info, err = s.decodeInfo(stored, partitions); err != nil {
 		return err
 	}
 	s.keys.setPartitions(s.info.Partitions)

@@ -4,7 +4,6 @@ package redisstore
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -55,34 +54,6 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.spent = make([]spentReceipts, s.info.Partitions)
 	s.warnOfSettings(ctx, cmp.Or(opts.Log, slog.Default()))
 	return s, nil
-}
-
-// infoScript declares flags, which Redis before version 7 cannot compile.
-var infoScript = newScript(`#!lua flags=allow-oom
-return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'GET') or ARGV[1]`)
-
-func (s *Store) readOrCreate(ctx context.Context, partitions int) (store.Info, error) {
-	fresh, err := store.NewInfo(partitions)
-	if err != nil {
-		return store.Info{}, err
-	}
-	offered, err := json.Marshal(fresh)
-	if err != nil {
-		return store.Info{}, err
-	}
-	stored, err := s.runOne(ctx, infoScript, []any{s.keys.info()}, offered).Text()
-	if redis.HasErrorPrefix(err, "Error compiling script") {
-		return store.Info{}, errors.New("questd needs Redis 7 or later")
-	} else if redis.HasErrorPrefix(err, "unknown command") && s.wait.AOF {
-		return store.Info{}, errors.New("waiting for the append-only file needs Redis 7.2 or later")
-	} else if err != nil {
-		return store.Info{}, err
-	}
-	var info store.Info
-	if err := json.Unmarshal([]byte(stored), &info); err != nil {
-		return store.Info{}, fmt.Errorf("the key %s does not describe a questd store: %w", s.keys.info(), err)
-	}
-	return info, info.Check(partitions)
 }
 
 // warnOfSettings says each thing once, however many masters it is true of.
@@ -137,9 +108,6 @@ func (s *Store) polled(share func() []int) []int {
 	}
 	return all
 }
-
-// Info implements store.Store.
-func (s *Store) Info() store.Info { return s.info }
 
 // Ping implements store.Store.
 func (s *Store) Ping(ctx context.Context) error {

@@ -95,9 +95,9 @@ func TestOpen(t *testing.T) {
 	equal(t, "reopened", again.Info(), first.Info())
 	equal(t, "another prefix is the same store", open(t, Options{URL: url, Prefix: "other"}).Info().ID == first.Info().ID, false)
 
-	must(t, first.db.MSet(t.Context(), "new:{shared}:info", `{"format": 2}`, "junk:{shared}:info", "junk").Err())
+	must(t, first.db.MSet(t.Context(), "new:{shared}:info", `{"format": 99}`, "junk:{shared}:info", "junk").Err())
 	for cause, opts := range map[string]Options{
-		"8 partitions": {Partitions: 16}, "format 2": {Prefix: "new"}, "does not describe": {Prefix: "junk"}, "brace": {Prefix: "{a}"},
+		"8 partitions": {Partitions: 16}, "format 99": {Prefix: "new"}, "does not describe": {Prefix: "junk"}, "brace": {Prefix: "{a}"},
 	} {
 		opts.URL = url
 		if _, err := Open(t.Context(), opts); err == nil || !strings.Contains(err.Error(), cause) {
@@ -145,7 +145,7 @@ func TestNothingPilesUp(t *testing.T) {
 		equal(t, "result", w.Result, store.Committed)
 	}
 	equal(t, "receipts", len(keysLike(t, s, "*:c:*")), 1)
-	equal(t, "bytes of ids", s.db.StrLen(t.Context(), s.keys.in(0).ids("p")).Val(), int64(entryBytes+trailerBytes))
+	equal(t, "bytes of the smallest ledger", s.db.StrLen(t.Context(), s.keys.in(0).ids("p")).Val(), int64(4*entryBytes+trailerBytes))
 	write(t, s, store.Committed, everything("leaver"))
 	write(t, s, store.Committed, &store.Write{Player: "leaver", Erase: true})
 	equal(t, "keys of an erased player", keysLike(t, s, "*leaver*"), []string{})

@@ -9,7 +9,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/questd/questd/internal/jsonout"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -61,12 +60,4 @@ func (s *Store) readSum(ctx context.Context, name string) (store.Sum, error) {
 		}
 	}
 	return sum, nil
-}
-
-// SetSecret implements store.Movable.
-func (s *Store) SetSecret(ctx context.Context, secret []byte) error {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	s.info.Secret = secret
-	return s.db.Set(ctx, s.keys.info(), jsonout.Must(s.info), 0).Err()
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // Format is the version of what this release stores. A store that records a newer one is refused.
-const Format = 1
+// An older one opens for reading, and is raised before it is written; see package upgrade.
+const Format = 2
 
 // Store is everything that a node keeps.
 type Store interface {
@@ -23,6 +24,9 @@ type Store interface {
 	Docs
 	Walker
 	Info() Info
+	// RaiseFormat records Format, after which older releases refuse the store. It gives ErrInUse while a node of
+	// one is live. If another node has raised it first, that stands. No other call may run beside it.
+	RaiseFormat(ctx context.Context, former FormerDedupe) error
 	// IDs lists a player's live event ids.
 	IDs(ctx context.Context, player string, nowMs int64) ([]ID, error)
 	Backlog(ctx context.Context, nowMs int64) (Backlog, error)
@@ -37,12 +41,25 @@ type Walker interface {
 	Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error)
 }
 
-// Info is fixed when a store is created.
+// ErrInUse says that a store's format cannot be raised yet.
+var ErrInUse = errors.New("nodes of an older release are still using it")
+
+// Info is fixed while a node runs.
 type Info struct {
 	ID         string `json:"id"`
 	Format     int    `json:"format"`
 	Partitions int    `json:"partitions"`
 	Secret     []byte `json:"secret"` // fixes random draws and deals
+
+	FormerDedupe FormerDedupe `json:"former_dedupe,omitzero"`
+}
+
+// FormerDedupe says that until the store left format 1, some attributes' event ids were kept for that
+// format's shorter default window. It is zero in a store that never had format 1.
+type FormerDedupe struct {
+	UntilMs  int64    `json:"until_ms"`
+	WindowMs int64    `json:"window_ms"`
+	Attrs    []string `json:"attributes"`
 }
 
 // Backlog is the work that waits, over all partitions.

@@ -17,7 +17,7 @@ import (
 )
 
 // Format is the version of the file: gzipped JSON Lines, a head first, an end last, and one item a line between.
-const Format = 1
+const Format = 2
 
 const magic = "questd store"
 

@@ -13,6 +13,7 @@ import (
 	"github.com/questd/questd/internal/jsondoc"
 	"github.com/questd/questd/internal/record"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/upgrade"
 )
 
 // unfinishedDoc exists from an import's first write to its last, and names the export.
@@ -44,6 +45,7 @@ func Inspect(file io.Reader) (partitions int, counts Counts, err error) {
 type importer struct {
 	store    store.Movable
 	progress func(players int)
+	head     *head
 	resumed  bool
 	writes   []*store.Write
 	shares   []store.Share
@@ -57,6 +59,9 @@ func Import(ctx context.Context, file io.Reader, into store.Movable, progress fu
 	counts, err := read(file, func(l *line) error { return im.take(ctx, l) })
 	if err == nil {
 		err = im.flush(ctx)
+	}
+	if err == nil {
+		err = im.inherit(ctx)
 	}
 	if err == nil {
 		err = jsondoc.Delete(ctx, into, unfinishedDoc)
@@ -102,11 +107,24 @@ func (im *importer) begin(ctx context.Context, h *head) error {
 		if len(names) > 0 || backlog.Players > 0 {
 			return errors.New("this store has been used; import into a new one, under another --redis-prefix or in another --data")
 		}
-		if _, err := im.store.PutDoc(ctx, store.Doc{Name: unfinishedDoc, Data: mark}); err != nil {
+	}
+	im.head = h
+	if err := upgrade.Raise(ctx, im.store, time.Now); err != nil || im.resumed { // an older release may have made it
+		return err
+	}
+	_, err = im.store.PutDoc(ctx, store.Doc{Name: unfinishedDoc, Data: mark})
+	return err
+}
+
+// inherit comes last, because what format 1 remembered depends on the catalog.
+func (im *importer) inherit(ctx context.Context) (err error) {
+	source := im.head.Store
+	if source.Format < store.Format {
+		if source.FormerDedupe, err = upgrade.FormerDedupe(ctx, im.store, im.head.Time); err != nil {
 			return err
 		}
 	}
-	return im.store.SetSecret(ctx, h.Store.Secret)
+	return im.store.Inherit(ctx, source)
 }
 
 // write takes the revision for the last activity: it is the time of the last commit.

@@ -99,6 +99,7 @@ func TestABrokenImportBarsTheStoreAndIsFinishedByASecondRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, again := export(t, s)
+		whole = strings.Replace(whole, `"pFxPo0KbPT3svmUc"`, `"pFxPo0KbPT0="`, 1) // a digest of 8 bytes
 		if !slices.Equal(items(again), items(whole)) || !strings.Contains(again, `"secret":"UnS33xHpb8ls`) {
 			t.Errorf("exported again:\n%.4000s", again)
 		}
@@ -146,7 +147,7 @@ func TestADamagedFileIsRefusedWithItsCause(t *testing.T) {
 		packed.String()[:900]: "cut short",
 		string(flipped):       "damaged",
 		format1 + format1:     "damaged",
-		strings.Replace(format1, `"format":1,"time"`, `"format":2,"time"`, 1): "upgrade questd",
+		strings.Replace(format1, `"format":1,"time"`, `"format":9,"time"`, 1): "upgrade questd",
 		strings.Replace(format1, strings.SplitAfter(format1, "\n")[1], "", 1): "does not hold what its last line says",
 		strings.Replace(format1, `"pFxPo0KbPT3svmUc"`, `"VOUd"`, 1):           `line 2: player "007" is damaged`,
 	} {

@@ -1,0 +1,22 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/questd/questd/internal/def"
+)
+
+// idWindow is how long the id of an event with this time is sure to have been kept. That is less than
+// the attribute's window if the event may first have come before a publish or an upgrade made it grow.
+func (e *Engine) idWindow(attr *def.Attr, timeMs int64) time.Duration {
+	window, earliestArrivalMs := attr.Dedupe, timeMs-maxAhead.Milliseconds()
+	if attr.IDsFromMs != 0 && earliestArrivalMs <= attr.IDsFromMs {
+		window = min(window, attr.FormerDedupe)
+	}
+	former := &e.info.FormerDedupe
+	if earliestArrivalMs <= former.UntilMs && slices.Contains(former.Attrs, attr.Name) {
+		window = min(window, time.Duration(former.WindowMs)*time.Millisecond)
+	}
+	return window
+}
