@@ -127,7 +127,11 @@ func (c *Comparison) quest(change Change) {
 	c.note(change, Need, was.Need == q.Need)
 	c.note(change, Acts, was.Acts == q.Acts)
 	c.note(change, FinishRewards, sameActions(was.Finish, q.Finish))
-	c.note(change, QuestLabels, was.Name == q.Name && was.Class == q.Class && was.Area == q.Area && bytes.Equal(was.Meta, q.Meta))
+	c.note(
+		change,
+		QuestLabels,
+		was.Name == q.Name && was.Class == q.Class && was.Area == q.Area && bytes.Equal(was.Meta, q.Meta),
+	)
 }
 
 // tasks compares a quest's tasks. `back` is the quest that a rollback returns to, or nil.

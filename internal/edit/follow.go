@@ -162,8 +162,8 @@ func (s *succession) raisedIn(q *def.Quest, t *def.Task) []int64 {
 }
 
 func raisesTeamGoal(wasQuest, q *def.Quest, was, t *def.Task) bool {
-	return wasQuest.Model.Shared && q.Model.Shared &&
-		(q.MinContribution > wasQuest.MinContribution || t.Rules[def.Complete].When.AtLeast > was.Rules[def.Complete].When.AtLeast)
+	higher := t.Rules[def.Complete].When.AtLeast > was.Rules[def.Complete].When.AtLeast
+	return wasQuest.Model.Shared && q.Model.Shared && (higher || q.MinContribution > wasQuest.MinContribution)
 }
 
 func (s *succession) weekMoves(was, q *def.Quest) []def.WeekMove {

@@ -147,7 +147,14 @@ func TestWhenThingsCame(t *testing.T) {
 	// The times of quest 1, its tasks, the timeout and quest 2, and the version that edited quest 1.
 	times := func(c *def.Catalog) []int64 {
 		q := c.Quest(1)
-		return []int64{q.AddedMs, q.Task(1).AddedMs, q.Task(2).AddedMs, q.Task(1).Rules[def.Timeout].AddedMs, c.Quest(2).AddedMs, q.EditedIn}
+		return []int64{
+			q.AddedMs,
+			q.Task(1).AddedMs,
+			q.Task(2).AddedMs,
+			q.Task(1).Rules[def.Timeout].AddedMs,
+			c.Quest(2).AddedMs,
+			q.EditedIn,
+		}
 	}
 	h := &history{t: t}
 	h.publish("id: 1, tasks: [{id: 1, " + kills + "}]")
@@ -172,7 +179,9 @@ func TestATeamsGoalIsRaised(t *testing.T) {
 func TestMovesOfTheWeekAreKeptForThreeWeeks(t *testing.T) {
 	h := &history{t: t}
 	moves := func(day string) []def.WeekMove {
-		return h.publish("id: 1, reset: week, week_starts: " + day + ", tasks: [{id: 1, " + kills + "}]").Quest(1).Calendar.WeekMoves
+		return h.publish("id: 1, reset: week, week_starts: " + day + ", tasks: [{id: 1, " + kills + "}]").
+			Quest(1).
+			Calendar.WeekMoves
 	}
 	moves("monday")
 	moves("friday")

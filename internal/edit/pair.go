@@ -32,7 +32,8 @@ func (p *pairing) match(olds []*def.Cond, grounds ...likeness) {
 		var left []*def.Cond
 		for _, part := range p.unpaired {
 			i := slices.IndexFunc(olds, func(old *def.Cond) bool {
-				return part.Kind.Name == old.Kind.Name && part.Attr.Name == old.Attr.Name && !p.taken(old) && alike(part, old)
+				return part.Kind.Name == old.Kind.Name && part.Attr.Name == old.Attr.Name && !p.taken(old) &&
+					alike(part, old)
 			})
 			if i < 0 {
 				left = append(left, part)
@@ -57,8 +58,8 @@ func rekey(name def.RuleName, rule, live, back *def.Rule, version int64) {
 	returns := pairing{unpaired: parts}
 	returns.match(backs, likenesses...)
 	hadKey := func(part, old *def.Cond) bool {
-		return slices.ContainsFunc(returns.pairs, func(then pair) bool { return then.part == part && then.old.Key == old.Key }) &&
-			overlap(part.Where, old.Where)
+		held := func(then pair) bool { return then.part == part && then.old.Key == old.Key }
+		return slices.ContainsFunc(returns.pairs, held) && overlap(part.Where, old.Where)
 	}
 	p := pairing{unpaired: parts}
 	p.match(lives, hadKey)

@@ -66,7 +66,8 @@ func onlyExtended(was, q *def.Quest, nowMs int64) bool {
 		return false
 	}
 	noSooner := func(before, after def.Moment) bool {
-		return after.Time.IsZero() || !before.Time.IsZero() && before.Local == after.Local && !after.Time.Before(before.Time)
+		return after.Time.IsZero() ||
+			!before.Time.IsZero() && before.Local == after.Local && !after.Time.Before(before.Time)
 	}
 	before, after := was.Window, q.Window
 	return nowMs < Ends(was).FirstMs && sameMoment(before.From, after.From) &&

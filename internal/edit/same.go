@@ -75,7 +75,8 @@ func sameMoment(a, b def.Moment) bool { return a.Local == b.Local && a.Time.Equa
 func sameWindow(a, b *def.Window) bool {
 	return bothOrNeither(a, b, func(a, b *def.Window) bool {
 		return sameMoment(a.From, b.From) && sameMoment(a.Until, b.Until) && sameMoment(a.ClaimUntil, b.ClaimUntil) &&
-			sameAttrName(a.FromEvent, b.FromEvent) && a.Days == b.Days && a.ClaimDays == b.ClaimDays && a.Repeat == b.Repeat
+			sameAttrName(a.FromEvent, b.FromEvent) &&
+			a.Days == b.Days && a.ClaimDays == b.ClaimDays && a.Repeat == b.Repeat
 	})
 }
 
@@ -102,5 +103,6 @@ func sameQuests(a, b []*def.Quest) bool {
 }
 
 func sameAttr(a, b *def.Attr) bool {
-	return bothOrNeither(a.Key, b.Key, equal) && a.Dedupe == b.Dedupe && a.Source == b.Source && a.Remember == b.Remember
+	return bothOrNeither(a.Key, b.Key, equal) && a.Dedupe == b.Dedupe && a.Source == b.Source &&
+		a.Remember == b.Remember
 }

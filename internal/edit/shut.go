@@ -46,7 +46,8 @@ func (c *Comparison) NeverOpen() (shut []Shut) {
 }
 
 func admitsNobody(q *def.Quest) bool {
-	return q.Audience != nil && q.Audience.Experiment != nil && q.Audience.Experiment.From >= q.Audience.Experiment.Until
+	return q.Audience != nil && q.Audience.Experiment != nil &&
+		q.Audience.Experiment.From >= q.Audience.Experiment.Until
 }
 
 // unlocking works out how soon the first player could get to each quest.

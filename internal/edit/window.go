@@ -71,7 +71,8 @@ func (c *Comparison) Crossed(q Versions[def.Quest], edgeOf func(*def.Quest) Edge
 // With `zone: player` it answers for the players who have no zone of their own.
 func (c *Comparison) EndsPeriod(q Versions[def.Quest]) bool {
 	was, is := &q.Was.Calendar, q.Is.Calendar
-	if q.Was.Reset == def.NoReset || q.Is.Reset == def.NoReset || Ended(q.Is, c.NowMs) || Begins(q.Was).FirstMs > c.NowMs {
+	if q.Was.Reset == def.NoReset || q.Is.Reset == def.NoReset || Ended(q.Is, c.NowMs) ||
+		Begins(q.Was).FirstMs > c.NowMs {
 		return false
 	}
 	if q.Was.Reset == def.Weekly && q.Is.Reset == def.Weekly && was.WeekStarts != is.WeekStarts {

@@ -41,7 +41,8 @@ func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
 			t.quest(change)
 		}
 		// These act together, so what they do at once is told once for the quest.
-		if slices.Contains([]edit.Kind{edit.Days, edit.Reset, edit.Window}, change.Kind) && retimed != change.Quest.Is {
+		if slices.Contains([]edit.Kind{edit.Days, edit.Reset, edit.Window}, change.Kind) &&
+			retimed != change.Quest.Is {
 			retimed = change.Quest.Is
 			t.deadlines(change.Quest)
 		}
@@ -73,7 +74,8 @@ func (t *telling) attr(attr edit.Versions[def.Attr]) {
 	case attr.Was == nil:
 		t.say("attribute "+attr.Is.Name, "added")
 	default:
-		t.say("attribute "+attr.Is.Name, "%s", changed("definition", attr, spellAttr, "it applies to events from now on"))
+		t.say("attribute "+attr.Is.Name, "%s",
+			changed("definition", attr, spellAttr, "it applies to events from now on"))
 	}
 }
 
@@ -84,6 +86,7 @@ func (t *telling) box(box edit.Versions[def.Box]) {
 	case box.Was == nil:
 		t.say("box "+box.Is.Name, "added")
 	default:
-		t.say("box "+box.Is.Name, "%s", changed("definition", box, spellBox, "it applies to what players have saved as well"))
+		t.say("box "+box.Is.Name, "%s",
+			changed("definition", box, spellBox, "it applies to what players have saved as well"))
 	}
 }

@@ -25,12 +25,24 @@ var questFields = map[edit.Kind]struct {
 		"deadlines move, no period comes twice, and no streak breaks unless its gap is too long by both calendars"},
 	edit.WeekStart: {"week_starts", func(q *def.Quest) string { return q.Calendar.WeekStarts.String() },
 		"the running week ends at the new start, still ahead, that is nearest to its old end"},
-	edit.Reset:         {"reset", spellReset, "deadlines move"},
-	edit.Window:        {"window", spellWindow, "deadlines move"},
-	edit.Audience:      {"audience", spellAudience, "players who fall outside it count nothing more, and can still claim"},
-	edit.Requires:      {"prerequisites", spellRequires, "they are judged before the player's next input"},
-	edit.Need:          {"need", spellNeed, "it is judged before the player's next input, and a finished quest stays done"},
-	edit.FinishRewards: {"finish rewards", func(q *def.Quest) string { return spellActions(q.Finish) }, "those who have finished are not paid again"},
+	edit.Reset:  {"reset", spellReset, "deadlines move"},
+	edit.Window: {"window", spellWindow, "deadlines move"},
+	edit.Audience: {
+		"audience",
+		spellAudience,
+		"players who fall outside it count nothing more, and can still claim",
+	},
+	edit.Requires: {"prerequisites", spellRequires, "they are judged before the player's next input"},
+	edit.Need: {
+		"need",
+		spellNeed,
+		"it is judged before the player's next input, and a finished quest stays done",
+	},
+	edit.FinishRewards: {
+		"finish rewards",
+		func(q *def.Quest) string { return spellActions(q.Finish) },
+		"those who have finished are not paid again",
+	},
 }
 
 func (t *telling) quest(change edit.Change) {
@@ -136,13 +148,15 @@ func (t *telling) unclaimed(q edit.Versions[def.Quest]) {
 			"what is unclaimed at the next reset or end of claims is dropped, also if it was earned before now"))
 		return
 	}
-	t.say(questName(q.Is), "%s", changed("unclaimed", q, spellUnclaimed, "it applies from the next reset or end of claims"))
+	t.say(questName(q.Is), "%s",
+		changed("unclaimed", q, spellUnclaimed, "it applies from the next reset or end of claims"))
 }
 
 func (t *telling) model(q edit.Versions[def.Quest]) {
 	const effect = "what is claimable or done stays so"
 	if q.Was.Model.Shared && (!q.Is.Model.Shared || q.Was.TeamBy != q.Is.TeamBy) {
-		t.alert(questName(q.Is), "%s", changed("model", q, spellModel, "the old teams' sums no longer count, and "+effect))
+		t.alert(questName(q.Is), "%s",
+			changed("model", q, spellModel, "the old teams' sums no longer count, and "+effect))
 		return
 	}
 	t.say(questName(q.Is), "%s", changed("model", q, spellModel, effect))

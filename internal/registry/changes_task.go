@@ -20,10 +20,18 @@ var taskFields = map[edit.Kind]struct {
 	spell  func(*def.Task) string
 	effect string
 }{
-	edit.Options:  {"claim options", func(t *def.Task) string { return spellOptions(t.Options) }, "it applies to claims from now on"},
+	edit.Options: {
+		"claim options",
+		func(t *def.Task) string { return spellOptions(t.Options) },
+		"it applies to claims from now on",
+	},
 	edit.OpensDay: {"opens_day", func(t *def.Task) string { return fmt.Sprint(max(t.OpensDay, 1)) }, "deadlines move"},
 	edit.Runs:     {"loop", spellLoop, "runs that have ended still count"},
-	edit.Weight:   {"weight", func(t *def.Task) string { return fmt.Sprint(t.Weight) }, "it applies to tasks dealt from now on"},
+	edit.Weight: {
+		"weight",
+		func(t *def.Task) string { return fmt.Sprint(t.Weight) },
+		"it applies to tasks dealt from now on",
+	},
 }
 
 func (t *telling) task(change edit.Change) {
@@ -34,7 +42,8 @@ func (t *telling) task(change edit.Change) {
 	case edit.TaskAdded:
 		t.say(name, "added; %s", startOf(change))
 	case edit.TaskResumed:
-		t.say(name, "brought back; players resume the progress that they had in this period, and what was paid stays done")
+		t.say(name,
+			"brought back; players resume the progress that they had in this period, and what was paid stays done")
 	case edit.Condition:
 		t.condition(change)
 	case edit.Rewards:
@@ -66,7 +75,10 @@ func (t *telling) condition(change edit.Change) {
 	}
 	counts := t.Counts(change)
 	timing, endsNow := t.timing(change)
-	effects := slices.DeleteFunc([]string{spellCounts(counts), timing, t.earned(change)}, func(s string) bool { return s == "" })
+	effects := slices.DeleteFunc(
+		[]string{spellCounts(counts), timing, t.earned(change)},
+		func(s string) bool { return s == "" },
+	)
 	line := changed(field, change.Rules(), spellWhen, strings.Join(effects, "; "))
 	if endsNow || change.Rule == def.Complete && counts.Dropped > 0 && counts.Fresh+counts.Restored > 0 {
 		t.alert(taskName(change), "%s", line)

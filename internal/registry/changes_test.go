@@ -70,7 +70,15 @@ func TestWhatAPublishAndItsRollbackSay(t *testing.T) {
 			before := "id: 1, " + c.fields + "tasks: [" + task + "]"
 			publish(t, r, Publish{Files: quests(before)})
 			edited := quests(strings.Replace(before, c.old, c.edit, 1))
-			dryRun, report := publish(t, r, Publish{Files: edited, DryRun: true}), publish(t, r, Publish{Files: edited})
+			dryRun, report := publish(
+				t,
+				r,
+				Publish{Files: edited, DryRun: true},
+			), publish(
+				t,
+				r,
+				Publish{Files: edited},
+			)
 			wantLine(t, report, c.says)
 			if !slices.Equal(dryRun.Changes, report.Changes) {
 				t.Errorf("the dry run said %q", dryRun.Changes)

@@ -52,10 +52,12 @@ func (t *telling) now(q *def.Quest, c edit.Crossing) string {
 
 func (t *telling) reopens(q *def.Quest, what string, oldEnd edit.Edge) {
 	if t.NowMs-oldEnd.LastMs > resumesWithin.Milliseconds() {
-		t.say(questName(q), "%s, but more than 30 days after its end: the tasks that it expired or dropped may stay so", what)
+		t.say(questName(q),
+			"%s, but more than 30 days after its end: the tasks that it expired or dropped may stay so", what)
 		return
 	}
-	t.say(questName(q), "%s; the tasks that it expired or dropped resume as they stood, and what was paid stays done", what)
+	t.say(questName(q), "%s; the tasks that it expired or dropped resume as they stood, and what was paid stays done",
+		what)
 }
 
 // ownWindow tells of a window that opens at each player's own event.
@@ -66,12 +68,15 @@ func (t *telling) ownWindow(q edit.Versions[def.Quest], settled string) {
 	case was == nil || was.FromEvent == nil:
 		t.alert(name, "closes now for each player, until their next %s event", is.FromEvent.Name)
 	case is.Days < was.Days:
-		t.alert(name, "ends now for players who are past day %d of their window: unfinished tasks expire; past day %d, %s",
+		t.alert(name,
+			"ends now for players who are past day %d of their window: unfinished tasks expire; past day %d, %s",
 			is.Days, is.Days+is.ClaimDays, settled)
 	case is.Days+is.ClaimDays < was.Days+was.ClaimDays:
-		t.alert(name, "claims end now for players who are past day %d of their window; %s", is.Days+is.ClaimDays, settled)
+		t.alert(name, "claims end now for players who are past day %d of their window; %s", is.Days+is.ClaimDays,
+			settled)
 	case is.Days > was.Days:
-		t.say(name, "reopens for players who are not past day %d of their window, if it ended within the last 30 days", is.Days)
+		t.say(name, "reopens for players who are not past day %d of their window, if it ended within the last 30 days",
+			is.Days)
 	}
 }
 

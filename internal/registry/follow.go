@@ -9,7 +9,12 @@ import (
 )
 
 // compare gives the proposed catalog what it inherits from the live one and those before it.
-func (r *Registry) compare(ctx context.Context, p *proposal, live *def.Catalog, past lineage) (*edit.Comparison, error) {
+func (r *Registry) compare(
+	ctx context.Context,
+	p *proposal,
+	live *def.Catalog,
+	past lineage,
+) (*edit.Comparison, error) {
 	var target *def.Catalog
 	if p.rollbackTo != 0 {
 		var err error

@@ -64,11 +64,20 @@ func (d design) String() string {
 	for _, id := range d.ids() {
 		tasks = append(tasks, fmt.Sprintf(
 			"{id: %d, complete: {when: {count: kill, where: {map: [%s]}, at_least: %d}}, claim: {do: [{grant: item%[1]d}]}}",
-			id, strings.Join(d.goals[id].maps, ", "), d.goals[id].target))
+			id,
+			strings.Join(d.goals[id].maps, ", "),
+			d.goals[id].target,
+		))
 	}
 	unclaimed := map[bool]string{true: "drop", false: "grant"}[d.drop]
-	return fmt.Sprintf("{attributes: {kill: {}}, quests: [{id: 1, epoch: %d, reset: %s, window: {%s}, unclaimed: %s, tasks: [%s]}]}",
-		d.epoch, d.reset, d.window, unclaimed, strings.Join(tasks, ", "))
+	return fmt.Sprintf(
+		"{attributes: {kill: {}}, quests: [{id: 1, epoch: %d, reset: %s, window: {%s}, unclaimed: %s, tasks: [%s]}]}",
+		d.epoch,
+		d.reset,
+		d.window,
+		unclaimed,
+		strings.Join(tasks, ", "),
+	)
 }
 
 var edits = map[string]func(*rapid.T, *design){
@@ -302,7 +311,10 @@ func TestWhatTheReportSaysIsWhatHappens(t *testing.T) {
 
 			p := &play{reader: reader{t: t, live: first, granted: map[string]int{}}, now: wednesday}
 			var err error
-			p.registry, err = registry.Open(t.Context(), registry.Options{Docs: memory(t), Now: func() time.Time { return p.now }})
+			p.registry, err = registry.Open(
+				t.Context(),
+				registry.Options{Docs: memory(t), Now: func() time.Time { return p.now }},
+			)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -319,7 +331,12 @@ func TestWhatTheReportSaysIsWhatHappens(t *testing.T) {
 			p.kills()
 
 			steps := strings.Join(append(p.steps, p.expectations()...), "\n  - ")
-			text := fmt.Sprintf("catalog: %s\nstart: %s\nsteps:\n  - %s\n", first, wednesday.Format(time.RFC3339), steps)
+			text := fmt.Sprintf(
+				"catalog: %s\nstart: %s\nsteps:\n  - %s\n",
+				first,
+				wednesday.Format(time.RFC3339),
+				steps,
+			)
 			result, err := scenario.Run(t.Context(), catalog.File{Name: "play", Data: []byte(text)}, memory(t))
 			if err != nil || result.Failed() {
 				t.Fatalf("%s\n%v %v", text, result, err)
