@@ -1,21 +1,65 @@
 package hfsm
 
 import (
+	"slices"
+
 	"github.com/questd/questd/internal/def"
 )
 
 func init() {
 	addAction(&action{
 		ActionKind: def.ActionKind{
-			Name: "emit", Doc: "A further event for this player, handled once the rules have come to rest.",
+			Name: "emit", Doc: "A further event for this player. It changes a value at once, and counts once the rules rest.",
 			Arg: def.AttrArg, Fields: []string{"delta"},
 		},
-		do: func(at place, a *def.Action) {
-			// By name, since the action may come from a catalog that has been replaced.
-			m := at.q.m
-			if attr := m.catalog.Attr(a.Attr.Name); attr != nil {
-				m.queue = append(m.queue, followUp{attr: attr, delta: a.Amount})
-			}
-		},
+		do: emit,
 	})
+}
+
+// emitted is an event that waits for the rules to come to rest.
+type emitted struct {
+	attr     *def.Attr
+	delta    int64
+	timeMs   int64
+	closing  bool         // as in instant
+	unlocked []*def.Quest // by the change that it made to a value; it does not count toward them
+}
+
+func emit(at place, a *def.Action) {
+	m := at.q.m
+	timeMs := at.q.progressMs()
+	if m.eve {
+		timeMs = m.calendarMs()
+	}
+	if a.Attr.Remember {
+		// Deadlines that came before must see the old value.
+		for _, d := range a.Attr.Watchers {
+			if q := m.open(d); !q.caughtUp && slices.Contains(d.Values, a.Attr) {
+				q.catchUp()
+			}
+		}
+		m.setValue(a.Attr, add(m.remembered(a.Attr).N, a.Amount), timeMs)
+	}
+	m.queue = append(m.queue, emitted{attr: a.Attr, delta: a.Amount, timeMs: timeMs, closing: m.closing})
+}
+
+// noteHelpers finds the waiting emits without which a rule that is about to fire would not hold.
+func (t task) noteHelpers(name def.RuleName) {
+	q, m := t.q, t.q.m
+	if q.rec.Ever || len(q.def.Dependents) == 0 || len(q.def.Values) == 0 {
+		return
+	}
+	for i := m.delivered; i < len(m.queue); i++ {
+		waiting := &m.queue[i]
+		if !waiting.attr.Remember || !slices.Contains(q.def.Values, waiting.attr) {
+			continue
+		}
+		v := m.remembered(waiting.attr)
+		with := v.N
+		v.N = add(with, -waiting.delta)
+		if !t.holds(t.def.Rules[name].When) && !slices.Contains(q.helpers, i) {
+			q.helpers = append(q.helpers, i)
+		}
+		v.N = with
+	}
 }

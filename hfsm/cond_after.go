@@ -28,5 +28,5 @@ func afterDue(t task, c *def.Cond) int64 {
 	if t.rec.SinceMs == 0 {
 		return def.Never
 	}
-	return t.rec.SinceMs + c.After.Milliseconds()
+	return max(t.rec.SinceMs, t.def.Rules[c.In].AddedMs) + c.After.Milliseconds()
 }

@@ -1,6 +1,8 @@
 package hfsm
 
 import (
+	"slices"
+
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
 	"github.com/questd/questd/internal/event"
@@ -11,24 +13,91 @@ func init() {
 	addCondition(&condition{
 		CondKind: def.CondKind{
 			Name: "streak", Doc: "Consecutive days with an event; `grace` forgives gaps of up to that many days.",
-			Arg: def.AttrArg, Fields: []string{"at_least", "where", "grace"}, Drive: def.ByEvents,
+			Arg: def.AttrArg, Fields: []string{"at_least", "where", "grace"}, Drive: def.ByEvents, ByDay: true,
 		},
-		byDay: true,
-		progress: func(t task, c *def.Cond) effect.Progress {
-			return toward(streakOn(c, t.rec.Counter(c.Key), t.q.today()), c.AtLeast)
-		},
-		fold: func(c *def.Cond, n *record.Counter, _ *event.Event, day def.Day) {
-			if day > n.Day {
-				n.N, n.Day = streakOn(c, *n, day)+1, day
-			}
-		},
+		progress: streakProgress,
+		fold:     foldStreak,
 	})
 }
 
-// streakOn is the streak as it stands on a day that may still bring its event.
-func streakOn(c *def.Cond, n record.Counter, day def.Day) int64 {
-	if missed := int(day-n.Day) - 1; missed > c.Grace {
-		return 0
+// mendedStreak is a streak that a late day has made longer. For this input it is judged at its own last day.
+type mendedStreak struct {
+	task *def.Task
+	key  string
+	n    int64
+}
+
+func streakProgress(t task, c *def.Cond) effect.Progress {
+	var length int64
+	if n := t.rec.Counter(c.Key); t.streakLasts(c, &n, t.q.m.calendarMs()) {
+		length = n.N
 	}
-	return n.N
+	for _, mended := range t.q.mended {
+		if mended.task == t.def && mended.key == c.Key {
+			length = max(length, mended.n)
+		}
+	}
+	return toward(length, c.AtLeast)
+}
+
+// streakLasts reports whether an event at this time would carry the streak on. If the calendar has moved
+// since the last one, the gap may be measured by the old calendar or by the new.
+func (t task) streakLasts(c *def.Cond, n *record.Counter, ms int64) bool {
+	calendar := &t.q.calendar
+	day := calendar.DayOf(ms)
+	return ms < n.EndsMs || follows(c, n.Day, day) || follows(c, calendar.DayOf(n.AtMs), day)
+}
+
+func follows(c *def.Cond, earlier, later def.Day) bool { return int(later-earlier)-1 <= c.Grace }
+
+func foldStreak(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
+	before := *n
+	day, isNew, inTime := t.markDay(n, ev)
+	if n.AtMs != before.AtMs || n.Day != before.Day {
+		n.EndsMs = t.q.calendar.Start(n.Day + def.Day(c.Grace) + 2)
+	}
+	if !isNew {
+		return inTime
+	}
+	var length int64
+	switch {
+	case day < before.Day:
+		length = mend(c, n, day)
+	case before.N > 0 && t.streakLasts(c, &before, ev.TimeMs):
+		n.N++
+		length = n.N
+	default:
+		if before.N > 0 {
+			n.Broken = append(slices.Clone(n.Broken), record.Streak{First: before.First, Last: before.Day, N: before.N})
+		}
+		n.First, n.N, length = day, 1, 1
+	}
+	for len(n.Broken) > 0 && !follows(c, n.Broken[0].Last, n.Day-record.DaysBack) {
+		n.Broken = n.Broken[1:]
+	}
+	if t.q.m.late(ev) {
+		t.q.mended = append(t.q.mended, mendedStreak{t.def, c.Key, length})
+	}
+	return true
+}
+
+// mend adds a day from before the latest, and returns the length of the streak that it is now part of.
+func mend(c *def.Cond, n *record.Counter, day def.Day) int64 {
+	streaks := append(slices.Clone(n.Broken), record.Streak{First: n.First, Last: n.Day, N: n.N})
+	i := slices.IndexFunc(streaks, func(s record.Streak) bool { return s.Last >= day })
+	if follows(c, day, streaks[i].First) {
+		streaks[i].First = min(streaks[i].First, day)
+		streaks[i].N++
+	} else {
+		streaks = slices.Insert(streaks, i, record.Streak{First: day, Last: day, N: 1})
+	}
+	if i > 0 && streaks[i].First == day && follows(c, streaks[i-1].Last, day) {
+		streaks[i-1].Last = streaks[i].Last
+		streaks[i-1].N += streaks[i].N
+		streaks = slices.Delete(streaks, i, i+1)
+		i--
+	}
+	last := len(streaks) - 1
+	n.First, n.N, n.Broken = streaks[last].First, streaks[last].N, streaks[:last]
+	return streaks[i].N
 }

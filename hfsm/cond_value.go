@@ -12,7 +12,7 @@ func init() {
 			Arg: def.AttrArg, Fields: []string{"at_least", "at_most"}, Drive: def.ByValue,
 		},
 		progress: func(t task, c *def.Cond) effect.Progress {
-			n, known := t.q.value(c.Attr)
+			n, known := t.valueFor(c)
 			switch {
 			case c.AtLeast <= 0:
 				return whether(known && c.AtLeast <= n && n <= c.AtMost)

@@ -50,7 +50,7 @@ func whether(met bool) effect.Progress {
 
 // counterProgress serves every condition whose counter is its progress.
 func counterProgress(t task, c *def.Cond) effect.Progress {
-	return toward(t.rec.Counter(c.Key).N, c.AtLeast)
+	return toward(t.rec.Count(c.Key), c.AtLeast)
 }
 
 // summing makes a condition that adds up what `amount` reads from each event.
@@ -61,18 +61,48 @@ func summing(name, doc string, amount func(delta int64) int64) *condition {
 			Fields: []string{"at_least", "where", "max_per_day", "reset_on"},
 		},
 		progress: counterProgress,
-		fold: func(c *def.Cond, n *record.Counter, ev *event.Event, day def.Day) {
+		fold: func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
 			more := amount(ev.Change())
-			if c.MaxPerDay > 0 && more > 0 {
-				if day != n.Day {
-					n.Day, n.Today = day, 0
+			if more == 0 {
+				return true
+			}
+			if c.ResetOn != nil && ev.TimeMs < n.ResetMs {
+				return false
+			}
+			if c.MaxPerDay > 0 {
+				if more, inTime = t.capByDay(c, n, ev, more); !inTime {
+					return false
 				}
-				more = min(more, max(c.MaxPerDay-n.Today, 0))
-				n.Today += more
+			}
+			if c.ResetOn != nil && more > 0 {
+				noteWin(n, record.Win{AtMs: ev.TimeMs, N: more})
 			}
 			n.N = add(n.N, more)
+			return true
 		},
 	}
+}
+
+// capByDay lets through what the event's day has room for. The latest day and the one before it are remembered.
+func (t task) capByDay(c *def.Cond, n *record.Counter, ev *event.Event, more int64) (allowed int64, inTime bool) {
+	day := t.dayFor(n, ev)
+	added := &n.Today
+	switch {
+	case day < n.Day-1:
+		return 0, false
+	case day == n.Day-1:
+		added = &n.Yesterday
+	case day == n.Day+1:
+		n.Day, n.Today, n.Yesterday = day, 0, n.Today
+	case day > n.Day:
+		n.Day, n.Today, n.Yesterday = day, 0, 0
+	}
+	allowed = min(more, max(c.MaxPerDay-*added, 0))
+	if allowed > 0 {
+		*added += allowed
+		n.AtMs = max(n.AtMs, ev.TimeMs)
+	}
+	return allowed, true
 }
 
 // add stops at the limits of int64.

@@ -11,10 +11,11 @@ func (q *quest) boundary() int64 {
 	if !q.rec.Begun() || q.held() {
 		return def.Never
 	}
-	switch until, claims := q.ends(); q.rec.Phase {
+	switch q.rec.Phase {
 	case record.Open:
-		return min(q.resetsAt(), until)
+		return q.endsAt()
 	case record.ClaimsOnly:
+		_, claims := q.ends()
 		return claims
 	default:
 		return def.Never
@@ -70,6 +71,17 @@ const teamPollMs = 30_000
 // again is when a timer should come back to the quest although no deadline is due.
 func (q *quest) again() int64 {
 	at := def.Never
+	if q.awaitsLastSum() && (q.def.Acts || q.live != nil) {
+		until, _ := q.ends()
+		wallMs := q.m.wallMs
+		at = wallMs + max(teamPollMs, wallMs-until)
+		if finalMs := q.sumFinalAt(); wallMs < finalMs {
+			at = min(at, finalMs+teamPollMs)
+		}
+	}
+	if q.paused {
+		return at
+	}
 	for t := range q.tasks {
 		switch {
 		case t.rec.Held:

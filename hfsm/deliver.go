@@ -9,7 +9,8 @@ import (
 )
 
 // deliver shows one event to the quests that watch its attribute, in file order.
-func (m *Machine) deliver(attr *def.Attr, ev *event.Event) {
+// The quests in `unlocked` were locked when it happened.
+func (m *Machine) deliver(attr *def.Attr, ev *event.Event, unlocked []*def.Quest) {
 	// All are opened and caught up first: deadlines come before the input, and so see the old value.
 	first := len(m.touched)
 	for _, d := range attr.Watchers {
@@ -17,13 +18,13 @@ func (m *Machine) deliver(attr *def.Attr, ev *event.Event) {
 			q := m.open(d)
 			q.catchUp()
 			q.unlock()
-			q.wasLocked = q.locked
+			q.wasLocked = q.locked || slices.Contains(unlocked, d)
 			m.touched = append(m.touched, q)
 		} else if m.witness != nil {
 			m.witness.passedBy(m, d, attr, ev)
 		}
 	}
-	if attr.Remember {
+	if attr.Remember && !m.following {
 		m.remember(attr, ev)
 	}
 	for _, q := range m.touched[first:] {
@@ -40,23 +41,9 @@ func (m *Machine) concerns(d *def.Quest, attr *def.Attr, ev *event.Event) bool {
 	return m.facts.Unfiltered || d.Heeds(attr, ev) && (a == nil || a.Admits(m.player.ID, m.facts.Lists))
 }
 
-func (m *Machine) remember(attr *def.Attr, ev *event.Event) {
-	v := m.remembered(attr)
-	before := *v
-	switch {
-	case !ev.HasValue:
-		v.N = add(v.N, ev.Change())
-	case ev.TimeMs >= v.AtMs:
-		v.N = ev.Value
-	}
-	if v.AtMs = max(v.AtMs, ev.TimeMs); *v != before {
-		v.Dirty, m.changed = true, true
-	}
-}
-
 // drain starts the quests that were unlocked and handles the events that were emitted, until there are none.
 func (m *Machine) drain() {
-	for next := 0; m.refusal == nil; {
+	for m.refusal == nil {
 		switch {
 		case len(m.unlocks) > 0:
 			unlocks := m.unlocks
@@ -65,23 +52,32 @@ func (m *Machine) drain() {
 			for _, d := range slices.Compact(unlocks) {
 				m.startIfUnlocked(m.open(d))
 			}
-		case next == len(m.queue):
-			m.queue = m.queue[:0]
-			if m.witness != nil {
-				m.witness.emitted = nil
-			}
+		case m.delivered == len(m.queue):
 			return
 		case m.emits >= maxEmits:
 			m.refusal = fault.New(fault.LimitExceeded, "one input led to more than %d emitted events", maxEmits)
 		default:
-			emitted := m.queue[next]
-			next, m.emits = next+1, m.emits+1
-			if m.witness != nil {
-				m.witness.emitted = emitted.attr
-			}
-			m.deliver(emitted.attr, &event.Event{Delta: emitted.delta, HasDelta: true, TimeMs: m.calendarMs()})
+			m.delivered++
+			m.emits++
+			m.follow(m.queue[m.delivered-1])
 		}
 	}
+}
+
+// follow delivers an emitted event.
+func (m *Machine) follow(e emitted) {
+	ev := &event.Event{Delta: e.delta, HasDelta: true, TimeMs: e.timeMs}
+	if m.wallMs-ev.TimeMs > lateMs {
+		ev.TimeMs = m.calendarMs() // its own period may have closed, and it must count somewhere
+	}
+	closing := m.closing
+	m.closing, m.following = e.closing, true
+	if m.witness != nil {
+		m.witness.emitted = e.attr
+		defer func() { m.witness.emitted = nil }()
+	}
+	m.deliver(e.attr, ev, e.unlocked)
+	m.closing, m.following = closing, false
 }
 
 func (m *Machine) startIfUnlocked(q *quest) {

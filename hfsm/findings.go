@@ -200,12 +200,12 @@ func (t task) whyEnded(state record.State) string {
 		return "It was abandoned when another task won the race."
 	case state == record.Abandoned:
 		return "It was abandoned."
+	case t.rec.Cut && t.rec.CutFrom == record.Claimable:
+		return "It was not claimed in time."
 	case t.rec.Cut || t.unfinished():
 		return "The quest's window ended before it was complete."
-	case t.q.rec.Phase == record.Open && t.def.Rules[def.Timeout] != nil:
-		return "It timed out."
 	default:
-		return "It timed out, or was not claimed in time."
+		return "It timed out."
 	}
 }
 

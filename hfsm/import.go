@@ -137,7 +137,7 @@ func (t task) importStanding(s call.Standing) {
 		q.m.acted = true
 		q.change()
 	}
-	if c, refusal := counter(q.def.ID, t.def, s.Part); refusal == nil && rec.State == record.Active && s.Progress > rec.Counter(c.Key).N {
+	if c, refusal := counter(q.def.ID, t.def, s.Part); refusal == nil && rec.State == record.Active && s.Progress > rec.Count(c.Key) {
 		t.setCounter(c, s.Progress)
 	}
 	if t.reached() {

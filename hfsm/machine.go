@@ -14,6 +14,8 @@ import (
 const (
 	// graceMs is how long a timer waits past a deadline, for events that are still on their way.
 	graceMs = 60_000
+	// lateMs is how long, by the server's clock, a period that has ended stays open to events from inside it.
+	lateMs = 24 * 60 * 60_000
 	// stallMs is how long a timer waits for a data service that did not answer.
 	stallMs = 30_000
 
@@ -47,36 +49,52 @@ type Machine struct {
 
 // input is the part of a Machine that lasts for one input.
 type input struct {
-	wallMs  int64 // the caller's clock
-	nowMs   int64 // the player's
-	eve     bool  // calendars read the instant before nowMs
-	changed bool
-	refusal *fault.Error // voids the run
-	by      string       // if set, the reason of every move
-	acted   bool         // an operator's action changed something
+	instant
+	wallMs    int64 // the caller's clock
+	floorMs   int64 // a deadline that a publish has put before this time is played at it
+	changed   bool
+	refusal   *fault.Error // voids the run
+	by        string       // if set, the reason of every move
+	acted     bool         // an operator's action changed something
+	arrivedMs int64        // the time of the event that is the input
+	tooLate   bool         // some quest would have counted the event but for its lateness
 
 	opened      []*quest
 	touched     []*quest
-	queue       []followUp
+	queue       []emitted
+	delivered   int  // how many of the queue
+	following   bool // the event in hand was emitted
 	unlocks     []*def.Quest
 	claimedOnce []*def.Task
-	pushed      struct {
-		attr  *def.Attr
-		value int64
-	}
+	pushed      reading // a remote value that came with the event
+
 	actionsRun, moves, emits int
 }
 
-// followUp is an emitted event.
-type followUp struct {
+// instant is the time at which rules are running.
+type instant struct {
+	nowMs   int64 // on the player's clock
+	eve     bool  // calendars read the instant before nowMs
+	closing bool  // this follows from a claim that a reset, or the end of claims, made for the player
+	eventMs int64 // the time of the event that is being counted; 0 if none is
+}
+
+// reading is an attribute's value as an event gave it.
+type reading struct {
 	attr  *def.Attr
-	delta int64
+	value int64
 }
 
 // Start turns the machine to a player, whose records it will change in place.
 func (m *Machine) Start(catalog *def.Catalog, player *record.Player, facts *effect.Facts) {
-	m.catalog, m.player, m.facts, m.witness = catalog, player, facts, nil
+	m.player, m.facts, m.witness = player, facts, nil
 	m.log, m.need, m.stalled = effect.Log{Moves: m.log.Moves[:0]}, effect.Need{}, false
+	m.use(catalog)
+}
+
+// use turns the machine to a catalog. No quest may be open.
+func (m *Machine) use(catalog *def.Catalog) {
+	m.catalog = catalog
 	if len(m.byIndex) < len(catalog.Quests) {
 		m.byIndex = make([]*quest, len(catalog.Quests))
 	}
@@ -97,16 +115,21 @@ func (m *Machine) WakeMs() int64 {
 	if p.AgainMs != 0 {
 		at = min(at, p.AgainMs)
 	}
+	if p.SweepMs != 0 {
+		at = min(at, p.SweepMs+graceMs)
+	}
 	return stored(at)
 }
 
 // Event applies an event whose time is set. After an error the records are void: start again without it.
 func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Error {
-	if m.begin(ev.TimeMs, wallMs, false) {
+	// What has closed by the server's clock has closed also for a player whose own clock lags.
+	if m.begin(max(ev.TimeMs, wallMs-lateMs), wallMs, false) {
+		m.arrivedMs = ev.TimeMs
 		if attr.Source != "" && ev.HasValue && !m.late(ev) {
-			m.pushed.attr, m.pushed.value = attr, ev.Value
+			m.pushed = reading{attr, ev.Value}
 		}
-		m.deliver(attr, ev)
+		m.deliver(attr, ev, nil)
 		m.drain()
 	}
 	return m.end()
@@ -115,28 +138,30 @@ func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Er
 // begin settles all that comes before an input. It reports whether the records at hand are enough to go on.
 func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 	p := m.player
-	m.input = input{wallMs: wallMs, nowMs: p.ClockMs, opened: m.opened[:0], touched: m.touched[:0], queue: m.queue[:0]}
+	m.input = input{wallMs: wallMs, opened: m.opened[:0], touched: m.touched[:0], queue: m.queue[:0]}
+	m.nowMs = p.ClockMs
+	if !p.Stored {
+		p.Format, p.Catalog = record.Format, m.catalog.Version
+	}
 	atMs = max(atMs, p.ClockMs)
 	due := p.DueMs != 0 && p.DueMs <= atMs
-	outdated := p.Stored && p.Catalog < m.catalog.Reconcile
+	outdated := p.Format < record.Format || p.Catalog < m.catalog.Reconcile
 	if (whole || due || outdated) && !p.Whole {
 		m.need.Whole = true
 		return false
 	}
-	if outdated {
-		if m.retire(atMs); m.need.Old {
+	switch {
+	case outdated:
+		if !m.adopt(atMs) {
 			return false
 		}
-	}
-	if due || outdated {
-		emitted := slices.Clone(m.queue)
-		m.queue = m.queue[:0]
+	case due:
 		m.settle(atMs)
-		m.queue, m.claimedOnce = append(m.queue, emitted...), nil
+	default:
+		m.nowMs = atMs
 	}
-	m.nowMs = atMs
-	if outdated {
-		m.adopt()
+	if p.Whole && p.SweepMs != 0 && p.SweepMs <= wallMs {
+		m.sweep()
 	}
 	m.drain()
 	m.changed = m.changed || p.Stored && p.Catalog != m.catalog.Version
@@ -147,11 +172,17 @@ func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 func (m *Machine) end() *fault.Error {
 	p := m.player
 	if m.changed {
-		p.Dirty, p.Stored, p.ClockMs, p.Catalog = true, true, m.nowMs, m.catalog.Version
+		p.Dirty, p.Stored = true, true
+		p.Format, p.Catalog, p.ClockMs = record.Format, m.catalog.Version, m.nowMs
 	}
 	if m.changed || p.DueMs != 0 || p.AgainMs != 0 {
 		m.arm()
 	}
+	m.closeQuests()
+	return m.refusal
+}
+
+func (m *Machine) closeQuests() {
 	for _, q := range m.opened {
 		m.byIndex[q.def.Index] = nil
 		if q.joins {
@@ -161,7 +192,7 @@ func (m *Machine) end() *fault.Error {
 			*q.rec = record.Quest{Tasks: q.rec.Tasks[:0]}
 		}
 	}
-	return m.refusal
+	m.opened, m.touched = m.opened[:0], m.touched[:0]
 }
 
 // arm works out the player's next deadline. With only some quests at hand it can only bring it forward.
@@ -174,6 +205,7 @@ func (m *Machine) arm() {
 		dueMs, againMs = unstored(p.DueMs), unstored(p.AgainMs)
 	}
 	for _, q := range m.opened {
+		againMs = min(againMs, q.again())
 		if q.paused {
 			dueMs = min(dueMs, q.pausedDue())
 			continue
@@ -185,7 +217,6 @@ func (m *Machine) arm() {
 			_, armedMs := q.deadlines()
 			dueMs = min(dueMs, armedMs)
 		}
-		againMs = min(againMs, q.again())
 		m.stalled = m.stalled || q.stalled
 	}
 	if p.AgainMs != 0 && againMs != def.Never {
@@ -251,15 +282,19 @@ func (m *Machine) open(d *def.Quest) *quest {
 	}
 	q := m.spare[len(m.opened)]
 	m.byIndex[d.Index], m.opened = q, append(m.opened, q)
-	m.wrap(q, d, m.record(d))
-	return q
-}
-
-func (m *Machine) wrap(q *quest, d *def.Quest, rec *record.Quest) {
-	*q = quest{m: m, def: d, rec: rec, model: models[d.Model.Index].model, settledMs: always, loops: q.loops[:0]}
+	rec := m.record(d)
+	*q = quest{m: m, def: d, rec: rec, loops: q.loops[:0], mended: q.mended[:0]}
 	if len(m.facts.Modes) > 0 || rec.Shadow != 0 {
 		q.enterMode(m.facts.Modes[d.ID])
 	}
+	q.align()
+	return q
+}
+
+// align fits the record to the quest's tasks, and places the player.
+func (q *quest) align() {
+	d, rec := q.def, q.rec
+	q.model, q.settledMs = models[d.Model.Index].model, always
 	rec.Align(d.Tasks)
 	for i := range rec.Tasks {
 		// What is not stored must not outlast its input. Where tasks are dealt, one with no record was not.

@@ -15,7 +15,10 @@ const pausedPollMs = 15 * 60_000
 func (q *quest) enterMode(mode def.Mode) {
 	rec, round := q.rec, mode.Round()
 	if rec.Shadow != 0 && rec.Shadow != round {
-		*rec = record.Quest{Stored: rec.Stored, Dirty: rec.Dirty, Tasks: rec.Tasks[:0]}
+		*rec = record.Quest{
+			Played: max(rec.Played, rec.Period-1), EverBefore: rec.EverBefore,
+			Stored: rec.Stored, Dirty: rec.Dirty, Tasks: rec.Tasks[:0],
+		}
 	}
 	switch {
 	case round == 0:
@@ -47,7 +50,8 @@ func (q *quest) report(figure def.Figure, name string, amount int64) {
 // seesDone reports whether a prerequisite is met. What was done in the shadow unlocks only in the shadow.
 func (q *quest) seesDone(required *def.Quest) bool {
 	rec := q.m.record(required)
-	return rec.Ever && (rec.Shadow == 0 || q.shadow && rec.Shadow == q.m.facts.Modes[required.ID].Round())
+	inSameShadow := q.shadow && rec.Shadow == q.m.facts.Modes[required.ID].Round()
+	return rec.EverBefore || rec.Ever && (rec.Shadow == 0 || inSameShadow)
 }
 
 // pausedDue keeps a timer coming back to a deadline that a pause holds up. The grid keeps it

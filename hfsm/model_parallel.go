@@ -23,6 +23,8 @@ func (parallel) counted(task, int64)   {}
 func (parallel) awaits(task) bool      { return false }
 func (parallel) need() int             { return 0 }
 
+func (parallel) opens(task) (task, bool) { return task{}, false }
+
 func (parallel) progress(t task) effect.Progress { return t.progress(t.goal()) }
 
 func (parallel) collects(t task) bool { return t.def.Carry && t.rec.State == record.Claimable }

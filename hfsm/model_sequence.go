@@ -2,6 +2,7 @@ package hfsm
 
 import (
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
 )
 
 func init() {
@@ -12,4 +13,12 @@ type sequence struct{ parallel }
 
 func (sequence) unlocks(t task) bool {
 	return t.def.Index == 0 || t.q.task(t.def.Index-1).rec.Did
+}
+
+func (sequence) opens(t task) (task, bool) {
+	next := t.def.Index + 1
+	if t.rec.Did || next == len(t.q.def.Tasks) {
+		return task{}, false
+	}
+	return t.q.task(next), t.q.task(next).rec.State == record.Locked
 }

@@ -3,7 +3,10 @@ package hfsm
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
@@ -23,24 +26,29 @@ const keepSum = 400 * 24 * time.Hour
 // team keeps the player's own contribution in the task's counter. The team's sum is a fact from outside.
 type team struct{ parallel }
 
+// teamsKept is how many former teams a task remembers the player's contribution to.
+const teamsKept = 100
+
 func (team) name(q *quest) string {
 	if v := q.m.player.Profile.Get(q.def.TeamBy); q.def.TeamBy != "" && v != noValue {
-		return v.String()
+		return norm.NFC.String(v.String())
 	}
 	return ""
 }
 
 func (m team) admits(q *quest) bool { return q.def.TeamBy == "" || m.name(q) != "" }
 
+// prepare follows the player to another team. A period that has ended stays with the one that it ended in.
 func (m team) prepare(q *quest) {
-	name := m.name(q)
-	if name == q.rec.Team {
+	name, former := m.name(q), norm.NFC.String(q.rec.Team)
+	ended := q.rec.Phase != record.Open || q.visit != nil
+	if name == former || ended && former != "" {
 		return
 	}
 	q.rec.Team = name
 	for t := range q.tasks {
 		if t.unfinished() {
-			t.rec.Counters = slices.DeleteFunc(t.rec.Counters, func(c record.Counter) bool { return c.Key == t.goal().Key })
+			m.swapContribution(t, former, name)
 		}
 	}
 	if q.rec.Begun() {
@@ -48,28 +56,73 @@ func (m team) prepare(q *quest) {
 	}
 }
 
-func (team) sumName(t task) string {
-	q := t.q
-	name := fmt.Sprintf("%s/%d/%d/%s/%s", q.def.Field, q.rec.Period, t.def.ID, t.goal().Key, q.rec.Team)
+// swapContribution sets aside what the player added to one team, and brings back what they had added to another.
+func (team) swapContribution(t task, from, to string) {
+	key, counters := t.goal().Key, t.rec.Counters
+	for i := range counters {
+		switch counters[i].Key {
+		case key:
+			counters[i].Key = key + "@" + from
+		case key + "@" + to:
+			counters[i].Key = key
+		}
+	}
+	if len(counters) > teamsKept {
+		oldest := slices.IndexFunc(counters, func(c record.Counter) bool { return c.Key != key })
+		t.rec.Counters = slices.Delete(counters, oldest, oldest+1)
+	}
+}
+
+// sumName names one part of a team's sum. A publish that raises the target begins another part.
+func (team) sumName(t task, teamName string, raisedIn int64) string {
+	q, key := t.q, t.goal().Key
+	if raisedIn != 0 {
+		key += "." + strconv.FormatInt(raisedIn, 10)
+	}
+	name := fmt.Sprintf("%s/%d/%d/%s/%s", q.def.Field, q.rec.Period, t.def.ID, key, teamName)
 	if q.shadow {
 		return def.ShadowSum(q.def.ID, q.rec.Shadow, "team/", name)
 	}
 	return name
 }
 
-func (team) mine(t task) int64 { return t.rec.Counter(t.goal().Key).N }
+// sumNames lists the parts of the team's sum. The last one takes new contributions.
+func (m team) sumNames(t task) []string {
+	var names []string
+	name := norm.NFC.String(t.q.rec.Team)
+	if decomposed := norm.NFD.String(name); decomposed != name {
+		names = append(names, m.sumName(t, decomposed, 0)) // format 1 kept a sum for each spelling
+	}
+	names = append(names, m.sumName(t, name, 0))
+	for _, version := range t.def.RaisedIn {
+		names = append(names, m.sumName(t, name, version))
+	}
+	return names
+}
+
+func (team) mine(t task) int64 { return t.rec.Count(t.goal().Key) }
 
 // sum is never below the player's own part, which may still be on its way to the team.
-func (m team) sum(t task) int64 {
-	name, machine := m.sumName(t), t.q.m
-	sum, known := machine.facts.Sums[name]
-	if !known && !slices.Contains(machine.need.Sums, name) {
-		machine.need.Sums = append(machine.need.Sums, name)
+func (m team) sum(t task) (sum int64) {
+	machine := t.q.m
+	for _, name := range m.sumNames(t) {
+		part, known := machine.facts.Sums[name]
+		if !known && !slices.Contains(machine.need.Sums, name) {
+			machine.need.Sums = append(machine.need.Sums, name)
+		}
+		sum = add(sum, part)
 	}
-	if t.unfinished() {
+	if stood(t.rec) <= record.Active {
 		return max(sum, m.mine(t))
 	}
 	return sum
+}
+
+// awaitSums voids the run until the sums hold every contribution from before this time.
+func (m *Machine) awaitSums(ms int64) {
+	if ms = min(ms, m.wallMs); m.facts.SummedMs < ms {
+		m.need.SummedMs = max(m.need.SummedMs, ms)
+	}
 }
 
 func (m team) completes(t task) bool {
@@ -83,7 +136,8 @@ func (m team) collects(t task) bool { return t.reached() && m.sum(t) < t.goal().
 
 func (m team) counted(t task, added int64) {
 	q := t.q
-	share := effect.Share{Sum: m.sumName(t), Amount: added}
+	names := m.sumNames(t)
+	share := effect.Share{Sum: names[len(names)-1], Amount: added}
 	if q.def.Reset != def.NoReset || q.shadow {
 		share.Keep = keepSum
 	}
@@ -92,5 +146,5 @@ func (m team) counted(t task, added int64) {
 }
 
 func (m team) awaits(t task) bool {
-	return t.rec.State == record.Active && m.mine(t) >= t.q.def.MinContribution
+	return stood(t.rec) == record.Active && m.mine(t) >= t.q.def.MinContribution
 }

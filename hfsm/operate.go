@@ -144,11 +144,14 @@ func (t task) setCounter(c *def.Cond, progress int64) bool {
 	before := t.rec.Counter(c.Key)
 	n := before
 	n.N = progress
-	if conditions[c.Kind.Index].byDay && progress > 0 {
+	if c.Kind.ByDay && progress > 0 {
 		n.Day = max(n.Day, t.q.today()-1) // a streak is alive, and today can still count
 	}
-	if n == before {
+	if n.Equal(&before) {
 		return false
+	}
+	if c.Kind.ByDay && n.Day != 0 {
+		n.Days, n.Broken = record.AllDays, nil // nothing says which days the number stands for
 	}
 	t.rec.SetCounter(n)
 	t.keep()

@@ -8,7 +8,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
 	"github.com/questd/questd/internal/explain"
@@ -69,7 +68,7 @@ func TestNoActionOrModeMakesARewardTwice(t *testing.T) {
 }
 
 func TestARevivedTaskIsPaidForItsEndingOnce(t *testing.T) {
-	parsed, err := catalog.Parse([]catalog.File{{Name: "game.yaml", Data: []byte(`
+	const game = `
 attributes: {a: {}}
 quests:
   - id: 1
@@ -84,14 +83,10 @@ quests:
         timeout: {when: {after: 1h}, do: [{grant: refund}]}
         abandon: {when: manual, do: [{grant: refund}]}
       - {id: 2, weight: 1, complete: {when: {count: a, at_least: 9}}}
-`)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	parsed.Catalog.Version = 1
+`
 	id := new(uint32(1))
 	rapid.Check(t, func(t *rapid.T) {
-		d, w := dice{t}, newWorld(t, parsed.Catalog, true)
+		d, w := dice{t}, newWorld(t, game, true)
 		abandons, again := d.upTo(1) == 0, d.upTo(1)
 		end := func() {
 			if w.input(nil, &call.Request{Op: call.Accept, Quest: id, Task: 1}); abandons {
@@ -120,8 +115,8 @@ func TestAShadowedQuestIsFeltNoMoreThanAPausedOne(t *testing.T) {
 	reported := 0
 	rapid.Check(t, func(t *rapid.T) {
 		first, steps := script(t)
-		id := first.Quests[dice{t}.upTo(len(first.Quests)-1)].ID
 		paused, shadowed := newWorld(t, first, true), newWorld(t, first, true)
+		id := uint32(1 + dice{t}.upTo(len(paused.catalogs[0].Quests)-1))
 		paused.modes, shadowed.modes = def.Modes{id: {Name: def.Paused, SinceMs: 1}}, def.Modes{id: {Name: def.Shadow, SinceMs: 1}}
 		for _, s := range steps {
 			s.lateMs = 0 // whether an event is late depends on when the player last changed
@@ -164,8 +159,9 @@ func TestAWitnessSeesWhatHappensAndAccountsForEveryWatcher(t *testing.T) {
 			}
 			ev, nowMs := *s.event, w.nowMs+s.waitMs
 			ev.TimeMs = nowMs - s.lateMs
+			w.nowMs, s.waitMs = nowMs, 0
 			w.load(nil)
-			w.machine.Start(w.index.Catalog(), &w.player, &effect.Facts{Secret: []byte("s"), Sums: w.sums, Old: w.catalogs[max(w.player.Catalog-1, 0)]})
+			w.machine.Start(w.index.Catalog(), &w.player, w.facts())
 			w.machine.Watch()
 			w.apply(attr, &ev, nil)
 			var told []string

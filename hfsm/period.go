@@ -44,6 +44,12 @@ func (q *quest) firstDay() def.Day {
 
 // ends returns when the window ends, and when its claims do.
 func (q *quest) ends() (untilMs, claimsMs int64) {
+	untilMs, claimsMs = q.windowEnds()
+	endMs := unstored(q.rec.EndMs)
+	return min(untilMs, endMs), min(claimsMs, endMs)
+}
+
+func (q *quest) windowEnds() (untilMs, claimsMs int64) {
 	switch w := q.def.Window; {
 	case w == nil || q.ownWindow() && q.rec.Opened == 0:
 		return def.Never, def.Never
@@ -59,7 +65,7 @@ func (q *quest) ends() (untilMs, claimsMs int64) {
 
 // resetsAt is when the stored period ends, unless the window ends first.
 func (q *quest) resetsAt() int64 {
-	if q.def.Reset == def.NoReset || q.rec.Period == 0 || q.rec.Phase != record.Open {
+	if q.def.Reset == def.NoReset || q.rec.Period == 0 || q.rec.Phase != record.Open || q.live != nil {
 		return def.Never
 	}
 	at := q.calendar.Start(q.calendar.NextPeriod(q.def.Reset, q.rec.Period))
@@ -69,42 +75,52 @@ func (q *quest) resetsAt() int64 {
 	return at
 }
 
+// endsAt is when the stored period ends, by a reset or by the window.
+func (q *quest) endsAt() int64 {
+	until, _ := q.ends()
+	return min(q.resetsAt(), until)
+}
+
 // enterPeriod moves a record in which nothing has happened to the current period and phase.
 // One that has begun gets there through its deadlines.
 func (q *quest) enterPeriod() {
 	if q.def.Reset == def.NoReset && q.def.Window == nil {
 		return
 	}
-	m, rec := q.m, q.rec
+	rec, nowMs := q.rec, q.m.calendarMs()
+	period, phase := rec.Period, rec.Phase
 	until, claims := q.ends()
 	if q.def.Reset != def.NoReset {
-		current := q.periodAt(min(m.calendarMs(), until-1))
-		if current > rec.Period && (rec.Period == 0 || !rec.Begun()) {
-			if !rec.Begun() {
-				q.clear()
-			}
-			rec.Period = current
-			// Either way the player must be seen to have moved on, or a late event would start the old period.
-			if rec.Stored || rec.Dirty {
-				q.change()
-			} else if m.player.Stored && q.periodAt(m.player.ClockMs) < current {
-				m.changed = true
-			}
+		q.skipTo(q.periodAt(min(nowMs, until-1)))
+	}
+	if !rec.Begun() && nowMs >= until {
+		if rec.Phase == record.Open {
+			rec.Team = "" // the player may have left it while nothing happened here
+		}
+		rec.Phase = max(rec.Phase, record.ClaimsOnly)
+		if nowMs >= claims {
+			rec.Phase = record.Over
 		}
 	}
-	if rec.Begun() || m.calendarMs() < until {
-		return
+	if (rec.Period != period || rec.Phase != phase) && (rec.Stored || rec.Dirty) {
+		q.change()
 	}
-	phase := record.ClaimsOnly
-	if m.calendarMs() >= claims {
-		phase = record.Over
-	}
-	if phase > rec.Phase {
-		if rec.Phase = phase; rec.Stored || rec.Dirty {
-			q.change()
+}
+
+// skipTo moves on to a period over those in which nothing has happened.
+func (q *quest) skipTo(period def.Day) {
+	switch rec := q.rec; {
+	case period <= rec.Period:
+	case !rec.Begun():
+		if rec.Period != 0 && (len(rec.Paid) > 0 || rec.PaidFinish) {
+			// An operator's reset has emptied it, and a late event must not pay it again.
+			q.keepEnded(q.calendar.Start(q.calendar.NextPeriod(q.def.Reset, rec.Period)))
 		}
+		q.clear()
+		rec.Period = period
+	case rec.Period == 0: // a publish has added the reset
+		rec.Period, rec.Played = period, period-1
 	}
-	m.changed = m.changed || m.player.Stored && m.player.ClockMs < until
 }
 
 // clear makes every task begin again.
@@ -112,6 +128,7 @@ func (q *quest) clear() {
 	rec := q.rec
 	rec.Tasks, rec.Data, rec.Done, rec.Rerolls, rec.AddedMs = rec.Tasks[:0], nil, false, 0, 0
 	rec.Paid, rec.PaidFinish = nil, false
+	rec.LastMs, rec.Summed, rec.Outside = 0, false, false
 	rec.Align(q.def.Tasks)
 }
 
@@ -122,12 +139,17 @@ func (q *quest) openWindow(attr *def.Attr, ev *event.Event) bool {
 		return false
 	}
 	day := q.today()
+	if q.m.late(ev) && q.m.wallMs-ev.TimeMs < lateMs {
+		day = q.calendar.DayOf(ev.TimeMs)
+	}
 	if rec.Opened != 0 {
 		q.catchUp()
 		_, claims := q.ends()
 		if !w.Repeat || ev.TimeMs < claims || rec.Phase != record.Over && rec.Begun() {
 			return false
 		}
+		q.enterPeriod()
+		q.keepEnded(claims)
 		q.clear()
 		day = max(day, rec.Opened+1)
 	}
@@ -138,21 +160,4 @@ func (q *quest) openWindow(attr *def.Attr, ev *event.Event) bool {
 	}
 	q.change()
 	return true
-}
-
-// tooLate reports whether the event belongs to a time that the quest has left behind.
-func (q *quest) tooLate(ev *event.Event) bool {
-	if !q.m.late(ev) {
-		return false
-	}
-	switch w := q.def.Window; {
-	case q.def.Reset != def.NoReset && q.periodAt(ev.TimeMs) < q.periodAt(q.m.calendarMs()):
-		return true
-	case w == nil:
-		return false
-	case q.ownWindow():
-		return q.calendar.DayOf(ev.TimeMs) < q.rec.Opened
-	default:
-		return ev.TimeMs < q.calendar.At(w.From, always)
-	}
 }

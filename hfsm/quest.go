@@ -22,13 +22,20 @@ type quest struct {
 	wasLocked bool // when the present event came; the event that unlocks a quest does not count in it
 	stale     bool // it read a value whose data service did not answer
 	stalled   bool // a deadline of it cannot be settled without such a value
-	retired   bool // def is from the catalog that the player last ran with
+	caughtUp  bool // its overdue deadlines have been played, or are being played
+	missed    bool // history shows that the event came too late for it
 	paused    bool // hidden, and nothing in it moves
 	shadow    bool // hidden, and nothing in it is felt outside
 	joins     bool // its record was not the shadow's before this input
 
 	settledMs int64    // deadlines up to this time have been dealt with
 	loops     []uint32 // the tasks that have looped since the last event was shown to it
+	mended    []mendedStreak
+	helpers   []int // the emits, by their place in the queue, without which a rule here would not have fired
+	unlockMs  int64 // when a prerequisite was finished, if this input finished it
+
+	live  *quest // if rec is one of the ended periods, the quest's present one
+	visit *visit // set while a period that has ended runs again
 }
 
 func (q *quest) task(i int) task { return task{q: q, def: q.def.Tasks[i], rec: &q.rec.Tasks[i]} }
@@ -36,13 +43,30 @@ func (q *quest) task(i int) task { return task{q: q, def: q.def.Tasks[i], rec: &
 // tasks yields those in play, in file order.
 func (q *quest) tasks(yield func(task) bool) {
 	for i := range q.def.Tasks {
-		if t := q.task(i); !t.rec.Out && !yield(t) {
+		t := q.task(i)
+		addedSince := q.visit != nil && t.def.AddedMs >= q.visit.untilMs
+		if !t.rec.Out && !addedSince && !yield(t) {
 			return
 		}
 	}
 }
 
 func (q *quest) change() { q.rec.Dirty, q.m.changed = true, true }
+
+// progressMs is when what happens now would have happened, had every event come on time.
+func (q *quest) progressMs() int64 {
+	m := q.m
+	if m.eventMs == 0 {
+		return m.calendarMs()
+	}
+	atMs := max(m.eventMs, q.rec.LastMs)
+	for _, attr := range q.def.Values {
+		if attr.Remember {
+			atMs = max(atMs, m.remembered(attr).ChangedMs)
+		}
+	}
+	return min(atMs, m.calendarMs())
+}
 
 // running reports whether the quest's tasks move. If not, only claims can.
 func (q *quest) running() bool { return q.inside && !q.locked && q.rec.Phase == record.Open }
@@ -81,7 +105,7 @@ func (q *quest) place() {
 	m, d := q.m, q.def
 	q.calendar = d.Calendar
 	if d.Calendar.PlayerZone {
-		if zone, ok := def.LoadZone(m.player.Profile.Get("zone").Text); ok {
+		if zone, ok := def.LoadZone(m.player.Profile.Get(def.ZoneField).Text); ok {
 			q.calendar.Zone = zone
 		}
 	}
@@ -104,7 +128,7 @@ func (q *quest) unlock() {
 	q.locked = slices.ContainsFunc(d.Requires, undone) ||
 		len(d.RequiresAny) > 0 && !slices.ContainsFunc(d.RequiresAny, q.seesDone)
 	if !q.locked {
-		q.rec.Unlocked = true
+		q.rec.Unlocked, q.rec.UnlockedMs = true, q.unlockMs
 		q.m.logMove(q.origin("unlock"), "locked", q.state())
 		q.change()
 	}
@@ -130,26 +154,36 @@ func (q *quest) touch() {
 // judge is a touch with no event: it fires what the values, the time and the catalog now allow.
 func (q *quest) judge() {
 	q.touch()
+	if q.def.Model.Shared {
+		q.recountEnded()
+	}
 	q.rest(nil)
 }
 
-// receive shows the quest an event, and fires what follows.
+// receive shows the quest an event, in the period that holds its time, and fires what follows.
 func (q *quest) receive(attr *def.Attr, ev *event.Event) {
-	w := q.m.witness
 	opened := !q.paused && q.openWindow(attr, ev)
 	q.touch()
-	q.loops = q.loops[:0]
-	if q.stalled {
+	switch {
+	case q.stalled:
 		q.m.refuseStale(q)
-		return
-	}
-	if !q.inside || q.wasLocked || q.paused || !opened && q.tooLate(ev) {
-		if w != nil {
-			w.stopped(q, ev)
+	case !q.inside || q.wasLocked || q.paused:
+		if w := q.m.witness; w != nil {
+			w.stopped(q)
 		}
 		q.rest(nil)
-		return
+	case q.isPast(ev, opened):
+		q.receiveLate(attr, ev)
+		q.rest(nil)
+	default:
+		q.take(attr, ev)
 	}
+}
+
+// take counts an event in the period of the quest's record.
+func (q *quest) take(attr *def.Attr, ev *event.Event) {
+	w := q.m.witness
+	q.loops, q.m.eventMs = q.loops[:0], ev.TimeMs
 	for t := range q.tasks {
 		// As when a query starts the quest, an automatic accept comes before the event.
 		// In the shadow nobody can ask, so the player is taken to accept and to claim all that can be.
@@ -164,10 +198,11 @@ func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 		t.count(attr, ev)
 	}
 	q.rest(func(accepted task) {
-		if ev.TimeMs >= accepted.rec.AcceptedMs {
+		if ev.TimeMs >= accepted.rec.FromMs {
 			accepted.countFor(def.Complete, attr, ev)
 		}
 	})
+	q.m.eventMs = 0
 	if w != nil {
 		w.received(q, attr, ev)
 	}
@@ -242,43 +277,25 @@ func (q *quest) finish() {
 	if q.shadow {
 		q.report(def.ShadowFinished, "", 1)
 	}
-	if first && !q.retired {
-		q.m.unlocks = append(q.m.unlocks, q.def.Dependents...)
+	if first {
+		q.freeDependents()
 	}
 }
 
-// value reads an attribute. A remote one is unknown until the engine has fetched it, or if it could not.
-func (q *quest) value(attr *def.Attr) (n int64, known bool) {
+// freeDependents has the quests that require this one judged once the rules have come to rest.
+func (q *quest) freeDependents() {
 	m := q.m
-	if attr.Source == "" {
-		return m.remembered(attr).N, true
-	}
-	if m.pushed.attr == attr {
-		return m.pushed.value, true
-	}
-	remote := effect.Remote{Attr: attr}
-	if m.facts.PerQuest {
-		remote.Quest = q.def.ID
-	}
-	reading, fetched := m.facts.Values[remote]
-	if !fetched && !slices.Contains(m.need.Values, remote) {
-		m.need.Values = append(m.need.Values, remote)
-	}
-	q.stale = q.stale || !reading.OK
-	return reading.N, reading.OK
-}
-
-// unsure reports whether `ready` says no only for lack of a remote value.
-func (t task) unsure(name def.RuleName) bool {
-	if !t.may(name) || t.ready(name) {
-		return false
-	}
-	return t.def.Rules[name].When.Can(func(leaf *def.Cond) bool {
-		if leaf.Kind.Drive == def.ByValue {
-			if _, known := t.q.value(leaf.Attr); !known {
-				return true
+	for _, d := range q.def.Dependents {
+		dependent := m.open(d)
+		if dependent.rec.Unlocked {
+			continue
+		}
+		dependent.unlockMs = q.progressMs()
+		m.unlocks = append(m.unlocks, d)
+		for _, i := range q.helpers {
+			if i >= m.delivered {
+				m.queue[i].unlocked = append(m.queue[i].unlocked, d)
 			}
 		}
-		return t.holds(leaf)
-	})
+	}
 }

@@ -94,19 +94,28 @@ func (d dice) quest(id int) string {
 	return text + "}"
 }
 
-// catalog draws until the parser accepts one, so whatever it accepts must behave.
-func (d dice) catalog(version int64) *def.Catalog {
+func parse(text string) (*def.Catalog, error) {
+	parsed, err := catalog.Parse([]catalog.File{{Name: "random.yaml", Data: []byte(text)}})
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Catalog, nil
+}
+
+func (d dice) catalog() string { return d.catalogOf(d.quest) }
+
+// catalogOf draws until the parser accepts one, so whatever it accepts must behave.
+func (d dice) catalogOf(quest func(id int) string) string {
 	for {
 		var quests []string
 		for id := range 1 + d.upTo(3) {
-			quests = append(quests, d.quest(id+1))
+			quests = append(quests, quest(id+1))
 		}
-		text := "zone: America/New_York\nday_starts: \"01:30\"\nattributes: {a: {}, b: {}, c: {}}\n" +
+		text := "zone: America/New_York\nday_starts: \"01:30\"\nattributes: {a: {}, b: {}, c: {}, points: {}}\n" +
 			"boxes: {pot: {item: gem, cap: 3}}\nquests:\n- " + strings.Join(quests, "\n- ")
-		if parsed, err := catalog.Parse([]catalog.File{{Name: "random.yaml", Data: []byte(text)}}); err == nil {
+		if _, err := parse(text); err == nil {
 			d.t.Log(text)
-			parsed.Catalog.Version, parsed.Catalog.Reconcile = version, version
-			return parsed.Catalog
+			return text
 		}
 	}
 }
@@ -117,17 +126,17 @@ type step struct {
 	lateMs  int64
 	event   *event.Event
 	request *call.Request
-	publish *def.Catalog
+	publish string
 }
 
-func (d dice) step(version *int64) step {
+func (d dice) step() step {
 	s := step{waitMs: []time.Duration{0, 0, time.Minute, 3 * time.Hour, 20 * time.Hour}[d.upTo(4)].Milliseconds()}
 	quest := uint32(1 + d.upTo(3))
 	switch n := d.upTo(39); {
 	case n < 22:
 		s.event = &event.Event{Player: "p", Attr: d.attr(), HasDelta: true, Delta: int64(d.upTo(9) - 2)}
 		s.event.Tags = event.Tags{{Name: "win", Value: event.BoolOf(d.upTo(1) == 0)}}
-		s.lateMs = []time.Duration{0, 0, 0, 4 * time.Hour}[d.upTo(3)].Milliseconds()
+		s.lateMs = []time.Duration{0, 0, 0, 4 * time.Hour, 23 * time.Hour}[d.upTo(4)].Milliseconds()
 	case n < 36:
 		op := d.one("claim", "claim", "accept", "abandon", "reroll", "quest")
 		s.request = &call.Request{Op: call.Op(op), Quest: &quest, Task: uint32(1 + d.upTo(2))}
@@ -140,8 +149,7 @@ func (d dice) step(version *int64) step {
 			{Name: "zone", Value: event.TextOf(d.one("Asia/Tokyo", "America/Los_Angeles"))},
 		}}
 	default:
-		*version++
-		s.publish = d.catalog(*version)
+		s.publish = d.catalog()
 	}
 	return s
 }

@@ -191,6 +191,14 @@ func (m *Machine) setProfile(profile event.Tags) *fault.Error {
 		m.drain()
 	}
 	judge()
+	for _, q := range quests {
+		if field := q.def.TeamBy; field != "" && m.player.Profile.Get(field) != profile.Get(field) && q.awaitsTeam() {
+			m.awaitSums(m.wallMs) // the team that the player leaves may have got there just now
+		}
+	}
+	if m.player.Stored {
+		m.noteStandings(profile)
+	}
 	m.player.Profile, m.player.ProfileDirty, m.changed = profile, true, true
 	for _, q := range quests {
 		q.settledMs = m.nowMs // a rule that was not in force fires now, not in the past
@@ -218,26 +226,41 @@ func (m *Machine) refresh(name string) *fault.Error {
 func (m *Machine) tick() {
 	nowMs := m.nowMs
 	for _, q := range m.begun() {
-		waits := false
-		for t := range q.tasks {
-			waits = waits || t.rec.Held || q.model.awaits(t)
-			if t.rec.Held {
-				t.rec.Held = false
-				q.change()
-			}
-		}
-		if waits {
+		q.recount()
+		if q.release() || q.awaitsTeam() {
 			// Held runs belong before the deadlines that waited for them.
 			nextMs, _ := q.deadlines()
 			m.nowMs = min(nowMs, nextMs-1)
 			q.resume()
 			m.nowMs = nowMs
 			q.catchUp()
+			q.recount()
 		}
 	}
 	m.drain()
 	m.changed = m.changed || m.player.AgainMs != 0
 	m.player.AgainMs = 0
+}
+
+// release lets held runs go on, and reports whether there were any.
+func (q *quest) release() (held bool) {
+	for t := range q.tasks {
+		if t.rec.Held {
+			t.rec.Held, held = false, true
+			q.change()
+		}
+	}
+	return held
+}
+
+// awaitsTeam reports whether a task of the running period may complete with no input from this player.
+func (q *quest) awaitsTeam() bool {
+	for t := range q.tasks {
+		if q.running() && q.model.awaits(t) {
+			return true
+		}
+	}
+	return false
 }
 
 // ask handles the player's own request on one task.
@@ -278,12 +301,11 @@ func (t task) accept() *fault.Error {
 		t.fire(def.Loop, "loop", nil)
 	}
 	refusal := t.demand(def.Accept, record.Available, "accepted", nil)
-	if refusal == nil {
-		t.rec.AcceptedMs = t.q.m.nowMs
-	} else if looped {
-		return nil
+	if refusal != nil && !looped {
+		return refusal
 	}
-	return refusal
+	t.rec.FromMs = t.q.m.nowMs
+	return nil
 }
 
 func (t task) claim(name string) *fault.Error {

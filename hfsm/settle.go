@@ -39,7 +39,7 @@ func (m *Machine) settle(toMs int64) {
 		m.nowMs = max(m.nowMs, at)
 		m.moment()
 	}
-	m.nowMs = toMs
+	m.nowMs, m.claimedOnce = toMs, nil
 }
 
 // moment plays one instant for the quests in m.touched, and those that they reach. Rules and last claims
@@ -50,6 +50,7 @@ func (m *Machine) moment() {
 		q.fireDeadlines()
 	}
 	m.drain()
+	m.closing = true
 	for claimed := true; claimed && m.refusal == nil; {
 		claimed = false
 		for _, q := range m.touchedInOrder() {
@@ -59,7 +60,7 @@ func (m *Machine) moment() {
 			}
 		}
 	}
-	m.eve = false
+	m.eve, m.closing = false, false
 	for _, q := range m.touchedInOrder() {
 		q.cross()
 	}
@@ -73,23 +74,28 @@ func (m *Machine) touchedInOrder() []*quest {
 }
 
 // catchUp plays one quest's overdue deadlines, each at its own time. As a rule they pay nothing, or
-// settle would have played them; what they emit all the same waits in the queue for the present.
+// settle would have played them; what they emit all the same waits in the queue, as a late event.
 func (q *quest) catchUp() {
 	m := q.m
-	nowMs, eve, toMs := m.nowMs, m.eve, m.calendarMs()
+	present, toMs := m.instant, m.calendarMs()
+	q.caughtUp = true
 	for !q.stalled && !q.paused && q.rec.Begun() {
 		at, _ := q.deadlines()
+		if q.visit == nil {
+			at = max(at, m.floorMs)
+		}
 		if at > toMs {
 			break
 		}
-		m.nowMs, m.eve = at, true
+		m.instant = instant{nowMs: at, eve: true}
 		q.fireDeadlines()
+		m.closing = true
 		for q.boundary() <= at && q.lastClaims() { // each round claims what the last one unlocked
 		}
-		m.eve = false
+		m.instant = instant{nowMs: at}
 		q.cross()
 	}
-	m.nowMs, m.eve = nowMs, eve
+	m.instant = present
 }
 
 // fireDeadlines fires the rules whose time has come, and judges a team's tasks before its period ends.
@@ -111,13 +117,18 @@ func (q *quest) fireDeadlines() {
 
 // resume fires rules in a quest that has begun, without moving it to another period.
 func (q *quest) resume() {
+	q.primeTasks()
+	q.rest(nil)
+}
+
+// primeTasks brings the tasks of a running quest to their opening states.
+func (q *quest) primeTasks() {
 	if q.running() {
 		q.model.prepare(q)
 		for t := range q.tasks {
 			t.prime()
 		}
 	}
-	q.rest(nil)
 }
 
 // lastClaims claims for the player what a reset or the end of claims is about to take away.
@@ -128,7 +139,8 @@ func (q *quest) lastClaims() (claimed bool) {
 		return false
 	}
 	for t := range q.tasks {
-		claimed = t.claimFor("unclaimed") || claimed
+		hadItsClaim := q.visit != nil && t.def.Endless && t.rec.ClaimedLate
+		claimed = !hadItsClaim && t.claimFor("unclaimed") || claimed
 	}
 	if claimed {
 		q.resume()
@@ -165,14 +177,11 @@ func (q *quest) cross() {
 	for q.boundary() <= nowMs {
 		switch {
 		case q.resetsAt() <= nowMs:
-			q.expire(record.Claimable, "reset")
-			q.m.logMove(q.origin("reset"), q.state(), "reset")
-			q.clear()
-			q.rec.Period = q.calendar.NextPeriod(q.def.Reset, q.rec.Period)
+			q.reset()
 		case q.rec.Phase == record.Open:
 			q.close()
 		default:
-			q.expire(record.Claimable, "unclaimed")
+			q.dropUnclaimed("unclaimed")
 			q.rec.Phase = record.Over
 		}
 		q.change()
@@ -186,25 +195,40 @@ func (q *quest) cross() {
 	q.settledMs = nowMs
 }
 
-func (q *quest) expire(state record.State, reason string) {
+func (q *quest) dropUnclaimed(reason string) {
 	for t := range q.tasks {
-		if t.rec.State == state {
-			t.move(record.Expired, reason)
+		if t.rec.State == record.Claimable {
+			t.cut(reason)
 		}
 	}
 }
 
-// close ends the window. Each unfinished task notes where it stood, in case a publish extends it.
+// reset begins the next period, and keeps the one that ends for late events.
+func (q *quest) reset() {
+	q.dropUnclaimed("reset")
+	q.m.logMove(q.origin("reset"), q.state(), "reset")
+	q.rec.Outside = !q.inside
+	q.keepEnded(q.resetsAt())
+	q.clear()
+	q.rec.Period = q.calendar.NextPeriod(q.def.Reset, q.rec.Period)
+}
+
+// close ends the window.
 func (q *quest) close() {
-	before := q.state()
+	before, reason := q.state(), "window"
+	if q.live != nil {
+		reason = "" // history shows that the whole period has ended
+	}
 	for t := range q.tasks {
-		if from := t.rec.State; t.unfinished() && t.rec.Kept {
-			t.move(record.Expired, "window")
-			t.rec.Cut, t.rec.CutFrom = true, from
+		switch {
+		case t.unfinished() && t.rec.Kept:
+			t.cut(reason)
+		case t.rec.State != record.Claimable:
+			t.stopClock()
 		}
 	}
-	q.rec.Phase = record.ClaimsOnly
-	if after := q.state(); after != before {
+	q.rec.Phase, q.rec.Outside = record.ClaimsOnly, !q.inside
+	if after := q.state(); after != before && q.visit == nil {
 		q.m.logMove(q.origin("window"), before, after)
 	}
 }

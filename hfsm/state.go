@@ -1,6 +1,7 @@
 package hfsm
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/questd/questd/internal/def"
@@ -41,7 +42,15 @@ var firedIn = [record.StateCount]int64{
 }
 
 func paidBy(t *record.Task) record.Paid {
-	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[t.State]}
+	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[stood(t)]}
+}
+
+// stood is the task's state or, if an end has expired it, the one that it was in.
+func stood(t *record.Task) record.State {
+	if t.Cut {
+		return t.CutFrom
+	}
+	return t.State
 }
 
 func (t task) leaves() []def.RuleName { return states[t.rec.State].leaves }
@@ -54,13 +63,20 @@ func (t task) enter(to record.State) {
 		return !slices.ContainsFunc(goal, func(c *def.Cond) bool { return c.Key == n.Key })
 	})
 	// A reset goes by the state to pay nothing twice, so what the new one would hide is noted.
-	// A loop begins another run, and a task that the window cut fired no rule to expire.
-	if firedIn[t.rec.State]&^firedIn[to] != 0 && to != record.Available && !t.rec.Cut {
+	// A loop begins another run.
+	if firedIn[stood(t.rec)]&^firedIn[to] != 0 && to != record.Available {
 		t.q.rec.NotePaid(paidBy(t.rec))
 	}
-	t.rec.State, t.rec.SinceMs, t.rec.Held, t.rec.Cut = to, 0, false, false
+	t.rec.State, t.rec.SinceMs, t.rec.StoppedMs = to, 0, 0
+	t.rec.Held, t.rec.Cut, t.rec.CutFrom, t.rec.Lifted = false, false, 0, false
 	t.rec.Did = t.rec.Did || to == record.Done
+	if to >= record.Done {
+		t.rec.SinceMs = t.q.m.nowMs // a publish may yet add a cooldown
+	}
 	t.startClock()
+	if to != record.Claimable && t.q.rec.Phase != record.Open {
+		t.stopClock()
+	}
 }
 
 // startClock notes the time if a rule of this state will ask for it.
@@ -78,7 +94,7 @@ func (t task) move(to record.State, reason string) {
 	t.keep()
 }
 
-// nextRun clears the counters, but for a carry and for what a daily limit has already let through.
+// nextRun clears the counters, but for a carry, what a daily limit has let through, and the latest loss.
 func (t task) nextRun() {
 	goal := t.def.Rules[def.Complete].Counters
 	kept := t.rec.Counters[:0]
@@ -87,13 +103,51 @@ func (t task) nextRun() {
 		if i < 0 {
 			continue
 		}
-		if n.N = max(n.N-goal[i].AtLeast, 0); !t.def.Carry || t.rec.State != record.Done {
-			n.N = 0
+		if t.def.Carry && t.rec.State == record.Done {
+			n.N = max(n.N-t.used(goal[i]), 0)
+		} else {
+			n.N, n.Wins = 0, nil
 		}
-		if n.N > 0 || goal[i].MaxPerDay > 0 {
+		if n.N > 0 || goal[i].MaxPerDay > 0 || n.ResetMs != 0 {
 			kept = append(kept, n)
 		}
 	}
-	t.rec.Counters = kept
+	t.rec.Counters, t.rec.Used = kept, 0
 	t.rec.Loops++
+	t.q.mended = slices.DeleteFunc(t.q.mended, func(s mendedStreak) bool { return s.task == t.def })
+}
+
+// used is how much of a count the run took when it was completed.
+func (t task) used(c *def.Cond) int64 { return cmp.Or(t.rec.Used, c.AtLeast) }
+
+// cut expires the task because its period, or its claims, have ended. It keeps all that it had.
+// With no reason, history does not show it.
+func (t task) cut(reason string) {
+	if reason != "" && !t.rec.Lifted {
+		t.q.m.logMove(t.origin(reason), t.rec.State.String(), record.Expired.String())
+	}
+	t.stopClock()
+	t.rec.Cut, t.rec.CutFrom, t.rec.State, t.rec.Lifted = true, t.rec.State, record.Expired, false
+	t.keep()
+}
+
+// stopClock notes from when the time does not count toward `after`, should a publish move the end.
+func (t task) stopClock() {
+	if t.def.Timed && t.rec.SinceMs != 0 && t.rec.StoppedMs == 0 {
+		t.rec.StoppedMs = t.q.m.nowMs
+	}
+}
+
+// stoppedIn reports whether a task in this state stands still while its quest is in this phase.
+func stoppedIn(phase record.Phase, state record.State) bool {
+	return phase == record.Over || phase == record.ClaimsOnly && state != record.Claimable
+}
+
+// uncut puts the task back as it stood, if its quest's phase allows. It reports whether it did.
+func (t task) uncut() bool {
+	if !t.rec.Cut || stoppedIn(t.q.rec.Phase, t.rec.CutFrom) {
+		return false
+	}
+	t.rec.State, t.rec.Cut, t.rec.CutFrom = t.rec.CutFrom, false, 0
+	return true
 }

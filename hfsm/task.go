@@ -3,7 +3,6 @@ package hfsm
 import (
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/record"
 )
@@ -28,6 +27,9 @@ func (t task) keep() {
 		t.rec.Kept = true
 		t.q.model.kept(t.q)
 	}
+	if q := t.q; q.def.Dated {
+		q.rec.LastMs = max(q.rec.LastMs, q.progressMs())
+	}
 	t.q.change()
 }
 
@@ -50,7 +52,7 @@ func (t task) opensAt() int64 {
 }
 
 func (t task) unlockable() bool {
-	return t.rec.State == record.Locked && t.q.model.unlocks(t) && t.opensAt() <= t.q.m.calendarMs()
+	return t.rec.State == record.Locked && t.q.model.unlocks(t) && !t.sealed() && t.opensAt() <= t.q.m.calendarMs()
 }
 
 // prime brings the task to its opening state. That takes nothing to remember, unless it starts a clock.
@@ -75,14 +77,14 @@ func (t task) prime() {
 // may reports whether the rule exists and is in force, whatever its condition says.
 func (t task) may(name def.RuleName) bool {
 	switch q := t.q; {
-	case t.def.Rules[name] == nil || t.rec.Held:
+	case t.def.Rules[name] == nil || t.rec.Held || t.rec.OpenedLate && t.sealed():
 		return false
 	case name == def.Claim:
 		return q.rec.Phase != record.Over
 	case name == def.Loop && t.def.Times > 0 && t.rec.Loops+1 >= t.def.Times:
 		return false
-	case q.rec.Phase == record.ClaimsOnly && !t.rec.Cut:
-		// The runs that a carry had earned by the window's end are still owed.
+	case q.rec.Phase == record.ClaimsOnly && !t.rec.Cut || t.sealed():
+		// The runs that a carry had earned by the period's end are still owed.
 		return t.def.Carry && name != def.Timeout && name != def.Abandon && t.carried(name)
 	default:
 		return q.running()
@@ -90,9 +92,9 @@ func (t task) may(name def.RuleName) bool {
 }
 
 func (t task) carried(name def.RuleName) bool {
-	n, target := t.rec.Counter(t.goal().Key).N, t.goal().AtLeast
+	n, target := t.rec.Count(t.goal().Key), t.goal().AtLeast
 	if name == def.Loop {
-		return t.rec.State == record.Done && n-target >= target
+		return t.rec.State == record.Done && n-t.used(t.goal()) >= target
 	}
 	return n >= target
 }
@@ -133,9 +135,15 @@ func (t task) step() bool {
 func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 	at := place{q: t.q, origin: t.origin(reason), path: name.String()}
 	at.paid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name)
-	if name == def.Loop {
+	t.noteHelpers(name)
+	t.noteTime(name)
+	switch name {
+	case def.Loop:
 		t.nextRun()
 		t.q.noteLoop(t)
+	case def.Claim:
+		t.noteClaim()
+	default:
 	}
 	t.move(ruleTargets[name], reason)
 	at.run(t.def.Rules[name].Do)
@@ -150,74 +158,30 @@ func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 	}
 }
 
-// count shows an event to the rules that leave the task's state.
-func (t task) count(attr *def.Attr, ev *event.Event) {
-	if ev.TimeMs < t.rec.AcceptedMs {
-		return
-	}
-	for _, name := range t.leaves() {
-		if t.rec.Held || t.may(name) {
-			t.countFor(name, attr, ev)
+// noteTime keeps what a late event must know of a rule that is about to fire.
+func (t task) noteTime(name def.RuleName) {
+	when := t.def.Rules[name].When
+	switch {
+	case name == def.Timeout || name == def.Abandon:
+		t.rec.FromMs = max(t.rec.FromMs, t.q.progressMs())
+	case (name == def.Accept || name == def.Loop) && t.def.ReadsTime(name):
+		// What the rule emits as the wait ends has the instant before as its time.
+		if dueMs := t.due(when); dueMs != always && dueMs <= t.q.m.nowMs {
+			t.rec.FromMs = max(t.rec.FromMs, dueMs-1)
 		}
 	}
-	if !t.unfinished() && t.q.running() && t.q.model.collects(t) {
-		t.countFor(def.Complete, attr, ev)
-	}
-}
-
-func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
-	rule := t.def.Rules[name]
-	if rule == nil || t.q.rec.Phase != record.Open && name != def.Claim {
-		return
-	}
-	w := t.q.m.witness
-	for _, c := range rule.Counters {
-		resets := c.ResetOn != nil && c.ResetOn.Attr == attr && c.ResetOn.Where.MatchEvent(ev)
-		if !resets && (c.Attr != attr || !c.Where.MatchEvent(ev)) {
-			if w != nil {
-				w.missed(t.q.def, t.def, name, c, attr, ev)
-			}
-			continue
-		}
-		before := t.rec.Counter(c.Key)
-		n := before
-		switch {
-		case !resets:
-			n = t.fold(c, n, ev)
-		case name == def.Complete && t.reached():
-			n.N = min(n.N, c.AtLeast) // only the carry is lost
-		default:
-			n.N = 0
-		}
-		if w != nil {
-			w.folded(t, name, c, ev, before, n, resets)
-		}
-		if n == before {
-			continue
-		}
-		t.rec.SetCounter(n)
-		t.q.m.log.Counts++
-		t.keep()
-		if name == def.Complete && n.N > before.N {
-			t.q.model.counted(t, n.N-before.N)
-		}
+	if t.def.ByDay && (name != def.Accept || when.Kind.Drive != def.Always) {
+		t.rec.BeganMs = t.q.progressMs()
 	}
 }
 
-func (t task) fold(c *def.Cond, n record.Counter, ev *event.Event) record.Counter {
-	kind := conditions[c.Kind.Index]
-	var day def.Day
-	if kind.byDay || c.MaxPerDay > 0 {
-		// A live event belongs to the last day counted, even if the player's zone has moved west since.
-		if day = t.q.calendar.DayOf(ev.TimeMs); day < n.Day {
-			if t.q.m.late(ev) {
-				return n
-			}
-			day = n.Day
-		}
+// noteClaim marks what a claim that is about to be made will open: the next run, and perhaps another task.
+func (t task) noteClaim() {
+	q := t.q
+	late := q.rec.Phase != record.Open || q.m.closing && q.endsAt() <= q.m.nowMs
+	t.rec.ClaimedLate = t.rec.ClaimedLate || late
+	if next, opens := q.model.opens(t); opens && (late || next.def.ByDay) {
+		next.rec.OpenedLate, next.rec.BeganMs = late, q.progressMs()
+		next.keep()
 	}
-	folding := &t.q.m.folding // a pointer to n would allocate
-	*folding = n
-	kind.fold(c, folding, ev, day)
-	return *folding
 }

@@ -49,7 +49,7 @@ func (t task) view() effect.TaskView {
 		fill(&v.Progress, t.goal())
 	}
 	if q.def.Model.Shared {
-		v.Mine = t.rec.Counter(t.goal().Key).N
+		v.Mine = t.rec.Count(t.goal().Key)
 	}
 	if at := t.opensAt(); v.State == record.Locked && at > q.m.nowMs {
 		v.OpensAtMs = at

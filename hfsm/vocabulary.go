@@ -34,9 +34,8 @@ type condition struct {
 	def.CondKind
 
 	// fold, for a condition driven by events, takes in one that passed its `where`.
-	fold func(c *def.Cond, n *record.Counter, ev *event.Event, day def.Day)
-	// byDay says that fold needs the day, and ignores events of a day before the last one counted.
-	byDay bool
+	// It reports false if only its lateness kept the event from counting.
+	fold func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool)
 	// progress reaches its target exactly when the condition holds.
 	progress func(t task, c *def.Cond) effect.Progress
 	// holds, if set, answers as progress would, without building it.
@@ -74,6 +73,8 @@ type model interface {
 	kept(q *quest)
 	// unlocks reports whether a locked task may become available.
 	unlocks(t task) bool
+	// opens returns the task that claiming this one is about to unlock.
+	opens(t task) (task, bool)
 	// completes reports whether the task's `complete` holds, and progress how far it has come.
 	completes(t task) bool
 	progress(t task) effect.Progress

@@ -91,14 +91,18 @@ func (w *witness) passedBy(m *Machine, d *def.Quest, attr *def.Attr, ev *event.E
 }
 
 // stopped hears of a quest that was shown the event and took nothing from it.
-func (w *witness) stopped(q *quest, ev *event.Event) {
-	switch {
-	case q.paused || !q.inside || q.locked:
+func (w *witness) stopped(q *quest) {
+	if q.paused || !q.inside || q.locked {
 		w.note(q.def, q.why())
-	case q.wasLocked:
+	} else {
 		w.note(q.def, cause("just_unlocked", "The event that unlocks a quest does not count in it."))
-	default:
-		w.note(q.def, cause("too_late", "The event's time, %s, is before the quest's present period or window.", clock(ev.TimeMs)))
+	}
+}
+
+// tell notes a cause that names one time. With no witness it does nothing.
+func (w *witness) tell(d *def.Quest, code, format string, ms int64) {
+	if w != nil {
+		w.note(d, cause(code, format, clock(ms)))
 	}
 }
 
@@ -125,20 +129,24 @@ func (w *witness) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.Co
 }
 
 // folded hears of a counter that took the event, and what became of it.
-func (w *witness) folded(t task, name def.RuleName, c *def.Cond, ev *event.Event, before, after record.Counter, resets bool) {
+func (w *witness) folded(t task, c *def.Cond, ev *event.Event, before, after *record.Counter, resets, inTime bool) {
 	delete(w.silent, t.def)
-	d, rule := t.q.def, forRule(name)
-	w.of(d).counted = w.of(d).counted || after != before
-	switch daily := conditions[c.Kind.Index].byDay; {
+	d, rule := t.q.def, forRule(c.In)
+	w.of(d).counted = w.of(d).counted || progressed(before, after)
+	switch daily := c.Kind.ByDay; {
 	case resets:
 		w.noteTask(d, t.def, "reset_on", "%sis set back by this event: %d to %d", rule, before.N, after.N)
-	case after.N != before.N || daily && after != before:
+	case !inTime && ev.TimeMs < before.ResetMs:
+		w.noteTask(d, t.def, "too_late", "%swas set back at %s, after the event's time", rule, clock(before.ResetMs))
+	case !inTime:
+		w.noteTask(d, t.def, "too_late", "%shas counted %s, and no longer remembers the event's day", rule, before.Day)
+	case after.N != before.N || daily && progressed(before, after):
 		w.noteTask(d, t.def, "counted", "%scounts it: %s %s goes from %d to %d, of %d", rule, c.Kind.Name, c.Attr.Name, before.N, after.N, c.AtLeast)
-	case t.q.calendar.DayOf(ev.TimeMs) < before.Day && t.q.m.late(ev):
-		w.noteTask(d, t.def, "too_late", "%shas already counted a later day, %s", rule, before.Day)
+	case daily && t.beganOnLaterDay(ev):
+		w.noteTask(d, t.def, "before_run", "%sbegan to count on a later day than the event's", rule)
 	case daily:
-		w.noteTask(d, t.def, "same_day", "%shas already counted %s, and counts each day once", rule, before.Day)
-	case c.MaxPerDay > 0 && after.Today >= c.MaxPerDay && after.Day == t.q.calendar.DayOf(ev.TimeMs):
+		w.noteTask(d, t.def, "same_day", "%shas already counted %s, and counts each day once", rule, t.dayFor(before, ev))
+	case c.MaxPerDay > 0 && (after.Today >= c.MaxPerDay || t.dayFor(before, ev) < before.Day):
 		w.noteTask(d, t.def, "daily_limit", "%shas reached its limit of %d a day", rule, c.MaxPerDay)
 	default:
 		w.noteTask(d, t.def, "adds_nothing", "%sgains nothing: a delta of %d leaves %s %s at %d", rule, ev.Change(), c.Kind.Name, c.Attr.Name, before.N)
@@ -162,8 +170,10 @@ func (w *witness) received(q *quest, attr *def.Attr, ev *event.Event) {
 		case reads:
 			w.noteTask(q.def, d, "value", "reads the value of %s, which is now %s", attr.Name, q.valueText(attr))
 		case !counts:
-		case ev.TimeMs < t.rec.AcceptedMs:
-			w.noteTask(q.def, d, "before_accept", "was accepted at %s, after the event's time", clock(t.rec.AcceptedMs))
+		case t.sealed():
+			w.noteTask(q.def, d, "before_run", "was opened by a claim at or after the period's end")
+		case t.beganAfter(ev) && state <= record.Active:
+			w.noteTask(q.def, d, "before_accept", "counts only from %s, after the event's time", clock(max(t.rec.FromMs, t.opensAt())))
 		case state == record.Available:
 			w.noteTask(q.def, d, "not_accepted", "counts only once it has been accepted")
 		default:

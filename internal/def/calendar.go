@@ -68,7 +68,7 @@ func (c *Calendar) DayOf(ms int64) Day {
 func (c *Calendar) Period(reset Reset, d Day) Day {
 	switch reset {
 	case Weekly:
-		return d - Day(d.date().Weekday()-c.WeekStarts+7)%7
+		return c.week(d).first
 	case Monthly:
 		return d - Day(d.date().Day()-1)
 	default:
@@ -81,7 +81,7 @@ func (c *Calendar) NextPeriod(reset Reset, d Day) Day {
 	const longestMonth = 31
 	switch reset {
 	case Weekly:
-		return c.Period(reset, d) + 7
+		return c.week(d).next
 	case Monthly:
 		return c.Period(reset, c.Period(reset, d)+longestMonth)
 	default:

@@ -106,6 +106,8 @@ type Quest struct {
 	// Set by the publisher.
 	AddedMs  int64 // when this epoch first went live; 0 in a store's first catalog
 	EditedIn int64 // the newest version that changed a condition, `need` or `min_contribution`; 0 if none has
+	// OtherEpochs are those that it has been restarted from. An id that was removed and used again has none.
+	OtherEpochs []int64
 
 	// Set by Link.
 	Index      int
@@ -113,6 +115,7 @@ type Quest struct {
 	Dependents []*Quest // those that require this one
 	Acts       bool     // finishing a task here can be felt outside the quest
 	Eager      bool     // merely starting it can start a clock or fire a rule
+	Dated      bool     // what follows from its progress depends on when that was made
 	Values     []*Attr  // those that its `value` conditions name
 
 	triggers []Trigger

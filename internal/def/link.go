@@ -20,10 +20,7 @@ func (c *Catalog) Link() {
 	c.quests = make(map[uint32]*Quest, len(c.Quests))
 	c.fields = make(map[string]*Quest, len(c.Quests))
 	for i, q := range c.Quests {
-		q.Index, q.Field = i, strconv.FormatUint(uint64(q.ID), 10)
-		if q.Epoch > 1 {
-			q.Field += "." + strconv.FormatInt(q.Epoch, 10)
-		}
+		q.Index, q.Field = i, q.FieldIn(q.Epoch)
 		c.quests[q.ID], c.fields[q.Field] = q, q
 		for _, required := range slices.Concat(q.Requires, q.RequiresAny) {
 			required.Dependents = appendOnce(required.Dependents, q)
@@ -34,6 +31,15 @@ func (c *Catalog) Link() {
 		q.link()
 		q.normalize()
 	}
+}
+
+// FieldIn names the quest's record in an epoch.
+func (q *Quest) FieldIn(epoch int64) string {
+	field := strconv.FormatUint(uint64(q.ID), 10)
+	if epoch > 1 {
+		field += "." + strconv.FormatInt(epoch, 10)
+	}
+	return field
 }
 
 // UsesProfile reports whether the quest reads the player's profile.
@@ -64,7 +70,9 @@ func (q *Quest) link() {
 		}
 		t.Eager = t.eager()
 		q.Eager = q.Eager || t.Eager
+		q.Dated = q.Dated || t.ByDay
 	}
+	q.WalkActions(func(a *Action) { q.Dated = q.Dated || a.Attr != nil })
 	for _, t := range q.Tasks {
 		for name, rule := range t.Rules {
 			if rule != nil {
@@ -81,6 +89,8 @@ func (q *Quest) watch(t Trigger) {
 func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
 	q.Acts = q.Acts || len(rule.Do) > 0
 	rule.When.Walk(func(c *Cond) {
+		c.In = name
+		t.ByDay = t.ByDay || c.Kind.ByDay
 		if c.Attr != nil {
 			q.watch(Trigger{c.Attr, c.Where})
 		}

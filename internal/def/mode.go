@@ -44,27 +44,3 @@ const (
 func ShadowSum(quest uint32, round int64, figure Figure, name string) string {
 	return fmt.Sprintf("shadow/%d/%d/%s%s", quest, round, figure, name)
 }
-
-// WalkActions visits every action of the quest, those inside a random one too.
-func (q *Quest) WalkActions(visit func(*Action)) {
-	var walk func([]*Action)
-	walk = func(do []*Action) {
-		for _, a := range do {
-			visit(a)
-			for _, branch := range a.Branches {
-				walk(branch.Do)
-			}
-		}
-	}
-	walk(q.Finish)
-	for _, t := range q.Tasks {
-		for _, rule := range t.Rules {
-			if rule != nil {
-				walk(rule.Do)
-			}
-		}
-		for _, option := range t.Options {
-			walk(option.Do)
-		}
-	}
-}

@@ -49,6 +49,7 @@ type Task struct {
 	// Set by Link.
 	Index int
 	Timed bool // some rule reads the time since the task entered its state
+	ByDay bool // some rule counts days
 	Eager bool // merely unlocking it can start a clock or fire a rule
 }
 
@@ -90,6 +91,8 @@ type Cond struct {
 	Key string
 	// CopyOf is the key of the counter that this one starts from, where a publish parted two that shared one.
 	CopyOf string
+	// In is the rule that it belongs to. Link sets it.
+	In RuleName
 }
 
 // Walk visits c and every condition inside it.

@@ -44,6 +44,7 @@ type CondKind struct {
 	Fields []string // allowed beside the name: at_least, at_most, where, grace, max_per_day, reset_on
 	Drive  Drive
 	Sums   bool // it adds up, so a loop can carry it and a team can share it
+	ByDay  bool // it counts days
 	Index  int
 }
 

@@ -3,6 +3,8 @@ package def
 import (
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/questd/questd/internal/event"
 )
 
@@ -22,6 +24,7 @@ type Test struct {
 // Passes reports whether v matches. A missing tag, which is Null, never does.
 func (t *Test) Passes(v event.Scalar) bool {
 	if len(t.OneOf) > 0 {
+		v.Text = norm.NFC.String(v.Text) // as Link has left the list; it copies only text that is in another form
 		return slices.Contains(t.OneOf, v)
 	}
 	return v.IsNumber() &&

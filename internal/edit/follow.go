@@ -87,6 +87,7 @@ func (s *succession) attr(attr *def.Attr) {
 
 func (s *succession) quest(q *def.Quest) {
 	was, back := s.lastRun(q), s.target.QuestOfField(q.Field)
+	q.OtherEpochs = otherEpochs(q, cmp.Or(s.old.Quest(q.ID), was))
 	if was == nil {
 		if !s.first {
 			q.AddedMs = s.nowMs
@@ -102,6 +103,15 @@ func (s *succession) quest(q *def.Quest) {
 	if edited(was, q) {
 		q.EditedIn = s.version
 	}
+}
+
+// otherEpochs carries on the epochs of the quest that q replaces, if there is one.
+func otherEpochs(q, replaced *def.Quest) []int64 {
+	if replaced == nil {
+		return nil
+	}
+	epochs := append(slices.Clone(replaced.OtherEpochs), replaced.Epoch)
+	return slices.DeleteFunc(epochs, func(epoch int64) bool { return epoch == q.Epoch })
 }
 
 func taskOf(q *def.Quest, id uint32) *def.Task {

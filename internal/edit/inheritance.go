@@ -23,10 +23,11 @@ type ofAttr struct {
 }
 
 type ofQuest struct {
-	AddedMs   int64             `json:"added_ms,omitempty"`
-	EditedIn  int64             `json:"edited_in,omitempty"`
-	WeekMoves []weekMove        `json:"week_moves,omitempty"`
-	Tasks     map[uint32]ofTask `json:"tasks"`
+	AddedMs     int64             `json:"added_ms,omitempty"`
+	EditedIn    int64             `json:"edited_in,omitempty"`
+	OtherEpochs []int64           `json:"other_epochs,omitempty"`
+	WeekMoves   []weekMove        `json:"week_moves,omitempty"`
+	Tasks       map[uint32]ofTask `json:"tasks"`
 }
 
 type weekMove struct {
@@ -62,7 +63,7 @@ func InheritanceOf(c *def.Catalog) Inheritance {
 		}
 	}
 	for _, q := range c.Quests {
-		stored := ofQuest{AddedMs: q.AddedMs, EditedIn: q.EditedIn, Tasks: map[uint32]ofTask{}}
+		stored := ofQuest{AddedMs: q.AddedMs, EditedIn: q.EditedIn, OtherEpochs: q.OtherEpochs, Tasks: map[uint32]ofTask{}}
 		for _, move := range q.Calendar.WeekMoves {
 			stored.WeekMoves = append(stored.WeekMoves, weekMove(move))
 		}
@@ -99,7 +100,7 @@ func (h Inheritance) Apply(c *def.Catalog) error {
 	}
 	for _, q := range c.Quests {
 		stored := h.Quests[q.ID]
-		q.AddedMs, q.EditedIn = stored.AddedMs, stored.EditedIn
+		q.AddedMs, q.EditedIn, q.OtherEpochs = stored.AddedMs, stored.EditedIn, stored.OtherEpochs
 		for _, move := range stored.WeekMoves {
 			q.Calendar.WeekMoves = append(q.Calendar.WeekMoves, def.WeekMove(move))
 		}

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/questd/questd/internal/fault"
 )
@@ -22,18 +25,32 @@ type Tags []Tag
 // Get returns the named value, or a Null one.
 func (t Tags) Get(name string) Scalar {
 	for i := range t {
-		if t[i].Name == name {
+		if sameName(t[i].Name, name) {
 			return t[i].Value
 		}
 	}
 	return Scalar{}
 }
 
+// sameName compares in Unicode NFC.
+func sameName(a, b string) bool {
+	return a == b || !isASCII(a) && !isASCII(b) && norm.NFC.String(a) == norm.NFC.String(b)
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
 // Merge returns t with patch laid over it. A Null in patch removes the field.
 func (t Tags) Merge(patch Tags) Tags {
 	merged := slices.Clone(t)
 	for _, tag := range patch {
-		merged = slices.DeleteFunc(merged, func(old Tag) bool { return old.Name == tag.Name })
+		merged = slices.DeleteFunc(merged, func(old Tag) bool { return sameName(old.Name, tag.Name) })
 		if tag.Value.Kind != Null {
 			merged = append(merged, tag)
 		}

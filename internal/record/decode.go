@@ -9,12 +9,12 @@ import (
 // Every field is read under its one-letter name and its long one, whichever Style wrote it.
 // An unknown name is an error: rewriting the record would lose it.
 
-const lastDay = 3_000_000 // in the year 10183
-
 func (h *Header) decode(text string) error {
 	s := scanner{text: text}
 	for more := s.first('{', '}'); more; more = s.next('}') {
 		switch s.key() {
+		case "v", "format":
+			h.Format = s.upTo(Format)
 		case "c", "catalog":
 			h.Catalog = s.int()
 		case "t", "clock":
@@ -23,6 +23,8 @@ func (h *Header) decode(text string) error {
 			h.DueMs = s.int()
 		case "a", "again":
 			h.AgainMs = s.int()
+		case "s", "sweep":
+			h.SweepMs = s.int()
 		case "b", "boxes":
 			h.decodeBoxes(&s)
 		default:
@@ -35,11 +37,7 @@ func (h *Header) decode(text string) error {
 func (h *Header) decodeBoxes(s *scanner) {
 	for more := s.first('{', '}'); more; more = s.next('}') {
 		box := Box{Name: s.key()}
-		s.expect('[')
-		box.Amount = s.int()
-		s.expect(',')
-		box.Openings = s.int()
-		s.expect(']')
+		s.list(&box.Amount, &box.Openings)
 		h.Boxes = append(h.Boxes, box)
 	}
 }
@@ -50,22 +48,31 @@ func (v *Value) decode(text string) error {
 	v.N = s.int()
 	s.expect(',')
 	v.AtMs = s.int()
+	v.ChangedMs = v.AtMs
+	if s.take(',') {
+		v.ChangedMs = v.AtMs - s.int()
+		s.expect(',')
+		v.SetMs = v.AtMs - s.int()
+	}
 	s.expect(']')
 	return s.end()
 }
 
 func (q *Quest) decode(text string) error {
 	s := scanner{text: text}
+	q.decodeFrom(&s)
+	return s.end()
+}
+
+func (q *Quest) decodeFrom(s *scanner) {
 	for more := s.first('{', '}'); more; more = s.next('}') {
 		switch s.key() {
 		case "t", "tasks":
-			for more := s.first('[', ']'); more; more = s.next(']') {
-				q.addTask().decode(&s)
-			}
+			q.decodeTasks(s)
 		case "p", "period":
-			q.Period = def.Day(s.upTo(lastDay))
+			q.Period = s.day()
 		case "o", "opened":
-			q.Opened = def.Day(s.upTo(lastDay))
+			q.Opened = s.day()
 		case "g", "restarts":
 			q.Restarts = s.int()
 		case "x", "phase":
@@ -76,6 +83,20 @@ func (q *Quest) decode(text string) error {
 			q.Ever = s.flag()
 		case "u", "unlocked":
 			q.Unlocked = s.flag()
+		case "U", "unlocked_at":
+			q.UnlockedMs = s.int()
+		case "E", "ever_before":
+			q.EverBefore = s.flag()
+		case "y", "played":
+			q.Played = s.day()
+		case "l", "last":
+			q.LastMs = s.int()
+		case "s", "summed":
+			q.Summed = s.flag()
+		case "z", "end":
+			q.EndMs = s.int()
+		case "i", "outside":
+			q.Outside = s.flag()
 		case "r", "rerolls":
 			q.Rerolls = int(s.upTo(math.MaxInt32))
 		case "m", "team":
@@ -87,7 +108,7 @@ func (q *Quest) decode(text string) error {
 		case "n", "paid_finish":
 			q.PaidFinish = s.flag()
 		case "k", "paid":
-			q.decodePaid(&s)
+			q.decodePaid(s)
 		case "d", "data":
 			for more := s.first('{', '}'); more; more = s.next('}') {
 				q.Data = append(q.Data, Datum{Key: s.key(), Value: s.raw()})
@@ -96,7 +117,15 @@ func (q *Quest) decode(text string) error {
 			s.fail("a known name")
 		}
 	}
-	return s.end()
+}
+
+func (q *Quest) decodeTasks(s *scanner) {
+	var previous []Counter
+	for more := s.first('[', ']'); more; more = s.next(']') {
+		t := q.addTask()
+		t.decode(s, previous)
+		previous = t.Counters
+	}
 }
 
 // addTask appends a blank task, reusing the counters' memory of a recycled record.
@@ -128,7 +157,7 @@ func (q *Quest) Align(defs []*def.Task) {
 	}
 }
 
-func (t *Task) decode(s *scanner) {
+func (t *Task) decode(s *scanner, previous []Counter) {
 	t.State, t.Kept = Active, true
 	for more := s.first('{', '}'); more; more = s.next('}') {
 		switch s.key() {
@@ -136,6 +165,10 @@ func (t *Task) decode(s *scanner) {
 			t.ID = uint32(s.upTo(math.MaxUint32))
 		case "c", "counters":
 			t.decodeCounters(s)
+		case "=", "shared":
+			if s.flag() {
+				t.Counters = append(t.Counters, previous...)
+			}
 		case "s", "state":
 			t.State = State(s.upTo(int64(Expired)))
 		case "f", "did":
@@ -145,7 +178,17 @@ func (t *Task) decode(s *scanner) {
 		case "t", "since":
 			t.SinceMs = s.int()
 		case "a", "accepted":
-			t.AcceptedMs = s.int()
+			t.FromMs = s.int()
+		case "b", "began":
+			t.BeganMs = s.int()
+		case "z", "stopped":
+			t.StoppedMs = s.int()
+		case "u", "used":
+			t.Used = s.int()
+		case "k", "claimed_late":
+			t.ClaimedLate = s.flag()
+		case "n", "opened_late":
+			t.OpenedLate = s.flag()
 		case "x", "cut":
 			t.Cut, t.CutFrom = true, State(s.upTo(int64(Expired)))
 		case "o", "out":
@@ -161,15 +204,7 @@ func (t *Task) decode(s *scanner) {
 func (t *Task) decodeCounters(s *scanner) {
 	for more := s.first('{', '}'); more; more = s.next('}') {
 		c := Counter{Key: s.key()}
-		byDay := s.take('[')
-		c.N = s.int()
-		if byDay {
-			s.expect(',')
-			c.Day = def.Day(s.upTo(lastDay))
-			s.expect(',')
-			c.Today = s.int()
-			s.expect(']')
-		}
+		c.decode(s)
 		t.Counters = append(t.Counters, c)
 	}
 }

@@ -8,8 +8,9 @@ import (
 
 // writer appends compact JSON and leaves out whatever is zero.
 type writer struct {
-	buf  []byte
-	long bool
+	buf   []byte
+	start int // of the field in hand
+	long  bool
 }
 
 func (w *writer) name(short byte, long string) {
@@ -27,10 +28,18 @@ func (w *writer) key(text string) {
 
 func (w *writer) put(c byte) { w.buf = append(w.buf, c) }
 
+// begin opens a list or an object, after a comma if it follows another in a list.
+func (w *writer) begin(c byte) {
+	if last := len(w.buf) - 1; last >= w.start && (w.buf[last] == ']' || w.buf[last] == '}') {
+		w.put(',')
+	}
+	w.put(c)
+}
+
 func (w *writer) number(n int64) { w.buf = strconv.AppendInt(w.buf, n, 10) }
 
 func (w *writer) list(numbers ...int64) {
-	w.put('[')
+	w.begin('[')
 	for _, n := range numbers {
 		w.buf = jsonout.Comma(w.buf)
 		w.number(n)
@@ -53,10 +62,12 @@ func (w *writer) flag(short byte, long string, set bool) {
 
 func (w *writer) header(h *Header) {
 	w.put('{')
+	w.int('v', "format", h.Format)
 	w.int('c', "catalog", h.Catalog)
 	w.int('t', "clock", h.ClockMs)
 	w.int('d', "due", h.DueMs)
 	w.int('a', "again", h.AgainMs)
+	w.int('s', "sweep", h.SweepMs)
 	if len(h.Boxes) > 0 {
 		w.name('b', "boxes")
 		w.put('{')
@@ -69,8 +80,17 @@ func (w *writer) header(h *Header) {
 	w.put('}')
 }
 
+// value gives its further times as spans before AtMs, which are mostly 0.
+func (w *writer) value(v *Value) {
+	if v.ChangedMs == v.AtMs && v.SetMs == 0 {
+		w.list(v.N, v.AtMs)
+		return
+	}
+	w.list(v.N, v.AtMs, v.AtMs-v.ChangedMs, v.AtMs-v.SetMs)
+}
+
 func (w *writer) quest(q *Quest) {
-	w.put('{')
+	w.begin('{')
 	w.int('p', "period", int64(q.Period))
 	w.int('o', "opened", int64(q.Opened))
 	w.int('g', "restarts", q.Restarts)
@@ -78,6 +98,13 @@ func (w *writer) quest(q *Quest) {
 	w.flag('f', "done", q.Done)
 	w.flag('e', "ever", q.Ever)
 	w.flag('u', "unlocked", q.Unlocked)
+	w.int('U', "unlocked_at", q.UnlockedMs)
+	w.flag('E', "ever_before", q.EverBefore)
+	w.int('y', "played", int64(q.Played))
+	w.int('l', "last", q.LastMs)
+	w.flag('s', "summed", q.Summed)
+	w.int('z', "end", q.EndMs)
+	w.flag('i', "outside", q.Outside)
 	w.int('r', "rerolls", int64(q.Rerolls))
 	w.int('a', "added", q.AddedMs)
 	w.int('w', "shadow", q.Shadow)
@@ -97,9 +124,11 @@ func (w *writer) quest(q *Quest) {
 	if q.Begun() {
 		w.name('t', "tasks")
 		w.put('[')
+		var previous []Counter
 		for i := range q.Tasks {
-			if q.Tasks[i].Kept {
-				w.task(&q.Tasks[i])
+			if t := &q.Tasks[i]; t.Kept {
+				w.task(t, previous)
+				previous = t.Counters
 			}
 		}
 		w.put(']')
@@ -117,8 +146,9 @@ func AppendData(buf []byte, data []Datum) []byte {
 	return append(w.buf, '}')
 }
 
-func (w *writer) task(t *Task) {
-	w.buf = append(jsonout.Comma(w.buf), '{')
+// task leaves out counters that are those of the task before it, so that tiers store their count once.
+func (w *writer) task(t *Task, previous []Counter) {
+	w.begin('{')
 	w.int('i', "id", int64(t.ID))
 	if t.State != Active {
 		w.name('s', "state")
@@ -133,17 +163,21 @@ func (w *writer) task(t *Task) {
 	w.flag('h', "held", t.Held)
 	w.int('l', "loops", t.Loops)
 	w.int('t', "since", t.SinceMs)
-	w.int('a', "accepted", t.AcceptedMs)
-	if len(t.Counters) > 0 {
+	w.int('a', "accepted", t.FromMs)
+	w.int('b', "began", t.BeganMs)
+	w.int('z', "stopped", t.StoppedMs)
+	w.int('u', "used", t.Used)
+	w.flag('k', "claimed_late", t.ClaimedLate)
+	w.flag('n', "opened_late", t.OpenedLate)
+	switch {
+	case len(t.Counters) == 0:
+	case sameCounters(t.Counters, previous):
+		w.flag('=', "shared", true)
+	default:
 		w.name('c', "counters")
 		w.put('{')
-		for _, c := range t.Counters {
-			w.key(c.Key)
-			if c.Day == 0 {
-				w.number(c.N)
-			} else {
-				w.list(c.N, int64(c.Day), c.Today)
-			}
+		for i := range t.Counters {
+			w.counter(&t.Counters[i])
 		}
 		w.put('}')
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/jsonout"
 )
 
 // Paid is what a task had run when its quest was reset with no second reward, or its state ceased to show it.
@@ -41,7 +40,6 @@ func (q *Quest) NotePaid(paid Paid) {
 func (w *writer) paid(all []Paid) {
 	w.put('[')
 	for _, paid := range all {
-		w.buf = jsonout.Comma(w.buf)
 		w.list(int64(paid.Task), paid.Runs, paid.Rules)
 	}
 	w.put(']')

@@ -34,6 +34,7 @@ type Player struct {
 
 	quests map[string]*Quest
 	values map[string]*Value
+	ended  map[string]*Ended
 	fields []string // of quests, in the order of their first use
 	spare  []*Quest // spare[i] is the record of fields[i]; those beyond await reuse
 }
@@ -41,13 +42,17 @@ type Player struct {
 // Load decodes what a read returned. A field that was asked for and is absent reads as blank.
 func (p *Player) Load(read *store.Read) error {
 	if p.quests == nil {
-		p.quests, p.values = map[string]*Quest{}, map[string]*Value{}
+		p.quests, p.values, p.ended = map[string]*Quest{}, map[string]*Value{}, map[string]*Ended{}
 	}
 	for _, field := range p.fields {
 		delete(p.quests, field) // clear would cost as much as the largest player ever seen
 	}
 	clear(p.values)
-	*p = Player{ID: read.Player, Whole: true, quests: p.quests, values: p.values, fields: p.fields[:0], spare: p.spare}
+	clear(p.ended)
+	*p = Player{
+		ID: read.Player, Whole: true,
+		quests: p.quests, values: p.values, ended: p.ended, fields: p.fields[:0], spare: p.spare,
+	}
 	for _, field := range read.Fields {
 		if err := p.decode(field); err != nil {
 			return fmt.Errorf("field %q: %w", field.Name, err)
@@ -74,7 +79,9 @@ func (p *Player) decode(field store.Field) error {
 	if err != nil {
 		return err
 	}
-	switch attr, isValue := strings.CutPrefix(field.Name, ValuePrefix); {
+	switch {
+	case len(plain) == 0 && strings.HasPrefix(field.Name, EndedPrefix):
+		return nil // a change that deletes it
 	case isQuest(field.Name):
 		q := p.Quest(field.Name)
 		*q = Quest{Stored: true, Tasks: q.Tasks[:0]}
@@ -82,8 +89,10 @@ func (p *Player) decode(field store.Field) error {
 	case field.Name == HeaderField:
 		p.Stored = true
 		return p.Header.decode(string(plain))
-	case isValue:
-		return p.Value(attr).decode(string(plain))
+	case strings.HasPrefix(field.Name, ValuePrefix):
+		return p.Value(field.Name[len(ValuePrefix):]).decode(string(plain))
+	case strings.HasPrefix(field.Name, EndedPrefix):
+		return p.Ended(field.Name[len(EndedPrefix):]).decode(string(plain))
 	case field.Name == ProfileField:
 		return p.Profile.UnmarshalJSON(plain)
 	case field.Name == JobsField:
@@ -140,13 +149,13 @@ func (p *Player) Box(name string) *Box {
 }
 
 // Changes appends the header and every changed field to fields, and their values to buf.
+// A field with no value is to be deleted.
 func (p *Player) Changes(fields []store.Field, buf []byte, style Style) ([]store.Field, []byte) {
-	w := writer{buf: buf, long: style.LongNames}
-	start := len(buf)
+	w := writer{buf: buf, start: len(buf), long: style.LongNames}
 	cut := func(name string) {
-		w.buf = style.pack(w.buf, start)
-		fields = append(fields, store.Field{Name: name, Value: w.buf[start:len(w.buf):len(w.buf)]})
-		start = len(w.buf)
+		w.buf = style.pack(w.buf, w.start)
+		fields = append(fields, store.Field{Name: name, Value: w.buf[w.start:len(w.buf):len(w.buf)]})
+		w.start = len(w.buf)
 	}
 	w.header(&p.Header)
 	cut(HeaderField)
@@ -158,8 +167,18 @@ func (p *Player) Changes(fields []store.Field, buf []byte, style Style) ([]store
 	}
 	for attr, v := range p.values {
 		if v.Dirty {
-			w.list(v.N, v.AtMs)
+			w.value(v)
 			cut(ValuePrefix + attr)
+		}
+	}
+	for field, e := range p.ended {
+		switch {
+		case !e.Dirty:
+		case len(e.Periods) == 0:
+			fields = append(fields, store.Field{Name: EndedPrefix + field})
+		default:
+			w.ended(e)
+			cut(EndedPrefix + field)
 		}
 	}
 	if p.ProfileDirty {

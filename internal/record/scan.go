@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/questd/questd/internal/def"
 )
 
 // scanner reads the compact JSON that this package writes. Every event decodes a record or two,
@@ -20,6 +22,14 @@ func (s *scanner) fail(want string) {
 		s.err = fmt.Errorf("byte %d: expected %s", s.at, want)
 	}
 	s.at = len(s.text)
+}
+
+// peek returns the next byte, or 0 at the end.
+func (s *scanner) peek() byte {
+	if s.at < len(s.text) {
+		return s.text[s.at]
+	}
+	return 0
 }
 
 func (s *scanner) take(c byte) bool {
@@ -105,6 +115,29 @@ func (s *scanner) upTo(most int64) int64 {
 		return 0
 	}
 	return n
+}
+
+// list reads a list of just so many numbers.
+func (s *scanner) list(numbers ...*int64) {
+	s.expect('[')
+	for i, n := range numbers {
+		if i > 0 {
+			s.expect(',')
+		}
+		*n = s.int()
+	}
+	s.expect(']')
+}
+
+func (s *scanner) day() def.Day { return s.checkDay(s.int()) }
+
+func (s *scanner) checkDay(n int64) def.Day {
+	const lastDay = 3_000_000 // in the year 10183
+	if n < 0 || n > lastDay {
+		s.fail("a day")
+		return 0
+	}
+	return def.Day(n)
 }
 
 func (s *scanner) flag() bool { return s.upTo(1) == 1 }

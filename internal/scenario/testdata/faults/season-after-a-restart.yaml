@@ -15,6 +15,7 @@ steps:
   - restart: {}
   - event: {attr: xp, delta: 50}
   - publish: {attributes: {xp: {}, other: {remember: true}}, quests: [*season]}
+  - wait: 1d
   - event: {attr: xp, delta: 50, time: 2027-03-01T23:00:00Z}
   - expect: {1: expired, 1/1: done, 1/2: expired}
   - {player: newcomer, event: {attr: xp, delta: 50}}

@@ -1,4 +1,4 @@
-# `max_per_day` and `reset_on` work on sums, and a day that has passed takes no late event.
+# `max_per_day` and `reset_on` work on sums, and a late event counts for its own day.
 catalog:
   attributes: {gold: {}, death: {}}
   quests:
@@ -16,5 +16,9 @@ steps:
   - wait: 2d
   - event: {attr: gold, delta: 10}
   - event: {attr: gold, delta: 5, time: 2027-03-02T10:00:00Z}
-  - expect: {1/1: active 60/500, 1/2: active 20/500, 1/4: active 2/9}
+  - expect: {1/1: active 65/500, 1/2: active 20/500, 1/4: active 3/9}
   - expect: {1/3: active 15/500}
+  # The limit remembers only the day before its latest.
+  - event: {attr: gold, delta: 100, time: 2027-03-02T11:00:00Z}
+  - event: {attr: gold, delta: 5, time: 2027-02-28T10:00:00Z}
+  - expect: {1/1: active 110/500, 1/4: active 4/9}

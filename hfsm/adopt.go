@@ -1,0 +1,219 @@
+package hfsm
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+// adopt takes a player from the catalog that they last ran with to the live one, and on to atMs, as if they
+// had been there at the publish. It reports false if the old catalog is not at hand.
+func (m *Machine) adopt(atMs int64) bool {
+	p, live := m.player, m.catalog
+	old := live
+	if p.Catalog != 0 && p.Catalog < live.Reconcile {
+		old = m.facts.Old
+		if old == nil || old.Version != p.Catalog {
+			m.need.Old = true
+			return false
+		}
+	}
+	publishMs := max(min(live.ReconcileMs, m.wallMs), p.ClockMs)
+	m.changed = true
+
+	m.use(old)
+	if p.Format < record.Format {
+		m.upgrade()
+	}
+	m.settle(publishMs)
+	m.drain()
+	for _, q := range m.stored() {
+		q.retire(live.QuestOfField(q.def.Field), live.ReconcileMs)
+	}
+
+	m.changeCatalog(live)
+	m.inheritEver()
+	for _, q := range m.stored() {
+		q.inherit(old.QuestOfField(q.def.Field))
+	}
+	m.floorMs = publishMs
+	for _, q := range m.begun() {
+		q.rejudge()
+	}
+	m.settle(max(atMs, publishMs))
+	m.floorMs = 0
+	m.startMetByValue(old.Version)
+	return true
+}
+
+// stored opens, in file order, every quest of which the player has a record.
+func (m *Machine) stored() []*quest {
+	var quests []*quest
+	for field, rec := range m.player.Quests() {
+		if d := m.catalog.QuestOfField(field); d != nil && (rec.Stored || rec.Dirty) {
+			quests = append(quests, m.open(d))
+		}
+	}
+	slices.SortFunc(quests, byFileOrder)
+	return quests
+}
+
+// changeCatalog closes the quests, and hands what they have emitted and unlocked on to another catalog.
+func (m *Machine) changeCatalog(next *def.Catalog) {
+	m.closeQuests()
+	m.use(next)
+	waiting, unlocks := slices.Clone(m.queue[m.delivered:]), m.unlocks
+	m.queue, m.delivered, m.unlocks = m.queue[:0], 0, nil
+	for _, e := range waiting {
+		if attr := next.Attr(e.attr.Name); attr != nil {
+			m.queue = append(m.queue, emitted{attr: attr, delta: e.delta, timeMs: e.timeMs})
+		}
+	}
+	for _, was := range unlocks {
+		if d := next.Quest(was.ID); d != nil {
+			m.unlocks = append(m.unlocks, d)
+		}
+	}
+}
+
+// inheritEver tells each quest that has been done in another epoch so.
+func (m *Machine) inheritEver() {
+	for _, d := range m.catalog.Quests {
+		done := slices.ContainsFunc(d.OtherEpochs, func(epoch int64) bool {
+			rec := m.player.Quest(d.FieldIn(epoch))
+			return rec.Ever && rec.Shadow == 0
+		})
+		if !done {
+			continue
+		}
+		if rec := m.record(d); !rec.EverBefore {
+			rec.EverBefore, rec.Dirty = true, true
+			m.unlocks = append(m.unlocks, d.Dependents...)
+		}
+	}
+}
+
+// inherit fits a record to what a publish has made of its quest. `was` is nil if the quest has come back.
+func (q *quest) inherit(was *def.Quest) {
+	q.reopen()
+	if was == nil || !q.rec.Begun() {
+		return
+	}
+	for t := range q.tasks {
+		if before := was.Task(t.def.ID); before != nil {
+			t.copyParted()
+		} else if !t.rec.Kept && q.rec.Phase == record.Open {
+			t.startFromTiers(was)
+		}
+	}
+}
+
+// reopen undoes the end of a window that now ends later, and resumes the tasks that are no longer past an end.
+func (q *quest) reopen() {
+	m, rec := q.m, q.rec
+	switch until, claims := q.ends(); {
+	case rec.Phase != record.Open && until > m.nowMs:
+		rec.Phase, rec.Summed, rec.Outside = record.Open, false, false
+		q.change()
+	case rec.Phase == record.Over && claims > m.nowMs:
+		rec.Phase = record.ClaimsOnly
+		q.change()
+	}
+	for t := range q.tasks {
+		if t.uncut() {
+			m.logMove(t.origin("window"), record.Expired.String(), t.rec.State.String())
+			q.change()
+		}
+		if t.rec.StoppedMs != 0 && !stoppedIn(rec.Phase, stood(t.rec)) {
+			t.rec.SinceMs += m.nowMs - t.rec.StoppedMs
+			t.rec.StoppedMs = 0
+			q.change()
+		}
+		if rec.Phase == record.Open && (t.rec.ClaimedLate || t.rec.OpenedLate) {
+			t.rec.ClaimedLate, t.rec.OpenedLate = false, false
+			q.change()
+		}
+	}
+}
+
+// copyParted gives a counter of its own to each part that shared one before the publish.
+func (t task) copyParted() {
+	has := func(key string) bool {
+		return slices.ContainsFunc(t.rec.Counters, func(n record.Counter) bool { return n.Key == key })
+	}
+	for _, rule := range t.def.Rules {
+		for _, c := range rule.Counting() {
+			if c.CopyOf != "" && has(c.CopyOf) && !has(c.Key) {
+				t.takeOver(c, t.rec.Counter(c.CopyOf))
+			}
+		}
+	}
+}
+
+// startFromTiers starts a task that was added beside tiers from their highest count.
+func (t task) startFromTiers(was *def.Quest) {
+	var highest record.Counter
+	for _, tier := range t.q.def.Tiers(t.def, was) {
+		i := slices.IndexFunc(t.q.rec.Tasks, func(rec record.Task) bool { return rec.ID == tier.ID })
+		if i < 0 {
+			continue
+		}
+		if n := t.q.rec.Tasks[i].Counter(tier.Rules[def.Complete].When.Key); n.N > highest.N {
+			highest = n
+		}
+	}
+	if highest.N > 0 {
+		t.rec.State = record.Active
+		if len(t.def.Rules[def.Accept].Do) > 0 {
+			t.rec.State = record.Available
+			t.fire(def.Accept, def.Accept.String(), nil)
+		}
+		t.takeOver(t.goal(), highest)
+	}
+}
+
+func (t task) takeOver(c *def.Cond, n record.Counter) {
+	n.Key = c.Key
+	t.rec.SetCounter(n)
+	t.keep()
+}
+
+// rejudge gives a quest that has begun what the publish added to it, such as a reset or a clock,
+// and fires what now holds. It starts no task that the player has not touched, unless something does fire.
+func (q *quest) rejudge() {
+	if !q.inside || q.stalled {
+		return
+	}
+	q.enterPeriod()
+	q.model.prepare(q)
+	fires := false
+	for t := range q.tasks {
+		if t.rec.Kept {
+			t.startClock()
+			fires = fires || slices.ContainsFunc(t.leaves(), t.ready)
+		}
+	}
+	if fires {
+		q.resume()
+	}
+	q.finish()
+	q.recountEnded()
+}
+
+// startMetByValue judges the untouched quests in which a target that was edited since a version is now met.
+// A quest that resets is left, since a period with no touch pays nothing.
+func (m *Machine) startMetByValue(version int64) {
+	for _, d := range m.catalog.Quests {
+		if d.EditedIn <= version || len(d.Values) == 0 || d.Reset != def.NoReset {
+			continue
+		}
+		q := m.open(d)
+		for t := range q.tasks {
+			if !t.rec.Kept && t.holds(t.goal()) {
+				q.judge()
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package hfsm
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/record"
+)
+
+// winsKept is how many wins a late loss can leave.
+const winsKept = 16
+
+// count shows an event to the rules that leave the task's state.
+func (t task) count(attr *def.Attr, ev *event.Event) {
+	if t.q.m.late(ev) && t.endedAfter(ev) && t.wants(attr, ev) {
+		t.q.noteTooLate()
+	}
+	if t.beganAfter(ev) {
+		return
+	}
+	if t.sealed() {
+		// On time the event would have found the task claimable, where only a carry collects.
+		if t.def.Carry && !t.rec.OpenedLate {
+			t.countFor(def.Complete, attr, ev)
+		}
+		return
+	}
+	for _, name := range t.leaves() {
+		if t.rec.Held || t.may(name) {
+			t.countFor(name, attr, ev)
+		}
+	}
+	if !t.unfinished() && t.q.running() && t.q.model.collects(t) {
+		t.countFor(def.Complete, attr, ev)
+	}
+}
+
+// beganAfter reports whether the event is from before the task could count it.
+func (t task) beganAfter(ev *event.Event) bool {
+	if ev.TimeMs < t.rec.FromMs {
+		return true
+	}
+	m := t.q.m
+	return m.late(ev) && ev.TimeMs < t.opensAt() && t.opensAt() <= m.calendarMs()
+}
+
+// endedAfter reports whether the event is from a run that a timeout, an abandon or a race has ended since.
+func (t task) endedAfter(ev *event.Event) bool {
+	rules := t.def.Rules
+	switch t.rec.State {
+	case record.Abandoned, record.Expired:
+		return !t.rec.Cut && ev.TimeMs < t.rec.SinceMs
+	default:
+		retried := t.rec.Loops > 0 && !t.rec.Did && rules[def.Accept].When.Kind.Drive == def.Always
+		return retried && !t.def.ReadsTime(def.Loop) && ev.TimeMs < t.rec.FromMs
+	}
+}
+
+// wants reports whether the task's `complete` counts events like this one.
+func (t task) wants(attr *def.Attr, ev *event.Event) bool {
+	return slices.ContainsFunc(t.def.Rules[def.Complete].Counters, func(c *def.Cond) bool {
+		return c.Attr == attr && c.Where.MatchEvent(ev)
+	})
+}
+
+func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
+	m, rule := t.q.m, t.def.Rules[name]
+	if rule == nil || t.q.rec.Phase != record.Open && name != def.Claim || ev.TimeMs < rule.AddedMs {
+		return
+	}
+	for _, c := range rule.Counters {
+		resets := c.ResetOn != nil && c.ResetOn.Attr == attr && c.ResetOn.Where.MatchEvent(ev)
+		if !resets && (c.Attr != attr || !c.Where.MatchEvent(ev)) {
+			if m.witness != nil {
+				m.witness.missed(t.q.def, t.def, name, c, attr, ev)
+			}
+			continue
+		}
+		before := t.rec.Counter(c.Key)
+		after := &m.folding // a local one would be allocated
+		*after = before
+		inTime := true
+		if resets {
+			t.setBack(c, after, ev)
+		} else {
+			inTime = conditions[c.Kind.Index].fold(t, c, after, ev)
+		}
+		if m.witness != nil {
+			m.witness.folded(t, c, ev, &before, after, resets, inTime)
+		}
+		if !inTime {
+			t.q.noteTooLate()
+		}
+		if after.Equal(&before) {
+			continue
+		}
+		t.rec.SetCounter(*after)
+		t.keep()
+		if progressed(&before, after) {
+			m.log.Counts++
+		}
+		if name == def.Complete && after.N > before.N {
+			t.q.model.counted(t, after.N-before.N)
+		}
+	}
+}
+
+// progressed tells a change that the player would see from one that only notes a time.
+func progressed(before, after *record.Counter) bool {
+	return after.N != before.N || after.Day != before.Day || after.Days != before.Days
+}
+
+// setBack takes in a loss, which leaves only the wins that came after it.
+func (t task) setBack(c *def.Cond, n *record.Counter, loss *event.Event) {
+	if loss.TimeMs < n.ResetMs {
+		return
+	}
+	var left int64
+	if c.In == def.Complete && t.reached() {
+		left = t.used(c) // only the carry is lost
+	}
+	n.Wins = n.Wins[winsUpTo(n.Wins, loss.TimeMs):]
+	for _, win := range n.Wins {
+		left = add(left, win.N)
+	}
+	n.N, n.ResetMs = min(n.N, left), loss.TimeMs
+}
+
+// noteWin remembers what an event added, for a loss that may yet come from before it.
+func noteWin(n *record.Counter, win record.Win) {
+	wins := slices.Insert(slices.Clone(n.Wins), winsUpTo(n.Wins, win.AtMs), win)
+	n.Wins = wins[max(len(wins)-winsKept, 0):]
+}
+
+// winsUpTo counts the wins that are no later than a time.
+func winsUpTo(wins []record.Win, ms int64) int {
+	if i := slices.IndexFunc(wins, func(win record.Win) bool { return win.AtMs > ms }); i >= 0 {
+		return i
+	}
+	return len(wins)
+}
+
+// dayFor is the day that a counter takes an event for. Days keep the order of their events,
+// also when the player's zone or the start of the day has moved in between.
+func (t task) dayFor(n *record.Counter, ev *event.Event) def.Day {
+	day := t.q.calendar.DayOf(ev.TimeMs)
+	if ev.TimeMs >= n.AtMs {
+		return max(day, n.Day)
+	}
+	return min(day, n.Day)
+}

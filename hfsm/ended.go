@@ -1,0 +1,238 @@
+package hfsm
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/record"
+)
+
+// A period that a window has ended stays in the quest's record. One that the quest has moved on from
+// is kept in a field of its own until it closes.
+
+func (m *Machine) ended(d *def.Quest) *record.Ended {
+	if ended := m.player.Ended(d.Field); ended != nil {
+		return ended
+	}
+	m.need.Whole = true
+	return new(record.Ended)
+}
+
+// keepEnded keeps a copy of the period that the quest is about to leave, if anything can still come of it.
+func (q *quest) keepEnded(endMs int64) {
+	if q.shadow {
+		return
+	}
+	rec := q.rec
+	if q.def.Reset != def.NoReset {
+		lastDay := q.calendar.DayOf(max(endMs, q.m.floorMs) - 1)
+		rec.Played = max(rec.Played, rec.Period, lastDay)
+	}
+	q.change()
+	if q.m.wallMs >= endMs+lateMs && !q.def.Model.Shared {
+		return
+	}
+	period := rec.Clone()
+	period.Phase, period.EndMs = record.Over, endMs
+	if past := q.earlier(period); past.neededUntil() > q.m.wallMs {
+		past.addEnded()
+	}
+}
+
+// addEnded stores the period as its quest's latest ended one.
+func (q *quest) addEnded() {
+	var periods []*record.Quest
+	if q.def.Model.Shared {
+		periods = q.m.ended(q.def).Periods // they may still wait for their sums
+	}
+	q.rec.Stored = true
+	q.m.player.ReplaceEnded(q.def.Field, append(periods, q.rec)...)
+	q.sweepInTime()
+}
+
+func (q *quest) sweepInTime() {
+	p := q.m.player
+	p.SweepMs = min(unstored(p.SweepMs), q.again(), q.neededUntil())
+	q.m.changed = true
+}
+
+// neededUntil is when an ended period can be dropped.
+func (q *quest) neededUntil() int64 {
+	if q.again() != def.Never {
+		return def.Never
+	}
+	return q.rec.EndMs + lateMs
+}
+
+// earlier opens one of the quest's ended periods.
+func (q *quest) earlier(rec *record.Quest) *quest {
+	rec.Ever, rec.Unlocked, rec.UnlockedMs = q.rec.Ever, q.rec.Unlocked, q.rec.UnlockedMs
+	past := &quest{m: q.m, def: q.def, rec: rec, live: q, paused: q.paused || q.shadow}
+	past.align()
+	return past
+}
+
+// latestEnded opens the period that ended last. It is nil if there is none, or it has been dropped.
+func (q *quest) latestEnded() *quest {
+	rec := q.rec
+	if rec.Phase != record.Open {
+		return q
+	}
+	if q.def.Reset != def.NoReset {
+		previous, endMs := q.calendar.Period(q.def.Reset, rec.Period-1), q.calendar.Start(rec.Period)
+		if previous > rec.Played && endMs > q.startsAt() {
+			// Nothing happened in it, so it has no record yet.
+			return q.earlier(&record.Quest{
+				Period: previous, Opened: rec.Opened, Restarts: rec.Restarts, Phase: record.Over, EndMs: endMs,
+			})
+		}
+	}
+	periods := q.m.ended(q.def).Periods
+	if len(periods) == 0 {
+		return nil
+	}
+	return q.earlier(periods[len(periods)-1])
+}
+
+// saveEnded has what happened in an ended period stored.
+func (q *quest) saveEnded() {
+	live, rec := q.live, q.rec
+	if live == nil || !rec.Dirty {
+		return
+	}
+	if rec.Ever && !live.rec.Ever {
+		live.rec.Ever = true
+		live.change()
+	}
+	if rec.Stored {
+		q.m.ended(q.def).Dirty = true
+		q.sweepInTime()
+		return
+	}
+	live.rec.Played = live.rec.Period - 1
+	live.change()
+	q.addEnded()
+}
+
+// sweep goes on with the ended periods that wait for something, and drops those that have closed.
+func (m *Machine) sweep() {
+	p := m.player
+	p.SweepMs, p.Dirty = 0, true
+	for _, field := range p.EndedFields() {
+		d := m.catalog.QuestOfField(field)
+		if d != nil {
+			m.open(d).finishEnded()
+		}
+		ended := p.Ended(field)
+		ended.Periods = slices.DeleteFunc(ended.Periods, func(rec *record.Quest) bool {
+			nextMs := rec.EndMs + lateMs
+			closed := nextMs <= m.wallMs
+			if d != nil {
+				past := m.open(d).earlier(rec)
+				closed, nextMs = past.neededUntil() <= m.wallMs, min(past.again(), past.neededUntil())
+			}
+			if closed {
+				ended.Dirty = true
+			} else {
+				p.SweepMs = min(unstored(p.SweepMs), nextMs)
+			}
+			return closed
+		})
+	}
+}
+
+// finishEnded goes on with held runs, and with teams' sums, in the periods that the quest has moved on from.
+func (q *quest) finishEnded() {
+	for _, rec := range q.m.ended(q.def).Periods {
+		past := q.earlier(rec)
+		if past.held() && !past.paused {
+			past.revisit(record.Open, reading{}, func() {
+				past.release()
+				past.rest(nil)
+			})
+		}
+		past.recount()
+	}
+}
+
+// awaitsLastSum reports whether a team may yet turn out to have reached its target in a period that has ended.
+func (q *quest) awaitsLastSum() bool {
+	if !q.def.Model.Shared || q.rec.Phase == record.Open || q.rec.Summed || q.rec.Outside || q.shadow {
+		return false
+	}
+	for t := range q.tasks {
+		if q.model.awaits(t) {
+			return true
+		}
+	}
+	return false
+}
+
+// sumFinalAt is when the last contribution to the period will have been committed.
+func (q *quest) sumFinalAt() int64 {
+	until, _ := q.ends()
+	return until + lateMs + graceMs
+}
+
+// recountEnded recounts each of a team quest's periods that has ended.
+func (q *quest) recountEnded() {
+	q.recount()
+	if q.def.Reset != def.NoReset && q.m.player.SweepMs != 0 {
+		for _, rec := range q.m.ended(q.def).Periods {
+			q.earlier(rec).recount()
+		}
+	}
+}
+
+// recount judges a team's tasks, in a period that has ended, on the sums as they are now.
+func (q *quest) recount() {
+	if q.paused || q.stalled || !q.awaitsLastSum() {
+		return
+	}
+	reached := false
+	for t := range q.tasks {
+		reached = q.model.awaits(t) && q.model.completes(t) || reached
+	}
+	if reached {
+		q.revisit(record.Open, reading{}, func() { q.rest(nil) })
+	}
+	if q.m.facts.SummedMs >= q.sumFinalAt() {
+		q.rec.Summed = true
+		q.change()
+		q.saveEnded()
+	}
+}
+
+// noteStandings comes before a change of profile. Where that admits the player or changes their team,
+// a period that has ended untouched must remember how they stood in it.
+func (m *Machine) noteStandings(next event.Tags) {
+	old := m.player.Profile
+	for _, d := range m.catalog.Quests {
+		if d.Reset == def.NoReset && d.Window == nil {
+			continue
+		}
+		admits := d.Audience != nil && !d.Audience.Profile.MatchProfile(old) && d.Audience.Profile.MatchProfile(next)
+		if admits || d.TeamBy != "" && old.Get(d.TeamBy) != next.Get(d.TeamBy) {
+			m.open(d).noteStanding()
+		}
+	}
+}
+
+func (q *quest) noteStanding() {
+	if q.paused || q.shadow || !q.started() {
+		return
+	}
+	q.enterPeriod()
+	past := q.latestEnded()
+	if past == nil || past.rec.Begun() || past.rec.Outside || past.rec.Team != "" {
+		return
+	}
+	if until, _ := past.ends(); q.m.wallMs >= until+lateMs || q.def.AddedMs >= until {
+		return
+	}
+	past.rec.Outside = !q.inside
+	past.model.prepare(past)
+	past.change()
+	past.saveEnded()
+}

@@ -1,0 +1,86 @@
+package hfsm
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+// retire settles, under the catalog that the player last ran with, what a publish takes from a quest.
+// `next` is the quest after that publish, or nil if it was removed or restarted.
+func (q *quest) retire(next *def.Quest, publishMs int64) {
+	q.paused = false // what was earned is owed, whatever an operator has done with the quest since
+	if q.def.Model.Shared {
+		q.lastLookAtTeam(next, publishMs)
+	}
+	for t := range q.tasks {
+		successor := taskAfter(t, next)
+		if successor == nil {
+			t.payOff()
+		}
+		t.noteTargetMet(successor)
+	}
+	if next == nil {
+		q.finish()
+	}
+}
+
+func taskAfter(t task, next *def.Quest) *def.Task {
+	if next == nil {
+		return nil
+	}
+	return next.Task(t.def.ID)
+}
+
+// lastLookAtTeam completes the team's tasks that were reached before a publish removed them or made them harder.
+func (q *quest) lastLookAtTeam(next *def.Quest, publishMs int64) {
+	for t := range q.tasks {
+		successor := taskAfter(t, next)
+		stays := successor != nil && next.Model.Shared && next.TeamBy == q.def.TeamBy &&
+			slices.Equal(successor.RaisedIn, t.def.RaisedIn) && successor.Rules[def.Complete].When.Key == t.goal().Key
+		if stays {
+			continue
+		}
+		if q.model.awaits(t) || len(q.m.ended(q.def).Periods) > 0 {
+			q.m.awaitSums(publishMs)
+			q.recountEnded()
+		}
+		if t.rec.State == record.Active && q.model.awaits(t) && t.ready(def.Complete) {
+			t.step()
+		}
+	}
+}
+
+// payOff settles a task that is going away by its quest's `unclaimed`.
+func (t task) payOff() {
+	q := t.q
+	if t.rec.State != record.Claimable && !t.rec.Held {
+		return
+	}
+	t.rec.Held = false
+	for t.step() || !q.def.Drop && t.claimFor("unclaimed") { // a carry may have earned several runs
+	}
+	t.asked, t.rec.Held = true, false
+	if t.rec.State != record.Claimable {
+		return
+	}
+	if !q.def.Drop && t.unsure(def.Claim) {
+		q.m.refuseStale(q)
+	}
+	t.cut("unclaimed")
+}
+
+// noteTargetMet keeps the target that a run has met, where a carry would otherwise go by a new one.
+func (t task) noteTargetMet(successor *def.Task) {
+	state := stood(t.rec)
+	if state != record.Claimable && state != record.Done || t.rec.Used != 0 || !t.goal().Kind.Sums {
+		return
+	}
+	changes := successor == nil && t.def.Carry ||
+		successor != nil && (t.def.Carry || successor.Carry) && successor.Rules[def.Complete].When.AtLeast != t.goal().AtLeast
+	if changes {
+		t.rec.Used = t.goal().AtLeast
+		t.q.change()
+	}
+}

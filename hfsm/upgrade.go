@@ -1,0 +1,71 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+// upgrade fills in what records of format 1 do not say. Where it cannot know, it assumes what pays nothing twice.
+func (m *Machine) upgrade() {
+	for _, rec := range m.player.Quests() {
+		if !rec.Stored {
+			continue
+		}
+		rec.Dirty = true
+		rec.Played = max(rec.Period-1, 0)
+		for i := range rec.Tasks {
+			upgradeTask(rec, &rec.Tasks[i], m.player.ClockMs)
+		}
+	}
+	for _, q := range m.stored() {
+		for t := range q.tasks {
+			t.upgradeCounters()
+			if next := t.def.Index + 1; t.rec.ClaimedLate && next < len(q.def.Tasks) {
+				t.sealUnopened(q.task(next))
+			}
+		}
+	}
+}
+
+func upgradeTask(rec *record.Quest, t *record.Task, clockMs int64) {
+	if !t.Kept {
+		return
+	}
+	run := t.Loops + 1
+	dropped := rec.WasPaid(t.ID, run, def.Complete) && !rec.WasPaid(t.ID, run, def.Claim)
+	if t.State == record.Expired && !t.Cut && rec.Phase == record.Over && dropped {
+		t.Cut, t.CutFrom = true, record.Claimable
+	}
+	if t.State >= record.Done && !t.Cut && t.SinceMs == 0 {
+		t.SinceMs = clockMs // it ended no later
+	}
+	t.ClaimedLate = t.Did && rec.Phase != record.Open
+}
+
+// sealUnopened seals the task after one that may have been claimed late, unless it was under way at the end.
+func (t task) sealUnopened(next task) {
+	if _, ordered := t.q.model.(sequence); ordered && !next.rec.Kept {
+		next.rec.OpenedLate = true
+		next.keep()
+	}
+}
+
+// upgradeCounters dates each counter's latest event by the start of its day.
+func (t task) upgradeCounters() {
+	calendar := &t.q.calendar
+	for _, rule := range t.def.Rules {
+		for _, c := range rule.Counting() {
+			n := t.rec.Counter(c.Key)
+			if n.Day == 0 {
+				continue
+			}
+			n.AtMs = min(calendar.Start(n.Day), t.q.m.player.ClockMs)
+			if c.Kind.ByDay {
+				n.Yesterday, n.EndsMs = 0, calendar.Start(n.Day+def.Day(c.Grace)+2)
+			} else {
+				n.Days = 0
+			}
+			t.rec.SetCounter(n)
+		}
+	}
+}
