@@ -96,27 +96,32 @@ func (m *Machine) inheritEver() {
 
 // inherit fits a record to what a publish has made of its quest. `was` is nil if the quest has come back.
 func (q *quest) inherit(was *def.Quest) {
-	q.reopen()
+	q.reopen(was)
 	if was == nil || !q.rec.Begun() {
 		return
 	}
 	for t := range q.tasks {
 		if before := was.Task(t.def.ID); before != nil {
-			t.copyParted()
-		} else if !t.rec.Kept && q.rec.Phase == record.Open {
+			t.copyParted(before)
+		} else if t.unfinished() && q.rec.Phase == record.Open {
 			t.startFromTiers(was)
 		}
 	}
 }
 
 // reopen undoes the end of a window that now ends later, and resumes the tasks that are no longer past an end.
-func (q *quest) reopen() {
+func (q *quest) reopen(was *def.Quest) {
 	m, rec := q.m, q.rec
+	oldUntil, oldClaims := always, always
+	if was != nil {
+		before := quest{m: m, def: was, rec: rec, calendar: m.calendarOf(was)}
+		oldUntil, oldClaims = before.ends()
+	}
 	switch until, claims := q.ends(); {
-	case rec.Phase != record.Open && until > m.nowMs:
+	case rec.Phase != record.Open && until > max(oldUntil, m.nowMs):
 		rec.Phase, rec.Summed, rec.Outside = record.Open, false, false
 		q.change()
-	case rec.Phase == record.Over && claims > m.nowMs:
+	case rec.Phase == record.Over && claims > max(oldClaims, m.nowMs):
 		rec.Phase = record.ClaimsOnly
 		q.change()
 	}
@@ -138,20 +143,19 @@ func (q *quest) reopen() {
 }
 
 // copyParted gives a counter of its own to each part that shared one before the publish.
-func (t task) copyParted() {
-	has := func(key string) bool {
-		return slices.ContainsFunc(t.rec.Counters, func(n record.Counter) bool { return n.Key == key })
-	}
-	for _, rule := range t.def.Rules {
+func (t task) copyParted(before *def.Task) {
+	for name, rule := range t.def.Rules {
 		for _, c := range rule.Counting() {
-			if c.CopyOf != "" && has(c.CopyOf) && !has(c.Key) {
-				t.takeOver(c, t.rec.Counter(c.CopyOf))
+			wasItsOwn := slices.ContainsFunc(before.Rules[name].Counting(), func(o *def.Cond) bool { return o.Key == c.Key })
+			shared := slices.IndexFunc(t.rec.Counters, func(n record.Counter) bool { return n.Key == c.CopyOf })
+			if shared >= 0 && !wasItsOwn {
+				t.takeOver(c, t.rec.Counters[shared])
 			}
 		}
 	}
 }
 
-// startFromTiers starts a task that was added beside tiers from their highest count.
+// startFromTiers starts a task that was added, or brought back, beside tiers from their highest count.
 func (t task) startFromTiers(was *def.Quest) {
 	var highest record.Counter
 	for _, tier := range t.q.def.Tiers(t.def, was) {
@@ -163,14 +167,14 @@ func (t task) startFromTiers(was *def.Quest) {
 			highest = n
 		}
 	}
-	if highest.N > 0 {
-		t.rec.State = record.Active
-		if len(t.def.Rules[def.Accept].Do) > 0 {
-			t.rec.State = record.Available
-			t.fire(def.Accept, def.Accept.String(), nil)
-		}
-		t.takeOver(t.goal(), highest)
+	if highest.N <= t.rec.Count(t.goal().Key) {
+		return
 	}
+	if t.rec.State != record.Active {
+		t.rec.State = record.Available
+		t.fire(def.Accept, def.Accept.String(), nil)
+	}
+	t.takeOver(t.goal(), highest)
 }
 
 func (t task) takeOver(c *def.Cond, n record.Counter) {
@@ -182,11 +186,13 @@ func (t task) takeOver(c *def.Cond, n record.Counter) {
 // rejudge gives a quest that has begun what the publish added to it, such as a reset or a clock,
 // and fires what now holds. It starts no task that the player has not touched, unless something does fire.
 func (q *quest) rejudge() {
-	if !q.inside || q.stalled {
+	if q.stalled {
 		return
 	}
-	q.enterPeriod()
-	q.model.prepare(q)
+	if q.inside {
+		q.enterPeriod()
+		q.model.prepare(q)
+	}
 	fires := false
 	for t := range q.tasks {
 		if t.rec.Kept {

@@ -38,7 +38,7 @@ func TestNoActionOrModeMakesARewardTwice(t *testing.T) {
 	paid := 0
 	rapid.Check(t, func(t *rapid.T) {
 		first, steps := script(t)
-		d, w := dice{t}, newWorld(t, first, true)
+		d, w := dice{t: t}, newWorld(t, first, true)
 		w.modes = def.Modes{}
 		for _, s := range steps {
 			w.play(s)
@@ -86,7 +86,7 @@ quests:
 `
 	id := new(uint32(1))
 	rapid.Check(t, func(t *rapid.T) {
-		d, w := dice{t}, newWorld(t, game, true)
+		d, w := dice{t: t}, newWorld(t, game, true)
 		abandons, again := d.upTo(1) == 0, d.upTo(1)
 		end := func() {
 			if w.input(nil, &call.Request{Op: call.Accept, Quest: id, Task: 1}); abandons {
@@ -116,7 +116,7 @@ func TestAShadowedQuestIsFeltNoMoreThanAPausedOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		first, steps := script(t)
 		paused, shadowed := newWorld(t, first, true), newWorld(t, first, true)
-		id := uint32(1 + dice{t}.upTo(len(paused.catalogs[0].Quests)-1))
+		id := uint32(1 + dice{t: t}.upTo(len(paused.catalogs[0].Quests)-1))
 		paused.modes, shadowed.modes = def.Modes{id: {Name: def.Paused, SinceMs: 1}}, def.Modes{id: {Name: def.Shadow, SinceMs: 1}}
 		for _, s := range steps {
 			s.lateMs = 0 // whether an event is late depends on when the player last changed

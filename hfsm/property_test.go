@@ -24,8 +24,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func script(t *rapid.T) (first string, steps []step) {
-	d := dice{t}
+func script(t *rapid.T) (first string, steps []step) { return dice{t: t}.script() }
+
+func (d dice) script() (first string, steps []step) {
 	first = d.catalog()
 	for range 5 + d.upTo(40) {
 		steps = append(steps, d.step())
@@ -81,7 +82,7 @@ func TestTimersPayAllThatTimeBrings(t *testing.T) {
 		for _, s := range steps {
 			w.play(s)
 		}
-		w.leaveAlone([]time.Duration{time.Hour, 26 * time.Hour, 200 * time.Hour}[dice{t}.upTo(2)])
+		w.leaveAlone([]time.Duration{time.Hour, 26 * time.Hour, 200 * time.Hour}[dice{t: t}.upTo(2)])
 		// Claim that a deadline is overdue, so that every record is gone through whether armed or not.
 		if w.load(nil); !w.player.Stored {
 			return

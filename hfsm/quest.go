@@ -102,14 +102,19 @@ func (q *quest) looped(t task) bool { return slices.Contains(q.loops, t.def.ID) 
 
 // place works out, from the profile and the time, how the player stands toward the quest.
 func (q *quest) place() {
-	m, d := q.m, q.def
-	q.calendar = d.Calendar
-	if d.Calendar.PlayerZone {
+	q.calendar = q.m.calendarOf(q.def)
+	q.inside = q.admitted() && q.started()
+}
+
+// calendarOf is a quest's calendar, in the zone that applies to the player.
+func (m *Machine) calendarOf(d *def.Quest) def.Calendar {
+	calendar := d.Calendar
+	if calendar.PlayerZone {
 		if zone, ok := def.LoadZone(m.player.Profile.Get(def.ZoneField).Text); ok {
-			q.calendar.Zone = zone
+			calendar.Zone = zone
 		}
 	}
-	q.inside = q.admitted() && q.started()
+	return calendar
 }
 
 func (q *quest) admitted() bool {

@@ -17,7 +17,11 @@ import (
 var startMs = time.Date(2027, 11, 5, 10, 0, 0, 0, time.UTC).UnixMilli()
 
 // dice writes random catalogs and inputs over so few names that they keep meeting.
-type dice struct{ t *rapid.T }
+type dice struct {
+	t *rapid.T
+	// alwaysPays leaves out `unclaimed: drop` and claim conditions, by which a claimable task may go unpaid.
+	alwaysPays bool
+}
 
 func (d dice) upTo(n int) int { return rapid.IntRange(0, n).Draw(d.t, "n") }
 
@@ -57,8 +61,11 @@ func (d dice) task(id int, team, window bool) string {
 	if !team && d.upTo(1) == 1 {
 		goal, lone = d.cond(1), false
 	}
-	text := fmt.Sprintf("{id: %d, complete: {when: %s}, claim: {when: %s, do: %s}", id, goal,
-		d.one("manual", "auto", "manual", "{after: 5h}", "{all: [manual, {value: c, at_least: 1}]}"), d.do())
+	claim := d.one("manual", "auto", "manual")
+	if !d.alwaysPays {
+		claim = d.one(claim, claim, claim, "{after: 5h}", "{all: [manual, {value: c, at_least: 1}]}")
+	}
+	text := fmt.Sprintf("{id: %d, complete: {when: %s}, claim: {when: %s, do: %s}", id, goal, claim, d.do())
 	for _, rule := range []string{"accept", "timeout", "abandon"} {
 		if d.upTo(4) == 4 {
 			text += fmt.Sprintf(", %s: {when: %s, do: %s}", rule, d.one("manual", "{after: 5h}", d.cond(0)), d.do())
@@ -86,8 +93,11 @@ func (d dice) quest(id int) string {
 		tasks = append(tasks, d.task(task+1, team, window != ""))
 	}
 	text := fmt.Sprintf("{id: %d, model: %s%s%s%s%s, finish: {do: %s}, tasks: [%s]", id, model, window,
-		d.one("", ", reset: day", ", reset: day, zone: player", ", reset: week"), d.one("", "", ", unclaimed: drop"),
+		d.one("", ", reset: day", ", reset: day, zone: player", ", reset: week"), d.one("", "", "", ", epoch: 2"),
 		d.one("", "", "", ", audience: {profile: {guild: red}}"), d.do(), strings.Join(tasks, ", "))
+	if !d.alwaysPays {
+		text += d.one("", "", ", unclaimed: drop")
+	}
 	if id > 1 && d.upTo(3) == 3 {
 		text += fmt.Sprintf(", requires: [%d]", 1+d.upTo(id-2))
 	}
@@ -120,6 +130,11 @@ func (d dice) catalogOf(quest func(id int) string) string {
 	}
 }
 
+func (d dice) event() *event.Event {
+	tags := event.Tags{{Name: "win", Value: event.BoolOf(d.upTo(1) == 0)}}
+	return &event.Event{Player: "p", Attr: d.attr(), HasDelta: true, Delta: int64(d.upTo(9) - 2), Tags: tags}
+}
+
 // step is a wait and then an event, a request or a publish.
 type step struct {
 	waitMs  int64
@@ -134,8 +149,7 @@ func (d dice) step() step {
 	quest := uint32(1 + d.upTo(3))
 	switch n := d.upTo(39); {
 	case n < 22:
-		s.event = &event.Event{Player: "p", Attr: d.attr(), HasDelta: true, Delta: int64(d.upTo(9) - 2)}
-		s.event.Tags = event.Tags{{Name: "win", Value: event.BoolOf(d.upTo(1) == 0)}}
+		s.event = d.event()
 		s.lateMs = []time.Duration{0, 0, 0, 4 * time.Hour, 23 * time.Hour}[d.upTo(4)].Milliseconds()
 	case n < 36:
 		op := d.one("claim", "claim", "accept", "abandon", "reroll", "quest")

@@ -83,7 +83,7 @@ func (t task) may(name def.RuleName) bool {
 		return q.rec.Phase != record.Over
 	case name == def.Loop && t.def.Times > 0 && t.rec.Loops+1 >= t.def.Times:
 		return false
-	case q.rec.Phase == record.ClaimsOnly && !t.rec.Cut || t.sealed():
+	case q.rec.Phase == record.ClaimsOnly && !t.rec.Cut || q.rec.Phase == record.Open && t.sealed():
 		// The runs that a carry had earned by the period's end are still owed.
 		return t.def.Carry && name != def.Timeout && name != def.Abandon && t.carried(name)
 	default:

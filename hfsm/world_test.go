@@ -160,8 +160,25 @@ func (w *world) play(s step) {
 		w.input(nil, s.request)
 	default:
 		w.publish(s.publish, nil)
-		w.input(nil, &call.Request{Op: call.Settle}) // as the walk after a publish does
+		w.walk()
 	}
+}
+
+// walk reaches the player after a publish, if the engine would.
+func (w *world) walk() {
+	if live := w.index.Catalog(); live.Rearm == live.Version {
+		w.input(nil, &call.Request{Op: call.Settle})
+	}
+}
+
+// paid lists the grants so far, in an order that does not depend on when they were made.
+func (w *world) paid() []string {
+	var paid []string
+	for _, g := range w.grants {
+		paid = append(paid, fmt.Sprintf("%d/%d %s run %d: %s %s\n", g.Quest, g.Task, g.Period, g.Run, g.Item, g.ID))
+	}
+	slices.Sort(paid)
+	return paid
 }
 
 // leaveAlone lets time pass with nothing but the player's timer.

@@ -127,6 +127,7 @@ func (t *tally) view(ctx context.Context, read *store.Read) ([]effect.QuestView,
 }
 
 func (t *tally) supply(ctx context.Context, facts *effect.Facts, need *effect.Need, version int64) (err error) {
+	facts.SummedMs = max(facts.SummedMs, need.SummedMs) // nothing is stored, so the sums need not be complete
 	for _, remote := range need.Values {
 		facts.Values[remote] = effect.Reading{}
 	}

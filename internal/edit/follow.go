@@ -110,6 +110,9 @@ func otherEpochs(q, replaced *def.Quest) []int64 {
 	if replaced == nil {
 		return nil
 	}
+	if replaced.Epoch == q.Epoch {
+		return replaced.OtherEpochs
+	}
 	epochs := append(slices.Clone(replaced.OtherEpochs), replaced.Epoch)
 	return slices.DeleteFunc(epochs, func(epoch int64) bool { return epoch == q.Epoch })
 }

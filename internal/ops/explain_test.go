@@ -84,7 +84,7 @@ func TestExplainNamesEachFilterAndConditionAndCommitsNothing(t *testing.T) {
 		{"", 20, "unfinished", "It still needs the time to reach "},
 		{"", 21, "unfinished", "count login at least 9 (it has 1), or value level at least 9 (it is 0)"},
 		{"", 22, "unclaimed", "its claim still needs value level at least 9"},
-		{late, 23, "too_late", "before the quest's present period"},
+		{late, 23, "too_late", "in a period that has closed"},
 		{login, 24, "task_state", "Task 2 was locked"},
 	}
 	eachStore(t, hurdles(), func(_ *testing.T, d desk) {

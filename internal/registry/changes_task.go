@@ -42,8 +42,11 @@ func (t *telling) task(change edit.Change) {
 	case edit.TaskAdded:
 		t.say(name, "added; %s", startOf(change))
 	case edit.TaskResumed:
-		t.say(name,
-			"brought back; players resume the progress that they had in this period, and what was paid stays done")
+		goesOn := "players resume the progress that they had in this period"
+		if len(change.Quest.Is.Tiers(change.Task.Is, change.Quest.Was)) > 0 {
+			goesOn = startOf(change)
+		}
+		t.say(name, "brought back; %s; what was dropped is claimable again, and what was paid stays done", goesOn)
 	case edit.Condition:
 		t.condition(change)
 	case edit.Rewards:

@@ -82,7 +82,7 @@ func (d design) String() string {
 
 var edits = map[string]func(*rapid.T, *design){
 	"change a goal":      func(t *rapid.T, d *design) { d.goals[1] = drawGoal(t) },
-	"add a task":         func(t *rapid.T, d *design) { d.goals[3] = goal{[]string{"c"}, drawGoal(t).target} },
+	"add a task":         func(t *rapid.T, d *design) { d.goals[3] = drawGoal(t) },
 	"remove a task":      func(_ *rapid.T, d *design) { delete(d.goals, 2) },
 	"remove the quest":   func(_ *rapid.T, d *design) { d.removed = true },
 	"restart":            func(_ *rapid.T, d *design) { d.epoch++ },
@@ -166,7 +166,11 @@ func (r *reader) read(line string, urgent bool, was design) {
 // readOfTask and readOfQuest report whether the line ends something or takes it away.
 func (r *reader) readOfTask(line string, id int, tiers []int) bool {
 	says := func(words string) bool { return strings.Contains(line, words) }
-	switch task := r.tasks[id]; {
+	task := r.tasks[id]
+	if says("what was dropped is claimable again") && task.state == "expired" {
+		task.state = "claimable"
+	}
+	switch {
 	case says("removed"):
 		r.settle(line, id)
 		return true
@@ -174,6 +178,10 @@ func (r *reader) readOfTask(line string, id int, tiers []int) bool {
 		r.tasks[id] = &progress{state: "active"}
 		for _, tier := range tiers {
 			r.tasks[id].count = max(r.tasks[id].count, r.tasks[tier].count)
+		}
+	case says("brought back") && len(tiers) > 0:
+		for _, tier := range tiers {
+			task.count = max(task.count, r.tasks[tier].count)
 		}
 	case says("starts at 0"):
 		task.formerCount, task.count = task.count, 0
@@ -289,11 +297,18 @@ func (p *play) change(step string, next design, report *registry.Report, err err
 	}
 	was := p.live
 	p.live = next
-	p.steps = append(p.steps, step+" # "+strings.Join(report.Changes, " | "))
+	step += " # " + strings.Join(report.Changes, " | ")
+	if mode := rapid.SampledFrom([]string{"live", "pause", "shadow"}).Draw(p.t, "mode"); mode == "live" {
+		p.steps = append(p.steps, step)
+	} else {
+		p.steps = append(p.steps, mode+": 1", step, "wait: 5m", "resume: 1")
+		p.now = p.now.Add(5 * time.Minute)
+	}
 	for i, line := range report.Changes {
 		p.read(line, i < report.Urgent, was)
 	}
 	p.wait()
+	p.wait() // the timer of a quest that was paused may take this long
 	p.steps = append(p.steps, p.expectations()...)
 }
 
@@ -304,7 +319,6 @@ func TestWhatTheReportSaysIsWhatHappens(t *testing.T) {
 				epoch: 1, reset: "week", window: "until: 2027-04-01", drop: rapid.Bool().Draw(t, "drop"),
 				goals: map[int]goal{1: drawGoal(t), 2: drawGoal(t)},
 			}
-			first.drop = first.drop && name != "end"
 			second := first
 			second.goals = maps.Clone(first.goals)
 			edit(t, &second)
