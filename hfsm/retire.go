@@ -10,6 +10,9 @@ import (
 // retire settles, under the catalog that the player last ran with, what a publish takes from a quest.
 // `next` is the quest after that publish, or nil if it was removed or restarted.
 func (q *quest) retire(next *def.Quest, publishMs int64) {
+	if q.inside && !q.paused {
+		q.enterPeriod() // or grant ids would depend on when the player last looked
+	}
 	q.paused = false // what was earned is owed, whatever an operator has done with the quest since
 	if q.def.Model.Shared {
 		q.lastLookAtTeam(next, publishMs)

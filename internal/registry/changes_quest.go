@@ -61,7 +61,7 @@ func (t *telling) quest(change edit.Change) {
 			t.retire(was, questName(q), fmt.Sprintf("epoch %d ends", was.Epoch), was.Tasks...)
 		}
 		t.arrive(q, fmt.Sprintf("brought back at epoch %d", q.Epoch),
-			"players resume the progress that they had then, and what was paid stays done")
+			"players resume the progress that they had then; what was dropped is claimable again, and what was paid stays done")
 	case edit.Unclaimed:
 		t.unclaimed(change.Quest)
 	case edit.Model:

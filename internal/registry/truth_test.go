@@ -233,6 +233,11 @@ func (r *reader) readOfQuest(line string, was design) bool {
 		if r.putAside != nil {
 			r.tasks = r.putAside
 		}
+		for _, task := range r.tasks {
+			if says("what was dropped is claimable again") && task.state == "expired" {
+				task.state = "claimable"
+			}
+		}
 	case !says("deadlines move"):
 		r.t.Fatalf("%q is not understood", line)
 	}
