@@ -22,7 +22,7 @@ const (
 	defaultGiveUp  = 2 * time.Minute
 	defaultTimeout = 15 * time.Second
 	// dedupeWindow is the server's default. An event resent after it could count twice.
-	dedupeWindow = 30 * time.Minute
+	dedupeWindow = 24 * time.Hour
 	// idPrefixBytes of base 32 are 60 random bits, which tell this client's ids from any other's.
 	idPrefixBytes = 12
 )
@@ -49,7 +49,7 @@ type Options struct {
 	// Ack applies to Send. Push always waits until its events are stored.
 	Ack Ack
 	// GiveUpAfter is how long an event or request is sent again before it fails as CodeUnavailable or
-	// CodeBusy. The default is 2 minutes. It must be below 30 minutes, the default dedupe window, and
+	// CodeBusy. The default is 2 minutes. It must be below 24 hours, the default dedupe window, and
 	// should be below any shorter window in the catalog.
 	GiveUpAfter time.Duration
 	// Timeout is how long connecting may take, and how long the server may stay silent, even to

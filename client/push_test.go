@@ -203,7 +203,7 @@ func TestDialReportsARefusal(t *testing.T) {
 	if _, err := client.Dial(ctx, addr.String(), client.Options{}); client.CodeOf(err) != "too_many_connections" {
 		t.Errorf("got %v", err)
 	}
-	if _, err := client.Dial(ctx, addr.String(), client.Options{GiveUpAfter: time.Hour}); err == nil || !strings.Contains(err.Error(), "dedupe") {
+	if _, err := client.Dial(ctx, addr.String(), client.Options{GiveUpAfter: 24 * time.Hour}); err == nil || !strings.Contains(err.Error(), "dedupe") {
 		t.Errorf("got %v", err)
 	}
 }

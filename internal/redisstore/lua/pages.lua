@@ -62,7 +62,7 @@ end
 ---@param set IDSet
 ---@param stale_s number
 local function split(set, stale_s)
-  local new = set.page_count
+  local new = set.page_count --[[@as integer]]
   local old = new - round_down(new)
   local list = read_pruned(set, old, stale_s)
   set.page_count, set.pages[old], set.pages[new] = new + 1, '', ''
