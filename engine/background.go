@@ -116,7 +116,9 @@ func (e *Engine) fireTimers(ctx context.Context, hold time.Duration, limiter *ra
 
 // settle runs call.Settle for each player, at the limiter's rate. It returns those for whom that did not work,
 // and why it did not for one of them.
-func (e *Engine) settle(ctx context.Context, players []string, timer bool, limiter *rate.Limiter) (missed []string, cause error) {
+func (e *Engine) settle(
+	ctx context.Context, players []string, timer bool, limiter *rate.Limiter,
+) (missed []string, cause error) {
 	type result struct {
 		player  string
 		refusal *fault.Error

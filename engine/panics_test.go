@@ -81,7 +81,8 @@ func TestAPanicInACommitCountsAReceivedEventOnce(t *testing.T) {
 		if outcome, err := r.Push(&wolf, nil, 0); outcome != call.Queued {
 			t.Fatal(outcome, err)
 		}
-		testenv.Eventually(t, "an answer", func() bool { return r.code(call.Request{Op: call.Quests, Player: "p"}) == "" })
+		answers := func() bool { return r.code(call.Request{Op: call.Quests, Player: "p"}) == "" }
+		testenv.Eventually(t, "an answer", answers)
 		r.wantProgress("p", 1)
 	})
 }

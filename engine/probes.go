@@ -35,7 +35,7 @@ func newProbes(m *capture.Metrics) probes {
 		grants:  m.Counter("grants_total", "Rewards created."),
 		timers:  m.Counter("timers_fired_total", "Players settled by their timer."),
 		corrupt: m.Counter("undecodable_total", "Reads of a record that cannot be decoded."),
-		late:    m.Counter("late_events_total", "Applied events that some quest would have counted but for their lateness."),
+		late:    m.Counter("late_events_total", "Applied events that came too late for some quest."),
 
 		queue: m.Stage("queue_wait"), read: m.Stage("read"), compute: m.Stage("compute"),
 		lock: m.Stage("lock"), commit: m.Stage("commit"), batch: m.Stage("pipeline"),

@@ -49,7 +49,8 @@ func TestTeamSumsKeepUpAtPeakLoad(t *testing.T) {
 		for range senders {
 			sending.Go(func() {
 				for ctx.Err() == nil {
-					if r.push(event.Event{Player: strconv.FormatInt(next.Add(7919)%players, 10), Attr: "hit"}) == applied {
+					player := strconv.FormatInt(next.Add(7919)%players, 10)
+					if r.push(event.Event{Player: player, Attr: "hit"}) == applied {
 						counted.Add(1)
 					}
 				}

@@ -21,7 +21,7 @@ func (c *Catalog) CheckProfile(sent event.Tags) *fault.Error {
 	for _, q := range c.Quests {
 		if q.Calendar.PlayerZone {
 			return fault.New(fault.InvalidRequest,
-				"the profile's zone %.64q is no IANA zone, such as Europe/Berlin; quests with zone: player need one", zone)
+				"the profile's zone %.64q is no IANA zone, such as Europe/Berlin, which `zone: player` needs", zone)
 		}
 	}
 	return nil

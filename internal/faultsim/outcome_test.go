@@ -102,8 +102,9 @@ func lastLook(script []phase) time.Time { return script[len(script)-1].start.Add
 // plainRun is the reference: one engine, one input at a time, and no fault.
 func plainRun(t *testing.T, s store.Store, script []phase) (result outcome) {
 	ctx, now := t.Context(), firstPhase
-	catalogs := must(registry.Open(ctx, registry.Options{Docs: s, Log: quiet}))
-	e := engine.New(engine.Options{Store: s, Catalogs: catalogs, Log: quiet, Lanes: 1, Now: func() time.Time { return now }})
+	clock := func() time.Time { return now }
+	catalogs := must(registry.Open(ctx, registry.Options{Docs: s, Log: quiet, Now: clock}))
+	e := engine.New(engine.Options{Store: s, Catalogs: catalogs, Log: quiet, Lanes: 1, Now: clock})
 	defer e.Close(ctx)
 	catchUp := func() {
 		if err := e.CatchUp(ctx); err != nil {

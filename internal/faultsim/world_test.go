@@ -122,7 +122,7 @@ func (w *world) startNode() *node {
 	options.Yield = func(player string) { time.Sleep(time.Duration(1+slices.Index(players, player)) * time.Microsecond) }
 	w.await(func() {
 		ctx := context.Background()
-		n.catalogs = must(registry.Open(ctx, registry.Options{Docs: l, Log: quiet}))
+		n.catalogs = must(registry.Open(ctx, registry.Options{Docs: l, Log: quiet, Now: now}))
 		must(n.switches.Set(ctx, "cold_sink", switches.On))
 		if hot, sinkable := w.store.Store.(store.Sinkable); sinkable {
 			n.cold = coldsink.New(ctx, coldsink.Options{

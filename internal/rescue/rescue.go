@@ -41,7 +41,8 @@ func RunFor(what, player string, do func()) (err error) {
 		err = ErrPanicked
 		Panics.Inc()
 		if stacks.Allow() {
-			slog.Error("a panic was caught", "work", what, "player", player, "cause", cause, "stack", string(debug.Stack()))
+			stack := string(debug.Stack())
+			slog.Error("a panic was caught", "work", what, "player", player, "cause", cause, "stack", stack)
 		}
 	}()
 	do()
