@@ -236,7 +236,7 @@ func TestAtTheCapOnIDsTheAnswerIsBusyAndNoneIsForgotten(t *testing.T) {
 		}
 		r.mustPush(with("d"), ending{call.Refused, fault.Busy})
 		r.mustPush(with("a"), ending{outcome: call.Duplicate})
-		r.wait(time.Hour)
+		r.wait(25 * time.Hour)
 		r.mustPush(with("d"), applied)
 		r.wantProgress("p", 4)
 	})

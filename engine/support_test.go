@@ -134,10 +134,10 @@ func TestExplainNamesWhatStoppedAnEventAndStoresNothing(t *testing.T) {
 		late.TimeMs = r.nowMs.Load() - 20*time.Hour.Milliseconds()
 		r.win(1)
 		r.wantSaid(r.explain(&late), "Code:ended_period")
-		late.ID = "b-2"
-		r.wantSaid(r.explain(&late), "Outcome:refused", "ids of battle are kept for 30m")
 
 		r.wait(24 * time.Hour)
+		late.ID = "b-2"
+		r.wantSaid(r.explain(&late), "Outcome:refused", "ids of battle are kept for 24h")
 		late.ID = ""
 		r.wantSaid(r.explain(&late), "Code:too_late", "would have counted the event")
 	})

@@ -127,7 +127,7 @@ func TestWhatPlayersDo(t *testing.T) {
 		{"a hand-in", "tasks: [{id: 1, complete: {when: {all: [manual, {count: a, at_least: 2}]}}, claim: {" + pays + "}}]", eventsAt("a", 0, 1), "{}", 10},
 		{"a timeout pays", "tasks: [{id: 1, " + once + ", timeout: {when: {after: 1h}, " + pays + "}}]", eventsAt("b", 0) + nextDay, "{}", 10},
 		{"an id counts again after its window", "tasks: [{id: 1, " + once + ", claim: {" + pays + "}, loop: {when: auto}}]",
-			strings.ReplaceAll(eventsAt("a", 0, 29, 90), "{", `{"id":"x",`), "{}", 20},
+			strings.ReplaceAll(eventsAt("a", 0, 23*60, 25*60), "{", `{"id":"x",`), "{}", 20},
 		{"a data service follows its events", "tasks: [{id: 1, complete: {when: {value: far, at_least: 2}}, claim: {" + pays + "}}]", eventsAt("far", 0, 1), "{}", 10},
 		{"outside the audience", "audience: {profile: {os: ios}}, " + plain, eventsAt("a", 0), "{}", 0},
 		{"a profile is made up", "audience: {profile: {os: ios}}, " + plain, eventsAt("a", 0), "profile: {os: ios}", 10},
