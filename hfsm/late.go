@@ -16,12 +16,8 @@ type visit struct {
 }
 
 // isPast reports whether the event is from a time that the quest's record has left behind.
-// One that has just opened the player's window belongs to it, however old it is.
-func (q *quest) isPast(ev *event.Event, opened bool) bool {
+func (q *quest) isPast(ev *event.Event) bool {
 	if !q.m.late(ev) {
-		return false
-	}
-	if opened && ev.TimeMs < q.startsAt() {
 		return false
 	}
 	until, claims := q.ends()

@@ -132,32 +132,28 @@ func (q *quest) clear() {
 	rec.Align(q.def.Tasks)
 }
 
-// openWindow starts a per-player window, if this event is the one to do it.
-func (q *quest) openWindow(attr *def.Attr, ev *event.Event) bool {
+// openWindow starts a per-player window, if this event is the one to do it. It opens on the event's own day,
+// which names its rewards, so an event that is sent again after a restore earns the same ones.
+func (q *quest) openWindow(attr *def.Attr, ev *event.Event) {
 	w, rec := q.def.Window, q.rec
-	if w == nil || w.FromEvent != attr || !q.admitted() {
-		return false
+	if w == nil || w.FromEvent != attr || q.paused || !q.admitted() {
+		return
 	}
-	day := q.today()
-	if q.m.late(ev) && q.m.wallMs-ev.TimeMs < lateMs {
-		day = q.calendar.DayOf(ev.TimeMs)
-	}
+	day := q.calendar.DayOf(ev.TimeMs)
 	if rec.Opened != 0 {
 		q.catchUp()
 		_, claims := q.ends()
 		if !w.Repeat || ev.TimeMs < claims || rec.Phase != record.Over && rec.Begun() {
-			return false
+			return
 		}
 		q.enterPeriod()
 		q.keepEnded(claims)
 		q.clear()
-		day = max(day, rec.Opened+1)
 	}
-	rec.Opened, rec.Phase = day, record.Open
+	rec.Opened, rec.Phase = max(day, rec.Opened+1), record.Open
 	q.m.logMove(q.origin("window"), "hidden", "active")
 	if q.m.witness != nil {
 		q.m.witness.note(q.def, cause("window_opened", "The event opens the player's window, of %d days.", w.Days))
 	}
 	q.change()
-	return true
 }

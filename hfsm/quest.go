@@ -167,7 +167,7 @@ func (q *quest) judge() {
 
 // receive shows the quest an event, in the period that holds its time, and fires what follows.
 func (q *quest) receive(attr *def.Attr, ev *event.Event) {
-	opened := !q.paused && q.openWindow(attr, ev)
+	q.openWindow(attr, ev)
 	q.touch()
 	switch {
 	case q.stalled:
@@ -177,7 +177,7 @@ func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 			w.stopped(q)
 		}
 		q.rest(nil)
-	case q.isPast(ev, opened):
+	case q.isPast(ev):
 		q.receiveLate(attr, ev)
 		q.rest(nil)
 	default:
