@@ -21,7 +21,7 @@ import (
 
 // world is one player, with a map for a store.
 type world struct {
-	t        *rapid.T
+	t        rapid.TB
 	reloads  bool // between inputs, and then only the fields that the index names
 	texts    []string
 	catalogs []*def.Catalog
@@ -41,7 +41,7 @@ type world struct {
 	answers []string
 }
 
-func newWorld(t *rapid.T, first string, reloads bool) *world {
+func newWorld(t rapid.TB, first string, reloads bool) *world {
 	w := &world{t: t, reloads: reloads, nowMs: startMs, fields: map[string][]byte{}, sums: map[string]int64{}}
 	w.publish(first, nil)
 	w.load(nil)
