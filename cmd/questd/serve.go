@@ -25,9 +25,18 @@ func (c *serveCommand) serve(ctx context.Context, file *settings, beside func(co
 	log := c.logger()
 	slog.SetDefault(log) // where panics are reported
 	server, err := node.Start(ctx, c.Config, log)
-	if err != nil {
-		return err
+	for err == nil {
+		err = attend(ctx, server, beside)
+		if !errors.Is(err, node.ErrAccepted) {
+			return errors.Join(err, server.Shutdown(context.WithoutCancel(ctx)))
+		}
+		server, err = server.Restart(ctx)
 	}
+	return err
+}
+
+// attend returns once a signal has come or the node has failed, and beside has ended.
+func attend(ctx context.Context, server *node.Node, beside func(context.Context, *node.Node)) (err error) {
 	running, stop := context.WithCancel(ctx)
 	ended := make(chan struct{})
 	go func() {
@@ -40,7 +49,7 @@ func (c *serveCommand) serve(ctx context.Context, file *settings, beside func(co
 	}
 	stop()
 	<-ended
-	return errors.Join(err, server.Shutdown(context.WithoutCancel(ctx)))
+	return err
 }
 
 func (c *serveCommand) logger() *slog.Logger {

@@ -23,6 +23,7 @@ import (
 type storeCommand struct {
 	Export storeExportCommand `cmd:"" help:"Write a whole store to a file. Stop its servers first."`
 	Import storeImportCommand `cmd:"" help:"Fill a new store, of either kind, from such a file."`
+	Accept storeAcceptCommand `cmd:"" help:"Let the fleet serve a store that went back, as it is now."`
 }
 
 // storeFlags name a store as they do for serve.

@@ -45,7 +45,7 @@ func (n *Node) openRegistry(ctx context.Context) (err error) {
 }
 
 func (n *Node) publishCatalog(ctx context.Context) error {
-	if len(n.config.CatalogFiles) == 0 {
+	if len(n.config.CatalogFiles) == 0 || n.halted() != nil { // the start that follows an accept publishes it
 		return nil
 	}
 	note := startNote

@@ -92,7 +92,7 @@ func (n *Node) describer() func() fleet.Member {
 		state := fleet.Ready
 		if n.draining.Load() {
 			state = fleet.Leaving
-		} else if n.engine.Healthy() != nil {
+		} else if n.ready() != nil {
 			state = fleet.Stuck
 		}
 		return fleet.Member{

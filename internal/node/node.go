@@ -83,7 +83,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 	for _, step := range []func(context.Context) error{
 		n.readCatalog, n.bindHTTP, n.wireAccess, n.openStore, n.raiseFormat, n.openRegistry, n.openSwitches,
 		n.wireFleet, n.wireCold, n.wireHistory, n.wireProfiles, n.wireEngine,
-		n.wireRecorder, n.wireOps, n.wireObserve, n.wireKafka, n.publishCatalog, n.serve, n.joinFleet,
+		n.wireRecorder, n.wireOps, n.wireObserve, n.wireKafka, n.guardStore, n.publishCatalog, n.serve, n.joinFleet,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.stop(ctx))
@@ -148,5 +148,5 @@ func (n *Node) ready() error {
 	if n.draining.Load() {
 		return fault.New(fault.Unavailable, "this node is shutting down")
 	}
-	return n.engine.Healthy()
+	return cmp.Or(n.halted(), n.engine.Healthy())
 }

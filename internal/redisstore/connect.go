@@ -48,7 +48,9 @@ func dial(ctx context.Context, opts Options) (s *Store, addr string, err error) 
 	if err := checkTopology(ctx, db); err != nil {
 		return nil, "", errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), db.Close())
 	}
-	return &Store{db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults()}, addr, nil
+	s = &Store{db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults()}
+	s.aside = s
+	return s, addr, nil
 }
 
 // checkTopology refuses a URL of the wrong kind, which would otherwise work for some keys or fail obscurely.

@@ -36,7 +36,7 @@ return reply`)
 
 // Heartbeat implements fleet.Register.
 func (s *Store) Heartbeat(ctx context.Context, id string, record []byte, ttl time.Duration) ([][]byte, error) {
-	texts, err := s.runOne(ctx, heartbeatScript, []any{s.keys.nodes()}, id, record, ttl.Milliseconds()).StringSlice()
+	texts, err := s.aside.runOne(ctx, heartbeatScript, []any{s.keys.nodes()}, id, record, ttl.Milliseconds()).StringSlice()
 	records := make([][]byte, len(texts))
 	for i, text := range texts {
 		records[i] = []byte(text)

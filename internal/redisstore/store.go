@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
@@ -36,6 +37,13 @@ type Store struct {
 	spent  []spentReceipts // by partition
 	wait   Wait
 	polls  Polls
+	log    *slog.Logger
+
+	// aside has connections of its own, which work while the store is halted.
+	aside      *Store
+	guarding   atomic.Bool
+	halted     atomic.Pointer[error]
+	acceptedMs int64 // the last accept that this store's user has taken into account
 }
 
 var _ store.Store = (*Store)(nil)
@@ -52,7 +60,17 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	s.keys.setPartitions(s.info.Partitions)
 	s.spent = make([]spentReceipts, s.info.Partitions)
-	s.warnOfSettings(ctx, cmp.Or(opts.Log, slog.Default()))
+	s.log = cmp.Or(opts.Log, slog.Default())
+	s.warnOfSettings(ctx, s.log)
+	if s.aside, _, err = dial(ctx, opts); err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+	standing, err := s.Standing(ctx)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.acceptedMs = standing.AcceptedMs
+	s.db.AddHook(gate{s})
 	return s, nil
 }
 
@@ -122,6 +140,9 @@ func (s *Store) Ping(ctx context.Context) error {
 
 // Close implements store.Store. It may be called again.
 func (s *Store) Close() error {
+	if s.aside != nil && s.aside != s {
+		_ = s.aside.Close() // it holds nothing that could be lost
+	}
 	if err := s.db.Close(); !errors.Is(err, redis.ErrClosed) {
 		return err
 	}
