@@ -148,6 +148,9 @@ func (e *Engine) dump(ctx context.Context, req *call.Request) ([]byte, error) {
 
 // erase empties the store on the player's lane, and then every tier. A tier that fails does not spare the others.
 func (e *Engine) erase(ctx context.Context, req *call.Request) ([]byte, error) {
+	if err := e.countErasure(ctx, req.Player); err != nil {
+		return nil, err
+	}
 	if _, err := e.await(ctx, req); err != nil {
 		return nil, err
 	}

@@ -144,6 +144,7 @@ func (w *worker) load(jobs []*job, chosen func(*job) bool) {
 			w.thaw(j)
 		}
 	}
+	w.loadErasures(jobs, chosen)
 }
 
 // evaluate loads and runs the jobs that are not loaded, again and again while they find that they need more.

@@ -58,6 +58,7 @@ type job struct {
 	over       bool // nothing more is done for it in this batch, but to unlock
 	change     *call.Change
 	notes      notes
+	erasures   int64 // of a player for whom nothing is stored
 
 	stamp        int64 // of the profile, if that is in MySQL
 	profileHere  bool  // the read's profile field is the profile

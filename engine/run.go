@@ -75,6 +75,9 @@ var emptyBody = []byte("{}")
 
 func (w *worker) decode(j *job) bool {
 	err := w.player.Load(&j.read)
+	if !w.player.Stored {
+		w.player.Erasures = j.erasures
+	}
 	if err != nil {
 		w.probes.corrupt.Inc()
 		w.opts.Log.Error("a record cannot be decoded; it is kept as it is", "player", j.Player, "cause", err)

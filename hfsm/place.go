@@ -35,7 +35,18 @@ func (at place) within(step string) place {
 	return at
 }
 
-func (at place) id() string {
+func (at place) id() string { return afterErasures(at.firstID(), at.q.m.player.Erasures) }
+
+// afterErasures makes the ids of a player who was erased differ from those that the game has already paid.
+func afterErasures(id string, erasures int64) string {
+	if erasures == 0 {
+		return id
+	}
+	return makeID(id, "erased", erasures)
+}
+
+// firstID is the id for a player who was never erased.
+func (at place) firstID() string {
 	q, o := at.q, at.origin
 	return makeID(q.m.player.ID, at.path,
 		int64(o.Quest), o.Epoch, q.rec.Restarts, int64(q.rec.Opened), int64(q.rec.Period), int64(o.Task), o.Run)

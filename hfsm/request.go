@@ -165,7 +165,8 @@ func (m *Machine) openBox(name string) *fault.Error {
 	box := m.player.Box(name)
 	m.log.Grants = append(m.log.Grants, effect.Grant{
 		Origin: effect.Origin{TimeMs: m.nowMs, Reason: "box"},
-		ID:     makeID(m.player.ID, "box/"+name, box.Openings), Item: d.Item, Amount: held, Box: name,
+		ID:     afterErasures(makeID(m.player.ID, "box/"+name, box.Openings), m.player.Erasures),
+		Item:   d.Item, Amount: held, Box: name,
 	})
 	if g := m.log.Grants[len(m.log.Grants)-1]; m.witness != nil {
 		m.witness.paid(g.Origin, explain.Payout{ID: g.ID, Item: g.Item, Amount: held, Box: name})

@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
 
+	"github.com/questd/questd/internal/filestore/sqlitefile"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -54,6 +55,7 @@ type Store struct {
 	leases   lockTable
 	receipts *receiptBook
 	tallies  *tallies
+	scrubber sqlitefile.Scrubber
 
 	closing    chan struct{}
 	background sync.WaitGroup
@@ -75,6 +77,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if err := s.open(ctx, opts); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %q: %w", opts.Dir, err), s.release())
 	}
+	s.scrubber.Read, s.scrubber.Write = s.lend(s.readers), s.lend(s.writer)
 	s.close = sync.OnceValue(s.shutDown)
 	s.background.Go(s.writeLoop)
 	s.background.Go(s.sweepLoop)
@@ -97,7 +100,8 @@ func (s *Store) open(ctx context.Context, opts Options) error {
 	}
 	// fullfsync, because a plain fsync on macOS leaves the data in the drive's cache.
 	writer, err := s.connect(ctx, `PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON;
-		PRAGMA cache_size=-32768; PRAGMA wal_autocheckpoint=8192; PRAGMA journal_size_limit=67108864`)
+		PRAGMA secure_delete=ON; PRAGMA cache_size=-32768;
+		PRAGMA wal_autocheckpoint=8192; PRAGMA journal_size_limit=67108864`)
 	if err != nil {
 		return err
 	}
@@ -105,6 +109,9 @@ func (s *Store) open(ctx context.Context, opts Options) error {
 		return err
 	}
 	if err := s.info.Check(opts.Partitions); err != nil {
+		return err
+	}
+	if err := sqlitefile.Adopt(ctx, writer.conn); err != nil {
 		return err
 	}
 	s.writer <- writer
@@ -141,14 +148,9 @@ func (s *Store) holdDir(dir string) (string, error) {
 	} else if !held {
 		return "", errors.New("it is in use by another questd: stop that one, or give each its own --data")
 	}
-	// The file holds the store's secret, and SQLite would make it readable by all.
 	path := filepath.Join(dir, fileName)
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return "", err
-	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	return uri.String(), file.Close()
+	return uri.String(), sqlitefile.Create(path)
 }
 
 func (s *Store) connect(ctx context.Context, pragmas string) (*session, error) {
@@ -175,6 +177,9 @@ func (s *Store) shutDown() error {
 	s.background.Wait()
 	for range cap(s.readers) {
 		<-s.readers
+	}
+	if s.writer != s.readers {
+		<-s.writer // a scrub may have it
 	}
 	return s.release()
 }

@@ -25,6 +25,8 @@ func (h *Header) decode(text string) error {
 			h.AgainMs = s.int()
 		case "s", "sweep":
 			h.SweepMs = s.int()
+		case "x", "erasures":
+			h.Erasures = s.int()
 		case "b", "boxes":
 			h.decodeBoxes(&s)
 		default:

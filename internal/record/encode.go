@@ -68,6 +68,7 @@ func (w *writer) header(h *Header) {
 	w.int('d', "due", h.DueMs)
 	w.int('a', "again", h.AgainMs)
 	w.int('s', "sweep", h.SweepMs)
+	w.int('x', "erasures", h.Erasures)
 	if len(h.Boxes) > 0 {
 		w.name('b', "boxes")
 		w.put('{')

@@ -49,6 +49,8 @@ type Header struct {
 	AgainMs int64 // when to take up unfinished work, or look at a team's sum again; 0 if never
 	SweepMs int64 // when to look at the ended periods, and drop those that have closed; 0 if there are none
 	Boxes   []Box
+	// Erasures is how often a player with this id was erased before. It is part of every grant's id.
+	Erasures int64
 }
 
 // Box is a piggy bank's content, and the count that names its next grant.
