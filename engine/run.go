@@ -123,7 +123,6 @@ func (w *worker) apply(j *job, in *input) *fault.Error {
 	in.changed, w.player.Dirty = w.player.Dirty, w.player.Dirty || dirty
 	if log.Late > late {
 		in.outcome = call.Late
-		w.player.Dirty = w.player.Dirty || w.opts.History // its mark in history needs a commit
 	}
 	return refusal
 }

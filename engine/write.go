@@ -42,9 +42,6 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
 	if j.read.Rev == 0 || byPlayer && !activityIsNoted(j.read.Rev, wallMs) {
 		write.ActiveMs = wallMs
 	}
-	if !p.Stored {
-		p.Catalog = w.live.Catalog().Version // a kept answer can make a player, who has no older version to leave
-	}
 	w.encode(j)
 
 	grants := renderGrants(j.Player, log.Grants)

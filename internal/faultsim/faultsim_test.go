@@ -91,6 +91,7 @@ func TestFaultsChangeNoOutcome(t *testing.T) {
 			if t.Failed() && *showTrace {
 				t.Log(strings.Join(p.trace, "\n"))
 			}
+			tallies["raid rewards"] += strings.Count(strings.Join(want, "\n"), " for 8/")
 			for kind, n := range p.tallies {
 				tallies[kind] += n
 			}

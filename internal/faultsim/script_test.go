@@ -17,8 +17,10 @@ import (
 var (
 	players = []string{"7", "007", "8", "{a}", "玩家"}
 	game    = template.Must(template.ParseFiles("testdata/game.yaml"))
-	// Phases begin hours from any deadline, so neither skew nor a slow phase changes what is due.
+	// But for the raid's, phases begin hours from any deadline, so neither skew nor a slow phase changes what is due.
 	firstPhase = time.Date(2027, 3, 1, 10, 0, 0, 0, time.UTC)
+	// lastRaid is just before the raid's end, and on no node's clock in the future once the third phase has begun.
+	lastRaid = firstPhase.Add(2*phaseGap - 10*time.Second)
 )
 
 const phaseGap = 8 * time.Hour
@@ -65,17 +67,24 @@ func newScript(seed uint64) []phase {
 		script[i] = phase{start: firstPhase.Add(time.Duration(i) * phaseGap), rules: now, steps: make([][]step, len(players))}
 		for p, player := range players {
 			for range random.IntN(3) * 3 { // a third stay away, for timers and sinks to find
-				script[i].steps[p] = append(script[i].steps[p], newStep(random, player, id))
+				script[i].steps[p] = append(script[i].steps[p], newStep(random, player, script[i].start, id))
 			}
 		}
 	}
 	return script
 }
 
-func newStep(random *rand.Rand, player string, id func() string) step {
+func newStep(random *rand.Rand, player string, start time.Time, id func() string) step {
 	events := func(n int, attr string, delta int) (s step) {
 		for range n {
-			s = append(s, op{event: &event.Event{ID: id(), Player: player, Attr: attr, HasDelta: true, Delta: int64(delta)}})
+			ev := &event.Event{ID: id(), Player: player, Attr: attr, HasDelta: true, Delta: int64(delta)}
+			s = append(s, op{event: ev})
+		}
+		return s
+	}
+	timed := func(s step, at time.Time) step {
+		for _, o := range s {
+			o.event.TimeMs = at.UnixMilli()
 		}
 		return s
 	}
@@ -83,9 +92,9 @@ func newStep(random *rand.Rand, player string, id func() string) step {
 		r.Player, r.Key = player, id()
 		return step{{request: &r}}
 	}
-	switch random.IntN(12) {
+	switch random.IntN(18) {
 	case 0, 1, 2, 3:
-		return events(1+random.IntN(3), "hit", 1)
+		return append(events(1+random.IntN(3), "hit", 1), events(1+random.IntN(3), "duel", 1)...)
 	case 4:
 		return events(2, "pay", 1+random.IntN(5))
 	case 5:
@@ -104,6 +113,14 @@ func newStep(random *rand.Rand, player string, id func() string) step {
 			panic(err)
 		}
 		return request(call.Request{Op: call.PutProfile, Profile: profile})
+	case 11, 12, 13: // late, and often from before the last reset
+		attr := []string{"hit", "hit", "pay", "login"}[random.IntN(4)]
+		return timed(events(1+random.IntN(2), attr, 3), start.Add(-time.Duration(3+6*random.IntN(3))*time.Hour))
+	case 14, 15, 16:
+		if start.After(lastRaid) && start.Sub(lastRaid) < 24*time.Hour {
+			return timed(events(1, "raid", 1), lastRaid)
+		}
+		return events(1, "raid", 1)
 	default:
 		return request(call.Request{Op: call.Quests})
 	}
