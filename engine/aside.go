@@ -84,6 +84,9 @@ func (e *Engine) ack(ctx context.Context, req *call.Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n > 0 {
+		e.releaseWaiting(ctx, req.Player)
+	}
 	return append(jsonout.Int(nil, `{"acknowledged":`, int64(n)), '}'), nil
 }
 

@@ -96,9 +96,9 @@ func (w *worker) admit(jobs []*job, now time.Duration) {
 			w.resolve(j)
 		case failed != nil:
 			t.State.failed = nil
-			w.fail(j, failed, outagePatience)
+			w.fail(j, failed, outage)
 		case now < w.downUntil[j.read.Partition]:
-			w.fail(j, fault.New(fault.Unavailable, "the store is not answering"), outagePatience)
+			w.fail(j, fault.New(fault.Unavailable, "the store is not answering"), outage)
 		case t.State.tries == 0:
 			oldest = min(oldest, t.Items[0].arrived)
 		}
@@ -118,7 +118,7 @@ func (w *worker) roundTrip(observe func(time.Duration), call func(context.Contex
 		if end-start > storeTimeout/2 {
 			w.downUntil[j.read.Partition] = end + downFor
 		}
-		w.fail(j, fault.New(fault.Unavailable, "the store failed: %v", err), outagePatience)
+		w.fail(j, fault.New(fault.Unavailable, "the store failed: %v", err), outage)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
@@ -71,6 +72,9 @@ func (w *worker) committed(j *job) {
 	if err != nil {
 		w.dropScratch()
 	}
+	if j.write.Erase && j.inputs[0].ahead {
+		w.forgetHeld(j)
+	}
 	w.finish(j)
 }
 
@@ -85,44 +89,19 @@ func (w *worker) dropDuplicates(j *job) {
 	})
 }
 
-// overLimit refuses only the input that does not fit, so that a player who is owed too much can still play.
-func (w *worker) overLimit(j *job) {
-	if j.over = true; len(j.inputs) > 1 {
-		j.State.singly = true
-		return
-	}
-	why, patience := fault.New(fault.Unavailable, "the store is out of memory"), outagePatience
-	switch j.write.Result {
-	case store.TooManyIDs:
-		why, patience = fault.New(fault.Busy, "the player has too many event ids within their dedupe window"), playerPatience
-	case store.TooManyGrants:
-		why, patience = fault.New(fault.Busy, "the player has too many pending grants; acknowledge some"), playerPatience
-	case store.OutboxFull:
-		why = fault.New(fault.Busy, "an outbox is full because its consumer is behind")
-	case store.Failed:
-		why, patience = fault.New(fault.Unavailable, "what is stored for the player is damaged: %v", j.write.Err), playerPatience
-	default:
-	}
-	if refused := j.inputs[0]; !refused.unattended() {
-		refused.answer = call.Answer{Err: why}
-		w.finish(j)
-		return
-	}
-	w.fail(j, why, patience)
-}
-
 // A doubt is a commit whose reply was lost while it held events that nobody will send again.
 // Running them again could count them twice, so the receipt is asked first.
 type doubt struct {
 	token string
 	place int // among the writes of its partition
+	at    time.Duration
 
 	resolved, committed bool
 }
 
 // suspect notes a doubt. The failure that follows takes all but unattended events out of the turn.
 func (w *worker) suspect(j *job) {
-	d := &doubt{token: w.token}
+	d := &doubt{token: w.token, at: w.uptime()}
 	for _, in := range j.inputs {
 		if in.inDoubt = true; in.unattended() {
 			j.State.doubt = d
@@ -143,7 +122,9 @@ func (w *worker) resolve(j *job) {
 	switch failed := j.State.failed; {
 	case failed != nil:
 		j.State.failed = nil
-		w.fail(j, failed, outagePatience)
+		w.fail(j, failed, outage)
+	case w.uptime()-d.at > store.ReceiptTTL-time.Minute && !d.resolved:
+		w.giveUpDoubt(j)
 	case !d.resolved:
 		j.over = true
 		state := &j.State
@@ -166,4 +147,19 @@ func (w *worker) resolve(j *job) {
 			return held && d.committed
 		})
 	}
+}
+
+// giveUpDoubt follows an outage that has outlasted the receipt. An event with an id can safely run again.
+// One without may have been counted, and must not count twice.
+func (w *worker) giveUpDoubt(j *job) {
+	var unsure, rest []*input
+	for _, in := range j.Items {
+		if in.inDoubt && in.idUntilMs <= w.nowMs() {
+			unsure = append(unsure, in)
+		} else {
+			in.inDoubt, rest = false, append(rest, in)
+		}
+	}
+	j.Items, j.State.doubt, j.over = rest, nil, true
+	w.turnAway(j.Player, unsure, fault.New(fault.Unavailable, "it is no longer known whether their commit was stored"))
 }

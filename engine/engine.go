@@ -34,6 +34,7 @@ type Store interface {
 	store.Walker
 	Info() store.Info
 	Pending(ctx context.Context, player string) ([]store.Grant, error)
+	CountPending(ctx context.Context, player string) (int, error)
 	Ack(ctx context.Context, player string, ids []string) (int, error)
 	IDs(ctx context.Context, player string, nowMs int64) ([]store.ID, error)
 }

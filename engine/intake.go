@@ -51,6 +51,7 @@ type input struct {
 	timer   bool // the player's timer was taken for it, and must be set again
 
 	apart bool // it shares its run with no other input
+	ahead bool // it was taken out of a turn that cannot go on, for one try of its own
 	trace *tracing
 
 	outcome call.Outcome
@@ -62,6 +63,8 @@ type input struct {
 
 // unattended reports whether the input was acknowledged already, so that nobody would hear a refusal.
 func (in *input) unattended() bool { return in.request == nil && in.to == nil }
+
+func (in *input) is(op call.Op) bool { return in.request != nil && in.request.Op == op }
 
 var inputs = sync.Pool{New: func() any { return new(input) }}
 

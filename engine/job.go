@@ -2,9 +2,6 @@ package engine
 
 import (
 	"slices"
-	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/effect"
@@ -12,17 +9,6 @@ import (
 	"github.com/questd/questd/internal/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/lanes"
-)
-
-const (
-	// callerPatience is how long a caller waits for a lock or a fetch before being told to send again.
-	callerPatience = 4 * time.Second
-	// An event that was acknowledged as received has nobody to send it again, so it is held instead:
-	// through an outage of the store, and for a shorter time when the trouble is its own player's.
-	outagePatience = store.ReceiptTTL / 2
-	playerPatience = time.Minute
-
-	maxBackoff = 500 * time.Millisecond
 )
 
 type turn = lanes.Turn[*input, turnState]
@@ -34,6 +20,7 @@ type turnState struct {
 	singly  bool // a limit refused the inputs together, so each is tried alone
 	alone   bool // a batch that held it has panicked, so it gets batches of its own
 	facts   effect.Facts
+	room    grantRoom
 	doubt   *doubt
 	profile heldProfile
 	failed  *fault.Error // of the last wait
@@ -77,9 +64,9 @@ func (j *job) reset(t *turn, partition int) {
 	}
 	j.clearWrite()
 	// An erase shares its commit with nothing.
-	erase := slices.IndexFunc(t.Items, func(in *input) bool { return in.request != nil && in.request.Op == call.Erase })
+	erase := slices.IndexFunc(t.Items, func(in *input) bool { return in.is(call.Erase) })
 	switch {
-	case erase == 0 || t.State.singly:
+	case erase == 0 || t.State.singly || t.Items[0].ahead:
 		j.inputs = t.Items[:1]
 	case erase > 0:
 		j.inputs = t.Items[:erase]
@@ -113,43 +100,6 @@ func (w *worker) remove(j *job, chosen func(*input) bool) {
 		return true
 	})
 	j.over = true
-}
-
-// retry puts the turn into the retry heap. Callers who have waited too long are told why.
-func (w *worker) retry(j *job, why *fault.Error) { w.putOff(j, why, callerPatience, outagePatience) }
-
-// fail refuses the turn's callers at once. Unattended events are tried again until their patience runs out.
-func (w *worker) fail(j *job, why *fault.Error, patience time.Duration) {
-	w.putOff(j, why, 0, patience)
-}
-
-func (w *worker) putOff(j *job, why *fault.Error, callers, unattended time.Duration) {
-	now, dropped := w.uptime(), 0
-	expired := func(in *input) bool {
-		patience := callers
-		if in.unattended() {
-			patience = unattended
-		}
-		if now-in.arrived < patience && !w.abandoned.Load() {
-			return false
-		}
-		if in.answer = (call.Answer{Err: why}); in.unattended() {
-			dropped++
-		}
-		return true
-	}
-	if w.remove(j, expired); len(j.Items) > 0 {
-		for _, in := range j.Evict(func(in *input) bool { return !in.unattended() && expired(in) }) {
-			w.tell(in)
-		}
-	}
-	if dropped > 0 {
-		w.opts.Log.Error("dropped events that were acknowledged as received", "player", j.Player, "events", dropped, "cause", why)
-	}
-	j.State.tries++
-	backoff := min(time.Millisecond<<min(j.State.tries, 10), maxBackoff)
-	// The token differs by node and batch, which spreads rivals' retries as chance would, and a simulation replays.
-	j.Delay = backoff/2 + time.Duration(xxhash.Sum64String(w.token+j.Player)>>1)%(backoff/2)
 }
 
 // park runs something slow off the lane, and the turn again after it.

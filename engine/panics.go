@@ -47,7 +47,7 @@ func (w *worker) serveTogether(turns []*turn) {
 		switch {
 		case w.committing && j.writes: // it may have been written
 			w.suspect(j)
-			w.fail(j, rescue.ErrPanicked, playerPatience)
+			w.fail(j, rescue.ErrPanicked, ownTrouble)
 		case len(jobs) == 1:
 			w.blame(j)
 		}

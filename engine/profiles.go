@@ -78,7 +78,7 @@ func (w *worker) seek(j *job) {
 	have := &j.State.profile
 	switch {
 	case w.opts.Profiles == nil:
-		w.fail(j, errNoProfiles, playerPatience)
+		w.fail(j, errNoProfiles, ownTrouble)
 	case !have.forWrite && slices.ContainsFunc(j.inputs, writesProfile):
 		w.fetchProfile(j, true) // so that nothing changes while MySQL is down
 	case j.profileHere:
@@ -116,7 +116,7 @@ func (w *worker) lostProfile(j *job) {
 	case first == nil || first.Op != call.PutProfile:
 		lost := j.State.profile.lost
 		j.State.profile = heldProfile{}
-		w.fail(j, fault.From(lost), playerPatience)
+		w.fail(j, fault.From(lost), ownTrouble)
 	case len(j.inputs) > 1:
 		j.State.singly, j.over = true, true
 	}

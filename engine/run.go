@@ -53,12 +53,20 @@ func (w *worker) run(j *job) (missingSums []string) {
 			if j.distrust() {
 				return nil
 			}
+			if in.unattended() && refusal.Code.Retry() {
+				w.holdBack(j, in, refusal)
+				return nil
+			}
 			in.void, in.answer = true, call.Answer{Err: refusal}
 			return w.run(j)
 		}
 	}
 	if !need.Any() && !alone.rehearses() {
-		w.prepareWrite(j, before, log)
+		offered, ok := w.ration(j, log)
+		if !ok {
+			return nil
+		}
+		w.prepareWrite(j, before, log, offered)
 		w.peek(j)
 		if alone != nil && alone.trace != nil && !alone.void {
 			w.witness(alone)
@@ -81,7 +89,7 @@ func (w *worker) decode(j *job) bool {
 	if err != nil {
 		w.probes.corrupt.Inc()
 		w.opts.Log.Error("a record cannot be decoded; it is kept as it is", "player", j.Player, "cause", err)
-		w.fail(j, fault.New(fault.Unavailable, "the player's record cannot be decoded: %v", err), 0)
+		w.fail(j, fault.New(fault.Unavailable, "the player's record cannot be decoded: %v", err), ownTrouble)
 	}
 	return err == nil
 }
@@ -167,7 +175,7 @@ func (w *worker) applyRequest(j *job, in *input) *fault.Error {
 	return nil
 }
 
-func peeks(in *input) bool { return in.request != nil && in.request.Op == call.Peek }
+func peeks(in *input) bool { return in.is(call.Peek) || in.ahead && in.looks() }
 
 // peek comes after the write has been prepared, so that what it starts is not stored.
 func (w *worker) peek(j *job) {

@@ -28,7 +28,7 @@ var errNoColdTier = fault.New(fault.Unavailable, "the player may be in the cold 
 func (w *worker) thaw(j *job) {
 	cold, player := w.opts.Cold, j.Player
 	if cold == nil {
-		w.fail(j, errNoColdTier, playerPatience)
+		w.fail(j, errNoColdTier, ownTrouble)
 		return
 	}
 	// An erase reads nothing, so it works for a player who cannot be thawed too.

@@ -16,16 +16,15 @@ const grantsPerRev = 1 << 20
 // standing is how a player stood before a run.
 type standing struct {
 	catalog, clockMs, wakeMs int64
-	backlog                  bool
 }
 
 func (w *worker) note() standing {
 	p := &w.player
-	return standing{catalog: p.Catalog, clockMs: p.ClockMs, wakeMs: w.machine.WakeMs(), backlog: p.AgainMs != 0}
+	return standing{catalog: p.Catalog, clockMs: p.ClockMs, wakeMs: w.machine.WakeMs()}
 }
 
 // prepareWrite turns a run into all that its commit must store.
-func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
+func (w *worker) prepareWrite(j *job, before standing, log *effect.Log, offered []effect.Grant) {
 	p, write := &w.player, &j.write
 	timer := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.timer && !in.void })
 	if j.writes = p.Dirty || timer; !j.writes {
@@ -44,19 +43,15 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log) {
 	}
 	w.encode(j)
 
-	grants := renderGrants(j.Player, log.Grants)
+	grants := renderGrants(j.Player, offered)
 	for i, grant := range grants {
-		write.Grants = append(write.Grants, store.Grant{ID: log.Grants[i].ID, Seq: write.Rev*grantsPerRev + int64(i), JSON: grant})
+		write.Grants = append(write.Grants, store.Grant{ID: offered[i].ID, Seq: write.Rev*grantsPerRev + int64(i), JSON: grant})
 	}
 	for _, old := range log.Reissued {
 		write.Grants = append(write.Grants, store.Grant{ID: old.ID, Seq: write.Rev*grantsPerRev + int64(len(grants)), JSON: old.JSON})
 		grants = append(grants, old.JSON)
 	}
-	if write.MaxPending = w.opts.MaxPending; !byPlayer && before.backlog {
-		write.MaxPending /= 2 // a backlog of runs leaves room for what the player earns meanwhile
-	}
-	// However much one input pays, it can be paid once all else has been acknowledged.
-	write.MaxPending = max(write.MaxPending, len(grants))
+	write.MaxPending = w.opts.MaxPending
 
 	var messages [][]byte
 	for i := range log.Messages {

@@ -14,7 +14,9 @@ func init() {
 		},
 		do: func(at place, a *def.Action) {
 			log := &at.q.m.log
-			log.Grants = append(log.Grants, effect.Grant{Origin: at.origin, ID: at.id(), Item: a.Text, Amount: a.Amount})
+			log.Grants = append(log.Grants, effect.Grant{
+				Origin: at.origin, Source: at.source(), ID: at.id(), Item: a.Text, Amount: a.Amount,
+			})
 			if w := at.q.m.witness; w != nil {
 				w.paid(at.origin, explain.Payout{ID: at.id(), Item: a.Text, Amount: a.Amount})
 			}

@@ -113,7 +113,10 @@ func (m *Machine) WakeMs() int64 {
 		at = max(at, m.wallMs+stallMs)
 	}
 	if p.AgainMs != 0 {
-		at = min(at, p.AgainMs)
+		at = min(at, max(p.AgainMs, p.ReleaseMs)) // held runs wait for the rewards of earlier ones
+	}
+	if p.ReleaseMs != 0 {
+		at = min(at, p.ReleaseMs)
 	}
 	if p.SweepMs != 0 {
 		at = min(at, p.SweepMs+graceMs)

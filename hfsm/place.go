@@ -8,6 +8,7 @@ import (
 
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/record"
 )
 
 // A place is where an action stands: in which rule of which run, and where in that rule.
@@ -35,8 +36,6 @@ func (at place) within(step string) place {
 	return at
 }
 
-func (at place) id() string { return afterErasures(at.firstID(), at.q.m.player.Erasures) }
-
 // afterErasures makes the ids of a player who was erased differ from those that the game has already paid.
 func afterErasures(id string, erasures int64) string {
 	if erasures == 0 {
@@ -45,11 +44,24 @@ func afterErasures(id string, erasures int64) string {
 	return makeID(id, "erased", erasures)
 }
 
+func (at place) source() record.Source {
+	o, rec := at.origin, at.q.rec
+	return record.Source{
+		Path: at.path, Quest: o.Quest, Epoch: o.Epoch, Task: o.Task,
+		Restarts: rec.Restarts, Opened: rec.Opened, Period: rec.Period,
+	}
+}
+
+func (at place) id() string { return at.q.m.idOf(at.source(), at.origin.Run) }
+
+func (m *Machine) idOf(s record.Source, run int64) string {
+	return afterErasures(m.firstID(s, run), m.player.Erasures)
+}
+
 // firstID is the id for a player who was never erased.
-func (at place) firstID() string {
-	q, o := at.q, at.origin
-	return makeID(q.m.player.ID, at.path,
-		int64(o.Quest), o.Epoch, q.rec.Restarts, int64(q.rec.Opened), int64(q.rec.Period), int64(o.Task), o.Run)
+func (m *Machine) firstID(s record.Source, run int64) string {
+	return makeID(m.player.ID, s.Path,
+		int64(s.Quest), s.Epoch, s.Restarts, int64(s.Opened), int64(s.Period), int64(s.Task), run)
 }
 
 // makeID is part of the stored format: the same reward must get the same id in every release.

@@ -245,6 +245,9 @@ func (m *Machine) tick() {
 
 // release lets held runs go on, and reports whether there were any.
 func (q *quest) release() (held bool) {
+	if q.m.player.ReleaseMs != 0 {
+		return false // they would only add to the rewards that wait
+	}
 	for t := range q.tasks {
 		if t.rec.Held {
 			t.rec.Held, held = false, true

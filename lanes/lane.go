@@ -14,19 +14,23 @@ const (
 	heavyCost = 16
 	// turnItems keeps one busy player from filling a batch.
 	turnItems = 256
+	// stalledRooms is how many times the room for pushes those of stalled players may take besides it.
+	stalledRooms = 2
 )
 
 type lane[T, S any] struct {
-	mu     sync.Mutex
-	boxes  map[string]*mailbox[T, S]
-	spare  []*mailbox[T, S]
-	ready  [classCount]fifo[*mailbox[T, S]]
-	again  fifo[*mailbox[T, S]] // turns that have waited and may go on
-	retry  retryHeap[T, S]
-	held   [classCount]int
-	room   [classCount]int
-	closed bool
-	asleep bool
+	mu    sync.Mutex
+	boxes map[string]*mailbox[T, S]
+	spare []*mailbox[T, S]
+	ready [classCount]fifo[*mailbox[T, S]]
+	again fifo[*mailbox[T, S]] // turns that have waited and may go on
+	retry retryHeap[T, S]
+	held  [classCount]int
+	room  [classCount]int
+	// stalled counts those of the held pushes that are in or behind a turn which has been put off.
+	stalled int
+	closed  bool
+	asleep  bool
 
 	wake        chan struct{}
 	busySince   atomic.Pointer[time.Time] // nil between batches
@@ -56,7 +60,7 @@ func (l *lane[T, S]) offer(player string, class Class, item T) error {
 	switch {
 	case l.closed:
 		return ErrClosed
-	case l.held[class] >= l.room[class], box != nil && box.queued[class]+box.taken[class] > l.room[class]/2:
+	case !l.hasRoom(box, class):
 		return ErrFull
 	case box == nil:
 		box = l.newMailbox(player)
@@ -64,12 +68,43 @@ func (l *lane[T, S]) offer(player string, class Class, item T) error {
 	box.queue = append(box.queue, letter[T]{item, class})
 	box.queued[class]++
 	l.held[class]++
+	l.countStalled(box)
 	l.list(box, class)
 	if l.asleep {
 		l.asleep = false
 		l.signal()
 	}
 	return nil
+}
+
+// hasRoom keeps the pushes of stalled players from taking the room of others. box is nil for a player with none.
+func (l *lane[T, S]) hasRoom(box *mailbox[T, S], class Class) bool {
+	room := l.room[class]
+	switch {
+	case box != nil && box.queued[class]+box.taken[class] > room/2:
+		return false
+	case box != nil && box.putOff && class == Push:
+		return l.stalled < room
+	default:
+		return l.used(class) < room
+	}
+}
+
+func (l *lane[T, S]) used(class Class) int {
+	if class != Push {
+		return l.held[class]
+	}
+	return l.held[Push] - min(l.stalled, stalledRooms*l.room[Push])
+}
+
+// countStalled follows any change of a mailbox's pushes or of putOff.
+func (l *lane[T, S]) countStalled(box *mailbox[T, S]) {
+	l.stalled -= box.stalled
+	box.stalled = 0
+	if box.putOff {
+		box.stalled = box.queued[Push] + box.taken[Push]
+	}
+	l.stalled += box.stalled
 }
 
 func (l *lane[T, S]) run(serve func([]*Turn[T, S])) {
@@ -153,6 +188,8 @@ func (l *lane[T, S]) giveBack(box *mailbox[T, S]) {
 			l.signal()
 		}()
 	case delay > 0:
+		box.putOff = true
+		l.countStalled(box)
 		box.retryAt = time.Now().Add(delay)
 		heap.Push(&l.retry, box)
 	default:

@@ -14,6 +14,8 @@ type mailbox[T, S any] struct {
 	listed  [classCount]bool
 	inTurn  bool
 	serving bool // the turn is in a batch, so its items are the server's
+	putOff  bool // the turn has had a Delay
+	stalled int  // its part of lane.stalled
 	turn    Turn[T, S]
 	items   []T // backs turn.Items
 	taken   [classCount]int
@@ -90,6 +92,8 @@ func (l *lane[T, S]) endTurn(box *mailbox[T, S]) {
 			l.list(box, class)
 		}
 	}
+	box.putOff = false
+	l.countStalled(box)
 	l.recycle(box)
 }
 
@@ -108,5 +112,6 @@ func (t *Turn[T, S]) Evict(chosen func(T) bool) (evicted []T) {
 		evicted = append(evicted, l.item)
 		return true
 	})
+	box.lane.countStalled(box)
 	return evicted
 }

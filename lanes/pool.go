@@ -33,7 +33,7 @@ var (
 type Options struct {
 	Lanes int
 	// Depth is how many pushes wait in one lane. Each other class has a quarter of that, and
-	// one player may take half of a class's room.
+	// one player may take half of a class's room. Pushes behind a turn that was put off have room of their own.
 	Depth int
 	// Stuck is how long one batch may take before the watchdog logs the lane's stack.
 	Stuck time.Duration
@@ -104,7 +104,7 @@ func (p *Pool[T, S]) Fullest() (held, room int) {
 		l.mu.Lock()
 		for class := range classCount {
 			if l.held[class]*room >= held*l.room[class] {
-				held, room = l.held[class], l.room[class]
+				held, room = min(l.held[class], l.room[class]), l.room[class]
 			}
 		}
 		l.mu.Unlock()

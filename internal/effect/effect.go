@@ -23,6 +23,7 @@ type Origin struct {
 // Grant is a reward.
 type Grant struct {
 	Origin
+	Source record.Source // what ID is made from, with Run; zero for a box
 	ID     string
 	Item   string
 	Amount int64

@@ -187,6 +187,10 @@ func (l link) Pending(_ context.Context, player string) ([]store.Grant, error) {
 	return through(l, "pending", func(ctx context.Context) ([]store.Grant, error) { return l.world.store.Pending(ctx, player) })
 }
 
+func (l link) CountPending(_ context.Context, player string) (int, error) {
+	return through(l, "count", func(ctx context.Context) (int, error) { return l.world.store.CountPending(ctx, player) })
+}
+
 func (l link) Ack(_ context.Context, player string, ids []string) (int, error) {
 	return through(l, "ack", func(ctx context.Context) (int, error) { return l.world.store.Ack(ctx, player, ids) })
 }

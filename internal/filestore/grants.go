@@ -44,6 +44,12 @@ func (s *Store) Pending(ctx context.Context, player string) (grants []store.Gran
 	return grants, err
 }
 
+// CountPending implements store.Grants.
+func (s *Store) CountPending(ctx context.Context, player string) (count int, err error) {
+	err = s.read(ctx, func(c *session) { c.query(`SELECT count(*) FROM grants WHERE player = ?`, player).one(&count) })
+	return count, err
+}
+
 // Ack implements store.Grants.
 func (s *Store) Ack(ctx context.Context, player string, ids []string) (int, error) {
 	var removed int64

@@ -27,6 +27,8 @@ func (h *Header) decode(text string) error {
 			h.SweepMs = s.int()
 		case "x", "erasures":
 			h.Erasures = s.int()
+		case "w", "release":
+			h.ReleaseMs = s.int()
 		case "b", "boxes":
 			h.decodeBoxes(&s)
 		default:

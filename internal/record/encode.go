@@ -69,6 +69,7 @@ func (w *writer) header(h *Header) {
 	w.int('a', "again", h.AgainMs)
 	w.int('s', "sweep", h.SweepMs)
 	w.int('x', "erasures", h.Erasures)
+	w.int('w', "release", h.ReleaseMs)
 	if len(h.Boxes) > 0 {
 		w.name('b', "boxes")
 		w.put('{')

@@ -24,9 +24,10 @@ type Player struct {
 	ID string
 	Header
 	Profile event.Tags
-	Jobs    Jobs // only if Whole
-	Whole   bool // every field was read
-	Stored  bool // the store holds a header
+	Jobs    Jobs    // only if Whole
+	Waiting Waiting // only if Whole
+	Whole   bool    // every field was read
+	Stored  bool    // the store holds a header
 
 	// Dirty asks for a commit even if no quest or value has changed.
 	Dirty        bool
@@ -95,6 +96,8 @@ func (p *Player) decode(field store.Field) error {
 		return p.Ended(field.Name[len(EndedPrefix):]).decode(string(plain))
 	case field.Name == ProfileField:
 		return p.Profile.UnmarshalJSON(plain)
+	case field.Name == WaitingField && len(plain) > 0:
+		return p.Waiting.decode(plain)
 	case field.Name == JobsField:
 		return p.Jobs.decode(string(plain))
 	}
@@ -188,6 +191,14 @@ func (p *Player) Changes(fields []store.Field, buf []byte, style Style) ([]store
 	if p.Jobs.dirty {
 		w.list(append([]int64{p.Jobs.floor}, p.Jobs.applied...)...)
 		cut(JobsField)
+	}
+	switch {
+	case !p.Waiting.dirty:
+	case len(p.Waiting.Series) == 0:
+		fields = append(fields, store.Field{Name: WaitingField})
+	default:
+		w.buf = append(w.buf, jsonout.Must(p.Waiting.Series)...)
+		cut(WaitingField)
 	}
 	return fields, w.buf
 }

@@ -51,6 +51,8 @@ type Header struct {
 	Boxes   []Box
 	// Erasures is how often a player with this id was erased before. It is part of every grant's id.
 	Erasures int64
+	// ReleaseMs is when to look for room for the rewards that wait; 0 if none does.
+	ReleaseMs int64
 }
 
 // Box is a piggy bank's content, and the count that names its next grant.

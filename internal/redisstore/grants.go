@@ -36,6 +36,14 @@ func (s *Store) Pending(ctx context.Context, player string) ([]store.Grant, erro
 	return grants, nil
 }
 
+// CountPending implements store.Grants.
+func (s *Store) CountPending(ctx context.Context, player string) (int, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	count, err := s.db.HLen(ctx, s.keys.of(player).grants(player)).Result()
+	return int(count), err
+}
+
 // ackScript removes grants.
 //
 //	KEYS   a key for the reply, the player's grants, the partition's owed and tries

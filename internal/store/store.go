@@ -100,6 +100,8 @@ type Owed struct {
 type Grants interface {
 	// Pending returns a player's grants by Seq.
 	Pending(ctx context.Context, player string) ([]Grant, error)
+	// CountPending returns how many those are.
+	CountPending(ctx context.Context, player string) (int, error)
 	// Ack removes grants and returns how many were pending. With the last one the player is no longer owed.
 	Ack(ctx context.Context, player string, ids []string) (int, error)
 	// TakeOwed is TakeDue for deliveries.
