@@ -48,7 +48,7 @@ type Registry struct {
 	reads   atomic.Int64 // counts the reads of the head that have begun
 
 	// These take one caller at a time, to bound the memory that parsing and sorting need.
-	publishing, importing turn
+	publishing, importing, loading turn
 }
 
 // edition is a version in the form that runs.
@@ -67,7 +67,8 @@ func Open(ctx context.Context, opts Options) (*Registry, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	r := &Registry{opts: opts, old: newVersionCache(), publishing: make(turn, 1), importing: make(turn, 1)}
+	r := &Registry{opts: opts, old: newVersionCache(cacheBytes)}
+	r.publishing, r.importing, r.loading = make(turn, 1), make(turn, 1), make(turn, 1)
 	r.live.Store(&edition{index: index.New(emptyCatalog()), source: emptySource()})
 	r.lists.Store(&shelf{})
 	r.serve()
@@ -160,7 +161,7 @@ func (r *Registry) install(next *edition) {
 			r.serve() // whoever installed it may not have got that far
 			return
 		}
-		r.old.add(live.index.Catalog())
+		r.old.add(live.index.Catalog(), live.source)
 		if r.live.CompareAndSwap(live, next) {
 			r.serve()
 			r.opts.Log.Info("catalog is live", "version", next.head.Version, "quests", next.head.Quests)

@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/def"
@@ -71,7 +68,9 @@ func (r *Registry) Version(ctx context.Context, version int64) (*def.Catalog, er
 	}
 	c, err := share(ctx, &r.flights, versionDoc(version), func(ctx context.Context) (*def.Catalog, error) {
 		if version == 0 {
-			return emptyCatalog(), nil
+			empty := emptyCatalog()
+			r.old.add(empty, emptySource())
+			return empty, nil
 		}
 		rec, err := r.record(ctx, version)
 		if err != nil {
@@ -80,14 +79,13 @@ func (r *Registry) Version(ctx context.Context, version int64) (*def.Catalog, er
 		if c := r.Cached(version); c != nil {
 			return c, nil
 		}
-		c, _, err := r.load(ctx, rec)
+		c, source, err := r.loadOld(ctx, rec)
+		if err == nil {
+			r.old.add(c, source)
+		}
 		return c, err
 	})
-	if err != nil {
-		return nil, unavailable(err)
-	}
-	r.old.add(c)
-	return c, nil
+	return c, unavailable(err)
 }
 
 // Source returns the text of a version; 0 means the one that is live on this node.
@@ -99,7 +97,7 @@ func (r *Registry) Source(ctx context.Context, version int64) (Source, error) {
 	if err != nil {
 		return Source{}, unavailable(err)
 	}
-	_, source, err := r.load(ctx, rec)
+	_, source, err := r.loadOld(ctx, rec)
 	return source, unavailable(err)
 }
 
@@ -193,6 +191,14 @@ func (r *Registry) getFiles(ctx context.Context, rec record) ([]catalog.File, er
 	return files, nil
 }
 
+func (r *Registry) loadOld(ctx context.Context, rec record) (*def.Catalog, Source, error) {
+	if err := r.loading.take(ctx); err != nil {
+		return nil, Source{}, err
+	}
+	defer r.loading.give()
+	return r.load(ctx, rec)
+}
+
 func (r *Registry) load(ctx context.Context, rec record) (*def.Catalog, Source, error) {
 	files, err := r.getFiles(ctx, rec)
 	if err != nil {
@@ -221,45 +227,4 @@ func (r *Registry) inherit(ctx context.Context, rec record, c *def.Catalog) erro
 		return err
 	}
 	return inherited.Apply(c)
-}
-
-// The cache is bounded by size as well as by count: one returning player may need many small versions
-// at once, while a few large ones are all that memory should hold.
-const (
-	maxCachedVersions = 256
-	minCachedVersions = 8
-	maxCachedQuests   = 100_000
-)
-
-type versionCache struct {
-	mu     sync.Mutex
-	lru    *simplelru.LRU[int64, *def.Catalog]
-	quests int
-}
-
-func newVersionCache() *versionCache {
-	cache := &versionCache{}
-	// It fails only for a size below 1.
-	cache.lru, _ = simplelru.NewLRU(maxCachedVersions, func(_ int64, c *def.Catalog) { cache.quests -= len(c.Quests) })
-	return cache
-}
-
-func (v *versionCache) get(version int64) *def.Catalog {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	c, _ := v.lru.Get(version)
-	return c
-}
-
-func (v *versionCache) add(c *def.Catalog) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.lru.Contains(c.Version) {
-		return
-	}
-	v.lru.Add(c.Version, c)
-	v.quests += len(c.Quests)
-	for v.quests > maxCachedQuests && v.lru.Len() > minCachedVersions {
-		v.lru.RemoveOldest()
-	}
 }
