@@ -126,7 +126,11 @@ func (w *worker) overLimit(j *job) {
 	case store.Failed:
 		w.refuse(j, fault.New(fault.Unavailable, "what is stored for the player is damaged: %v", j.write.Err), ownTrouble)
 	default:
-		w.refuse(j, fault.New(fault.Unavailable, "the store is out of memory"), outage)
+		why := fault.New(fault.Unavailable, "the store is out of memory")
+		if j.write.Err != nil { // the embedded store names its disk
+			why = fault.From(j.write.Err)
+		}
+		w.refuse(j, why, outage)
 	}
 }
 

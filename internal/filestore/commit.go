@@ -5,9 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/questd/questd/internal/store"
 )
 
@@ -63,7 +60,7 @@ func (s *Store) commitParts(ctx context.Context, token string, nowMs int64, part
 		}
 	})
 	failure := store.Unknown
-	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code() == sqlite3.SQLITE_FULL {
+	if errors.Is(err, errDiskFull) {
 		failure = store.OutOfMemory
 	}
 	for _, p := range parts {

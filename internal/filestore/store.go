@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
@@ -56,6 +57,7 @@ type Store struct {
 	receipts *receiptBook
 	tallies  *tallies
 	scrubber sqlitefile.Scrubber
+	full     atomic.Bool // the disk is
 
 	closing    chan struct{}
 	background sync.WaitGroup

@@ -128,6 +128,18 @@ func TestFullDiskWritesNothing(t *testing.T) {
 	commit(t, s, store.OutOfMemory, w)
 	w.Fields[0].Value = []byte("small")
 	commit(t, s, store.Committed, w) // fenced, had the revision been written
+
+	s.probeRoom()
+	if err := s.Writable(); !errors.Is(err, errDiskFull) {
+		t.Errorf("while the disk is full, Writable says %v", err)
+	}
+	must(t, s.write(t.Context(), func(c *session) { c.query(`PRAGMA max_page_count = 10000`).one(new(int)) }))
+	s.probeRoom()
+	must(t, s.Writable())
+	must(t, s.sweep(time.Now()))
+	if left := count(t, s, "answers"); left != 0 {
+		t.Errorf("the probe left %d rows", left)
+	}
 }
 
 func TestFailedJobSparesItsGroup(t *testing.T) {

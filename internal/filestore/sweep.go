@@ -23,6 +23,7 @@ func (s *Store) sweepLoop() {
 		select {
 		case now := <-ticker.C:
 			_ = s.sweep(now) // tried again at the next tick; commits report a failing disk
+			s.probeRoom()
 		case <-s.closing:
 			return
 		}

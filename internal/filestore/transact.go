@@ -90,7 +90,7 @@ func (s *Store) runGroup(c *session, group []*job) {
 		if err != nil && len(group) > 1 {
 			s.runGroup(c, group[i:i+1]) // alone, so that one job's failure is only its own
 		} else {
-			j.done <- err
+			j.done <- s.noteFull(err)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/questd/questd/engine"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/filestore"
 	"github.com/questd/questd/internal/httpapi"
 	"github.com/questd/questd/internal/notices"
 	"github.com/questd/questd/internal/registry"
@@ -147,6 +148,9 @@ func (n *Node) serve(context.Context) error {
 func (n *Node) ready() error {
 	if n.draining.Load() {
 		return fault.New(fault.Unavailable, "this node is shutting down")
+	}
+	if embedded, ok := n.store.(*filestore.Store); ok && embedded.Writable() != nil {
+		return fault.From(embedded.Writable())
 	}
 	return cmp.Or(n.halted(), n.engine.Healthy())
 }

@@ -156,7 +156,7 @@ func (im *importer) flush(ctx context.Context) error {
 		switch {
 		case w.Result == store.Committed, w.Result == store.Fenced && im.resumed: // the earlier run wrote the player whole
 		case w.Result == store.OutOfMemory:
-			return errors.New("the store is out of memory; make room and run the import again")
+			return errors.New("the store is out of memory or disk space; make room and run the import again")
 		case w.Result == store.Fenced:
 			return fmt.Errorf("player %q is in the store already; is a server running on it?", w.Player)
 		default:
