@@ -19,6 +19,8 @@ const (
 	maxSample = 5_000
 	minSample = 200
 	maxWork   = 2_000_000
+	// leastSample is for a catalog so full of quests that must be run for every player that minSample passes maxWork.
+	leastSample = 20
 	// maxNames bounds the ids that are listed to draw a sample from.
 	maxNames = 200_000
 	walkPage = 1_000
@@ -94,7 +96,11 @@ func sampleSize(catalog *def.Catalog) int {
 	for _, q := range catalog.Quests {
 		tasks += len(q.Tasks)
 	}
-	return min(max(maxWork/tasks, minSample), maxSample)
+	alwaysRun := 1
+	for q := range alwaysApart(catalog) {
+		alwaysRun += len(q.Tasks)
+	}
+	return min(max(maxWork/tasks, minSample), max(maxWork/alwaysRun, leastSample), maxSample)
 }
 
 func (c *Census) count(ctx context.Context, catalog *def.Catalog, limit int, now time.Time) (*QuestStats, error) {

@@ -50,6 +50,11 @@ func publish(t *testing.T, catalogs *registry.Registry, text string) {
 
 func played(t *testing.T, s store.Store, events ...event.Event) *Census {
 	t.Helper()
+	return playedIn(t, s, game, events...)
+}
+
+func playedIn(t *testing.T, s store.Store, game string, events ...event.Event) *Census {
+	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	catalogs, err := registry.Open(t.Context(), registry.Options{Docs: s, AnySource: true, Log: log})
 	if err != nil {

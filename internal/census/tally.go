@@ -3,6 +3,7 @@ package census
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 
@@ -22,7 +23,7 @@ const (
 )
 
 var (
-	questStates   = []string{"locked", "active", "done", "expired"}
+	questStates   = [...]string{"locked", "active", "done", "expired"}
 	errUnreadable = errors.New("the player's records cannot be run")
 )
 
@@ -32,26 +33,40 @@ type tally struct {
 	*Census
 	catalog *def.Catalog
 	nowMs   int64
-	peek    call.Request
 	sums    map[string]int64
 	machine hfsm.Machine
 	player  record.Player
 
+	always    questSet // see alwaysApart
+	untouched []int    // scratch: indexes of quests
+
 	counted, unreadable int64
+	viewed              int          // quests that were run, for all players together
 	quests              []questTally // by the quest's index
 }
 
 type questTally struct {
 	started int64
-	states  map[string]int64
+	states  [len(questStates)]int64
 	tasks   [][record.StateCount]int64
+
+	// untouched counts the players in its audience with nothing stored for it, who all see it as blank shows.
+	untouched int64
+	blank     *effect.QuestView // nil if it is hidden from them
+}
+
+func (q *questTally) count(view *effect.QuestView, players int64) {
+	q.states[slices.Index(questStates[:], view.State)] += players
+	for _, task := range view.Tasks {
+		q.tasks[task.Def.Index][task.State] += players
+	}
 }
 
 func newTally(c *Census, catalog *def.Catalog, nowMs int64) *tally {
-	t := &tally{Census: c, catalog: catalog, nowMs: nowMs, peek: call.Request{Op: call.Peek}, sums: map[string]int64{}}
-	for _, q := range catalog.Quests {
-		t.peek.Only = append(t.peek.Only, q.ID) // named, so that those whose claims have ended show too
-		t.quests = append(t.quests, questTally{states: map[string]int64{}, tasks: make([][record.StateCount]int64, len(q.Tasks))})
+	t := &tally{Census: c, catalog: catalog, nowMs: nowMs, sums: map[string]int64{}, always: alwaysApart(catalog)}
+	t.quests = make([]questTally, len(catalog.Quests))
+	for i, q := range catalog.Quests {
+		t.quests[i].tasks = make([][record.StateCount]int64, len(q.Tasks))
 	}
 	return t
 }
@@ -79,27 +94,78 @@ func (t *tally) add(ctx context.Context, read *store.Read) error {
 	if read.Err != nil || read.Rev == 0 { // one with no revision was erased or sunk since the listing
 		return read.Err
 	}
-	views, err := t.view(ctx, read)
-	if err != nil {
+	if t.player.Load(read) != nil {
+		return errUnreadable
+	}
+	apart := maps.Clone(t.always)
+	apart.addRecorded(t.catalog, &t.player)
+	var views []effect.QuestView
+	// A run may reach further quests, by an emit or by finishing one that they require.
+	for grew := true; grew; grew = apart.addRecorded(t.catalog, &t.player) {
+		var err error
+		if views, err = t.view(ctx, read, apart.ids()); err != nil {
+			return err
+		}
+	}
+	var started []int
+	for i := range views {
+		if rec := t.player.Quest(views[i].Def.Field); rec.Stored && rec.Begun() {
+			started = append(started, views[i].Def.Index)
+		}
+	}
+	if err := t.addUntouched(ctx, read, apart); err != nil {
 		return err
 	}
 	t.counted++
 	for i := range views {
-		view := &views[i]
-		q := &t.quests[view.Def.Index]
-		q.states[view.State]++
-		if rec := t.player.Quest(view.Def.Field); rec.Stored && rec.Begun() {
-			q.started++
-		}
-		for _, task := range view.Tasks {
-			q.tasks[task.Def.Index][task.State]++
-		}
+		t.quests[views[i].Def.Index].count(&views[i], 1)
+	}
+	for _, index := range started {
+		t.quests[index].started++
 	}
 	return nil
 }
 
+// addUntouched counts the player for all other quests, and views those that have not been viewed yet.
+func (t *tally) addUntouched(ctx context.Context, read *store.Read, apart questSet) error {
+	isApart := make([]bool, len(t.quests))
+	for q := range apart {
+		isApart[q.Index] = true
+	}
+	var unseen []uint32
+	t.untouched = t.untouched[:0]
+	for i, q := range t.catalog.Quests {
+		if isApart[i] || !t.admits(q.Audience) {
+			continue
+		}
+		t.untouched = append(t.untouched, i)
+		if t.quests[i].untouched == 0 {
+			unseen = append(unseen, q.ID)
+		}
+	}
+	if unseen != nil {
+		views, err := t.view(ctx, read, unseen)
+		if err != nil {
+			return err
+		}
+		for i := range views {
+			t.quests[views[i].Def.Index].blank = &views[i]
+		}
+	}
+	for _, i := range t.untouched {
+		t.quests[i].untouched++
+	}
+	return nil
+}
+
+func (t *tally) admits(a *def.Audience) bool {
+	return a == nil || a.Profile.MatchProfile(t.player.Profile) && a.Admits(t.player.ID, t.catalogs)
+}
+
 // view asks no data service: a task that waits for a remote value is counted where it was last stored.
-func (t *tally) view(ctx context.Context, read *store.Read) ([]effect.QuestView, error) {
+func (t *tally) view(ctx context.Context, read *store.Read, ids []uint32) ([]effect.QuestView, error) {
+	peek := call.Request{Op: call.Peek, Only: ids} // named, so that those whose claims have ended show too
+	t.viewed += len(ids)
 	facts := effect.Facts{
 		Secret: t.store.Info().Secret, Lists: t.catalogs, Modes: t.catalogs.Live().Modes(),
 		Sums: t.sums, Values: map[effect.Remote]effect.Reading{},
@@ -110,7 +176,7 @@ func (t *tally) view(ctx context.Context, read *store.Read) ([]effect.QuestView,
 		}
 		version := t.player.Catalog
 		t.machine.Start(t.catalog, &t.player, &facts)
-		reply, refusal := t.machine.Request(&t.peek, t.nowMs)
+		reply, refusal := t.machine.Request(&peek, t.nowMs)
 		_, need := t.machine.Effects()
 		switch {
 		case need.Any():
@@ -151,10 +217,13 @@ func (t *tally) result(scale float64) []QuestCount {
 	counts := make([]QuestCount, len(t.quests))
 	for i, q := range t.catalog.Quests {
 		tallied, hidden := t.quests[i], t.counted
+		if tallied.blank != nil {
+			tallied.count(tallied.blank, tallied.untouched)
+		}
 		count := QuestCount{ID: q.ID, Started: scaled(tallied.started), States: map[string]int64{}}
-		for _, state := range questStates {
-			count.States[state] = scaled(tallied.states[state])
-			hidden -= tallied.states[state]
+		for k, state := range questStates {
+			count.States[state] = scaled(tallied.states[k])
+			hidden -= tallied.states[k]
 		}
 		count.States["hidden"] = scaled(hidden)
 		for k, task := range q.Tasks {
