@@ -67,7 +67,7 @@ func (p *parser) parse(files []File) (*Parsed, error) {
 		p.refusef(documents[0], "%v", errExpanded)
 	}
 	if p.errors.count > 0 {
-		return nil, Errors(p.errors.sorted(files))
+		return nil, blameSlips(p.errors.sorted(files), files)
 	}
 	p.catalog.Link()
 	p.lint(documents[0])

@@ -9,15 +9,17 @@ import (
 
 // jsonReader makes a tree of valid JSON.
 type jsonReader struct {
-	data         []byte
-	decoder      *json.Decoder
-	offset       int
-	line, column int32 // of offset
-	values       int
+	data           []byte
+	decoder        *json.Decoder
+	offset         int
+	line, column   int32 // of offset
+	values         int
+	texts, numbers words
 }
 
 func parseJSON(data []byte) ([]member, error) {
 	r := jsonReader{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1, column: 1}
+	r.texts, r.numbers = newWords(), newWords()
 	r.decoder.UseNumber()
 	root, err := r.member(false, 0)
 	if err != nil {
@@ -53,7 +55,8 @@ func (r *jsonReader) member(keyed bool, depth int) (m member, err error) {
 		if err != nil {
 			return m, err
 		}
-		m.key, _ = key.(string)
+		name, _ := key.(string)
+		m.key = r.texts.key(name)
 	}
 	m.node, err = r.node(depth)
 	return m, err
@@ -69,9 +72,9 @@ func (r *jsonReader) node(depth int) (*node, error) {
 	token, err := r.decoder.Token()
 	switch token := token.(type) {
 	case string:
-		return scalarNode(textNode, token), nil
+		return r.texts.scalar(token, func(text string) *node { return scalarNode(textNode, text) }), nil
 	case json.Number:
-		return scalarNode(numberNode, token.String()), nil
+		return r.numbers.scalar(token.String(), func(text string) *node { return scalarNode(numberNode, text) }), nil
 	case bool:
 		return scalarNode(boolNode, strconv.FormatBool(token)), nil
 	case json.Delim:

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/questd/questd/internal/event"
 )
 
 // text reads any scalar as text.
@@ -34,6 +36,8 @@ func (p *parser) checkName(at *value, name string) bool {
 		p.errorf(at, "the name has %d bytes; the limit is %d", len(name), maxNameBytes)
 	case strings.ContainsFunc(name, unicode.IsControl):
 		p.errorf(at, "the name %q holds a control character", name)
+	case event.TrimUnseen(name) != name:
+		p.errorf(at, "the name %+q begins or ends with a space or an invisible character; remove it", name)
 	default:
 		return true
 	}

@@ -46,6 +46,39 @@ func scalarNode(kind nodeKind, text string) *node {
 	return &node{kind: kind, text: text, bytes: int32(min(len(text), MaxBytes))}
 }
 
+// words shares the keys and scalars that a catalog repeats, which are most of them.
+type words struct {
+	keys    map[string]string
+	scalars map[string]*node
+}
+
+// maxWords keeps ids and names, which do not repeat, from filling the tables.
+const maxWords = 4096
+
+func newWords() words { return words{keys: map[string]string{}, scalars: map[string]*node{}} }
+
+func (w words) key(text string) string {
+	if known, ok := w.keys[text]; ok {
+		return known
+	}
+	if len(w.keys) < maxWords {
+		w.keys[text] = text
+	}
+	return text
+}
+
+func (w words) scalar(text string, read func(string) *node) *node {
+	n := w.scalars[text]
+	if n == nil {
+		if len(w.scalars) == maxWords {
+			clear(w.scalars)
+		}
+		n = read(text)
+		w.scalars[text] = n
+	}
+	return n
+}
+
 // add appends a member. It fails as soon as the node passes a limit, so no alias is ever expanded past one.
 func (n *node) add(m member) error {
 	n.members = append(n.members, m)
@@ -142,6 +175,10 @@ type syntaxError struct {
 
 func (e *syntaxError) Error() string { return e.cause.Error() }
 
+func (e *syntaxError) problem(file string) Problem {
+	return Problem{File: file, Line: e.line, Column: e.column, Message: e.Error()}
+}
+
 // load returns the documents of all the files.
 func (p *parser) load(files []File) (documents []*value) {
 	size := 0
@@ -161,11 +198,11 @@ func (p *parser) load(files []File) (documents []*value) {
 	}
 	var whole node
 	for _, file := range files {
-		roots, err := parseFile(file.Data)
+		roots, err := p.parseFile(file.Data)
 		if err != nil {
 			problem := Problem{File: file.Name, Line: 1, Message: err.Error()}
 			if syntax, ok := errors.AsType[*syntaxError](err); ok {
-				problem.Line, problem.Column = syntax.line, syntax.column
+				problem = syntax.problem(file.Name)
 			}
 			p.errors.add(problem)
 		}
@@ -181,8 +218,14 @@ func (p *parser) load(files []File) (documents []*value) {
 	return documents
 }
 
-func parseFile(data []byte) (roots []member, err error) {
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+// decodeText drops a byte-order mark and decodes UTF-16.
+func decodeText(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+func (p *parser) parseFile(data []byte) (roots []member, err error) {
+	if data, err = decodeText(data); err != nil {
 		return nil, err
 	}
 	line := 0
@@ -192,10 +235,26 @@ func parseFile(data []byte) (roots []member, err error) {
 		}
 	}
 	// The YAML library refuses some JSON, such as an emoji written as two \u escapes.
-	if json.Valid(data) {
+	isJSON := json.Valid(data)
+	if !p.stored {
+		if err := checkCounts(data, isJSON); err != nil {
+			return nil, err
+		}
+	}
+	if !p.stored && !isJSON {
+		if comment := findJSONComment(data); comment != nil {
+			return nil, comment
+		}
+	}
+	if isJSON {
 		roots, err = parseJSON(data)
 	} else {
 		roots, err = parseYAML(data)
+	}
+	if syntax, ok := errors.AsType[*syntaxError](err); ok && !isJSON {
+		if slip := findSlip(data, syntax.line, true); slip != nil {
+			return nil, slip
+		}
 	}
 	if err == nil && len(roots) == 0 {
 		err = errors.New("the file is empty; a catalog with no quests says `quests: []`")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/event"
@@ -13,6 +14,10 @@ import (
 var tagForm = form[event.Scalar]{schema{Type: textTypes}, func(p *parser, v *value) event.Scalar {
 	switch v.kind {
 	case textNode:
+		// Plain spaces stay only inside quotes, where they are meant.
+		if event.TrimUnseen(v.text) != strings.Trim(v.text, " ") {
+			p.refusef(v, "%+.64q begins or ends with an invisible character, so it would not match; remove it", v.text)
+		}
 		return event.TextOf(textForm.read(p, v))
 	case boolNode:
 		return event.BoolOf(v.text == "true")

@@ -17,11 +17,21 @@ import (
 type yamlReader struct {
 	anchors map[*yaml.Node]*node // nil while the anchor's own value is being read
 	copied  int                  // members that merge keys have gone through
+	words   words
+
+	// For a file that is read in pieces.
+	linesAbove  int
+	top         *yaml.Node
+	mergedAtTop bool
+}
+
+func newYAMLReader() *yamlReader {
+	return &yamlReader{anchors: map[*yaml.Node]*node{}, words: newWords()}
 }
 
 // parseYAML returns the documents that hold something.
 func parseYAML(data []byte) (roots []member, err error) {
-	// The library builds a whole document before we see any of it, so its size is judged from the text.
+	// The library may have to build the whole document, so its size is judged from the text.
 	marks := 0
 	for _, mark := range []string{",", "\n", "- ", "[", "{"} {
 		marks += bytes.Count(data, []byte(mark))
@@ -29,11 +39,20 @@ func parseYAML(data []byte) (roots []member, err error) {
 	if marks > maxValues {
 		return nil, fmt.Errorf("the file has more than the limit of %d lines and values", maxValues)
 	}
-	loader, err := yaml.NewLoader(bytes.NewReader(data))
+	if cuts := cutQuests(data, pieceBytes); cuts != nil {
+		// An error is left to the reading of the whole, which knows its true cause and place.
+		if root, err := parsePieces(data, cuts); err == nil {
+			return []member{root}, nil
+		}
+	}
+	return newYAMLReader().documents(bytes.NewReader(data))
+}
+
+func (r *yamlReader) documents(text io.Reader, options ...yaml.Option) (roots []member, err error) {
+	loader, err := yaml.NewLoader(text, options...)
 	if err != nil {
 		return nil, err
 	}
-	r := yamlReader{anchors: map[*yaml.Node]*node{}}
 	for {
 		var document yaml.Node
 		if err := loader.Load(&document); errors.Is(err, io.EOF) {
@@ -42,12 +61,13 @@ func parseYAML(data []byte) (roots []member, err error) {
 			return nil, explainYAML(err)
 		}
 		for _, content := range document.Content {
+			r.top = content
 			root, err := r.read(content)
 			if err != nil {
 				return nil, err
 			}
 			if root.kind != nullNode {
-				roots = append(roots, memberAt(content, "", root))
+				roots = append(roots, r.memberAt(content, "", root))
 			}
 		}
 	}
@@ -65,8 +85,9 @@ func explainYAML(err error) error {
 	return &syntaxError{line: max(load.Mark.Line, 1), column: load.Mark.Column, cause: errors.New(message)}
 }
 
-func memberAt(at *yaml.Node, key string, n *node) member {
-	return member{node: n, key: key, line: int32(min(at.Line, math.MaxInt32)), column: int32(min(at.Column, math.MaxInt32))}
+func (r *yamlReader) memberAt(at *yaml.Node, key string, n *node) member {
+	line, column := min(r.linesAbove+at.Line, math.MaxInt32), min(at.Column, math.MaxInt32)
+	return member{node: n, key: r.words.key(key), line: int32(line), column: int32(column)}
 }
 
 func errorAt(at *yaml.Node, cause error) error {
@@ -96,7 +117,7 @@ func (r *yamlReader) read(y *yaml.Node) (n *node, err error) {
 	case y.Kind == yaml.MappingNode:
 		return r.mapping(y)
 	case y.Style == 0 || y.Style&yaml.TaggedStyle != 0 && y.ShortTag() != "!!str":
-		return plainScalar(y.Value), nil
+		return r.words.scalar(y.Value, plainScalar), nil
 	default:
 		return scalarNode(textNode, y.Value), nil
 	}
@@ -109,7 +130,7 @@ func (r *yamlReader) list(y *yaml.Node) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := list.add(memberAt(item, "", n)); err != nil {
+		if err := list.add(r.memberAt(item, "", n)); err != nil {
 			return nil, errorAt(item, err)
 		}
 	}
@@ -129,12 +150,13 @@ func (r *yamlReader) mapping(y *yaml.Node) (*node, error) {
 			return nil, err
 		}
 		if key.Value == "<<" && key.Style == 0 {
+			r.mergedAtTop = r.mergedAtTop || y == r.top
 			if taken == nil {
 				taken = ownKeys(y)
 			}
 			err = r.merge(mapping, n, taken)
 		} else {
-			err = mapping.add(memberAt(at, key.Value, n))
+			err = mapping.add(r.memberAt(at, key.Value, n))
 		}
 		if err != nil {
 			return nil, errorAt(at, err)

@@ -4,6 +4,7 @@ package event
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/questd/questd/internal/fault"
@@ -80,6 +81,13 @@ func (e *Event) Check() *fault.Error {
 		return fault.New(fault.InvalidRequest, "time is before 1970")
 	}
 	return e.Tags.Check("tag")
+}
+
+// TrimUnseen takes from the ends of a name what a person cannot see: spaces of any kind, and control characters.
+func TrimUnseen(name string) string {
+	return strings.TrimFunc(name, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune("\u200b\u200e\u200f\u202a\u202c\u2060\ufeff", r)
+	})
 }
 
 // CheckPlayer refuses an id that is not UTF-8 text of 1 to 128 bytes.

@@ -13,6 +13,9 @@ import (
 	"github.com/questd/questd/internal/fault"
 )
 
+// maxRemovals lets a game send all the fields that it knows of, with null for those that a player lacks.
+const maxRemovals = 4 * MaxTags
+
 // Tag is a named scalar.
 type Tag struct {
 	Name  string
@@ -63,6 +66,10 @@ func (t Tags) Check(noun string) *fault.Error {
 	if len(t) > MaxTags {
 		return fault.New(fault.LimitExceeded, "%d %ss; the limit is %d", len(t), noun, MaxTags)
 	}
+	return t.checkEach(noun)
+}
+
+func (t Tags) checkEach(noun string) *fault.Error {
 	for i := range t {
 		switch tag := &t[i]; {
 		case len(tag.Name) > MaxNameBytes:
@@ -74,6 +81,23 @@ func (t Tags) Check(noun string) *fault.Error {
 		}
 	}
 	return nil
+}
+
+// CheckPatch refuses a change that no profile could take. It comes before Merge, whose cost is quadratic.
+func (t Tags) CheckPatch() *fault.Error {
+	removed := 0
+	for i := range t {
+		if t[i].Value.Kind == Null {
+			removed++
+		}
+	}
+	switch {
+	case len(t)-removed > MaxTags:
+		return fault.New(fault.LimitExceeded, "%d profile fields; the limit is %d", len(t)-removed, MaxTags)
+	case removed > maxRemovals:
+		return fault.New(fault.LimitExceeded, "%d profile fields are null; the limit is %d", removed, maxRemovals)
+	}
+	return t.checkEach("profile field")
 }
 
 // MarshalJSON writes a flat object.
