@@ -161,14 +161,24 @@ func (p *parser) field(ev *event.Event, name string) *fault.Error {
 		ev.HasValue = true
 		ev.Value, err = WholeNumber(name, value)
 	case "time":
-		// RFC 3339 allows lower case, and a space for the T.
-		at, bad := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(unquote(value)), " ", "T", 1))
-		if bad != nil {
+		at, ok := parseTime(unquote(value))
+		if !ok {
 			return invalid("time must be RFC 3339, such as 2027-03-01T10:00:00Z, not %.48s", value)
 		}
 		ev.TimeMs = millis(at)
 	}
 	return err
+}
+
+// parseTime reads RFC 3339, which allows lower case and a space for the T, and ISO 8601's offsets +0800 and +08.
+func parseTime(text string) (time.Time, bool) {
+	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, true
+		}
+	}
+	return time.Time{}, false
 }
 
 func (p *parser) readTags() (event.Tags, *fault.Error) {

@@ -3,6 +3,7 @@ package intake
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -47,12 +48,26 @@ func JSON(r io.Reader) iter.Seq[Item] {
 func File(r io.Reader, opts Options) iter.Seq[Item] {
 	return func(yield func(Item) bool) {
 		in := newInput(&lineFeeds{r: Text(r)})
+		checked := func(item Item) bool {
+			if ev := &item.Event; item.Err == nil {
+				item.Err = cmp.Or(checkVisible("player", ev.Player), checkVisible("id", ev.ID), checkVisible("attr", ev.Attr))
+			}
+			return yield(item)
+		}
 		if isJSON(in, opts.Name) {
-			readJSON(in, yield)
+			readJSON(in, checked)
 		} else {
-			readCSV(in, opts, yield)
+			readCSV(in, opts, checked)
 		}
 	}
+}
+
+// checkVisible refuses an id from a file that looks like another. Over the API any id is taken as it is sent.
+func checkVisible(name, id string) *fault.Error {
+	if event.TrimUnseen(id) == id && !strings.ContainsRune(id, 0) {
+		return nil
+	}
+	return invalid("%s %+.48q has a space or an invisible character at an end, or a NUL; remove it", name, id)
 }
 
 func isJSON(in *input, name string) bool {

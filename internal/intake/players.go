@@ -1,10 +1,15 @@
 package intake
 
 import (
+	"bytes"
+	"cmp"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
@@ -15,11 +20,16 @@ var playerHeadings = []string{
 	"player", "playerid", "players", "playerids", "userid", "userids", "uid", "accountid", "roleid", "id", "ids", "user",
 }
 
-// Players reads one id a line, or the player column of a CSV file with a header. An error is a
-// *fault.Error that names its line; the ids after a bad one still follow.
+// Players reads one id a line, or the player column of a CSV file with a header, or a JSON array of ids.
+// An error is a *fault.Error that names its line; the ids after a bad one still follow.
 func Players(r io.Reader) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		t, err := findTable(newInput(&lineFeeds{r: Text(r)}), func(cells []string) bool {
+		in := newInput(&lineFeeds{r: Text(r)})
+		if head, _ := in.Peek(in.Size()); idArray.Match(head) {
+			readIDArray(in, yield)
+			return
+		}
+		t, err := findTable(in, func(cells []string) bool {
 			return findColumn(cells, playerHeadings) >= 0
 		})
 		if err == nil {
@@ -65,9 +75,73 @@ func playerOf(r row, place int, hasHeader bool) (string, *fault.Error) {
 	if !hasHeader && (slices.ContainsFunc(r.cells[1:], filled) || strings.ContainsAny(cell, ";\t")) {
 		return "", invalid("there are several columns, but no header names one of them player")
 	}
+	if err := checkIsID(cell); err != nil {
+		return "", err
+	}
 	player, err := idCell("player", cell)
 	if err != nil {
 		return "", err
 	}
-	return player, event.CheckPlayer(player)
+	return player, cmp.Or(event.CheckPlayer(player), checkVisible("player", player))
+}
+
+var (
+	idArray = regexp.MustCompile(`^\s*\[\s*(?:["{\]]|-?\d+\s*(?:,|\n|\]\s*$))`)
+	// What people and their tools leave among ids. Taken as players, these would be admitted, or paid by a job.
+	strays = []struct {
+		pattern *regexp.Regexp
+		what    string
+	}{
+		{regexp.MustCompile(`(?i)^(?:(?:grand |sub-?)?totals?|合计|总计|合計)(?:$|\s*[:：]|\s+\d)`), "a row of totals"},
+		{regexp.MustCompile(`^\(\d+ rows?(?: affected)?\)$|^\d+ rows? in set`), "a count of rows"},
+		{regexp.MustCompile("^(?:```|~~~)"), "a Markdown fence"},
+		{regexp.MustCompile(`^(?://|# |-- )`), "a comment"},
+		{regexp.MustCompile(`^[-+=|: ]{3,}$`), "a ruled line"},
+		{regexp.MustCompile(`^[-*•] `), "an item of a bulleted list"},
+		{regexp.MustCompile(`^[\[\]{}]$|^\{\s*"`), "JSON"},
+		{regexp.MustCompile(`^#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)$`), "a spreadsheet's error"},
+		{regexp.MustCompile(`^(?:'.*|[“‘].*[”’]|=".*")$`), "an id with quotes on it"},
+	}
+)
+
+func checkIsID(cell string) *fault.Error {
+	// Most ids begin with a digit or a letter that no stray begins with, and a list may have millions.
+	if cell == "" || !strings.ContainsAny(cell, " :") && isPlainStart(cell[0]) {
+		return nil
+	}
+	for _, stray := range strays {
+		if stray.pattern.MatchString(cell) {
+			const mend = "remove it, or give the ids as a JSON array if it is one of them"
+			return invalid("%.48q looks like %s, not a player; %s", cell, stray.what, mend)
+		}
+	}
+	return nil
+}
+
+func isPlainStart(c byte) bool {
+	letter := c | ' '
+	return '0' <= c && c <= '9' || 'a' <= letter && letter <= 'z' && letter != 'g' && letter != 's' && letter != 't'
+}
+
+// readIDArray takes each id exactly as it is written.
+func readIDArray(in *input, yield func(string, error) bool) {
+	_, _ = in.skipSpace() // the bracket has been seen
+	readArray(in, parseID, func(item Item) bool {
+		if item.Err != nil {
+			return yield("", fault.New(item.Err.Code, "line %d: %s", item.Line, item.Err.Detail))
+		}
+		return yield(item.Event.Player, nil)
+	})
+}
+
+func parseID(raw []byte, line int) Item {
+	item := Item{Line: line}
+	value := jsontext.Value(bytes.TrimSpace(raw))
+	if !value.IsValid() {
+		item.Err = invalid("%.48q is not a JSON string or number", value)
+		return item
+	}
+	item.Event.Player, item.Err = identifier("player", string(value))
+	item.Err = cmp.Or(item.Err, event.CheckPlayer(item.Event.Player))
+	return item
 }

@@ -79,6 +79,7 @@ func readProgressTable(in *input, dates dates, yield func(ProgressRow) bool) {
 			if _, err := idCell("player", next.Player); err != nil {
 				next.Err = err
 			}
+			next.Err = cmp.Or(next.Err, checkVisible("player", next.Player))
 		}
 		if next.Line = row.line; !yield(next) {
 			return

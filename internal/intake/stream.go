@@ -15,7 +15,7 @@ func readJSON(in *input, yield func(Item) bool) {
 	case err != nil:
 		yield(Item{Line: in.lines + 1, Err: unreadable(err), Fatal: true})
 	case first == '[':
-		readArray(in, yield)
+		readArray(in, parseItem, yield)
 	default:
 		readLines(in, yield)
 	}
@@ -68,7 +68,7 @@ func (n *nesting) scan(text []byte) int {
 	return -1
 }
 
-func readArray(in *input, yield func(Item) bool) {
+func readArray(in *input, parse func(raw []byte, line int) Item, yield func(Item) bool) {
 	_, _ = in.Discard(1) // the bracket, which is buffered
 	var raw []byte
 	for end := byte(','); end == ','; {
@@ -84,7 +84,7 @@ func readArray(in *input, yield func(Item) bool) {
 			yield(Item{Line: line, Err: unreadable(err), Fatal: true})
 			return
 		case len(raw) == 0 && end == ']': // an empty array, or a comma after the last event
-		case !yield(parseItem(raw, line)):
+		case !yield(parse(raw, line)):
 			return
 		}
 	}
@@ -125,10 +125,12 @@ func readLines(in *input, yield func(Item) bool) {
 		heldAt  int
 		open    nesting
 		yielded bool
+		taken   bool // some event was good
 	)
 	release := func(last bool) bool {
 		item := parseItem(held, heldAt)
 		item.Fatal = last && !yielded && item.Err != nil && !json.Valid(held)
+		taken = taken || item.Err == nil
 		held, open, yielded = held[:0], nesting{}, true
 		return yield(item)
 	}
@@ -149,8 +151,13 @@ func readLines(in *input, yield func(Item) bool) {
 			return
 		}
 		if len(held) == 0 {
+			if !taken && isOfArray(text) {
+				yield(Item{Line: in.lines, Err: errBuriedArray, Fatal: true})
+				return
+			}
 			if item := parseItem(text, in.lines); item.Err == nil {
-				if yielded = true; !yield(item) {
+				yielded, taken = true, true
+				if !yield(item) {
 					return
 				}
 				continue
@@ -162,6 +169,16 @@ func readLines(in *input, yield func(Item) bool) {
 			open = nesting{}
 		}
 	}
+}
+
+var errBuriedArray = invalid("this belongs to an array, but the text does not begin with [; remove what is around the array")
+
+// isOfArray spots an array under a comment or inside an object. Read by lines, only its last event would be good.
+func isOfArray(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	element, comma := bytes.CutSuffix(line, []byte(","))
+	return bytes.HasPrefix(line, []byte("[")) && (len(line) == 1 || line[1] == '{' || line[1] == ' ') ||
+		comma && bytes.HasPrefix(element, []byte("{")) && json.Valid(element)
 }
 
 // leadingSpace is the place of the first byte of a short indentation's text.
