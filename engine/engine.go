@@ -101,14 +101,15 @@ const (
 
 // Engine runs inputs through the commit protocol. Any number of engines may share a store.
 type Engine struct {
-	opts   Options
-	info   store.Info
-	pool   *lanes.Pool[*input, turnState]
-	probes probes
-	traces traces
-	teams  teams
-	name   string // unique among all engines, ever
-	born   time.Time
+	opts    Options
+	info    store.Info
+	pool    *lanes.Pool[*input, turnState]
+	probes  probes
+	lobbies *call.Room
+	traces  traces
+	teams   teams
+	name    string // unique among all engines, ever
+	born    time.Time
 
 	aside     chan struct{}
 	rearmed   atomic.Int64 // the version whose re-arming is known to be done
@@ -135,8 +136,9 @@ func New(opts Options) *Engine {
 	}
 	e := &Engine{
 		opts: opts, info: info, probes: newProbes(opts.Metrics), name: rand.Text()[:12], born: time.Now(),
-		aside: make(chan struct{}, maxAside),
-		teams: teams{round: make(chan struct{}, 1), added: make(chan struct{}, 1)},
+		aside:   make(chan struct{}, maxAside),
+		lobbies: call.NewRoom(lobbyRoomBytes),
+		teams:   teams{round: make(chan struct{}, 1), added: make(chan struct{}, 1)},
 	}
 	lane := 0
 	e.pool = lanes.New(lanes.Options{Lanes: opts.Lanes, Depth: opts.QueueDepth, Stuck: stuckAfter, Log: opts.Log},

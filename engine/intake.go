@@ -48,7 +48,8 @@ type input struct {
 	request *call.Request
 	id      store.Digest // of its idempotency key
 	done    func(call.Answer)
-	timer   bool // the player's timer was taken for it, and must be set again
+	room    *call.Hold // of a large lobby
+	timer   bool       // the player's timer was taken for it, and must be set again
 
 	apart bool // it shares its run with no other input
 	ahead bool // it was taken out of a turn that cannot go on, for one try of its own
@@ -75,6 +76,9 @@ func (e *Engine) newInput(wallMs int64) *input {
 }
 
 func (in *input) free() {
+	if in.room != nil {
+		in.room.Release()
+	}
 	*in = input{}
 	inputs.Put(in)
 }
@@ -200,6 +204,9 @@ func (e *Engine) submit(req *call.Request, done func(call.Answer), timer bool) *
 	if len(req.Key) > call.MaxKeyBytes {
 		return fault.New(fault.LimitExceeded, "the idempotency key has %d bytes; the limit is %d", len(req.Key), call.MaxKeyBytes)
 	}
+	if refusal := req.Profile.CheckPatch(); refusal != nil {
+		return refusal
+	}
 	if _, queued := classes[req.Op]; !queued || req.Op == call.Erase || req.Op == call.Explain {
 		return e.doAside(req, done)
 	}
@@ -210,6 +217,11 @@ func (e *Engine) enqueue(req *call.Request, done func(call.Answer), timer bool) 
 	class := classes[req.Op]
 	in := e.newInput(e.nowMs())
 	in.request, in.done, in.timer = req, done, timer
+	if refusal := e.admitLobby(in); refusal != nil {
+		in.free()
+		e.probes.busy.Inc()
+		return refusal
+	}
 	if req.Job != nil {
 		class = lanes.Timer // behind what players wait for
 	}

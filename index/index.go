@@ -12,11 +12,12 @@ import (
 
 // Index is built once for a catalog version and then only read, so a publish swaps it whole.
 type Index struct {
-	catalog *def.Catalog
-	views   *view.Catalog
-	modes   def.Modes
-	byKey   map[event.Key]*def.Attr
-	byName  map[string]*def.Attr
+	catalog  *def.Catalog
+	views    *view.Catalog
+	modes    def.Modes
+	byKey    map[event.Key]*def.Attr
+	byName   map[string]*def.Attr
+	declared map[event.Key]bool // watched or not
 	// profiled holds the quests whose audience reads the profile.
 	profiled *bitset.BitSet
 	values   []string   // each attribute's field
@@ -27,11 +28,14 @@ type Index struct {
 func New(catalog *def.Catalog) *Index {
 	x := &Index{
 		catalog: catalog, views: view.Prepare(catalog),
-		byKey: map[event.Key]*def.Attr{}, byName: map[string]*def.Attr{},
+		byKey: map[event.Key]*def.Attr{}, byName: map[string]*def.Attr{}, declared: map[event.Key]bool{},
 		profiled: bitset.New(uint(len(catalog.Quests))),
 		values:   make([]string, len(catalog.Attrs)), extras: make([][]string, len(catalog.Quests)),
 	}
 	for _, attr := range catalog.Attrs {
+		if attr.Key != nil {
+			x.declared[*attr.Key] = true
+		}
 		if attr.Remember {
 			x.values[attr.Index] = record.ValuePrefix + attr.Name
 		} else if len(attr.Watchers) == 0 {
@@ -80,6 +84,14 @@ func (x *Index) Attr(ev *event.Event) *def.Attr {
 		return x.byKey[ev.Key]
 	}
 	return x.byName[ev.Attr]
+}
+
+// Declares reports whether the catalog has the event's attribute, even if nothing reads it.
+func (x *Index) Declares(ev *event.Event) bool {
+	if ev.HasKey {
+		return x.declared[ev.Key]
+	}
+	return x.catalog.Attr(ev.Attr) != nil
 }
 
 // Matters applies every filter that needs no stored state: `where`, experiments and lists. It allocates nothing.

@@ -3,11 +3,15 @@ package netio
 import (
 	"time"
 
+	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/wire"
 )
 
-var errNoHello = fault.New(wire.ProtocolError, "this port speaks questd's binary protocol, whose first frame is Hello")
+var (
+	errNoHello = fault.New(wire.ProtocolError, "this port speaks questd's binary protocol, whose first frame is Hello")
+	errNoRoom  = fault.New(fault.Busy, "too many large frames are arriving at once; connect again")
+)
 
 // feed handles bytes from the client, and keeps no reference to them. It never waits on storage or the socket.
 // Whole frames are handled in place; only one that spans reads is copied.
@@ -27,14 +31,15 @@ func (s *session) feed(data []byte) {
 	}
 	if len(data) > 0 && !s.deaf {
 		s.partial = newBuffer()
-		s.partial.data = append(s.partial.data, data...)
 		s.awaitInput(time.Now().Add(s.server.limits.frame))
+		s.complete(data)
 	}
 }
 
 // complete adds to the partial frame, handles it if it is whole, and returns the rest of data.
 func (s *session) complete(data []byte) []byte {
 	p := s.partial
+	before := len(p.data)
 	fill := func(size int) bool {
 		n := min(max(size-len(p.data), 0), len(data))
 		p.data, data = append(p.data, data[:n]...), data[n:]
@@ -43,16 +48,35 @@ func (s *session) complete(data []byte) []byte {
 	if !fill(wire.HeaderBytes) {
 		return nil
 	}
-	if size, ok := s.frameSize(p.data); ok {
-		if !fill(size) {
-			return nil
+	size, ok := s.frameSize(p.data)
+	switch {
+	case !ok:
+	case !s.room.Try(size):
+		s.reject(errNoRoom)
+	case !fill(size):
+		if before < wire.HeaderBytes || len(p.data)/call.StepBytes > before/call.StepBytes {
+			s.room.Await(s.evict)
 		}
+		return nil
+	default:
 		s.awaitInput(time.Time{})
 		s.handle(p.data)
 	}
-	s.partial = nil
-	p.free()
+	s.dropPartial()
 	return data
+}
+
+func (s *session) dropPartial() {
+	if s.partial != nil {
+		s.room.Release()
+		s.partial.free()
+		s.partial = nil
+	}
+}
+
+// evict ends a connection whose frame has stalled while others need its room.
+func (s *session) evict() {
+	s.fail(fault.New(wire.Timeout, "a frame came too slowly while others were waiting"))
 }
 
 // awaitInput sets the deadline for the rest of a frame. Until Hello the handshake's deadline stands.

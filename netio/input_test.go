@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/wire"
 )
@@ -20,7 +21,8 @@ func (*recorder) close()            {}
 func offline() (*session, *recorder) {
 	fake := &service{subs: map[string]func([]byte){}}
 	out := new(recorder)
-	s := newSession(&Server{opts: Options{Service: fake, Streams: fake, Credits: defaultCredits}, limits: defaultLimits}, out, nil)
+	opts := Options{Service: fake, Streams: fake, Credits: defaultCredits}
+	s := newSession(&Server{opts: opts, limits: defaultLimits, partials: call.NewRoom(defaultLimits.partialBytes)}, out, nil)
 	s.feed(helloFrame)
 	s.awaitWriter()
 	return s, out

@@ -46,6 +46,11 @@ func (s *session) sendLocked(encode func(out []byte) []byte) {
 	s.startWriter()
 }
 
+// hasRoomFor keeps large answers to many connections, each within its own limit, from passing the total.
+func (s *Server) hasRoomFor(bytes int) bool {
+	return bytes <= s.limits.fairBacklog || s.backlog.Load()+int64(bytes) <= int64(s.limits.totalBacklog)
+}
+
 func (s *session) enqueue(encode func(out []byte) []byte) {
 	if s.out == nil {
 		s.out = newBuffer()

@@ -30,6 +30,8 @@ func (s *session) request(t ticket, payload []byte) {
 			s.refuse(t, a.Err)
 		case len(a.Body) > wire.MaxAnswerBytes:
 			s.refuse(t, fault.New(fault.LimitExceeded, "the answer has %d bytes; the limit is %d", len(a.Body), wire.MaxAnswerBytes))
+		case req.Op == call.Quests && !s.server.hasRoomFor(len(a.Body)):
+			s.refuse(t, fault.New(fault.Busy, "too many bytes of answers are waiting to be read; ask again"))
 		default:
 			s.reply(t, a.Body)
 		}

@@ -62,6 +62,7 @@ type Options struct {
 // limits are the bounds that are not options. docs/protocol.md states them.
 type limits struct {
 	byteCredits   int
+	partialBytes  int // of all connections' frames that have not arrived whole
 	subscriptions int
 	// A small request can have a large answer, so credits alone do not bound the output.
 	// Past either of these two a request is busy.
@@ -80,6 +81,7 @@ type limits struct {
 
 var defaultLimits = limits{
 	byteCredits:   4 << 20,
+	partialBytes:  128 << 20,
 	subscriptions: 16384,
 	requests:      1024,
 	busyBacklog:   4 << 20,
@@ -100,6 +102,7 @@ type Server struct {
 	limits   limits
 	listener net.Listener
 	backlog  atomic.Int64 // unwritten bytes of all connections
+	partials *call.Room
 	dropped  prometheus.Counter
 	accepted chan struct{} // closed when the accept loop has ended
 	done     chan struct{} // closed when, after that, the last session has
@@ -137,6 +140,7 @@ func listen(opts Options, lim limits, reactors bool) (*Server, error) {
 		opts:     opts,
 		limits:   lim,
 		listener: listener,
+		partials: call.NewRoom(lim.partialBytes),
 		accepted: make(chan struct{}),
 		done:     make(chan struct{}),
 		sessions: map[*session]bool{},

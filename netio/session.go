@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/access"
+	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/wire"
 )
@@ -33,8 +34,9 @@ type session struct {
 
 	// These belong to feed and closed, which the transport never calls at the same time.
 	greeted bool
-	deaf    bool    // further input is dropped
-	partial *buffer // the start of a frame
+	deaf    bool      // further input is dropped
+	partial *buffer   // the start of a frame
+	room    call.Hold // of partial
 	held    heldPlayers
 	subs    map[string]func()
 
@@ -63,7 +65,7 @@ type ticket struct {
 
 func newSession(server *Server, conn transport, remote net.Addr) *session {
 	s := &session{server: server, conn: conn, remote: remote, inputDue: time.Now().Add(server.limits.handshake)}
-	s.writer = s.write
+	s.writer, s.room = s.write, server.partials.Hold()
 	return s
 }
 
@@ -213,6 +215,7 @@ func (s *session) closed() {
 	fatal := s.fatal
 	s.mu.Unlock()
 
+	s.dropPartial()
 	for _, cancel := range s.subs {
 		cancel()
 	}

@@ -43,6 +43,9 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	})
 	_ = bar.Finish()
 	fmt.Println(totals)
+	if len(totals.Undeclared) > 0 {
+		fmt.Fprintf(os.Stderr, "%s: ignored, since the catalog declares no such attribute: %q\n", c.File, totals.Undeclared)
+	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", c.File, err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/questd/questd/internal/fault"
@@ -25,6 +26,8 @@ type Totals struct {
 	Applied, Ignored, Duplicate, Rejected int
 	// Late counts those of Applied that came too late for some quest.
 	Late int
+	// Undeclared names some of the attributes that were ignored because the catalog lacks them.
+	Undeclared []string
 }
 
 func (t Totals) String() string {
@@ -131,6 +134,11 @@ func (s *sender) flush(ctx context.Context) error {
 	s.totals.Late += tally.Late
 	s.totals.Ignored += tally.Ignored
 	s.totals.Duplicate += tally.Duplicate
+	for _, name := range tally.Undeclared {
+		if len(s.totals.Undeclared) < httpapi.MaxUndeclared && !slices.Contains(s.totals.Undeclared, name) {
+			s.totals.Undeclared = append(s.totals.Undeclared, name)
+		}
+	}
 	for _, bad := range tally.Rejected {
 		s.reject(s.lines[bad.Index], &fault.Error{Code: bad.Code, Detail: bad.Detail})
 	}

@@ -31,7 +31,7 @@ func TestSend(t *testing.T) {
 		}
 
 		csv := "\ufeffPlayer,Attr,result\r\n" + strings.Repeat("ann,battle,win\r\n", 5) + "ann,weather,\r\n"
-		want(t, send("battles.csv", csv), 0, "5 applied, 1 ignored, 0 duplicate, 0 rejected")
+		want(t, send("battles.csv", csv), 0, "5 applied, 1 ignored, 0 duplicate, 0 rejected", `no such attribute: ["weather"]`)
 		if state := server.Quest("ann", 3).Tasks[0].State; state != "claimable" {
 			t.Errorf("task 3/1 is %s", state)
 		}

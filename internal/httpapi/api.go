@@ -59,10 +59,9 @@ type Options struct {
 
 type api struct {
 	Options
-	mux  *http.ServeMux
-	huma huma.API
-	// largeBodies has a slot for each large body that may be in memory at once.
-	largeBodies chan struct{}
+	mux   *http.ServeMux
+	huma  huma.API
+	rooms rooms
 	// closing ends the streams, which a shutdown would otherwise wait for.
 	closing context.Context
 }
@@ -75,10 +74,10 @@ func New(options Options) *http.Server {
 	useProblems()
 	closing, closeStreams := context.WithCancel(context.Background())
 	a := &api{
-		Options:     options,
-		mux:         http.NewServeMux(),
-		largeBodies: make(chan struct{}, maxLargeBodies),
-		closing:     closing,
+		Options: options,
+		mux:     http.NewServeMux(),
+		rooms:   newRooms(),
+		closing: closing,
 	}
 	a.huma = humago.New(a.mux, a.openAPIConfig())
 	alias[uint32, int64](a) // huma would call an id int32, which half of them overflow

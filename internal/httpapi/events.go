@@ -23,12 +23,13 @@ const (
 
 // Tally says what became of a request's events.
 type Tally struct {
-	Applied   int         `json:"applied"`
-	Late      int         `json:"late" doc:"Those of applied that some quest would have counted but for their lateness."`
-	Ignored   int         `json:"ignored"`
-	Duplicate int         `json:"duplicate"`
-	Queued    int         `json:"queued,omitempty" doc:"Only with ack=received."`
-	Rejected  []Rejection `json:"rejected" nullable:"false"`
+	Applied    int         `json:"applied"`
+	Late       int         `json:"late" doc:"Those of applied that some quest would have counted but for their lateness."`
+	Ignored    int         `json:"ignored"`
+	Duplicate  int         `json:"duplicate"`
+	Queued     int         `json:"queued,omitempty" doc:"Only with ack=received."`
+	Rejected   []Rejection `json:"rejected" nullable:"false"`
+	Undeclared []string    `json:"undeclared,omitempty" doc:"Up to 20 attributes or keys of ignored events that the catalog lacks."`
 }
 
 // Rejection is one bad event.
@@ -81,14 +82,16 @@ func (a *api) sendEvents(x *exchange, in *eventsInput) error {
 	}
 	await := in.Ack != "received"
 	tally, err := feed(x.r.Context(), a.Service, items, await)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case await:
-		return x.reply(http.StatusOK, tally)
-	default:
-		return x.reply(http.StatusAccepted, tally)
 	}
+	if tally.Ignored > 0 {
+		tally.Undeclared = a.undeclared(items)
+	}
+	if await {
+		return x.reply(http.StatusOK, tally)
+	}
+	return x.reply(http.StatusAccepted, tally)
 }
 
 // parseEvents reads the whole body first, so that one which is refused has applied nothing.

@@ -16,53 +16,15 @@ import (
 	"github.com/questd/questd/internal/intake"
 )
 
-const (
-	// smallBodyBytes bounds the body of most routes. Anything longer needs one of maxLargeBodies slots.
-	smallBodyBytes = 1 << 20
-	maxLargeBodies = 16
-	// busyPatience is how long a request waits for room before it is told busy.
-	busyPatience = 2 * time.Second
-)
+// busyPatience is how long an event waits for room in its lane before it is told busy.
+const busyPatience = 2 * time.Second
 
 // exchange is one request and its answer.
 type exchange struct {
-	api       *api
-	w         http.ResponseWriter
-	r         *http.Request
-	holdsSlot bool
-}
-
-func (x *exchange) release() {
-	if x.holdsSlot {
-		<-x.api.largeBodies
-	}
-}
-
-// read returns the whole body, whatever its Content-Type says.
-func (x *exchange) read(limit int64) ([]byte, error) {
-	tooLong := func() error { return fault.New(fault.LimitExceeded, "the body is over the limit of %d MiB", limit>>20) }
-	if x.r.ContentLength > limit {
-		return nil, tooLong()
-	}
-	source := http.MaxBytesReader(x.w, x.r.Body, limit)
-	var body bytes.Buffer
-	n, err := body.ReadFrom(io.LimitReader(source, smallBodyBytes+1))
-	if err == nil && n > smallBodyBytes {
-		select {
-		case x.api.largeBodies <- struct{}{}:
-			x.holdsSlot = true
-		case <-time.After(busyPatience):
-			return nil, fault.New(fault.Busy, "%d large bodies are being handled already", maxLargeBodies)
-		}
-		_, err = body.ReadFrom(source)
-	}
-	if over, _ := errors.AsType[*http.MaxBytesError](err); over != nil {
-		return nil, tooLong()
-	}
-	if err != nil {
-		return nil, fault.New(fault.InvalidRequest, "the body could not be read: %v", err)
-	}
-	return body.Bytes(), nil
+	api  *api
+	w    http.ResponseWriter
+	r    *http.Request
+	held call.Hold // for the request's body
 }
 
 // decode reads a small JSON object. An empty body leaves into as it is.
@@ -133,8 +95,7 @@ func (x *exchange) call(req *call.Request) error {
 
 // pass answers 200 with ready JSON.
 func (x *exchange) pass(body []byte) error {
-	write(x.w, http.StatusOK, jsonType, body)
-	return nil
+	return x.send(http.StatusOK, body)
 }
 
 func (x *exchange) reply(status int, answer any) error {
@@ -142,18 +103,22 @@ func (x *exchange) reply(status int, answer any) error {
 	if err != nil {
 		return fmt.Errorf("encode the answer: %w", err)
 	}
-	write(x.w, status, jsonType, body)
-	return nil
+	return x.send(status, body)
 }
 
 // write ignores errors: they mean that the caller has gone, and there is nobody to tell.
 func write(w http.ResponseWriter, status int, mediaType string, body []byte) {
+	writeHead(w, status, mediaType, len(body))
+	_, _ = w.Write(body)
+	_, _ = io.WriteString(w, "\n")
+}
+
+// writeHead announces a body, and the line feed that follows it.
+func writeHead(w http.ResponseWriter, status int, mediaType string, bodyBytes int) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	header := w.Header()
 	header.Set("Content-Type", mediaType)
-	header.Set("Content-Length", strconv.Itoa(len(body)+1))
+	header.Set("Content-Length", strconv.Itoa(bodyBytes+1))
 	header.Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_, _ = w.Write(body)
-	_, _ = io.WriteString(w, "\n")
 }

@@ -11,7 +11,7 @@ import (
 // health, which serve the requests that `here` picks. All others go to forward.
 func NewFront(options Options, here func(*http.Request) bool, forward http.Handler) *http.Server {
 	useProblems()
-	a := &api{Options: options, mux: http.NewServeMux(), largeBodies: make(chan struct{}, maxLargeBodies)}
+	a := &api{Options: options, mux: http.NewServeMux(), rooms: newRooms()}
 	a.huma = humago.New(a.mux, a.openAPIConfig())
 	a.eventRoutes()
 	a.healthRoutes()

@@ -57,7 +57,7 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			r, w := humago.Unwrap(ctx)
 			x := &exchange{api: a, w: w, r: r}
-			defer x.release()
+			defer x.held.Release()
 			if err := serve(x, in); err != nil {
 				writeProblem(w, problemOf(err))
 			}

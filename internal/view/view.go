@@ -12,7 +12,15 @@ import (
 // Catalog holds the part of each quest's JSON that is the same for every player.
 type Catalog struct {
 	quests []quest // by def.Quest.Index
+	// lobbyBytes is the size of a lobby in which every quest that passes the filter is visible.
+	lobbyBytes map[filter]int
 }
+
+// filter picks quests; an empty part picks all.
+type filter struct{ class, area string }
+
+// What a player's own state usually adds to a quest's and a task's JSON.
+const perQuest, perTask = 96, 64
 
 type quest struct {
 	head  []byte // an object left open
@@ -21,19 +29,33 @@ type quest struct {
 
 // Prepare renders what does not change until the next publish.
 func Prepare(catalog *def.Catalog) *Catalog {
-	c := &Catalog{quests: make([]quest, len(catalog.Quests))}
+	c := &Catalog{quests: make([]quest, len(catalog.Quests)), lobbyBytes: map[filter]int{}}
 	for i, q := range catalog.Quests {
 		c.quests[i].head = questHead(q)
 		for _, t := range q.Tasks {
 			c.quests[i].tasks = append(c.quests[i].tasks, taskHead(t))
 		}
+		c.addToLobbies(q)
 	}
 	return c
 }
 
+func (c *Catalog) addToLobbies(q *def.Quest) {
+	prepared := &c.quests[q.Index]
+	size := len(prepared.head) + perQuest
+	for _, task := range prepared.tasks {
+		size += len(task) + perTask
+	}
+	for passed := range map[filter]bool{{}: true, {class: q.Class}: true, {area: q.Area}: true, {q.Class, q.Area}: true} {
+		c.lobbyBytes[passed] += size
+	}
+}
+
+// LobbyBytes is about the most that a lobby of this class and area can take.
+func (c *Catalog) LobbyBytes(class, area string) int { return c.lobbyBytes[filter{class, area}] }
+
 // Lobby returns a client.Lobby in JSON.
 func (c *Catalog) Lobby(views []effect.QuestView) []byte {
-	const perQuest, perTask = 96, 64
 	size := len(`{"quests":[]}`)
 	var stale []uint32
 	for i := range views {
