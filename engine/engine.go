@@ -81,8 +81,8 @@ type Options struct {
 	QueueDepth int // pushes per lane
 	TimerRate  int // players settled per second
 	MaxPending int // grants per player
-	// Messages sends each message to the store's message outbox, for a consumer to drain.
-	Messages bool
+	// Messages, if set, says whether messages are put in the store's message outbox now, for a consumer to drain.
+	Messages func() bool
 	// History sends each transition, grant and message to the store's history outbox.
 	History bool
 }

@@ -56,7 +56,8 @@ func (w *worker) prepareWrite(j *job, before standing, log *effect.Log, offered 
 	var messages [][]byte
 	for i := range log.Messages {
 		message := view.Message(j.Player, &log.Messages[i])
-		if messages = append(messages, message); w.opts.Messages {
+		messages = append(messages, message)
+		if w.opts.Messages != nil && w.opts.Messages() {
 			j.post(store.MessageOutbox, message)
 		}
 	}

@@ -37,7 +37,7 @@ sources:
 	}
 	c := grammar.Serve
 	got := []any{c.HTTP, c.TCP, c.RewardSecret, c.RewardURL, c.DrainDelay, c.DrainTimeout, c.Lanes, c.Data, c.Source["extra"]}
-	want := []any{"localhost:1", "localhost:2", "0123", "http://127.0.0.1:3", 3 * time.Second, 30 * time.Second, 5, "", "http://127.0.0.1:1/?a=b"}
+	want := []any{"localhost:1", "localhost:2", []string{"0123"}, "http://127.0.0.1:3", 3 * time.Second, 30 * time.Second, 5, "", "http://127.0.0.1:1/?a=b"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -33,11 +33,20 @@ func putGrants(c *session, w *store.Write, nowMs int64) {
 	}
 }
 
+// queue is what waits for the game, by player: grants, or messages.
+type queue struct {
+	s           *Store
+	items, owed string // its tables
+}
+
+func (s *Store) grantQueue() queue { return queue{s, "grants", "owed"} }
+
 // Pending implements store.Grants.
-func (s *Store) Pending(ctx context.Context, player string) (grants []store.Grant, err error) {
-	err = s.read(ctx, func(c *session) {
+func (q queue) Pending(ctx context.Context, player string) (grants []store.Grant, err error) {
+	err = q.s.read(ctx, func(c *session) {
 		var g store.Grant
-		for rows := c.query(`SELECT id, seq, json FROM grants WHERE player = ? ORDER BY seq, id`, player); rows.next(&g.ID, &g.Seq, &g.JSON); {
+		rows := c.query(`SELECT id, seq, json FROM `+q.items+` WHERE player = ? ORDER BY seq, id`, player)
+		for rows.next(&g.ID, &g.Seq, &g.JSON) {
 			grants = append(grants, g)
 		}
 	})
@@ -45,20 +54,23 @@ func (s *Store) Pending(ctx context.Context, player string) (grants []store.Gran
 }
 
 // CountPending implements store.Grants.
-func (s *Store) CountPending(ctx context.Context, player string) (count int, err error) {
-	err = s.read(ctx, func(c *session) { c.query(`SELECT count(*) FROM grants WHERE player = ?`, player).one(&count) })
+func (q queue) CountPending(ctx context.Context, player string) (count int, err error) {
+	err = q.s.read(ctx, func(c *session) {
+		c.query(`SELECT count(*) FROM `+q.items+` WHERE player = ?`, player).one(&count)
+	})
 	return count, err
 }
 
 // Ack implements store.Grants.
-func (s *Store) Ack(ctx context.Context, player string, ids []string) (int, error) {
+func (q queue) Ack(ctx context.Context, player string, ids []string) (int, error) {
 	var removed int64
-	err := s.write(ctx, func(c *session) {
+	err := q.s.write(ctx, func(c *session) {
 		removed = 0
 		for _, id := range ids {
-			removed += c.exec(`DELETE FROM grants WHERE player = ? AND id = ?`, player, id)
+			removed += c.exec(`DELETE FROM `+q.items+` WHERE player = ? AND id = ?`, player, id)
 		}
-		c.exec(`DELETE FROM owed WHERE player = ?1 AND NOT EXISTS (SELECT 1 FROM grants WHERE player = ?1)`, player)
+		c.exec(`DELETE FROM `+q.owed+` WHERE player = ?1
+			AND NOT EXISTS (SELECT 1 FROM `+q.items+` WHERE player = ?1)`, player)
 	})
 	if err != nil {
 		return 0, err
@@ -67,13 +79,14 @@ func (s *Store) Ack(ctx context.Context, player string, ids []string) (int, erro
 }
 
 // TakeOwed implements store.Grants.
-func (s *Store) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]store.Owed, error) {
+func (q queue) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]store.Owed, error) {
 	var owed []store.Owed
-	err := s.write(ctx, func(c *session) {
+	err := q.s.write(ctx, func(c *session) {
 		owed = nil
-		for _, player := range s.take(c, "owed", nowMs, hold, perPartition) {
+		for _, player := range q.s.take(c, q.owed, nowMs, hold, perPartition) {
 			o := store.Owed{Player: player}
-			c.query(`SELECT due_ms, tries, refusal FROM owed WHERE player = ?`, player).one(&o.DueMs, &o.Tries, &o.Refusal)
+			row := c.query(`SELECT due_ms, tries, refusal FROM `+q.owed+` WHERE player = ?`, player)
+			row.one(&o.DueMs, &o.Tries, &o.Refusal)
 			owed = append(owed, o)
 		}
 	})
@@ -84,18 +97,20 @@ func (s *Store) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, p
 }
 
 // Reschedule implements store.Grants.
-func (s *Store) Reschedule(ctx context.Context, owed store.Owed) error {
-	return s.write(ctx, func(c *session) {
-		c.exec(`UPDATE owed SET due_ms = ?, tries = ?, refusal = ? WHERE player = ?`, owed.DueMs, owed.Tries, owed.Refusal, owed.Player)
+func (q queue) Reschedule(ctx context.Context, owed store.Owed) error {
+	return q.s.write(ctx, func(c *session) {
+		c.exec(`UPDATE `+q.owed+` SET due_ms = ?, tries = ?, refusal = ? WHERE player = ?`,
+			owed.DueMs, owed.Tries, owed.Refusal, owed.Player)
 	})
 }
 
 // ListOwed implements store.Grants. The cursor is the last player listed.
-func (s *Store) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
+func (q queue) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
 	limit = max(limit, 1)
-	err = s.read(ctx, func(c *session) {
+	err = q.s.read(ctx, func(c *session) {
 		var o store.Owed
-		rows := c.query(`SELECT player, due_ms, tries, refusal FROM owed WHERE player > ? ORDER BY player LIMIT ?`, cursor, limit)
+		rows := c.query(`SELECT player, due_ms, tries, refusal FROM `+q.owed+` WHERE player > ? ORDER BY player LIMIT ?`,
+			cursor, limit)
 		for rows.next(&o.Player, &o.DueMs, &o.Tries, &o.Refusal) {
 			owed = append(owed, o)
 		}

@@ -16,17 +16,24 @@ func readOrCreate(c *session, fresh store.Info) (info store.Info) {
 	if c.query(`SELECT name FROM sqlite_schema WHERE name = 'info'`).one(&text) {
 		c.query(`SELECT json FROM info`).one(&text)
 		c.fail(json.Unmarshal(text, &info))
+		if info.Format == store.Format {
+			c.exec(mailSchema)
+		}
 		return info
 	}
 	c.exec(schema)
+	c.exec(mailSchema)
 	c.exec(`INSERT INTO info (json) VALUES (?)`, string(jsonout.Must(fresh)))
 	return fresh
 }
 
-// RaiseFormat implements store.Store. The folder's lock keeps old nodes out, and the tables are those of format 1.
+// RaiseFormat implements store.Store. The folder's lock keeps old nodes out.
 func (s *Store) RaiseFormat(ctx context.Context, former store.FormerDedupe) error {
 	if s.info.Format == store.Format {
 		return nil
+	}
+	if err := s.write(ctx, func(c *session) { c.exec(mailSchema) }); err != nil {
+		return err
 	}
 	raised := s.info
 	raised.Format, raised.FormerDedupe = store.Format, former

@@ -33,6 +33,7 @@ func Inspect(ctx context.Context, dir string, partitions int) (*Store, error) {
 		uri.RawQuery += "&immutable=1" // or else SQLite would make a log, and leave it behind
 	}
 	s := &Store{readers: make(chan *session, 1), closing: make(chan struct{})}
+	s.queue = s.grantQueue()
 	s.close = s.release
 	if err := s.inspect(ctx, uri.String(), partitions); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.release())

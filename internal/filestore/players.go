@@ -89,6 +89,9 @@ func (s *Store) Backlog(ctx context.Context, nowMs int64) (b store.Backlog, err 
 	err = s.read(ctx, func(c *session) {
 		c.query(`SELECT (SELECT count(*) FROM players), (SELECT count(*) FROM timers), (SELECT count(*) FROM owed)`).
 			one(&b.Players, &b.Timers, &b.PlayersOwed)
+		if s.info.Format > 1 {
+			c.query(`SELECT count(*) FROM mailed`).one(&b.PlayersMailed)
+		}
 		c.query(`SELECT count(*), coalesce(min(due_ms), 0) FROM timers WHERE due_ms <= ?`, nowMs).one(&b.TimersDue, &b.OldestTimerMs)
 		for outbox := range b.Outbox {
 			c.query(`SELECT coalesce(sum(last_seq - trimmed_seq), 0) FROM outboxes WHERE outbox = ?`, outbox).one(&b.Outbox[outbox])

@@ -42,6 +42,8 @@ type Options struct {
 
 // Store is a store.Store in a file.
 type Store struct {
+	queue // of grants
+
 	info   store.Info
 	limits store.Limits
 
@@ -80,6 +82,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("open the store in %q: %w", opts.Dir, err), s.release())
 	}
 	s.scrubber.Read, s.scrubber.Write = s.lend(s.readers), s.lend(s.writer)
+	s.queue = s.grantQueue()
 	s.close = sync.OnceValue(s.shutDown)
 	s.background.Go(s.writeLoop)
 	s.background.Go(s.sweepLoop)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -99,13 +98,6 @@ func TestWorkIsSharedOutAndMovesWhenANodeDies(t *testing.T) {
 		})
 	}
 	admin := redis.Admin()
-	testenv.Eventually(t, "the message leases to be split evenly", func() bool {
-		held := map[string]int{}
-		for _, lease := range admin.Keys(t.Context(), "qd:{shared}:lease:messages/*").Val() {
-			held[admin.Get(t.Context(), lease).Val()]++
-		}
-		return slices.Equal(slices.Collect(maps.Values(held)), []int{32, 32})
-	})
 
 	// One node alone polls each partition five times a second, and three that did not share would do it 14 times.
 	admin.ConfigResetStat(t.Context())

@@ -62,7 +62,8 @@ func newGame(t *testing.T, s store.Store) *game {
 	now := func() time.Time { return start.Add(time.Duration(g.elapsed.Load())) }
 	g.catalogs = must(registry.Open(t.Context(), registry.Options{Docs: s, Log: quiet, Now: now}))
 	g.switches = switches.New(s, capture.New())
-	g.Engine = engine.New(engine.Options{Store: s, Catalogs: g.catalogs, Switches: g.switches, Log: quiet, Now: now, History: true, Messages: true})
+	g.Engine = engine.New(engine.Options{Store: s, Catalogs: g.catalogs, Switches: g.switches, Log: quiet, Now: now, History: true,
+		Messages: func() bool { return true }})
 	t.Cleanup(func() { g.Close(context.Background()) })
 	return g
 }

@@ -41,6 +41,7 @@ type Options struct {
 	// Everyone lists the players of every tier.
 	Everyone store.Walker
 	Auditor  call.Auditor
+	Messages Mailroom
 	Cold     Cold
 	History  History
 	Profiles Profiles
@@ -88,6 +89,7 @@ func New(options Options) *http.Server {
 	a.boxRoutes()
 	a.profileRoutes()
 	a.grantRoutes()
+	a.messageRoutes()
 	a.streamRoutes()
 	a.catalogRoutes()
 	a.listRoutes()

@@ -27,7 +27,7 @@ type Config struct {
 	Partitions  int    `group:"Store" placeholder:"N" help:"Partitions of a new store (default 64); fixed once it exists."`
 
 	RewardURL    string            `group:"Downstream" name:"reward-url" placeholder:"URL" help:"Push grants here until a 2xx acknowledges them."`
-	RewardSecret string            `group:"Downstream" placeholder:"SECRET" help:"Sign what is pushed to the reward, progress and message URLs."`
+	RewardSecret []string          `group:"Downstream" placeholder:"SECRET" sep:"none" help:"Sign what is pushed to the reward, progress and message URLs; repeat while you change it."`
 	ProgressURL  string            `group:"Downstream" name:"progress-url" placeholder:"URL" help:"Push progress notices here."`
 	MessageURL   string            `group:"Downstream" name:"message-url" placeholder:"URL" help:"Push what message actions send here."`
 	NoticeSpan   time.Duration     `group:"Downstream" placeholder:"SPAN" help:"Merge one player's changes within this span into one notice."`

@@ -93,9 +93,7 @@ func (e *examination) rehearse(ctx context.Context) {
 	if e.MySQL == "" && e.Redis != "" {
 		about.Add(doctor.Warn, "each node keeps history in a file of its own, and shows only that", "for nodes on several machines, give --mysql")
 	}
-	if e.RewardURL != "" && e.RewardSecret == "" {
-		about.Add(doctor.Warn, "grants go to --reward-url unsigned, so it cannot tell them from forged ones", "give --reward-secret")
-	}
+	about.Failed(e.checkSigned())
 	if e.DrainTimeout > 0 && e.DrainTimeout < 5*time.Second {
 		about.Add(doctor.Risk, fmt.Sprintf("--drain-timeout is %v: a stop may drop events that were acknowledged as received", e.DrainTimeout), "leave it at 30s")
 	}
@@ -155,8 +153,8 @@ func (e *examination) examineBacklog(ctx context.Context) {
 	if late := now.Sub(time.UnixMilli(backlog.OldestTimerMs)); backlog.OldestTimerMs != 0 && late > 5*time.Minute {
 		about.Add(doctor.Warn, fmt.Sprintf("%d timers are due, the oldest for %v", backlog.TimersDue, late.Round(time.Second)), "start a node, or raise --timer-rate")
 	}
-	if waiting := backlog.Outbox[store.MessageOutbox]; waiting > 0 && e.MessageURL == "" {
-		about.Add(doctor.Warn, fmt.Sprintf("%d entries wait in the message outbox, and this node would not send them", waiting), "give --message-url")
+	if waiting := backlog.Outbox[store.MessageOutbox] + backlog.PlayersMailed; waiting > 0 && e.MessageURL == "" {
+		about.Add(doctor.Warn, "messages wait, and this node would not send them", "give --message-url to some node")
 	}
 }
 

@@ -44,7 +44,7 @@ func (n *Node) wireFleet(context.Context) error {
 	}
 	roster := fleet.NewRoster(shared, n.describer(), n.metrics, n.log)
 	deliveries := fleet.NewDeliveries(roster, shared.Info().Partitions)
-	shared.PollOnly(redisstore.Polls{Timers: n.share(fleet.Players), Owed: deliveries.Partitions})
+	shared.PollOnly(redisstore.Polls{Timers: n.share(fleet.Players), Owed: deliveries.Partitions, Mail: n.share(fleet.Messages)})
 	n.httpOptions.Fleet = roster
 	n.hubOptions.Granted = deliveries.Granted
 	n.hubOptions.Relay = &notices.RelayOptions{Bus: shared, Store: shared, Node: n.name, Others: roster.Others}

@@ -79,6 +79,9 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
+	if err := config.checkSigned(); err != nil {
+		return nil, err
+	}
 	n := &Node{name: rand.Text()[:12], config: config, log: log, metrics: capture.New(), failed: make(chan error, 1)}
 	// The catalog is published last but for the TCP port, so that a start that fails seldom changes the store.
 	for _, step := range []func(context.Context) error{

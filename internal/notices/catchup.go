@@ -91,7 +91,7 @@ func (r *relay) runCatchUp(ctx context.Context) {
 }
 
 func (r *relay) check(ctx context.Context, players []string, since map[string]time.Time) {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	reads := make([]*store.Read, len(players))
 	for i, player := range players {

@@ -21,9 +21,10 @@ const DefaultSpan = 100 * time.Millisecond
 
 // Options configure a Hub.
 type Options struct {
-	ProgressURL, Secret string
-	Span                time.Duration
-	OnGrant             func() // called on a lane; it must not block
+	ProgressURL string
+	Secrets     []string
+	Span        time.Duration
+	OnGrant     func() // called on a lane; it must not block
 	// Granted is OnGrant for one who must know the player. It is called first.
 	Granted func(player string)
 	// Relay is nil on a node that cannot share its store.

@@ -49,7 +49,7 @@ type queuedNotice struct {
 
 func newPoster(opts Options, probe *capture.Downstream) (*poster, error) {
 	client, err := webhook.New(webhook.Options{
-		URL: opts.ProgressURL, Secret: opts.Secret, Timeout: noticeTimeout, Pool: posters, Probe: probe,
+		URL: opts.ProgressURL, Secrets: opts.Secrets, Timeout: noticeTimeout, Pool: posters, Probe: probe,
 	})
 	if err != nil {
 		return nil, err
@@ -115,7 +115,15 @@ func (p *poster) drain(ctx context.Context, queue *postQueue) {
 func (p *poster) post(ctx context.Context, batch [][]byte) {
 	id, body := "msg_"+rand.Text(), webhook.Body("notices", batch)
 	err := p.client.PostAs(ctx, id, body)
-	for try := 1; err != nil && refusedWith(err) == 0 && try < noticeTries && webhook.Sleep(ctx, noticePause<<(try-1)); try++ {
+	for try := 1; err != nil; try++ {
+		answer := webhook.AnswerIn(err)
+		if answer.Refused() || try == noticeTries {
+			webhook.Sleep(ctx, answer.RetryAfter) // it binds the next batch too
+			break
+		}
+		if !webhook.Sleep(ctx, max(noticePause<<(try-1), answer.RetryAfter)) {
+			break
+		}
 		err = p.client.PostAs(ctx, id, body)
 	}
 	p.count.Add(-int64(len(batch)))

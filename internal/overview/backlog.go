@@ -59,6 +59,8 @@ func NewBacklog(s store.Store, m *capture.Metrics) *Backlog {
 	m.Gauge("timers_armed", "Players who have a timer.", func() float64 { return float64(last().Timers) })
 	m.Queue("timers", func() int64 { return last().TimersDue }, func() time.Duration { return last().timerAge })
 	m.Queue("owed", func() int64 { return last().PlayersOwed }, func() time.Duration { return last().grantAge })
+	m.Gauge("players_with_messages", "Players whose messages the game has not taken yet.",
+		func() float64 { return float64(last().PlayersMailed) })
 	for _, outbox := range []store.Outbox{store.HistoryOutbox, store.TeamOutbox, store.MessageOutbox} {
 		m.Queue("outbox:"+outbox.String(),
 			func() int64 { return last().Outbox[outbox] }, func() time.Duration { return last().outboxAge[outbox] })

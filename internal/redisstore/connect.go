@@ -49,7 +49,7 @@ func dial(ctx context.Context, opts Options) (s *Store, addr string, err error) 
 		return nil, "", errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), db.Close())
 	}
 	s = &Store{db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults()}
-	s.aside = s
+	s.aside, s.queue = s, s.grantQueue()
 	return s, addr, nil
 }
 

@@ -15,11 +15,31 @@ import (
 	"github.com/questd/questd/internal/store"
 )
 
+// queue is what waits for the game, by player: grants, or messages.
+type queue struct {
+	s      *Store
+	keys   func(*partitionKeys) queueKeys
+	polled func() []int
+}
+
+type queueKeys struct {
+	items       func(player string) string
+	owed, tries string
+}
+
+func (s *Store) grantQueue() queue {
+	return queue{
+		s:      s,
+		keys:   func(p *partitionKeys) queueKeys { return queueKeys{p.grants, p.owed, p.tries} },
+		polled: func() []int { return s.polled(s.polls.Owed) },
+	}
+}
+
 // Pending implements store.Grants.
-func (s *Store) Pending(ctx context.Context, player string) ([]store.Grant, error) {
+func (q queue) Pending(ctx context.Context, player string) ([]store.Grant, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	stored, err := s.db.HGetAll(ctx, s.keys.of(player).grants(player)).Result()
+	stored, err := q.s.db.HGetAll(ctx, q.keys(q.s.keys.of(player)).items(player)).Result()
 	if err != nil {
 		return nil, err
 	}
@@ -37,10 +57,10 @@ func (s *Store) Pending(ctx context.Context, player string) ([]store.Grant, erro
 }
 
 // CountPending implements store.Grants.
-func (s *Store) CountPending(ctx context.Context, player string) (int, error) {
+func (q queue) CountPending(ctx context.Context, player string) (int, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	count, err := s.db.HLen(ctx, s.keys.of(player).grants(player)).Result()
+	count, err := q.s.db.HLen(ctx, q.keys(q.s.keys.of(player)).items(player)).Result()
 	return int(count), err
 }
 
@@ -61,12 +81,13 @@ end
 return removed > 0 and {removed} or {}`)
 
 // Ack implements store.Grants.
-func (s *Store) Ack(ctx context.Context, player string, ids []string) (int, error) {
-	p, args := s.keys.of(player), []any{player}
+func (q queue) Ack(ctx context.Context, player string, ids []string) (int, error) {
+	p, args := q.s.keys.of(player), []any{player}
 	for _, id := range ids {
 		args = append(args, id)
 	}
-	removed, err := s.runOne(ctx, ackScript, []any{p.reply(rand.Text()), p.grants(player), p.owed, p.tries}, args...).Int64Slice()
+	keys := []any{p.reply(rand.Text()), q.keys(p).items(player), q.keys(p).owed, q.keys(p).tries}
+	removed, err := q.s.runOne(ctx, ackScript, keys, args...).Int64Slice()
 	if len(removed) == 0 {
 		return 0, err
 	}
@@ -74,8 +95,9 @@ func (s *Store) Ack(ctx context.Context, player string, ids []string) (int, erro
 }
 
 // TakeOwed implements store.Grants.
-func (s *Store) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]store.Owed, error) {
-	taken, err := s.take(ctx, s.polled(s.polls.Owed), nowMs, hold, perPartition, func(p *partitionKeys) (string, []any) { return p.owed, []any{p.tries} })
+func (q queue) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]store.Owed, error) {
+	keysOf := func(p *partitionKeys) (string, []any) { return q.keys(p).owed, []any{q.keys(p).tries} }
+	taken, err := q.s.take(ctx, q.polled(), nowMs, hold, perPartition, keysOf)
 	var owed []store.Owed
 	for pair := range slices.Chunk(taken, 2) {
 		owed = append(owed, readOwed(pair[0], nowMs+hold.Milliseconds(), pair[1]))
@@ -99,36 +121,36 @@ end
 return 0`)
 
 // Reschedule implements store.Grants.
-func (s *Store) Reschedule(ctx context.Context, owed store.Owed) error {
-	p, note := s.keys.of(owed.Player), strconv.Itoa(owed.Tries)+" "+owed.Refusal
-	return s.runOne(ctx, rescheduleScript, []any{p.owed, p.tries}, owed.Player, owed.DueMs, note).Err()
+func (q queue) Reschedule(ctx context.Context, owed store.Owed) error {
+	p, note := q.s.keys.of(owed.Player), strconv.Itoa(owed.Tries)+" "+owed.Refusal
+	return q.s.runOne(ctx, rescheduleScript, []any{q.keys(p).owed, q.keys(p).tries}, owed.Player, owed.DueMs, note).Err()
 }
 
 // ListOwed implements store.Grants. The cursor is a partition and a place in its scan.
-func (s *Store) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
+func (q queue) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
 	var partition int
 	var place uint64
-	if _, err := fmt.Sscanf(cmp.Or(cursor, "0-0"), "%d-%d", &partition, &place); err != nil || partition < 0 || partition >= s.info.Partitions {
+	if _, err := fmt.Sscanf(cmp.Or(cursor, "0-0"), "%d-%d", &partition, &place); err != nil || partition < 0 || partition >= q.s.info.Partitions {
 		return nil, "", errBadCursor
 	}
 	for len(owed) < max(limit, 1) {
 		var page []store.Owed
-		if page, place, err = s.scanOwed(ctx, s.keys.in(partition), place, limit-len(owed)); err != nil {
+		if page, place, err = q.scanOwed(ctx, q.s.keys.in(partition), place, limit-len(owed)); err != nil {
 			return nil, "", err
 		}
 		owed = append(owed, page...)
 		if place == 0 {
 			partition++
 		}
-		if partition == s.info.Partitions {
+		if partition == q.s.info.Partitions {
 			return owed, "", nil
 		}
 	}
 	return owed, fmt.Sprintf("%d-%d", partition, place), nil
 }
 
-func (s *Store) scanOwed(ctx context.Context, p *partitionKeys, place uint64, count int) (owed []store.Owed, next uint64, err error) {
-	pairs, next, err := s.scan(ctx, p.owed, place, count)
+func (q queue) scanOwed(ctx context.Context, p *partitionKeys, place uint64, count int) (owed []store.Owed, next uint64, err error) {
+	pairs, next, err := q.s.scan(ctx, q.keys(p).owed, place, count)
 	if err != nil || len(pairs) == 0 {
 		return nil, next, err
 	}
@@ -137,7 +159,7 @@ func (s *Store) scanOwed(ctx context.Context, p *partitionKeys, place uint64, co
 		players = append(players, pair[0])
 	}
 	var notes *redis.SliceCmd
-	if err := s.pipelined(ctx, func(pipe redis.Pipeliner) { notes = pipe.HMGet(ctx, p.tries, players...) }); err != nil {
+	if err := q.s.pipelined(ctx, func(pipe redis.Pipeliner) { notes = pipe.HMGet(ctx, q.keys(p).tries, players...) }); err != nil {
 		return nil, 0, err
 	}
 	for i, value := range notes.Val() {

@@ -19,14 +19,15 @@ type keys struct {
 }
 
 type partitionKeys struct {
-	base     string
-	activity string
-	timers   string
-	owed     string
-	tries    string
-	bitmap   string
-	erased   string
-	outboxes [store.OutboxCount]string
+	base              string
+	activity          string
+	timers            string
+	owed              string
+	tries             string
+	mailed, mailTries string // as owed and tries, for messages
+	bitmap            string
+	erased            string
+	outboxes          [store.OutboxCount]string
 	// A player's id completes these. Batches join the two in their own buffer.
 	playerStem, lockStem, idsStem, notesStem string
 }
@@ -36,6 +37,7 @@ func (k *keys) setPartitions(count int) {
 	for i := range k.partitions {
 		base := k.prefix + ":{" + strconv.Itoa(i) + "}:"
 		p := partitionKeys{base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries"}
+		p.mailed, p.mailTries = base+"mailed", base+"mailtries"
 		p.bitmap, p.erased = base+"sunk", base+"erased"
 		p.playerStem, p.lockStem, p.idsStem, p.notesStem = base+"p:", base+"l:", base+"i:", base+"k:"
 		for outbox := range store.OutboxCount {
@@ -56,6 +58,7 @@ func (p *partitionKeys) lock(player string) string   { return p.lockStem + playe
 func (p *partitionKeys) ids(player string) string    { return p.idsStem + player }
 func (p *partitionKeys) notes(player string) string  { return p.notesStem + player }
 func (p *partitionKeys) grants(player string) string { return p.base + "g:" + player }
+func (p *partitionKeys) mail(player string) string   { return p.base + "m:" + player }
 func (p *partitionKeys) vacant(player string) string { return p.base + "v:" + player }
 func (p *partitionKeys) receipt(token string) string { return p.base + "c:" + token }
 func (p *partitionKeys) reply(nonce string) string   { return p.base + "r:" + nonce }

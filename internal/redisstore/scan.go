@@ -62,6 +62,7 @@ func (s *Store) Backlog(ctx context.Context, nowMs int64) (store.Backlog, error)
 			counts[pipe.ZCard(ctx, p.timers)] = &b.Timers
 			counts[pipe.ZCount(ctx, p.timers, "-inf", strconv.FormatInt(nowMs, 10))] = &b.TimersDue
 			counts[pipe.ZCard(ctx, p.owed)] = &b.PlayersOwed
+			counts[pipe.ZCard(ctx, p.mailed)] = &b.PlayersMailed
 			for outbox, key := range p.outboxes {
 				counts[pipe.XLen(ctx, key)] = &b.Outbox[outbox]
 			}

@@ -30,6 +30,8 @@ type Options struct {
 
 // Store is a store.Store in Redis.
 type Store struct {
+	queue // of grants
+
 	db     redis.UniversalClient
 	keys   keys
 	info   store.Info
@@ -111,7 +113,7 @@ func (s *Store) warnOfSettings(ctx context.Context, log *slog.Logger) {
 }
 
 // Polls narrow TakeDue and TakeOwed to some partitions, so that more nodes do not poll more. nil means all.
-type Polls struct{ Timers, Owed func() []int }
+type Polls struct{ Timers, Owed, Mail func() []int }
 
 // PollOnly must be called before the first poll.
 func (s *Store) PollOnly(polls Polls) { s.polls = polls }

@@ -2,48 +2,72 @@ package rewards
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/webhook"
 )
 
-const (
-	// After a refusal, so many of a player's grants are tried in a POST each, so many at a time.
-	maxApart    = 64
-	apartAtOnce = 4
-	// A retry that is further off than this is left to the poll.
-	punctualWithin = 8 * time.Second
-)
+// A retry that is further off than this is left to the poll.
+const punctualWithin = 8 * time.Second
 
 // visit is one attempt at one player's grants.
 type visit struct {
 	owed     store.Owed
 	pending  []store.Grant
+	offer    []store.Grant // the first of pending, as many as the player has room for in the body
 	accepted []string
+	alone    []string // tried in a POST of their own
+	misses   int      // POSTs that have failed in a row
 	refusal  error
 	unread   bool // the store did not give the grants
 }
 
-// deliver sends each grant at most once, so that a grant's retries keep to the backoff.
+// note takes the outcome of a POST. A success outweighs the failure of a larger body before it.
+func (v *visit) note(grants []store.Grant, err error) {
+	if err != nil {
+		v.refusal = err
+		return
+	}
+	for _, grant := range grants {
+		v.accepted = append(v.accepted, grant.ID)
+	}
+	if len(grants) == len(v.offer) && len(v.alone) == 0 {
+		v.refusal = nil
+	}
+}
+
+func (v *visit) noteAlone(grant store.Grant, err error) {
+	v.alone = append(v.alone, grant.ID)
+	v.note([]store.Grant{grant}, err)
+}
+
+// untried lists the grants that were neither accepted nor refused alone.
+func (v *visit) untried() []store.Grant {
+	return slices.DeleteFunc(slices.Clone(v.pending), func(grant store.Grant) bool {
+		return slices.Contains(v.accepted, grant.ID) || slices.Contains(v.alone, grant.ID)
+	})
+}
+
+// deliver reads, sends and settles. Players for whom it is too late to start are handed back as they were.
 func (p *Pusher) deliver(ctx context.Context, group []store.Owed, startBy time.Time) {
-	inTime := func() bool { return ctx.Err() == nil && time.Now().Before(startBy) }
+	posts := sending{p, startBy}
 	visits := make([]visit, len(group))
+	var offering []*visit
 	for i, owed := range group {
-		visits[i].owed = owed
-		if inTime() {
-			p.read(ctx, &visits[i])
+		v := &visits[i]
+		v.owed = owed
+		if posts.mayPost(ctx) {
+			p.read(ctx, v)
+		}
+		head := v.pending[:min(len(v.pending), webhook.MaxBatchItems)]
+		v.offer = head[:webhook.Fit(bodies(head), len(group))]
+		if len(v.offer) > 0 {
+			offering = append(offering, v)
 		}
 	}
-	if suspect(group[0]) {
-		p.sendApart(ctx, &visits[0], inTime)
-	} else {
-		p.sendTogether(ctx, visits)
-	}
+	posts.send(ctx, offering)
 	if ctx.Err() != nil {
 		for i := range visits {
 			visits[i].refusal = nil // ours, not the receiver's
@@ -56,70 +80,10 @@ func (p *Pusher) read(ctx context.Context, v *visit) {
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var err error
-	if v.pending, err = p.grants.Pending(bounded, v.owed.Player); err != nil && ctx.Err() == nil {
+	v.pending, err = p.queue.Pending(bounded, v.owed.Player)
+	if err != nil && ctx.Err() == nil {
 		v.unread = true
-		p.complain("cannot read pending grants", err)
-	}
-}
-
-func (p *Pusher) sendTogether(ctx context.Context, visits []visit) {
-	var items [][]byte
-	sent := make([][]store.Grant, len(visits))
-	for i, v := range visits {
-		var own [][]byte
-		for _, grant := range v.pending[:min(len(v.pending), webhook.MaxBatchItems)] {
-			own = append(own, grant.JSON)
-		}
-		n := webhook.Fit(own, len(visits))
-		items, sent[i] = append(items, own[:n]...), v.pending[:n]
-	}
-	if len(items) == 0 {
-		return
-	}
-	err := p.client.Post(ctx, webhook.Body("grants", items))
-	for i := range visits {
-		for _, grant := range sent[i] {
-			visits[i].note(grant, err)
-		}
-	}
-}
-
-func (p *Pusher) sendApart(ctx context.Context, v *visit, inTime func() bool) {
-	grants := pick(v.pending)
-	tried, errs := make([]bool, len(grants)), make([]error, len(grants))
-	var posts errgroup.Group
-	posts.SetLimit(apartAtOnce)
-	for i, grant := range grants {
-		posts.Go(func() error {
-			if tried[i] = inTime(); tried[i] {
-				errs[i] = p.client.Post(ctx, webhook.Body("grants", [][]byte{grant.JSON}))
-			}
-			return nil
-		})
-	}
-	_ = posts.Wait() // each error is in errs
-	for i, grant := range grants {
-		if tried[i] {
-			v.note(grant, errs[i])
-		}
-	}
-}
-
-// pick takes the newest grants, which may never have been tried, and others by chance, so that
-// no number of refused ones hides a good one for ever.
-func pick(pending []store.Grant) []store.Grant {
-	grants := slices.Clone(pending)
-	slices.Reverse(grants)
-	older := grants[min(len(grants), maxApart/2):]
-	rand.Shuffle(len(older), func(i, j int) { older[i], older[j] = older[j], older[i] })
-	return grants[:min(len(grants), maxApart)]
-}
-
-func (v *visit) note(grant store.Grant, err error) {
-	if err != nil {
-		v.refusal = err
-	} else {
-		v.accepted = append(v.accepted, grant.ID)
+		p.complain("cannot read what is pending", err)
 	}
 }
 
@@ -131,19 +95,19 @@ func (p *Pusher) settle(ctx context.Context, visits []visit) {
 	for i := range visits {
 		v := &visits[i]
 		if len(v.accepted) > 0 {
-			if _, err := p.grants.Ack(ctx, v.owed.Player, v.accepted); err != nil {
-				p.complain("cannot acknowledge delivered grants", err)
+			if _, err := p.queue.Ack(ctx, v.owed.Player, v.accepted); err != nil {
+				p.complain("cannot acknowledge a delivery", err)
 				continue
 			}
 		}
 		// Also after a success: a grant that was committed meanwhile waits behind the hold.
 		next, wait := v.next()
 		next.DueMs = p.now().Add(wait).UnixMilli()
-		if err := p.grants.Reschedule(ctx, next); err != nil {
-			p.complain("cannot schedule a reward delivery", err)
+		if err := p.queue.Reschedule(ctx, next); err != nil {
+			p.complain("cannot schedule a delivery", err)
 			continue
 		}
-		p.complain("the reward receiver did not accept grants; they will be sent again", v.refusal)
+		p.complain("the receiver did not accept a delivery; it will be sent again", v.refusal)
 		p.stuck.update(v, next, wait)
 		if wait == 0 {
 			p.Wake()
@@ -157,7 +121,8 @@ func (v *visit) next() (store.Owed, time.Duration) {
 	switch {
 	case v.refusal != nil:
 		tries := v.owed.Tries + 1
-		return store.Owed{Player: v.owed.Player, Tries: tries, Refusal: v.refusal.Error()}, webhook.Backoff(tries, maxBackoff)
+		wait := max(webhook.Backoff(tries, maxBackoff), webhook.AnswerIn(v.refusal).RetryAfter)
+		return store.Owed{Player: v.owed.Player, Tries: tries, Refusal: v.refusal.Error()}, wait
 	case len(v.accepted) > 0:
 		return store.Owed{Player: v.owed.Player}, 0
 	case v.unread:

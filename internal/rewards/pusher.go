@@ -1,4 +1,5 @@
-// Package rewards pushes pending grants to the game until it acknowledges them.
+// Package rewards pushes pending grants to the game until it acknowledges them. Messages wait and are pushed
+// in the same way, so all that is said of grants here holds for them.
 //
 // The schedule is in the store, so any number of nodes may push at once, and a restart loses nothing.
 package rewards
@@ -6,10 +7,8 @@ package rewards
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -37,22 +36,39 @@ const (
 
 	takePerPartition = 16
 	maxPlayersInPost = 16
+	probesAtOnce     = 4                     // players who are tried after each pause, while the receiver is down
 	pollEvery        = time.Second           // finds what other nodes left, and long backoffs
 	takeEvery        = 20 * time.Millisecond // however often Wake is called
 )
 
+// Kind is what a Pusher delivers.
+type Kind struct {
+	field      string // of the body
+	downstream string // in metrics and the log
+}
+
+// The kinds.
+var (
+	Grants   = Kind{field: "grants", downstream: "rewards"}
+	Messages = Kind{field: "messages", downstream: "messages"}
+)
+
 // Options configure a Pusher.
 type Options struct {
-	Grants      store.Grants
-	URL, Secret string
-	Metrics     *capture.Metrics
-	Log         *slog.Logger
-	Now         func() time.Time // the store's clock; default time.Now
+	Kind    Kind
+	Queue   store.Grants
+	URL     string
+	Secrets []string
+	Metrics *capture.Metrics
+	Log     *slog.Logger
+	Now     func() time.Time // the store's clock; default time.Now
 }
 
 // Pusher delivers grants.
 type Pusher struct {
-	grants    store.Grants
+	kind      Kind
+	queue     store.Grants
+	gate      gate
 	client    *webhook.Client
 	log       *slog.Logger
 	now       func() time.Time
@@ -66,17 +82,18 @@ type Pusher struct {
 // New checks the options. Nothing is sent before Run.
 func New(opts Options) (*Pusher, error) {
 	client, err := webhook.New(webhook.Options{
-		URL: opts.URL, Secret: opts.Secret, Timeout: postTimeout, Pool: briskDeliveries,
-		Probe: opts.Metrics.Downstream("rewards"),
+		URL: opts.URL, Secrets: opts.Secrets, Timeout: postTimeout, Pool: briskDeliveries,
+		Probe: opts.Metrics.Downstream(opts.Kind.downstream),
 	})
 	if err != nil {
-		return nil, fmt.Errorf("reward delivery: %w", err)
+		return nil, err
 	}
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
 	return &Pusher{
-		grants: opts.Grants, client: client, log: cmp.Or(opts.Log, slog.Default()), now: opts.Now,
+		kind: opts.Kind, queue: opts.Queue, client: client, now: opts.Now,
+		log:       cmp.Or(opts.Log, slog.Default()).With("downstream", opts.Kind.downstream),
 		wake:      make(chan struct{}, 1),
 		brisk:     make(chan struct{}, briskDeliveries),
 		all:       make(chan struct{}, maxDeliveries),
@@ -98,16 +115,25 @@ func (p *Pusher) Run(ctx context.Context) {
 	defer p.client.Close()
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { rescue.Keep(ctx, "watching rewards", p.watch) })
-	rescue.Keep(ctx, "taking rewards", func(ctx context.Context) { p.dispatch(ctx, &running) })
+	running.Go(func() { rescue.Keep(ctx, "watching "+p.kind.downstream, p.watch) })
+	rescue.Keep(ctx, "taking "+p.kind.downstream, func(ctx context.Context) { p.dispatch(ctx, &running) })
 }
 
 func (p *Pusher) dispatch(ctx context.Context, running *sync.WaitGroup) {
 	for ctx.Err() == nil {
-		taken := time.Now()
-		owed := p.take(ctx)
+		if p.gate.shut() {
+			webhook.Sleep(ctx, takeEvery)
+			continue
+		}
+		var owed []store.Owed
+		startBy := time.Now().Add(startWithin)
+		if p.gate.down() {
+			p.probe(ctx, running, startBy)
+		} else {
+			owed = p.take(ctx, takePerPartition)
+		}
 		for _, group := range groups(owed) {
-			p.start(ctx, running, group, taken.Add(startWithin))
+			p.start(ctx, running, group, startBy)
 		}
 		if len(owed) >= takePerPartition {
 			continue // a partition may have more
@@ -121,11 +147,25 @@ func (p *Pusher) dispatch(ctx context.Context, running *sync.WaitGroup) {
 	}
 }
 
-func (p *Pusher) take(ctx context.Context) []store.Owed {
+// probe tries the few players who have failed least. Those handed back go to the end of the line.
+func (p *Pusher) probe(ctx context.Context, running *sync.WaitGroup, startBy time.Time) {
+	owed := p.take(ctx, 1)
+	slices.SortFunc(owed, func(a, b store.Owed) int { return cmp.Compare(a.Tries, b.Tries) })
+	probes := min(len(owed), probesAtOnce)
+	for i := range probes {
+		p.start(ctx, running, owed[i:i+1], startBy)
+	}
+	p.deliver(ctx, owed[probes:], time.Time{})
+	if probes > 0 {
+		webhook.Sleep(ctx, pollEvery) // a probe that hangs starts no pause
+	}
+}
+
+func (p *Pusher) take(ctx context.Context, perPartition int) []store.Owed {
 	ctx, cancel := storeContext(ctx)
 	defer cancel()
-	owed, err := p.grants.TakeOwed(ctx, p.now().UnixMilli(), hold, takePerPartition)
-	p.complain("cannot read who is owed rewards", err)
+	owed, err := p.queue.TakeOwed(ctx, p.now().UnixMilli(), hold, perPartition)
+	p.complain("cannot read who is owed a delivery", err)
 	return owed
 }
 
@@ -134,34 +174,36 @@ func storeContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 }
 
-// groups decides who shares a POST. Players share only when there are more of them than places,
-// and never after a failure that their own grants may have caused. Those go last.
+// groups decides who shares a POST. Players share only when there are more of them than places.
+// First tries go first, and apart from retries. Suspects go last, and alone.
 func groups(owed []store.Owed) [][]store.Owed {
-	var fresh []store.Owed
+	var fresh, retries []store.Owed
 	var alone [][]store.Owed
 	for _, o := range owed {
-		if suspect(o) {
+		switch {
+		case suspect(o):
 			alone = append(alone, []store.Owed{o})
-		} else {
+		case o.Tries > 0:
+			retries = append(retries, o)
+		default:
 			fresh = append(fresh, o)
 		}
 	}
-	size := min(len(fresh)/(briskDeliveries+1)+1, maxPlayersInPost)
-	return append(slices.Collect(slices.Chunk(fresh, size)), alone...)
-}
-
-func suspect(o store.Owed) bool {
-	return o.Tries > 0 && !strings.HasPrefix(o.Refusal, webhook.ErrUnreachable.Error())
+	size := min((len(fresh)+len(retries))/(briskDeliveries+1)+1, maxPlayersInPost)
+	return slices.Concat(slices.Collect(slices.Chunk(fresh, size)), slices.Collect(slices.Chunk(retries, size)), alone)
 }
 
 // start waits for a place. Every delivery ends by itself, and at once when ctx does.
 func (p *Pusher) start(ctx context.Context, running *sync.WaitGroup, group []store.Owed, startBy time.Time) {
 	p.all <- struct{}{}
 	p.brisk <- struct{}{}
+	if p.gate.shut() {
+		startBy = time.Time{}
+	}
 	running.Go(func() {
 		makeWay := sync.OnceFunc(func() { <-p.brisk })
 		slow := time.AfterFunc(patience, makeWay)
-		_ = rescue.Run("delivering rewards", func() { p.deliver(ctx, group, startBy) }) // the players come due again
+		_ = rescue.Run("delivering "+p.kind.downstream, func() { p.deliver(ctx, group, startBy) }) // the players come due again
 		slow.Stop()
 		makeWay()
 		<-p.all

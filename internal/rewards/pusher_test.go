@@ -28,8 +28,11 @@ type game struct {
 	url    string
 	nowMs  atomic.Int64
 	seq    atomic.Int64
-	during func() // called while a POST is being answered
+	during func()                 // called while a POST is being answered
+	status func(ids []string) int // if not 0, the answer
 	pusher *Pusher
+
+	requests atomic.Int64
 
 	mu             sync.Mutex
 	paid           map[string]int
@@ -39,6 +42,7 @@ type game struct {
 func eachGame(t *testing.T, test func(*testing.T, *game)) {
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		g := &game{t: t, store: s, paid: map[string]int{}, during: func() {}}
+		g.status = func([]string) int { return 0 }
 		g.nowMs.Store(time.Now().UnixMilli())
 		server := httptest.NewServer(g)
 		t.Cleanup(server.Close)
@@ -53,6 +57,18 @@ func (g *game) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.t.Errorf("a body with no grants: %v", err)
 	}
 	g.during()
+	g.requests.Add(1)
+	var ids []string
+	for _, grant := range body.Grants {
+		ids = append(ids, grant.ID)
+	}
+	if status := g.status(ids); status != 0 {
+		if status == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "600")
+		}
+		w.WriteHeader(status)
+		return
+	}
 	for _, grant := range body.Grants {
 		if strings.HasPrefix(grant.ID, "bad") {
 			w.WriteHeader(http.StatusUnprocessableEntity)
@@ -81,7 +97,7 @@ func (g *game) locked(do func()) {
 
 func (g *game) start() (stop func()) {
 	pusher, err := New(Options{
-		Grants: g.store, URL: g.url, Metrics: capture.New(), Log: slog.New(slog.DiscardHandler),
+		Kind: Grants, Queue: g.store, URL: g.url, Metrics: capture.New(), Log: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return time.UnixMilli(g.nowMs.Load()) },
 	})
 	if err != nil {
@@ -221,13 +237,13 @@ func TestHangingPlayersStarveNobodyAndAreHandedBack(t *testing.T) {
 
 func TestOnlyPlayersAboveSuspicionShareAPost(t *testing.T) {
 	owed := make([]store.Owed, 1024)
-	owed[0] = store.Owed{Player: "refused", Tries: 1, Refusal: "answered 500"}
+	owed[0] = store.Owed{Player: "refused", Tries: 2, Refusal: "answered 500"}
 	owed[1] = store.Owed{Player: "outage", Tries: 9, Refusal: "cannot connect: connection refused"}
 	got := groups(owed)
-	if last := got[len(got)-1]; len(got) != 65 || got[0][0].Player != "outage" || len(last) != 1 || last[0].Player != "refused" {
+	if last := got[len(got)-1]; len(got) != 66 || got[64][0].Player != "outage" || len(last) != 1 || last[0].Player != "refused" {
 		t.Errorf("%d groups, the last %+v", len(got), last)
 	}
-	if got := groups(owed[1:65]); len(got) != 64 {
+	if got := groups(owed[2:66]); len(got) != 64 {
 		t.Errorf("64 players went in %d posts, although each had a place", len(got))
 	}
 }

@@ -32,7 +32,7 @@ func (w *watchlist) update(v *visit, next store.Owed, wait time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.players, next.Player)
-	if wait <= watchEvery || !suspect(next) || len(w.players) >= maxWatched {
+	if wait <= watchEvery || !suspect(next) || len(w.players) >= maxWatched || webhook.AnswerIn(v.refusal).RetryAfter > 0 {
 		return
 	}
 	for _, grant := range slices.Backward(v.pending) {
@@ -71,12 +71,12 @@ func (p *Pusher) watch(ctx context.Context) {
 func (p *Pusher) hurry(ctx context.Context, player watched) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	pending, err := p.grants.Pending(ctx, player.owed.Player)
+	pending, err := p.queue.Pending(ctx, player.owed.Player)
 	if err != nil || len(pending) > 0 && pending[len(pending)-1].ID == player.newest {
 		return err
 	}
 	p.stuck.forget(player.owed.Player)
 	defer p.Wake()
 	player.owed.DueMs = p.now().UnixMilli()
-	return p.grants.Reschedule(ctx, player.owed)
+	return p.queue.Reschedule(ctx, player.owed)
 }

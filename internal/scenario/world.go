@@ -46,7 +46,8 @@ func (w *world) boot(ctx context.Context) error {
 	}
 	w.registry = catalogs
 	w.engine = engine.New(engine.Options{
-		Store: w.store, Catalogs: catalogs, Sources: &w.service, Metrics: capture.New(), Log: log, Now: now, Lanes: 1, Messages: true,
+		Store: w.store, Catalogs: catalogs, Sources: &w.service, Metrics: capture.New(), Log: log, Now: now, Lanes: 1,
+		Messages: func() bool { return true },
 	})
 	return nil
 }

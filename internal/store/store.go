@@ -23,6 +23,7 @@ type Store interface {
 	Teams
 	Docs
 	Walker
+	Mail() Mail
 	Info() Info
 	// RaiseFormat records Format, after which older releases refuse the store. It gives ErrInUse while a node of
 	// one is live. If another node has raised it first, that stands. No other call may run beside it.
@@ -69,6 +70,7 @@ type Backlog struct {
 	TimersDue     int64
 	OldestTimerMs int64 // of those due; 0 if none
 	PlayersOwed   int64
+	PlayersMailed int64              // with messages that wait
 	Outbox        [OutboxCount]int64 // entries
 }
 

@@ -203,7 +203,41 @@ func (e *exporter) eachEntry(ctx context.Context, outbox store.Outbox, visit fun
 	return nil
 }
 
+// mail writes each waiting message as an entry of the outbox, from which the new store files it again.
+func (e *exporter) mail(ctx context.Context) error {
+	info, mail := e.Store.Info(), e.Store.Mail()
+	if info.Format == 1 {
+		return nil // its messages are all in the outbox
+	}
+	for cursor := ""; ; {
+		waiting, next, err := mail.ListOwed(ctx, cursor, pagePlayers)
+		if err != nil {
+			return err
+		}
+		for _, one := range waiting {
+			messages, err := mail.Pending(ctx, one.Player)
+			if err != nil {
+				return err
+			}
+			filed := entry{Outbox: store.MessageOutbox.String(), Partition: store.PartitionOf(one.Player, info.Partitions)}
+			for _, message := range messages {
+				filed.Lines = append(append(filed.Lines, message.JSON...), '\n')
+			}
+			if err := e.write(line{Entry: &filed}); err != nil {
+				return err
+			}
+		}
+		if next == "" {
+			return nil
+		}
+		cursor = next
+	}
+}
+
 func (e *exporter) outboxes(ctx context.Context) error {
+	if err := e.mail(ctx); err != nil {
+		return err
+	}
 	for _, outbox := range movedOutboxes {
 		err := e.eachEntry(ctx, outbox, func(one store.Entry) error {
 			return e.write(line{Entry: &entry{outbox.String(), one.Partition, one.Lines}})

@@ -29,21 +29,11 @@ const (
 	drainBytes = 16 << 10
 )
 
-// ErrUnreachable says that no connection was made, so the failure has nothing to do with the body.
-var ErrUnreachable = errors.New("cannot connect")
-
-// StatusError is an answer other than 2xx. Redirects are among them: following one would drop the body.
-type StatusError int
-
-func (e StatusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("answered %d %s", int(e), http.StatusText(int(e))))
-}
-
 // Options describe a downstream.
 type Options struct {
 	URL     string
-	Secret  string // signs requests: whsec_ and base64, or any other text as it is
-	Token   string // a bearer token
+	Secrets []string // each signs every request
+	Token   string   // a bearer token
 	Timeout time.Duration
 	Pool    int // connections kept open
 	Probe   *capture.Downstream
@@ -51,10 +41,10 @@ type Options struct {
 
 // Client is safe for concurrent use. Its errors never hold the URL, which may carry a secret.
 type Client struct {
-	opts   Options
-	signer *standardwebhooks.Webhook
-	http   *http.Client
-	active atomic.Int64
+	opts    Options
+	signers signers
+	http    *http.Client
+	active  atomic.Int64
 }
 
 // New checks the URL and the secret, and connects to nothing yet.
@@ -79,13 +69,9 @@ func New(opts Options) (*Client, error) {
 			MaxResponseHeaderBytes: 64 << 10,
 		},
 	}}
-	if strings.HasPrefix(opts.Secret, "whsec_") {
-		c.signer, err = standardwebhooks.NewWebhook(opts.Secret)
-	} else if opts.Secret != "" {
-		c.signer, err = standardwebhooks.NewWebhookRaw([]byte(opts.Secret))
-	}
+	c.signers, err = newSigners(opts.Secrets)
 	if err != nil {
-		return nil, errors.New("the secret starts with whsec_, but what follows is not a key in base64")
+		return nil, err
 	}
 	opts.Probe.Pool(func() (int, int) { return int(c.active.Load()), cmp.Or(opts.Pool, http.DefaultMaxIdleConnsPerHost) })
 	return c, nil
@@ -133,7 +119,7 @@ func (c *Client) exchange(ctx context.Context, id string, body []byte, read func
 	defer func() { _ = answer.Body.Close() }()
 	if answer.StatusCode/100 != 2 {
 		_, _ = io.CopyN(io.Discard, answer.Body, drainBytes)
-		return StatusError(answer.StatusCode)
+		return StatusError{Status: answer.StatusCode, RetryAfter: retryAfter(answer.Header)}
 	}
 	return read(answer.Body)
 }
@@ -156,22 +142,12 @@ func (c *Client) request(ctx context.Context, id string, body []byte) (*http.Req
 	now := time.Now()
 	req.Header.Set(standardwebhooks.HeaderWebhookID, id)
 	req.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	if c.signer != nil {
-		signature, err := c.signer.Sign(id, now, body)
+	if len(c.signers) > 0 {
+		signature, err := c.signers.sign(id, now, body)
 		if err != nil {
 			return nil, err
 		}
 		req.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	}
 	return req, nil
-}
-
-func withoutURL(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return fmt.Errorf("%w: %w", ErrUnreachable, op.Err)
-	}
-	return err
 }

@@ -14,12 +14,14 @@ import (
 	"testing"
 	"time"
 
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
 	"github.com/questd/questd/capture"
 )
 
-func open(t *testing.T, url, secret string) *Client {
+func open(t *testing.T, url string, secrets ...string) *Client {
 	t.Helper()
-	c, err := New(Options{URL: url, Secret: secret, Timeout: time.Minute, Probe: capture.New().Downstream("test")})
+	c, err := New(Options{URL: url, Secrets: secrets, Timeout: time.Minute, Probe: capture.New().Downstream("test")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,6 +47,33 @@ func TestSignatureIsAsDocumented(t *testing.T) {
 	}
 }
 
+func TestEachSecretVerifies(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		for key, known := range map[string]bool{"old": true, "new": true, "a b,c": true, "other": false} {
+			receiver, _ := standardwebhooks.NewWebhookRaw([]byte(key))
+			if err := receiver.Verify(body, r.Header); (err == nil) != known {
+				t.Errorf("with the key %q: %v", key, err)
+			}
+		}
+	}))
+	defer server.Close()
+	if err := open(t, server.URL, "whsec_b2xk whsec_bmV3", "a b,c").Post(t.Context(), []byte(`{}`)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestRetryAfter(t *testing.T) {
+	for value, want := range map[string]time.Duration{
+		"": 0, "soon": 0, "-5": 0, "7": 7 * time.Second, "99999999999999999999": time.Hour,
+		"Mon, 01 Mar 2027 10:02:00 GMT": 2 * time.Minute, "Mon, 01 Mar 2027 09:00:00 GMT": 0,
+	} {
+		if got := retryAfter(http.Header{"Retry-After": {value}, "Date": {"Mon, 01 Mar 2027 10:00:00 GMT"}}); got != want {
+			t.Errorf("%q: %v, want %v", value, got, want)
+		}
+	}
+}
+
 func TestRedirectIsAFailure(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/login" {
@@ -52,7 +81,7 @@ func TestRedirectIsAFailure(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	if err := open(t, server.URL, "").Post(t.Context(), nil); !errors.Is(err, StatusError(http.StatusFound)) {
+	if err := open(t, server.URL, "").Post(t.Context(), nil); !errors.Is(err, StatusError{Status: http.StatusFound}) {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -64,7 +93,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 	if !errors.Is(err, ErrUnreachable) || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
-	for _, opts := range []Options{{URL: "hunter2"}, {URL: server.URL, Secret: "whsec_hunter2!"}} {
+	for _, opts := range []Options{{URL: "hunter2"}, {URL: server.URL, Secrets: []string{"whsec_hunter2!"}}} {
 		if _, err := New(opts); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v", err)
 		}
