@@ -34,7 +34,8 @@ type Quest struct {
 	Done int `json:"done"`
 	Need int `json:"need"`
 	// Rewards are paid when the quest is finished.
-	Rewards     []Reward `json:"rewards,omitempty"`
+	Rewards []Reward `json:"rewards,omitempty"`
+	// Requires and RequiresAny leave out the quests that are not released to the player.
 	Requires    []uint32 `json:"requires,omitempty"`
 	RequiresAny []uint32 `json:"requires_any,omitempty"`
 	// Stale is set when the quest reads a value whose data service did not answer.

@@ -93,5 +93,5 @@ func (w *worker) changedQuests() (ids []uint32) {
 		}
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id uint32) bool { return !w.machine.Released(catalog.Quest(id)) })
 }

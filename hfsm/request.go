@@ -200,6 +200,9 @@ func (m *Machine) setProfile(profile event.Tags) *fault.Error {
 	if m.player.Stored {
 		m.noteStandings(profile)
 	}
+	if !m.player.ProfileDirty {
+		m.player.FormerProfile = m.player.Profile
+	}
 	m.player.Profile, m.player.ProfileDirty, m.changed = profile, true, true
 	for _, q := range quests {
 		q.settledMs = m.nowMs // a rule that was not in force fires now, not in the past

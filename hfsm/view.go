@@ -24,6 +24,7 @@ func (m *Machine) views(quests []*quest) []effect.QuestView {
 		}
 		v.EndsAtMs, v.ClaimEndMs = q.ends()
 		v.Done, v.Need = q.tally()
+		v.Requires, v.RequiresAny = m.releasedIDs(q.def.Requires), m.releasedIDs(q.def.RequiresAny)
 		if q.def.Pick > 0 {
 			v.RerollsLeft = max(q.def.Rerolls-q.rec.Rerolls, 0)
 		}

@@ -120,6 +120,9 @@ func (s *session) answer(t ticket, encode func(out []byte) []byte) {
 }
 
 func (s *session) refuse(t ticket, cause *fault.Error) {
+	if s.caller != nil && s.caller.Roles == access.Player {
+		cause = cause.ForPlayers()
+	}
 	s.answer(t, func(out []byte) []byte { return wire.AppendFault(out, wire.Error, t.id, cause) })
 }
 

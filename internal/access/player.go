@@ -2,6 +2,7 @@ package access
 
 import (
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -13,13 +14,14 @@ import (
 const (
 	// MaxPlayerLife bounds a player's token, which cannot be revoked alone.
 	MaxPlayerLife = 24 * time.Hour
-	// clockSlack lets a token of the longest life pass on a node whose clock is behind its signer's.
+	// clockSlack lets a token pass on a node whose clock is behind its signer's. No token outlasts its exp by it.
 	clockSlack = 5 * time.Minute
 	audience   = "questd"
 )
 
 var playerTokens = jwt.NewParser(
-	jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithAudience(audience), jwt.WithExpirationRequired())
+	jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}),
+	jwt.WithAudience(audience), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSlack))
 
 // Mint makes a token for one player. It is a JWT whose key is the caller's own token, so every server
 // with that token accepts it, and it is revoked with that token.
@@ -50,9 +52,12 @@ func (t *table) player(token string) (*Caller, *fault.Error) {
 		case errors.Is(err, jwt.ErrTokenExpired):
 			return nil, errExpired
 		case errors.Is(err, jwt.ErrTokenInvalidClaims): // claims are judged only under a good signature
-			return nil, fault.New(fault.Unauthorized, "a player's token needs exp, the aud %q, and no nbf in the future", audience)
+			return nil, fault.New(fault.Unauthorized,
+				"a player's token needs exp, the aud %q, and no nbf more than %v ahead", audience, clockSlack)
 		case err != nil:
 			continue
+		case !time.Now().Before(claims.ExpiresAt.Time):
+			return nil, errExpired
 		case event.CheckPlayer(claims.Subject) != nil:
 			return nil, fault.New(fault.Unauthorized, "the token's sub is not a player's id")
 		case time.Until(claims.ExpiresAt.Time) > MaxPlayerLife+clockSlack:
@@ -61,4 +66,11 @@ func (t *table) player(token string) (*Caller, *fault.Error) {
 		return &Caller{Name: signer.Name, Roles: Player, Player: claims.Subject, Expires: claims.ExpiresAt.UTC(), life: signer.life}, nil
 	}
 	return nil, errUnknown
+}
+
+// Insider reports whether a request's sender may learn the cause of an outage: anyone where there are no tokens,
+// and otherwise whoever has one that is not a player's.
+func (g *Gate) Insider(r *http.Request) bool {
+	caller, refusal := g.AdmitRequest(r, false)
+	return refusal == nil && caller.Roles != Player
 }

@@ -125,6 +125,7 @@ type QuestView struct {
 	ResetsAtMs, EndsAtMs, ClaimEndMs int64
 	RerollsLeft                      int // negative if the model has none
 	Done, Need                       int
+	Requires, RequiresAny            []uint32 // without those that the player may not know of
 	Stale                            bool
 	Data                             []record.Datum
 	Tasks                            []TaskView

@@ -75,3 +75,15 @@ func From(err error) *Error {
 	}
 	return &Error{Code: Unavailable, Detail: err.Error()}
 }
+
+// ForPlayers is the refusal as a player or a stranger may see it. The cause of an outage names the servers.
+func (e *Error) ForPlayers() *Error {
+	switch e.Code {
+	case Unavailable:
+		return &Error{Code: Unavailable, Detail: "the service cannot answer just now; try again"}
+	case Busy:
+		return &Error{Code: Busy, Detail: "the service is busy; try again"}
+	default:
+		return e
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -69,6 +70,10 @@ type Query struct {
 	Kinds       []Kind
 	Quest, Task uint32
 	Item        string
+
+	// ForPlayer leaves out operators' work, and the transitions of all quests but those in Shown.
+	ForPlayer bool
+	Shown     []uint32
 }
 
 // filter builds a WHERE clause.
@@ -150,6 +155,8 @@ func (s *shard) entries(ctx context.Context, player string, q *Query) (EntryPage
 			f.args = append(f.args, string(kind))
 		}
 	}
+	f.and(q.ForPlayer, `(kind IN (?, ?) OR kind = ? AND quest IN (`+numbers(q.Shown)+`))`,
+		string(KindGrant), string(KindMessage), string(KindTransition))
 	query := `SELECT ` + historyColumns + ` FROM questd_history` + f.page(&q.Paging)
 	entries, err := collect(ctx, s.db, func(e *Entry) []any {
 		return []any{
@@ -159,12 +166,28 @@ func (s *shard) entries(ctx context.Context, player string, q *Query) (EntryPage
 		}
 	}, query, f.args...)
 	for i := range entries {
-		if e := &entries[i]; e.Kind == KindMessage {
+		e := &entries[i]
+		if e.Kind == KindMessage {
 			e.GrantID, e.MessageID = "", e.GrantID
+		}
+		if q.ForPlayer && slices.Contains(operatorsReasons, e.Reason) {
+			e.Reason = ""
 		}
 	}
 	if len(entries) > q.Limit {
 		return EntryPage{Entries: entries[:q.Limit], Next: entries[q.Limit-1].ID}, s.named(err)
 	}
 	return EntryPage{Entries: entries}, s.named(err)
+}
+
+// operatorsReasons are those of the rows that an operator's action or import made.
+var operatorsReasons = []string{"operator", "import"}
+
+// numbers spells a list for SQL, since a lobby may have more quests than a statement may have parameters.
+func numbers(ids []uint32) string {
+	list := []byte("NULL")
+	for _, id := range ids {
+		list = strconv.AppendUint(append(list, ','), uint64(id), 10)
+	}
+	return string(list)
 }

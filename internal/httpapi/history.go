@@ -2,10 +2,14 @@ package httpapi
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/access"
+	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/history"
 )
@@ -102,14 +106,29 @@ func (a *api) playerHistory(x *exchange, in *historyInput) error {
 		q.Kinds = append(q.Kinds, history.Kind(kind))
 	}
 	return readHistory(x, func(ctx context.Context) (history.EntryPage, error) {
-		page, err := a.History.Entries(ctx, in.Player, q)
-		if err != nil && fault.From(err).Code == fault.Unavailable {
-			// A game's screen need not learn the database's address.
-			a.Log.Debug("cannot read a player's history", "error", err)
-			err = fault.New(fault.Unavailable, "the history's database does not answer")
+		if x.caller().Roles == access.Player {
+			shown, err := a.shownQuests(ctx, in.Player)
+			if err != nil {
+				return history.EntryPage{}, err
+			}
+			q.ForPlayer, q.Shown = true, shown
 		}
-		return page, err
+		return a.History.Entries(ctx, in.Player, q)
 	})
+}
+
+// shownQuests lists the quests of the player's lobby.
+func (a *api) shownQuests(ctx context.Context, player string) (ids []uint32, err error) {
+	body, err := call.Do(ctx, a.Service, &call.Request{Op: call.Peek, Player: player})
+	if err != nil {
+		return nil, err
+	}
+	var lobby client.Lobby
+	err = json.Unmarshal(body, &lobby)
+	for _, quest := range lobby.Quests {
+		ids = append(ids, quest.ID)
+	}
+	return ids, err
 }
 
 func readHistory[T any](x *exchange, read func(context.Context) (T, error)) error {

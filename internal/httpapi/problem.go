@@ -50,6 +50,16 @@ func problemOf(err error) *Problem {
 	return newProblem(refusal.Code.Status(), refusal.Code, refusal.Detail)
 }
 
+// problemFor keeps the cause of an outage from players and strangers.
+func (a *api) problemFor(r *http.Request, err error) *Problem {
+	problem := problemOf(err)
+	if problem.Code.Retry() && !a.Guard.Insider(r) {
+		a.Log.Debug("a request failed", "route", r.Pattern, "error", err)
+		return problemOf(fault.From(err).ForPlayers())
+	}
+	return problem
+}
+
 // validationProblem stands in for huma's errors. Handlers write their own, so these are all bad parameters.
 func validationProblem(_ int, message string, errs ...error) huma.StatusError {
 	var causes []string

@@ -59,7 +59,7 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 			x := &exchange{api: a, w: w, r: r}
 			defer x.held.Release()
 			if err := serve(x, in); err != nil {
-				writeProblem(w, problemOf(err))
+				writeProblem(w, a.problemFor(r, err))
 			}
 		}}, nil
 	})

@@ -30,8 +30,9 @@ type Player struct {
 	Stored  bool    // the store holds a header
 
 	// Dirty asks for a commit even if no quest or value has changed.
-	Dirty        bool
-	ProfileDirty bool
+	Dirty         bool
+	ProfileDirty  bool
+	FormerProfile event.Tags // as it was read, if ProfileDirty
 
 	quests map[string]*Quest
 	values map[string]*Value

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/httpapi"
 )
@@ -49,6 +50,7 @@ func servedHere(r *http.Request) bool {
 
 // proxy passes a request on with its caller's token, for the node to judge and audit.
 type proxy struct {
+	gate       *access.Gate
 	router     *Router
 	transport  *http.Transport
 	reverse    httputil.ReverseProxy
@@ -56,8 +58,8 @@ type proxy struct {
 	endStreams context.CancelFunc
 }
 
-func (r *Router) newProxy() *proxy {
-	p := &proxy{router: r, transport: &http.Transport{
+func (r *Router) newProxy(gate *access.Gate) *proxy {
+	p := &proxy{router: r, gate: gate, transport: &http.Transport{
 		DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, TLSClientConfig: r.nodeTLS, TLSHandshakeTimeout: dialTimeout,
 		MaxIdleConnsPerHost: idleConnsPerNode, IdleConnTimeout: idleTimeout, DisableCompression: true,
 	}}
@@ -70,10 +72,18 @@ func (r *Router) newProxy() *proxy {
 			// Both as they came: net/url would decode the %2F of "{a}%2Fb", and drop what it cannot parse.
 			pr.Out.URL = &url.URL{Opaque: rawPath(pr.In), RawQuery: pr.In.URL.RawQuery}
 		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { httpapi.WriteRefusal(w, fault.From(err)) },
+		ErrorHandler: func(w http.ResponseWriter, in *http.Request, err error) { p.refuse(w, in, fault.From(err)) },
 		ErrorLog:     slog.NewLogLogger(r.log.Handler(), slog.LevelDebug), // streams that end
 	}
 	return p
+}
+
+// refuse keeps the nodes' names and addresses from players and strangers.
+func (p *proxy) refuse(w http.ResponseWriter, r *http.Request, refusal *fault.Error) {
+	if !p.gate.Insider(r) {
+		refusal = refusal.ForPlayers()
+	}
+	httpapi.WriteRefusal(w, refusal)
 }
 
 func rawPath(r *http.Request) string { return cmp.Or(r.URL.RawPath, r.URL.EscapedPath()) }
@@ -100,7 +110,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		turn := make(chan *fault.Error, 1)
 		p.router.behind(player, func(refusal *fault.Error) { turn <- refusal })
 		if refusal := <-turn; refusal != nil {
-			httpapi.WriteRefusal(w, refusal)
+			p.refuse(w, r, refusal)
 			return
 		}
 	}

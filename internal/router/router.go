@@ -144,7 +144,7 @@ func (r *Router) start(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(fmt.Errorf("--tcp: %w", err), plain.Close())
 	}
-	forward := r.newProxy()
+	forward := r.newProxy(gate)
 	r.listener = gate.Listener(plain)
 	r.http = httpapi.NewFront(httpapi.Options{
 		Service: r, Guard: gate, Ready: r.ready, Metrics: metrics.Handler(), Version: cmp.Or(c.Version, "dev"), Log: r.log,

@@ -16,9 +16,7 @@ func questHead(q *def.Quest) []byte {
 	buf = appendText(buf, `,"area":`, q.Area)
 	buf = appendText(buf, `,"model":`, q.Model.Name)
 	buf = appendMeta(buf, q.Meta)
-	buf = appendList(buf, `,"rewards":`, rewards(q.Finish))
-	buf = appendList(buf, `,"requires":`, ids(q.Requires))
-	return slices.Clip(appendList(buf, `,"requires_any":`, ids(q.RequiresAny)))
+	return slices.Clip(appendList(buf, `,"rewards":`, rewards(q.Finish)))
 }
 
 func taskHead(t *def.Task) []byte {
@@ -47,13 +45,6 @@ func rewards(do []*def.Action) []client.Reward {
 			reward.Random = append(reward.Random, client.Chance{Weight: branch.Weight, Rewards: rewards(branch.Do)})
 		}
 		list = append(list, reward)
-	}
-	return list
-}
-
-func ids(quests []*def.Quest) (list []uint32) {
-	for _, q := range quests {
-		list = append(list, q.ID)
 	}
 	return list
 }

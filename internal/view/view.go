@@ -82,7 +82,9 @@ func (c *Catalog) Lobby(views []effect.QuestView) []byte {
 // AppendQuest appends a client.Quest in JSON.
 func (c *Catalog) AppendQuest(buf []byte, v *effect.QuestView) []byte {
 	prepared := &c.quests[v.Def.Index]
-	buf = appendWord(append(buf, prepared.head...), `,"state":"`, v.State)
+	buf = appendIDs(append(buf, prepared.head...), `,"requires":[`, v.Requires)
+	buf = appendIDs(buf, `,"requires_any":[`, v.RequiresAny)
+	buf = appendWord(buf, `,"state":"`, v.State)
 	if v.Period != 0 {
 		buf = appendWord(buf, `,"period":"`, v.Period.String())
 	}
@@ -146,4 +148,14 @@ func Boxes(catalog *def.Catalog, player *record.Player) []byte {
 		}
 	}
 	return jsonout.Must(map[string][]client.Box{"boxes": boxes})
+}
+
+func appendIDs(buf []byte, prefix string, ids []uint32) []byte {
+	if len(ids) == 0 {
+		return buf
+	}
+	for _, id := range ids {
+		buf, prefix = jsonout.Int(buf, prefix, int64(id)), ","
+	}
+	return append(buf, ']')
 }

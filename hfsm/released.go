@@ -1,0 +1,45 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
+)
+
+// Released reports whether the player may know of a quest: it is live, has opened and is meant for the player,
+// or was so before this run changed the profile. No other quest's id may reach a client.
+func (m *Machine) Released(d *def.Quest) bool {
+	p := m.player
+	rec := p.Quest(d.Field)
+	if rec == nil {
+		rec = new(record.Quest)
+	}
+	if rec.Shadow == 0 && (rec.Begun() || rec.Ever) {
+		return true
+	}
+	if mode, set := m.facts.Modes[d.ID]; set && mode.Name != def.Live {
+		return false
+	}
+	calendar := m.calendarOf(d)
+	if w := d.Window; w != nil && (calendar.At(w.From, always) > m.nowMs || w.FromEvent != nil && rec.Opened == 0) {
+		return false
+	}
+	a := d.Audience
+	if a == nil {
+		return true
+	}
+	matches := a.Profile.MatchProfile(p.Profile) || p.ProfileDirty && a.Profile.MatchProfile(p.FormerProfile)
+	return matches && a.Admits(p.ID, m.facts.Lists)
+}
+
+// releasedIDs names those of a quest's prerequisites that the player may know of.
+func (m *Machine) releasedIDs(quests []*def.Quest) (ids []uint32) {
+	for _, d := range quests {
+		if d.UsesProfile() && !m.player.Whole {
+			m.need.Whole = true // which brings the profile
+		}
+		if m.Released(d) {
+			ids = append(ids, d.ID)
+		}
+	}
+	return ids
+}
