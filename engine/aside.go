@@ -26,6 +26,8 @@ func (e *Engine) doAside(req *call.Request, done func(call.Answer)) *fault.Error
 		do = e.grants
 	case call.AckGrants:
 		do = e.ack
+	case call.UseKey:
+		do = e.useKey
 	case call.Dump:
 		do, timeout = e.dump, fetchTimeout
 	case call.Erase:

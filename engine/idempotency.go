@@ -2,6 +2,8 @@ package engine
 
 import (
 	"bytes"
+	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +16,11 @@ import (
 
 const keepAnswers = 24 * time.Hour
 
+var errKeyReused = fault.New(fault.InvalidRequest, "this idempotency key was used for a different request")
+
+// keyHolders times the limit on a player's ids is room for two billion keys a day.
+const keyHolders = 4096
+
 // A kept answer is one line, "expiry fingerprint code", and then the body or the refusal's detail.
 const (
 	answerHead = "%d %x %s\n"
@@ -22,7 +29,11 @@ const (
 
 // fingerprint tells a repeat of a request from another request under the same key.
 func fingerprint(req *call.Request) []byte {
-	sum := digest("", string(jsonout.Must(req)))
+	text := jsonout.Must(req)
+	if req.Operation != nil { // a request's own JSON leaves it out
+		text = append(text, jsonout.Must(req.Operation)...)
+	}
+	sum := digest("", string(text))
 	return sum[:]
 }
 
@@ -57,11 +68,38 @@ func (j *job) replay(in *input) bool {
 	case untilMs < in.wallMs:
 		return false
 	case !bytes.Equal(request, fingerprint(in.request)):
-		in.answer.Err = fault.New(fault.InvalidRequest, "this idempotency key was used for a different request")
+		in.answer.Err = errKeyReused
 	case code == answerOK:
 		in.answer.Body = body
 	default:
 		in.answer.Err = &fault.Error{Code: fault.Code(code), Detail: string(body)}
 	}
 	return true
+}
+
+// useKey ties a key to a request that belongs to no one player. It notes two ids in one step, one for the key and
+// one for the key with the request's digest, so a repeat finds both and another request only the first.
+// They are spread over the ids of made-up players, who get no record.
+func (e *Engine) useKey(ctx context.Context, req *call.Request) ([]byte, error) {
+	key, pair := digest("@key", req.Key), digest("@request", req.Digest+req.Key)
+	holder, nowMs := fmt.Sprintf("@keys-%03x", (int(key[10])<<8|int(key[11]))%keyHolders), e.nowMs()
+	untilMs := nowMs + keepAnswers.Milliseconds()
+	write := &store.Write{
+		Player: holder, Partition: e.partition(holder), Fence: store.Unfenced,
+		IDs: []store.ID{
+			{Digest: store.IDDigest(key[:]), UntilMs: untilMs},
+			{Digest: store.IDDigest(pair[:]), UntilMs: untilMs},
+		},
+	}
+	e.opts.Store.Commit(ctx, rand.Text(), nowMs, []*store.Write{write})
+	switch {
+	case write.Result == store.Committed, write.Result == store.Seen && write.IDs[1].Seen:
+		return emptyBody, nil
+	case write.Result == store.Seen:
+		return nil, errKeyReused
+	case write.Err != nil:
+		return nil, fault.New(fault.Unavailable, "the store failed: %v", write.Err)
+	default:
+		return nil, fault.New(fault.Unavailable, "the store has no room for the idempotency key")
+	}
 }

@@ -26,8 +26,9 @@ const (
 )
 
 var (
-	errBusy    = fault.New(fault.Busy, "%v; send it again", lanes.ErrFull)
-	errClosing = fault.New(fault.Unavailable, "%v", lanes.ErrClosed)
+	errBusy      = fault.New(fault.Busy, "%v; send it again", lanes.ErrFull)
+	errNoCatalog = fault.New(fault.Unavailable, "no catalog has been published yet; run questd publish, and send it again")
+	errClosing   = fault.New(fault.Unavailable, "%v", lanes.ErrClosed)
 )
 
 // input is one queued event or request, and its result until that may be told.
@@ -102,6 +103,9 @@ func (e *Engine) push(ev *event.Event, to call.Receiver, slot int, trace *tracin
 	case refusal != nil:
 		e.probes.refused.Inc()
 		return call.Refused, refusal
+	case index.Catalog().Version == 0:
+		e.probes.refused.Inc()
+		return call.Refused, errNoCatalog
 	case attr == nil:
 		e.probes.unwatched.Inc()
 		return call.Ignored, nil

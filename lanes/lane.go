@@ -32,13 +32,14 @@ type lane[T, S any] struct {
 	closed  bool
 	asleep  bool
 
+	pacer       *pacer
 	wake        chan struct{}
 	busySince   atomic.Pointer[time.Time] // nil between batches
 	goroutineID atomic.Pointer[string]
 }
 
-func newLane[T, S any](depth int) *lane[T, S] {
-	l := &lane[T, S]{boxes: map[string]*mailbox[T, S]{}, wake: make(chan struct{}, 1)}
+func newLane[T, S any](depth int, pacer *pacer) *lane[T, S] {
+	l := &lane[T, S]{boxes: map[string]*mailbox[T, S]{}, pacer: pacer, wake: make(chan struct{}, 1)}
 	for class := range l.room {
 		l.room[class] = max(depth/4, 1)
 	}
@@ -113,13 +114,17 @@ func (l *lane[T, S]) run(serve func([]*Turn[T, S])) {
 	alarm := time.NewTimer(time.Hour)
 	defer alarm.Stop()
 	var batch []*Turn[T, S]
+	var began time.Time
 	for {
 		l.mu.Lock()
+		now, cost := time.Now(), 0
 		for _, turn := range batch {
-			l.giveBack(turn.box)
+			cost += turn.box.cost()
 		}
-		now := time.Now()
-		batch = l.take(batch[:0], now)
+		for _, turn := range batch {
+			l.giveBack(turn.box, l.pacer.rest(turn.box.cost(), cost, now.Sub(began), now))
+		}
+		batch, began = l.take(batch[:0], now), now
 		idle, done := len(batch) == 0, l.closed && l.held == [classCount]int{}
 		if l.asleep = idle; idle && len(l.retry) > 0 {
 			alarm.Reset(l.retry[0].retryAt.Sub(now))
@@ -145,7 +150,11 @@ func (l *lane[T, S]) run(serve func([]*Turn[T, S])) {
 func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
 	for len(l.retry) > 0 && !l.retry[0].retryAt.After(now) {
 		box, _ := heap.Pop(&l.retry).(*mailbox[T, S])
-		l.again.push(box)
+		if len(box.turn.Items) == 0 { // it was resting
+			l.endTurn(box)
+		} else {
+			l.again.push(box)
+		}
 	}
 	for cost, before := 0, -1; cost > before && cost < batchCost; {
 		before = cost
@@ -171,12 +180,15 @@ func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
 	return batch
 }
 
-// giveBack ends a turn, or parks it if the server left items in it.
-func (l *lane[T, S]) giveBack(box *mailbox[T, S]) {
+// giveBack ends a turn, after a rest if one is due, or parks it if the server left items in it.
+func (l *lane[T, S]) giveBack(box *mailbox[T, S], rest time.Duration) {
 	turn := &box.turn
 	wait, delay := turn.Wait, turn.Delay
 	turn.Wait, turn.Delay, box.serving = nil, 0, false
 	switch {
+	case len(turn.Items) == 0 && rest > 0 && !l.closed:
+		box.retryAt = time.Now().Add(rest)
+		heap.Push(&l.retry, box)
 	case len(turn.Items) == 0:
 		l.endTurn(box)
 	case wait != nil:

@@ -171,3 +171,27 @@ func TestTheWatchdogReportsAStuckLaneOnceWithItsStack(t *testing.T) {
 		}
 	})
 }
+
+func TestAFloodRestsWhileOthersAreServed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const turnTakes = time.Millisecond
+		s := start(t, 4096, func(*testTurn) bool {
+			time.Sleep(turnTakes)
+			return true
+		})
+		flood := func() time.Duration {
+			began := time.Now()
+			for range 4 * turnItems {
+				s.offer(t, "flood", Push, "")
+			}
+			for s.Depth() > 0 {
+				time.Sleep(turnTakes)
+			}
+			return time.Since(began)
+		}
+		s.offer(t, "other", Push, "")
+		if took := flood(); took < 3*restFactor*turnTakes {
+			t.Errorf("beside another player, the flood took %v", took)
+		}
+	})
+}

@@ -66,8 +66,9 @@ type Pool[T, S any] struct {
 // New starts the lanes. newServer is called once a lane, so each server may keep scratch memory.
 func New[T, S any](options Options, newServer func() func(batch []*Turn[T, S])) *Pool[T, S] {
 	p := &Pool[T, S]{options: options, stopped: make(chan struct{})}
+	pace := &pacer{born: time.Now()}
 	for range options.Lanes {
-		l := newLane[T, S](options.Depth)
+		l := newLane[T, S](options.Depth, pace)
 		p.lanes = append(p.lanes, l)
 		serve := newServer()
 		p.running.Go(func() { l.run(serve) })
@@ -118,7 +119,7 @@ func (p *Pool[T, S]) Heads(visit func(item T, parked bool)) {
 	for _, l := range p.lanes {
 		l.mu.Lock()
 		for _, box := range l.boxes {
-			if box.inTurn && !box.serving {
+			if box.inTurn && !box.serving && len(box.turn.Items) > 0 {
 				visit(box.turn.Items[0], true)
 			} else if len(box.queue) > 0 {
 				visit(box.queue[0].item, false)

@@ -71,6 +71,7 @@ var gameOps = map[call.Op]access.Roles{
 	call.GetProfile: looking | access.Ingest, call.Grants: looking | access.Ingest,
 	call.Accept: acting, call.Claim: acting, call.Abandon: acting, call.Reroll: acting, call.ClaimAll: acting, call.OpenBox: acting,
 	call.PutProfile: access.Ingest, call.PatchProfile: access.Ingest, call.AckGrants: access.Ingest,
+	call.UseKey: access.Ingest,
 }
 
 func (s *session) may(need access.Roles, player string) *fault.Error {

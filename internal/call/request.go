@@ -25,6 +25,7 @@ const (
 	PatchProfile Op = "patch_profile" // Profile → the profile
 	Grants       Op = "grants"        // → {"grants"}
 	AckGrants    Op = "ack_grants"    // IDs → {"acknowledged": N}
+	UseKey       Op = "use_key"       // Key, Digest → {}, unless the key was used with another; Player only picks the node
 )
 
 // The requests of operators and background jobs.
@@ -57,6 +58,7 @@ type Request struct {
 	Period  string     `json:"period,omitempty"` // as the player saw it; empty skips the check
 	Run     int64      `json:"run,omitempty"`    // the same; runs count from 1
 	Key     string     `json:"idempotency_key,omitempty"`
+	Digest  string     `json:"digest,omitempty"`
 	Profile event.Tags `json:"profile,omitempty"`
 	IDs     []string   `json:"ids,omitempty"`
 	Only    []uint32   `json:"only,omitempty"`

@@ -35,20 +35,21 @@ const (
 
 // Member is what a node says of itself with each heartbeat.
 type Member struct {
-	ID         string    `json:"id" doc:"New at each start."`
-	Name       string    `json:"name" doc:"From --node-name, or else the id."`
-	State      State     `json:"state" enum:"ready,stuck,leaving"`
-	HTTP       string    `json:"http"`
-	TCP        string    `json:"tcp"`
-	TLS        bool      `json:"tls"`
-	Tokens     bool      `json:"tokens" doc:"Whether it needs tokens."`
-	Version    string    `json:"version"`
-	Started    time.Time `json:"started"`
-	Seen       time.Time `json:"seen" doc:"The last heartbeat, on the node's own clock."`
-	Catalog    int64     `json:"catalog" doc:"The version that it runs."`
-	Streams    int64     `json:"streams" doc:"Open streams and subscriptions."`
-	Duties     []Duty    `json:"duties" enum:"players,rewards,messages"`
-	Partitions int       `json:"store_partitions"`
+	ID          string    `json:"id" doc:"New at each start."`
+	Name        string    `json:"name" doc:"From --node-name, or else the id."`
+	State       State     `json:"state" enum:"ready,stuck,leaving"`
+	HTTP        string    `json:"http"`
+	TCP         string    `json:"tcp"`
+	TLS         bool      `json:"tls"`
+	Tokens      bool      `json:"tokens" doc:"Whether it needs tokens."`
+	Version     string    `json:"version"`
+	Started     time.Time `json:"started"`
+	Seen        time.Time `json:"seen" doc:"The last heartbeat, on the node's own clock."`
+	Catalog     int64     `json:"catalog" doc:"The version that it runs."`
+	CatalogFile string    `json:"catalog_file,omitempty" doc:"The digest of the --catalog that it started with."`
+	Streams     int64     `json:"streams" doc:"Open streams and subscriptions."`
+	Duties      []Duty    `json:"duties" enum:"players,rewards,messages"`
+	Partitions  int       `json:"store_partitions"`
 }
 
 // Register is the part of a store that holds heartbeats.

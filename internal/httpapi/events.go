@@ -53,7 +53,7 @@ type pushedEvent struct {
 
 type eventsInput struct {
 	Ack string `query:"ack" enum:"applied,received" default:"applied" doc:"Answer after the commit, or once queued."`
-	Key string `header:"Idempotency-Key" doc:"Gives each event that lacks an id one made from this key and its index."`
+	Key string `header:"Idempotency-Key" doc:"Gives each event that lacks an id one made from this key and its index. The same key with other events is refused for a day."`
 }
 
 func (a *api) eventRoutes() {
@@ -77,10 +77,14 @@ func (a *api) sendEvents(x *exchange, in *eventsInput) error {
 	if err != nil {
 		return err
 	}
+	await := in.Ack != "received"
 	if in.Key != "" {
+		// Events that are only to be received must be taken while the store is down too.
+		if refusal := a.useKey(x, in.Key, items); refusal != nil && (await || !refusal.Code.Retry()) {
+			return refusal
+		}
 		giveIDs(items, in.Key)
 	}
-	await := in.Ack != "received"
 	tally, err := feed(x.r.Context(), a.Service, items, await)
 	if err != nil {
 		return err
@@ -133,6 +137,28 @@ func brokenAsAWhole(body []byte) bool {
 		}
 	}
 	return true
+}
+
+// useKey refuses a key that came with other events, whose ids these would take. Their layout does not matter.
+func (a *api) useKey(x *exchange, key string, items []intake.Item) *fault.Error {
+	sum := sha256.New()
+	var line []byte
+	for i := range items {
+		line = line[:0]
+		if items[i].Err == nil {
+			line = intake.AppendJSON(line, &items[i].Event)
+		}
+		line = append(line, '\n')
+		sum.Write(line)
+	}
+	// The key is hashed since a header need not be UTF-8, as a router's request to a node must be.
+	keySum := sha256.Sum256([]byte(key))
+	key = base64.RawURLEncoding.EncodeToString(keySum[:])
+	req := &call.Request{Op: call.UseKey, Player: key, Key: key, Digest: base64.RawURLEncoding.EncodeToString(sum.Sum(nil))}
+	ctx, cancel := x.quick()
+	defer cancel()
+	_, err := call.Do(ctx, a.Service, req)
+	return fault.From(err)
 }
 
 // giveIDs hashes the key, so that the ids are short and cannot meet the caller's own.

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -93,4 +94,42 @@ func TestFeedGivesUp(t *testing.T) {
 			})
 		})
 	}
+}
+
+// choosy has no room for the players whose ids begin with "full", and fails those who begin with "fail".
+type choosy struct {
+	call.Service
+	taken []string
+}
+
+func (c *choosy) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcome, *fault.Error) {
+	switch ev.Player[:4] {
+	case "full":
+		return call.Refused, fault.New(fault.Busy, "full")
+	case "fail":
+		to.Settled(slot, call.Refused, fault.New(fault.Unavailable, "damaged"))
+	default:
+		to.Settled(slot, call.Applied, nil)
+	}
+	c.taken = append(c.taken, ev.Player)
+	return call.Queued, nil
+}
+
+func TestFeedAppliesEveryoneElsesEventsAndNamesThoseInTrouble(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var items []intake.Item
+		for _, player := range []string{"full1", "fail", "good", "full2", "full3", "fail", "full1", "good"} {
+			items = append(items, intake.Item{Event: event.Event{Player: player}})
+		}
+		service, began := new(choosy), time.Now()
+		_, err := feed(t.Context(), service, items, true)
+		got := problemOf(err)
+		if got.Code != fault.Busy || got.Detail != `player "full1" and 3 more: full` ||
+			!slices.Equal(got.Players, []string{"full1", "fail", "full2", "full3"}) {
+			t.Errorf("%+v", got)
+		}
+		if !slices.Equal(service.taken, []string{"fail", "good", "good"}) || time.Since(began) > 3*time.Second {
+			t.Errorf("%v were taken in %v", service.taken, time.Since(began))
+		}
+	})
 }

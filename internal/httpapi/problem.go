@@ -22,6 +22,8 @@ type Problem struct {
 	Code   fault.Code        `json:"code" enum:"invalid_request,unauthorized,forbidden,not_found,wrong_state,condition_unmet,limit_exceeded,invalid_catalog,busy,unavailable"`
 	Detail string            `json:"detail"`
 	Errors []catalog.Problem `json:"errors,omitempty" doc:"With invalid_catalog, everything that is wrong."`
+	// Players makes a refusal of events partial.
+	Players []string `json:"players,omitempty" doc:"Those whose events must be sent again. All others' were taken."`
 }
 
 func (p *Problem) Error() string { return string(p.Code) + ": " + p.Detail }
@@ -47,7 +49,11 @@ func problemOf(err error) *Problem {
 		return newProblem(http.StatusPreconditionFailed, fault.WrongState, err.Error())
 	}
 	refusal := fault.From(err)
-	return newProblem(refusal.Code.Status(), refusal.Code, refusal.Detail)
+	p := newProblem(refusal.Code.Status(), refusal.Code, refusal.Detail)
+	if partial, ok := errors.AsType[*partialError](err); ok {
+		p.Players = partial.players
+	}
+	return p
 }
 
 // problemFor keeps the cause of an outage from players and strangers.

@@ -55,10 +55,22 @@ func (n *Node) publishCatalog(ctx context.Context) error {
 			return err
 		}
 	}
-	// UnlessSeen keeps a restart from undoing what was published since.
-	report, err := n.registry.Publish(ctx, registry.Publish{Files: n.config.CatalogFiles, UnlessSeen: true, Note: note})
+	start, err := n.config.describeStart(ctx, n.store)
 	if err != nil {
-		return fmt.Errorf("the catalog is refused:\n%w", err)
+		return err
+	}
+	report, err := n.registry.Publish(ctx, registry.Publish{Files: n.config.CatalogFiles, Start: start, Note: note})
+	if n.config.Demo && errors.Is(err, registry.ErrWouldUndo) {
+		return nil // the demo has no file to publish by hand, so its user's edits stay
+	}
+	if err != nil {
+		return n.config.catalogRefusal(err)
+	}
+	if start.Behind {
+		n.log.Warn("--catalog is the file of an earlier deploy, so the live catalog stays; questd publish goes back to it")
+	}
+	if err := n.noteStartFile(start); err != nil {
+		n.log.Warn("--data cannot keep which catalog this node started with", "cause", err)
 	}
 	for _, warning := range report.Warnings {
 		n.log.Warn("catalog", "warning", warning.String())

@@ -173,7 +173,14 @@ func (e *examination) examineCatalog(ctx context.Context) {
 		if about.Failed(err) {
 			return
 		}
-		result, err := catalogs.Publish(ctx, registry.Publish{Files: files, UnlessSeen: true, DryRun: true})
+		start, err := e.describeStart(ctx, e.store)
+		if about.Failed(err) {
+			return
+		}
+		result, err := catalogs.Publish(ctx, registry.Publish{Files: files, Start: start, DryRun: true})
+		if errors.Is(err, registry.ErrWouldUndo) {
+			err = e.catalogRefusal(err)
+		}
 		if about.Failed(err) {
 			return
 		}

@@ -99,7 +99,8 @@ func (n *Node) describer() func() fleet.Member {
 			ID: n.name, Name: cmp.Or(c.NodeName, n.name), State: state, Version: cmp.Or(c.Version, "dev"),
 			HTTP: n.advertised(n.HTTPAddr()), TCP: n.advertised(n.TCPAddr()), TLS: n.tcpOptions.TLS != nil, Tokens: n.httpOptions.Guard.Locked(),
 			Started: started, Seen: time.Now().UTC(), Catalog: n.registry.Live().Catalog().Version,
-			Streams: n.hub.Subscriptions(), Duties: duties, Partitions: n.store.Info().Partitions,
+			CatalogFile: n.catalogFile,
+			Streams:     n.hub.Subscriptions(), Duties: duties, Partitions: n.store.Info().Partitions,
 		}
 	}
 }

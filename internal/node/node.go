@@ -37,6 +37,8 @@ type Node struct {
 	config  Config
 	log     *slog.Logger
 	metrics *capture.Metrics
+	// catalogFile is the digest of the content of --catalog.
+	catalogFile string
 
 	store    store.Store
 	registry *registry.Registry

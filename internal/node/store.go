@@ -62,9 +62,9 @@ func (n *Node) rehearseCatalog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = catalogs.Publish(ctx, registry.Publish{Files: n.config.CatalogFiles, UnlessSeen: true, DryRun: true})
+	_, err = catalogs.Publish(ctx, registry.Publish{Files: n.config.CatalogFiles, Start: new(registry.Start), DryRun: true})
 	if err != nil {
-		return fmt.Errorf("the catalog is refused:\n%w", err)
+		return n.config.catalogRefusal(err)
 	}
 	return nil
 }

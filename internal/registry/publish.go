@@ -25,9 +25,8 @@ type Publish struct {
 	Files   []catalog.File // the registry keeps them
 	IfMatch *int64         // the version that must still be live
 	DryRun  bool
-	// UnlessSeen skips content that was ever published, so that a restart does not undo a later publish.
-	UnlessSeen bool
-	Note       string
+	Start   *Start // if a node publishes its --catalog
+	Note    string
 }
 
 // Rollback asks for an old version's content to be published again, as a new version.
@@ -58,12 +57,17 @@ type proposal struct {
 	now        time.Time
 }
 
-// Publish makes a catalog live, whole or not at all. Its error is a catalog.Errors, ErrMoved or a *fault.Error.
+// Publish makes a catalog live, whole or not at all. Its error is a catalog.Errors, ErrMoved,
+// ErrWouldUndo or a *fault.Error.
 func (r *Registry) Publish(ctx context.Context, req Publish) (*Report, error) {
 	if len(req.Note) > MaxNoteBytes {
 		return nil, fault.New(fault.LimitExceeded, "the note has %d bytes; the limit is %d", len(req.Note), MaxNoteBytes)
 	}
-	return r.publish(ctx, &proposal{Publish: req})
+	report, err := r.publish(ctx, &proposal{Publish: req})
+	if err == nil && req.Start != nil && !req.Start.Behind && !req.DryRun {
+		err = unavailable(r.noteStart(ctx, req.Start.Digest))
+	}
+	return report, err
 }
 
 // Rollback publishes an old version again. Quests that it brings back resume their progress.
@@ -96,7 +100,7 @@ func (r *Registry) publish(ctx context.Context, p *proposal) (*Report, error) {
 		switch {
 		case errors.Is(err, store.ErrConflict):
 			// A rival won: judge the catalog again, against the rival's.
-		case refused || errors.Is(err, ErrMoved):
+		case refused || errors.Is(err, ErrMoved) || errors.Is(err, ErrWouldUndo):
 			return nil, err
 		default:
 			return report, unavailable(err)
@@ -151,11 +155,12 @@ func (r *Registry) attempt(ctx context.Context, p *proposal) (*Report, error) {
 
 // known reports whether there is nothing to publish.
 func (r *Registry) known(ctx context.Context, p *proposal, h head) (bool, error) {
-	if p.digest == h.Digest || !p.UnlessSeen {
+	if p.Start == nil {
 		return p.digest == h.Digest, nil
 	}
-	infos, err := r.history(ctx, h)
-	return slices.ContainsFunc(infos, func(info VersionInfo) bool { return info.Digest == p.digest }), err
+	p.Start.Digest = p.digest
+	wanted, err := r.wants(ctx, p.Start, h)
+	return !wanted, err
 }
 
 // swap writes what the new head refers to, and then the head. The writes before the last are

@@ -142,7 +142,7 @@ func TestWhatMakesNoNewVersion(t *testing.T) {
 	publish(t, r, Publish{Files: hunts(1)})
 	commented := hunts(1)
 	commented[0].Data = append(commented[0].Data, "# the same\n"...)
-	for _, req := range []Publish{{Files: commented}, {Files: hunts(1, 2), UnlessSeen: true}} {
+	for _, req := range []Publish{{Files: commented}, {Files: hunts(1, 2), Start: new(Start)}} {
 		if report := publish(t, r, req); report.Changed || report.Version != 2 {
 			t.Errorf("%+v", report)
 		}
@@ -154,7 +154,7 @@ func TestWhatMakesNoNewVersion(t *testing.T) {
 	if _, err := r.Publish(t.Context(), Publish{Files: hunts(3), IfMatch: new(int64(1))}); !errors.Is(err, ErrMoved) {
 		t.Errorf("a stale IfMatch gave %v", err)
 	}
-	if report := publish(t, r, Publish{Files: hunts(3), UnlessSeen: true}); report.Version != 3 || report.Previous != 2 {
+	if report := publish(t, r, Publish{Files: hunts(3)}); report.Version != 3 || report.Previous != 2 {
 		t.Errorf("%+v", report)
 	}
 }

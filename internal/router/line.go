@@ -29,10 +29,9 @@ const (
 	maxQueuedBytes = 128 << 20
 	maxPerPlayer   = 16_384
 
-	// How long after its arrival an input is still sent again.
-	busyPatience       = 2 * time.Second  // while a caller waits
-	handoverPatience   = 10 * time.Second // the same, if its node has gone
-	unattendedPatience = 2 * time.Minute  // once it has been answered as received
+	// How long after its arrival an input is still sent again. One that was answered as received always is.
+	busyPatience     = 2 * time.Second  // while a caller waits
+	handoverPatience = 10 * time.Second // the same, if its node has gone
 	// requestPatience is how long a request waits for its player's earlier events.
 	requestPatience = 4 * time.Second
 )
@@ -54,6 +53,7 @@ type line struct {
 	items  []item
 	events []byte // of the items, encoded
 	stalls int
+	held   bool // its last turn left events to be sent again
 }
 
 type shard struct {
@@ -138,12 +138,12 @@ func (r *Router) join(player string, it item, ev *event.Event) *fault.Error {
 	switch {
 	case !active:
 		l = linePool.Get().(*line)
-		l.router, l.shard, l.key, l.stalls = r, s, key, 0
+		l.router, l.shard, l.key, l.stalls, l.held = r, s, key, 0, false
 		if s.lines == nil {
 			s.lines = map[uint64]*line{}
 		}
 		s.lines[key] = l
-	case len(l.items) >= maxPerPlayer:
+	case len(l.items) >= maxPerPlayer, l.held && ev != nil && r.halfFull():
 		s.mu.Unlock()
 		return errBehind
 	}
@@ -161,6 +161,11 @@ func (r *Router) join(player string, it item, ev *event.Event) *fault.Error {
 		l.advance()
 	}
 	return nil
+}
+
+// halfFull says when players whose events are held have had their share, so that the rest is left to others.
+func (r *Router) halfFull() bool {
+	return r.queued.Load() >= maxQueued/2 || r.queuedBytes.Load() >= maxQueuedBytes/2
 }
 
 // advance sends the line's next turn, or ends the line.
@@ -230,7 +235,7 @@ func (v *verdict) again(it *item, cause *fault.Error, age time.Duration) bool {
 	case !cause.Code.Retry():
 		return false
 	case it.to == nil:
-		return age < unattendedPatience
+		return true
 	case v.fate == untaken, v.fate == lost && it.hasID:
 		return age < handoverPatience
 	default: // a store that is down is the caller's to know at once
@@ -284,7 +289,7 @@ func (l *line) landed(count int, v verdict) {
 	r.queued.Add(int64(kept - len(l.items)))
 	r.queuedBytes.Add(int64(keptBytes - len(l.events)))
 	clear(l.items[kept:])
-	l.items, l.events = l.items[:kept], l.events[:keptBytes]
+	l.items, l.events, l.held = l.items[:kept], l.events[:keptBytes], stalled != nil
 	l.shard.mu.Unlock()
 
 	switch {
@@ -299,18 +304,27 @@ func (l *line) landed(count int, v verdict) {
 }
 
 // behind calls then once, when the player's earlier events have been answered, or with why it cannot wait.
-func (r *Router) behind(player string, then func(*fault.Error)) {
+// A request that may pass goes ahead of them instead: a query, or one that may mend what holds them.
+func (r *Router) behind(player string, mayPass bool, then func(*fault.Error)) {
 	var called atomic.Bool
 	once := func(refusal *fault.Error) {
-		if !called.Swap(true) {
-			then(refusal)
+		if called.Swap(true) {
+			return
 		}
+		if mayPass {
+			refusal = nil
+		}
+		then(refusal)
 	}
 	if refusal := r.join(player, item{gate: func(func()) bool { once(nil); return false }}, nil); refusal != nil {
 		once(refusal)
 	} else if !called.Load() {
 		time.AfterFunc(requestPatience, func() { once(errBehind) })
 	}
+}
+
+var passingOps = []call.Op{
+	call.Quests, call.Quest, call.Boxes, call.GetProfile, call.PutProfile, call.Grants, call.AckGrants,
 }
 
 // Submit implements call.Service. A request that its node leaves unanswered is the caller's to send again.
@@ -321,7 +335,7 @@ func (r *Router) Submit(req *call.Request, done func(call.Answer)) {
 		answer(nil, fault.New(fault.LimitExceeded, "the request does not fit a frame of %d bytes", wire.MaxFrameBytes))
 		return
 	}
-	r.behind(req.Player, func(refusal *fault.Error) {
+	r.behind(req.Player, slices.Contains(passingOps, req.Op), func(refusal *fault.Error) {
 		var l *link
 		if refusal == nil {
 			_, l, refusal = r.table.Load().owner(req.Player)

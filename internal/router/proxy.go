@@ -108,7 +108,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if player := playerIn(path); player != "" {
 		turn := make(chan *fault.Error, 1)
-		p.router.behind(player, func(refusal *fault.Error) { turn <- refusal })
+		mayPass := slices.Contains([]string{http.MethodGet, http.MethodPut, http.MethodDelete}, r.Method) ||
+			strings.HasSuffix(path, "/grants/ack")
+		p.router.behind(player, mayPass, func(refusal *fault.Error) { turn <- refusal })
 		if refusal := <-turn; refusal != nil {
 			p.refuse(w, r, refusal)
 			return
