@@ -39,6 +39,10 @@ func (e *Engine) Run(ctx context.Context) {
 	running.Go(func() {
 		e.repeat(ctx, "re-arming", rearmPoll, nil, func() (bool, error) { return e.rearm(ctx, limiter) })
 	})
+	running.Go(func() {
+		record := func() (bool, error) { return e.recordShown(ctx, limiter), nil }
+		e.repeat(ctx, "recording what was shown", unrecordedPoll, nil, record)
+	})
 	running.Go(func() { rescue.Keep(ctx, "traces", e.followTraces) })
 	running.Wait()
 }

@@ -111,6 +111,8 @@ type Engine struct {
 	name    string // unique among all engines, ever
 	born    time.Time
 
+	unrecorded unrecorded
+
 	aside     chan struct{}
 	rearmed   atomic.Int64 // the version whose re-arming is known to be done
 	closing   atomic.Bool

@@ -67,6 +67,9 @@ func (w *worker) run(j *job) (missingSums []string) {
 			return nil
 		}
 		w.prepareWrite(j, before, log, offered)
+		if j.inputs[0].ahead && w.player.Stored && before.catalog != catalog.Version {
+			w.unrecorded.add(j.Player)
+		}
 		w.peek(j)
 		if alone != nil && alone.trace != nil && !alone.void {
 			w.witness(alone)

@@ -193,5 +193,8 @@ func TestAFloodRestsWhileOthersAreServed(t *testing.T) {
 		if took := flood(); took < 3*restFactor*turnTakes {
 			t.Errorf("beside another player, the flood took %v", took)
 		}
+		if err := s.Close(t.Context()); err != nil {
+			t.Error(err)
+		}
 	})
 }

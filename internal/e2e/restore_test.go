@@ -27,14 +27,14 @@ quests:
     pick: 2
     reset: day
     tasks:
-      - {id: 1, complete: {when: {count: battle}}, claim: {when: auto, do: [{grant: a}]}}
-      - {id: 2, complete: {when: {count: battle}}, claim: {when: auto, do: [{grant: b}]}}
-      - {id: 3, complete: {when: {count: battle}}, claim: {when: auto, do: [{grant: c}]}}
-      - {id: 4, complete: {when: {count: battle}}, claim: {when: auto, do: [{grant: d}]}}
+      - {id: 1, complete: {when: {count: battle, at_least: 1}}, claim: {when: auto, do: [{grant: a}]}}
+      - {id: 2, complete: {when: {count: battle, at_least: 1}}, claim: {when: auto, do: [{grant: b}]}}
+      - {id: 3, complete: {when: {count: battle, at_least: 1}}, claim: {when: auto, do: [{grant: c}]}}
+      - {id: 4, complete: {when: {count: battle, at_least: 1}}, claim: {when: auto, do: [{grant: d}]}}
   - id: 3
     tasks:
       - id: 1
-        complete: {when: {count: battle}}
+        complete: {when: {count: battle, at_least: 1}}
         claim: {when: auto, do: [{random: [{weight: 1, do: [{grant: gem}]}, {weight: 1, do: [{grant: ore}]}]}]}
         loop: {when: auto}
 `
@@ -64,7 +64,7 @@ func TestAfterARestoreTheResentEventsPayEachRewardOnce(t *testing.T) {
 			func() { copyFolder(t, data, backup) }, func() { copyFolder(t, backup, data) })
 	})
 	t.Run("redis", func(t *testing.T) {
-		redis, backup := testenv.Redis(t), t.TempDir()
+		redis, backup := testenv.Redis(t, "--appendfsync", "always"), t.TempDir()
 		files := filepath.Join(redis.Admin().ConfigGet(t.Context(), "dir").Val()["dir"], "appendonlydir")
 		replace := func(from, to string) {
 			redis.Kill()

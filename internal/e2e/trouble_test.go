@@ -16,8 +16,6 @@ import (
 	"github.com/questd/questd/internal/testenv"
 )
 
-const oneBattle = `{"player": "ann", "attr": "battle"}`
-
 func TestEventsAreUnavailableUntilACatalogIsPublished(t *testing.T) {
 	s := harness.Serve(t, "--data", t.TempDir())
 	for _, path := range []string{"/v1/events", "/v1/events?ack=received"} {
@@ -54,14 +52,14 @@ func TestAKeyWithAnotherRequestIsRefused(t *testing.T) {
 func TestAFullRedisStillAnswersLobbiesAfterARename(t *testing.T) {
 	redis := testenv.Redis(t)
 	s := serveGame(t, "--redis", redis.URL, "--data", t.TempDir())
-	s.Send(oneBattle)
+	s.Send(oneBattle + "\n" + `{"player": "bob", "attr": "battle"}`)
 	publishText(t, s, strings.Replace(game, "{id: 1, tasks", "{id: 1, name: Renamed, tasks", 1))
 	if err := redis.Admin().ConfigSet(t.Context(), "maxmemory", "1").Err(); err != nil {
 		t.Fatal(err)
 	}
 	s.Do(http.MethodPost, "/v1/events", oneBattle).Problem(http.StatusServiceUnavailable, fault.Unavailable)
 	s.Do(http.MethodPost, "/v1/events?ack=received", oneBattle).Want(http.StatusAccepted)
-	for _, player := range []string{"ann", "new"} {
+	for _, player := range []string{"ann", "bob", "new"} {
 		if lobby := harness.Get[client.Lobby](s.API, harness.Player(player)+"/quests"); lobby.Quests[0].Name != "Renamed" {
 			t.Errorf("%+v", lobby)
 		}
@@ -70,18 +68,23 @@ func TestAFullRedisStillAnswersLobbiesAfterARename(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Eventually(t, "the held event", func() bool { return s.Quest("ann", 1).Tasks[0].Progress == 2 })
+	// Bob does nothing more, yet a task that is removed later must pay him what he has seen.
+	testenv.Eventually(t, "bob's record to name the new version", func() bool {
+		keys := redis.Admin().Keys(t.Context(), "*:p:bob").Val()
+		return strings.Contains(redis.Admin().HGet(t.Context(), keys[0], "h").Val(), `"c":2`)
+	})
 }
 
 func publishText(t *testing.T, s *harness.Server, text string) {
 	t.Helper()
-	if result := harness.Run(t, "publish", harness.File(t, "c.yaml", text), "--server", s.HTTP); result.Status != 0 {
+	if result := harness.Run(t, "publish", harness.File(t, "c.yaml", text), "--http", s.HTTP); result.Status != 0 {
 		t.Fatalf("%+v", result)
 	}
 }
 
 func named(name string) string {
 	return "{attributes: {battle: {}}, quests: [{id: 1, name: " + name +
-		", tasks: [{id: 1, complete: {when: {count: battle}}}]}]}"
+		", tasks: [{id: 1, complete: {when: {count: battle, at_least: 1}}}]}]}"
 }
 
 // startWith starts a node with the catalog of one name, and checks that the live one has the other.
@@ -135,7 +138,7 @@ func BenchmarkFlood(b *testing.B) {
 		b.Run(kind, func(b *testing.B) {
 			flags := []string{"--catalog", harness.File(b, "game.yaml", game), "--data", b.TempDir()}
 			if kind == "redis" {
-				flags = append(flags, "--redis", testenv.Redis(b).URL)
+				flags = append(flags, "--redis", testenv.Redis(b, "--appendfsync", "always").URL)
 			}
 			s := harness.Serve(b, flags...)
 			var quiet, flooded []time.Duration
