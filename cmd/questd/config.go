@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"regexp"
@@ -14,6 +16,7 @@ import (
 	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/sources"
 )
 
@@ -70,9 +73,9 @@ func (s *settings) read(path string, known map[string]*kong.Flag) error {
 	if err != nil {
 		return err
 	}
-	var keys map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &keys); err != nil {
-		return yamlError(err)
+	keys, err := parseConfig(text)
+	if err != nil {
+		return err
 	}
 	s.flags = make(map[string]any)
 	var errs []error
@@ -83,6 +86,42 @@ func (s *settings) read(path string, known map[string]*kong.Flag) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// parseConfig refuses what YAML would silently drop or keep: a second document, and a space that cannot be seen.
+func parseConfig(text []byte) (keys map[string]yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var document map[string]yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return keys, nil
+		} else if err != nil {
+			return nil, yamlError(err)
+		}
+		for _, key := range slices.Sorted(maps.Keys(document)) {
+			value := document[key]
+			if keys != nil {
+				return nil, fmt.Errorf("line %d: this is in a second YAML document; remove the --- above it", value.Line)
+			}
+			if line := unseenAt(&value); line > 0 {
+				return nil, fmt.Errorf("line %d: %s: the value begins or ends with an invisible character", line, plainKey(key))
+			}
+		}
+		if len(document) > 0 {
+			keys = document
+		}
+	}
+}
+
+// unseenAt is the line of the first value that has, say, a no-break space at an end, or 0.
+func unseenAt(value *yaml.Node) (line int) {
+	if event.TrimUnseen(value.Value) != strings.Trim(value.Value, " \t\n") {
+		return value.Line
+	}
+	for _, part := range value.Content {
+		line = cmp.Or(line, unseenAt(part))
+	}
+	return line
 }
 
 var (

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -101,6 +102,19 @@ func TestEveryFlagIsInTheManual(t *testing.T) {
 	for name := range allFlags(newParser(new(cli)).Model.Node) {
 		if !strings.Contains(string(manual), "--"+name) {
 			t.Errorf("docs/ lacks --%s", name)
+		}
+	}
+}
+
+func TestAConfigFileIsNotMisread(t *testing.T) {
+	for text, want := range map[string]string{
+		"\ufeff---\r\ndata: d\r\n---\r\n":   "<nil>",
+		"data: d\n---\nredis: r\n":          "line 3: this is in a second YAML document",
+		"data: d\u00a0\n":                   "line 1: data: the value begins or ends with an invisible character",
+		"sources:\n  s: {token: \u200bt}\n": "line 2: sources: the value begins",
+	} {
+		if _, err := parseConfig([]byte(text)); !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("%+q: got %v, want %s", text, err, want)
 		}
 	}
 }

@@ -55,6 +55,9 @@ func findSlip(data []byte, errorLine int, syntax bool) *syntaxError {
 			break
 		}
 		if line >= errorLine-linesAround {
+			if syntax && bytes.HasPrefix(text, []byte("```")) {
+				return slipAt(data, offset, "this is a Markdown fence; remove it, and the one that closes it")
+			}
 			if found := oddSpace.FindSubmatchIndex(text); found != nil {
 				return slipAt(data, offset+found[2], "this is a no-break or other special space, not a plain one; type it again")
 			}

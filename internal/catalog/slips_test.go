@@ -37,6 +37,7 @@ quests:
 		{inYAML, "- id: ", "- id:\u00a0", 3, "no-break"},
 		{inYAML, "at_least: ", "at_least:\u00a0", 7, "no-break"},
 		{inYAML, "    name", "\u00a0\u00a0\u00a0\u00a0name", 4, "no-break"},
+		{inYAML, "attributes", "```yaml\nattributes", 1, "Markdown fence"},
 		{inJSON, "{", "// quests\n{", 1, "JSON has no comments"},
 		{inJSON, "{}},", "{}}, /* more */", 1, "JSON has no comments"},
 		{inJSON, ": 5", ": 5 // five", 3, "JSON has no comments"},

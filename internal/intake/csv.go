@@ -65,7 +65,7 @@ func (r *rowReader) event(cells []string) (event.Event, *fault.Error) {
 	cell := func(f field) string { return cellAt(cells, r.place[f]) }
 	ev := event.Event{Attr: cell(attrField)}
 	var errs [fieldCount]*fault.Error
-	ev.Player, errs[playerField] = idCell("player", cell(playerField))
+	ev.Player, errs[playerField] = cell(playerField), checkPlayerCell(cell(playerField))
 	ev.ID, errs[idField] = idCell("id", cell(idField))
 	ev.Key, ev.HasKey, errs[keyField] = keyCells(cell(keyField), cell(dtField), cell(atField), cell(oriField))
 	ev.Delta, ev.HasDelta, errs[deltaField] = numberCell("delta", cell(deltaField))

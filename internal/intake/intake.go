@@ -62,12 +62,13 @@ func File(r io.Reader, opts Options) iter.Seq[Item] {
 	}
 }
 
-// checkVisible refuses an id from a file that looks like another. Over the API any id is taken as it is sent.
+// checkVisible refuses an id from a file that looks like another. A plain space shows inside JSON's quotes, and
+// over the API any id is taken as it is sent.
 func checkVisible(name, id string) *fault.Error {
-	if event.TrimUnseen(id) == id && !strings.ContainsRune(id, 0) {
+	if event.TrimUnseen(id) == strings.Trim(id, " ") && !strings.ContainsFunc(id, func(r rune) bool { return r < ' ' }) {
 		return nil
 	}
-	return invalid("%s %+.48q has a space or an invisible character at an end, or a NUL; remove it", name, id)
+	return invalid("%s %+.48q has an invisible character in it; remove that", name, id)
 }
 
 func isJSON(in *input, name string) bool {

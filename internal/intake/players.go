@@ -75,14 +75,13 @@ func playerOf(r row, place int, hasHeader bool) (string, *fault.Error) {
 	if !hasHeader && (slices.ContainsFunc(r.cells[1:], filled) || strings.ContainsAny(cell, ";\t")) {
 		return "", invalid("there are several columns, but no header names one of them player")
 	}
-	if err := checkIsID(cell); err != nil {
-		return "", err
-	}
-	player, err := idCell("player", cell)
-	if err != nil {
-		return "", err
-	}
-	return player, cmp.Or(event.CheckPlayer(player), checkVisible("player", player))
+	return cell, checkPlayerCell(cell)
+}
+
+// checkPlayerCell is for the player column of any table.
+func checkPlayerCell(cell string) *fault.Error {
+	_, reformatted := idCell("player", cell)
+	return cmp.Or(checkIsID(cell), reformatted, event.CheckPlayer(cell), checkVisible("player", cell))
 }
 
 var (
@@ -111,7 +110,7 @@ func checkIsID(cell string) *fault.Error {
 	}
 	for _, stray := range strays {
 		if stray.pattern.MatchString(cell) {
-			const mend = "remove it, or give the ids as a JSON array if it is one of them"
+			const mend = "remove it, or use JSON if it is one"
 			return invalid("%.48q looks like %s, not a player; %s", cell, stray.what, mend)
 		}
 	}

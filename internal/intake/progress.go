@@ -76,10 +76,7 @@ func readProgressTable(in *input, dates dates, yield func(ProgressRow) bool) {
 				cells[i] = cellAt(row.cells, place)
 			}
 			next = progressOf(cells, dates)
-			if _, err := idCell("player", next.Player); err != nil {
-				next.Err = err
-			}
-			next.Err = cmp.Or(next.Err, checkVisible("player", next.Player))
+			next.Err = cmp.Or(checkPlayerCell(next.Player), next.Err)
 		}
 		if next.Line = row.line; !yield(next) {
 			return

@@ -24,7 +24,7 @@ func TestAListGivesTheRightPlayersOrAMessage(t *testing.T) {
 		"player\n#N/A\n":                           "a spreadsheet's error",
 		"player\n'007\n":                           "quotes",
 		"player\na\u200b\n":                        "invisible",
-		"player\na\x00\n":                          "NUL",
+		"player\na\x00\n":                          "invisible",
 	} {
 		var players []string
 		var refusal error
@@ -44,11 +44,23 @@ func TestAListGivesTheRightPlayersOrAMessage(t *testing.T) {
 	}
 }
 
+func TestARowOfTotalsIsNoPlayersProgress(t *testing.T) {
+	var refusals []string
+	for row := range Progress(strings.NewReader("player,quest,task,progress\na,1,1,5\nTotal,1,1,5\n"), Options{}) {
+		if row.Err != nil {
+			refusals = append(refusals, fmt.Sprint(row.Line, row.Err))
+		}
+	}
+	if len(refusals) != 1 || !strings.Contains(refusals[0], "3 invalid_request: \"Total\" looks like a row of totals") {
+		t.Errorf("got %q", refusals)
+	}
+}
+
 func TestAFileOfEventsIsNotMisread(t *testing.T) {
 	const one = `{"player": "p", "attr": "a"}`
 	for text, want := range map[string]string{
 		`{"player": "p\u00a0", "attr": "a"}`:              "invisible",
-		`{"player": "p\u0000", "attr": "a"}`:              "NUL",
+		`{"player": "p\u0000", "attr": "a"}`:              "invisible",
 		"// today\n[\n" + one + ",\n" + one + "\n]\n":     "belongs to an array",
 		"{\"events\": [\n" + one + ",\n" + one + "\n]}\n": "belongs to an array",
 		"```json\n[" + one + ",\n" + one + "\n]\n```\n":   "belongs to an array",
