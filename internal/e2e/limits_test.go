@@ -95,6 +95,35 @@ func lastWords(conn net.Conn) string {
 	return string(said[max(len(said)-300, 0):])
 }
 
+// stallUploads sends most of each body of a megabyte, and yields what the server says to those that it ends.
+func stallUploads(t *testing.T, s *harness.Server, count int) <-chan string {
+	head := fmt.Sprintf("POST /v1/events HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n", s.HTTP, 1<<20)
+	return stall(t, s.HTTP, count, []byte(head+strings.Repeat(" ", 900_000)))
+}
+
+func stall(t *testing.T, addr string, count int, start []byte) <-chan string {
+	said := make(chan string, count)
+	for range count {
+		conn := dial(t, addr)
+		go func() { _, _ = conn.Write(start) }()
+		go func() { said <- lastWords(conn) }()
+	}
+	return said
+}
+
+// wantWithin checks the peak of the server's memory, and its CPU time.
+func wantWithin(t *testing.T, s *harness.Server, bytes, cpuSeconds float64) {
+	t.Helper()
+	metrics := s.Do(http.MethodGet, "/metrics", "").Want(http.StatusOK).Body
+	// The Go runtime never lowers the first, so it is the peak.
+	for series, most := range map[string]float64{"go_memstats_sys_bytes": bytes, "process_cpu_seconds_total": cpuSeconds} {
+		used, err := strconv.ParseFloat(regexp.MustCompile(`\n` + series + ` (\S+)`).FindStringSubmatch(metrics)[1], 64)
+		if t.Log(series, used); err != nil || used > most {
+			t.Errorf("%s is %g (%v), and the cap is %g", series, used, err, most)
+		}
+	}
+}
+
 func pastLimits() map[string]func(*testing.T, *harness.Server) {
 	const battle = `{"player": "p", "attr": "battle"`
 	return map[string]func(*testing.T, *harness.Server){
@@ -141,6 +170,17 @@ func pastLimits() map[string]func(*testing.T, *harness.Server) {
 			s.Send(battle + "}")
 			s.WantProgress("p", 1, 1)
 		},
+		"profile": func(t *testing.T, s *harness.Server) {
+			for _, value := range []string{"1", "null"} {
+				fields := repeated(50_000, func(i int) string { return fmt.Sprintf(`"f%d": %s,`, i, value) })
+				s.Do(http.MethodPatch, "/v1/players/p/profile", "{"+fields+`"z": 1}`).Problem(413, fault.LimitExceeded)
+			}
+		},
+		"stalled uploads": func(t *testing.T, s *harness.Server) {
+			refusals := stallUploads(t, s, 140)
+			wantSaid(t, <-refusals, `"busy"`)
+			s.Send(strings.Repeat(battle+"}\n", 2000))
+		},
 		"idempotency key": func(t *testing.T, s *harness.Server) {
 			s.Do(http.MethodPost, "/v1/players/p/claim-all", "", "Idempotency-Key", strings.Repeat("k", 257)).Problem(413, fault.LimitExceeded)
 		},
@@ -154,14 +194,7 @@ func TestPastALimitAServerRefusesAndCarriesOn(t *testing.T) {
 			overdo(t, s)
 			s.Send(`{"player": "neighbour", "attr": "battle"}`)
 			s.WantProgress("neighbour", 1, 1)
-			metrics := s.Do(http.MethodGet, "/metrics", "").Want(http.StatusOK).Body
-			// The Go runtime never lowers the first, so it is the peak.
-			for series, most := range map[string]float64{"go_memstats_sys_bytes": mostBytes, "process_cpu_seconds_total": mostCPUSeconds} {
-				used, err := strconv.ParseFloat(regexp.MustCompile(`\n` + series + ` (\S+)`).FindStringSubmatch(metrics)[1], 64)
-				if t.Log(series, used); err != nil || used > most {
-					t.Errorf("%s is %g (%v), and the cap is %g", series, used, err, most)
-				}
-			}
+			wantWithin(t, s, mostBytes, mostCPUSeconds)
 		})
 	}
 }
