@@ -12,6 +12,8 @@ RUN addgroup -g 10001 questd && adduser -D -H -u 10001 -G questd questd \
     && mkdir -m 700 /data /secrets && chown questd:questd /data /secrets
 COPY --from=build /out/questd /usr/local/bin/questd
 USER 10001:10001
+# The embedded store, the history and the id of the store in Redis outlast the container here.
+VOLUME /data
 WORKDIR /data
 EXPOSE 7480 7481
 ENTRYPOINT ["questd"]

@@ -106,7 +106,7 @@ func (n *node) evict(players int) {
 // measured is a node on a Redis of its own, with daily quests of three tasks. Events of a0, a1 and so on
 // bring a player to each of the sizes, in quests.
 func measured(t *testing.T, mongo *testenv.Server, sizes []int, redisArgs ...string) *node {
-	w := servers{testenv.Redis(t, append(redisArgs, "--appendonly", "no")...), mongo}.world(t)
+	w := servers{testenv.Redis(t, redisArgs...), mongo}.world(t)
 	w.partitions = store.DefaultPartitions
 	n := w.node()
 	var text strings.Builder

@@ -21,9 +21,10 @@ import (
 )
 
 type storeCommand struct {
-	Export storeExportCommand `cmd:"" help:"Write a whole store to a file. Stop its servers first."`
-	Import storeImportCommand `cmd:"" help:"Fill a new store, of either kind, from such a file."`
-	Accept storeAcceptCommand `cmd:"" help:"Let the fleet serve a store that went back, as it is now."`
+	Export  storeExportCommand  `cmd:"" help:"Write a whole store to a file. Stop its servers first."`
+	Import  storeImportCommand  `cmd:"" help:"Fill a new store, of either kind, from such a file."`
+	Accept  storeAcceptCommand  `cmd:"" help:"Let the fleet serve a store that went back, as it is now."`
+	Release storeReleaseCommand `cmd:"" help:"Let a Redis master that has lost its replicas go on with its disk."`
 }
 
 // storeFlags name a store as they do for serve.
@@ -33,11 +34,13 @@ type storeFlags struct {
 	RedisPrefix string `placeholder:"TEXT" help:"Prefix of its Redis keys."`
 }
 
-func (f *storeFlags) open(ctx context.Context, partitions int) (store.Movable, error) {
+func (f *storeFlags) open(ctx context.Context, partitions int, durability redisstore.Durability) (store.Movable, error) {
 	if f.Redis == "" {
 		return filestore.Open(ctx, filestore.Options{Dir: cmp.Or(f.Data, node.DefaultData), Partitions: partitions})
 	}
-	return redisstore.Open(ctx, redisstore.Options{URL: f.Redis, Prefix: f.RedisPrefix, Partitions: partitions, Log: slog.New(slog.DiscardHandler)})
+	return redisstore.Open(ctx, redisstore.Options{
+		URL: f.Redis, Prefix: f.RedisPrefix, Partitions: partitions, Durability: durability, Log: slog.New(slog.DiscardHandler),
+	})
 }
 
 type storeExportCommand struct {
@@ -53,7 +56,7 @@ func (c *storeExportCommand) Run(ctx context.Context) (err error) {
 	if _, err := os.Stat(cmp.Or(c.Data, node.DefaultData)); err != nil && c.Redis == "" {
 		return fmt.Errorf("--data: %w", err)
 	}
-	opened, err := c.open(ctx, 0)
+	opened, err := c.open(ctx, 0, redisstore.Durability{AllowLoss: true}) // it only reads
 	if err != nil {
 		return err
 	}
@@ -98,6 +101,7 @@ func (c *storeExportCommand) Run(ctx context.Context) (err error) {
 type storeImportCommand struct {
 	File string `arg:"" help:"What store export wrote."`
 	storeFlags
+	node.DurabilityConfig
 	Partitions int `placeholder:"N" help:"Partitions of the new store (default: as many as the old one had)."`
 }
 
@@ -114,7 +118,7 @@ func (c *storeImportCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w; nothing was imported", c.File, err)
 	}
-	opened, err := c.open(ctx, cmp.Or(c.Partitions, partitions))
+	opened, err := c.open(ctx, cmp.Or(c.Partitions, partitions), c.Durability())
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --requirepass, "${STACK_PASSWORD}"]
+    command: [redis-server, --appendonly, "yes", --appendfsync, always, --requirepass, "${STACK_PASSWORD}"]
     environment:
       REDISCLI_AUTH: ${STACK_PASSWORD}
     volumes: ["redis:/data"]

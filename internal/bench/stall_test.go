@@ -38,7 +38,9 @@ type game struct {
 func newGame(b *testing.B, text []byte) *game {
 	g, log := &game{b: b}, slog.New(slog.DiscardHandler)
 	var err error
-	if g.store, err = redisstore.Open(b.Context(), redisstore.Options{URL: testenv.Redis(b, "--appendonly", "no").URL, Log: log}); err != nil {
+	options := redisstore.Options{URL: testenv.Redis(b, "--appendonly", "no").URL, Log: log}
+	options.Durability.AllowLoss = true
+	if g.store, err = redisstore.Open(b.Context(), options); err != nil {
 		b.Fatal(err)
 	}
 	if g.catalogs, err = registry.Open(b.Context(), registry.Options{Docs: g.store, Log: log}); err != nil {

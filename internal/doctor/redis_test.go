@@ -47,24 +47,27 @@ func TestOneRedis(t *testing.T) {
 	}
 
 	for _, c := range []struct{ setting, bad, good, finding string }{
-		{"appendfsync", "no", "always", "risk redis .*appendfsync is no"},
-		{"appendfsync", "everysec", "always", "warn redis .*everysec"},
-		{"no-appendfsync-on-rewrite", "yes", "no", "risk redis .*no-appendfsync-on-rewrite"},
-		{"maxmemory-policy", "volatile-lru", "noeviction", "risk redis .*volatile-lru"},
+		{"appendfsync", "no", "always", "fail redis .*appendfsync no"},
+		{"appendfsync", "everysec", "always", "fail redis .*everysec"},
+		{"no-appendfsync-on-rewrite", "yes", "no", "fail redis .*no-appendfsync-on-rewrite"},
+		{"maxmemory-policy", "volatile-lru", "noeviction", "fail redis .*volatile-lru"},
 		{"maxmemory", "0", "100mb", "warn redis .*maxmemory is not set"},
 		{"min-replicas-to-write", "1", "0", "fail redis .*min-replicas-to-write"},
-		{"appendonly", "no", "no", "risk redis .*appendonly is no"},
+		{"appendonly", "no", "no", "fail redis .*appendonly no"},
 	} {
 		must(t, db.ConfigSet(t.Context(), c.setting, c.bad).Err())
 		examine(t, config).want(c.finding)
 		must(t, db.ConfigSet(t.Context(), c.setting, c.good).Err())
 	}
-	config.RedisWaitAOF, config.RedisWaitReplicas = true, 1
-	examine(t, config).want("fail redis .*--redis-wait-aof", "fail redis .*--redis-wait-replicas")
+	config.RedisWaitReplicas = 1
+	examine(t, config).want("fail redis .*--redis-wait-replicas")
+	config.RedisWaitAOF = true
+	examine(t, config).want("fail redis .*--redis-wait-aof")
 
 	// As on a managed service, which forbids CONFIG.
 	must(t, db.Do(t.Context(), "acl", "setuser", "game", "on", ">hunter2", "~*", "+@all", "-config", "-@scripting").Err())
-	examine(t, node.Config{Redis: "redis://game:hunter2@" + server.Addr}).want("risk redis .*appendonly is no", "fail redis .*no scripts")
+	examine(t, node.Config{Redis: "redis://game:hunter2@" + server.Addr}).want(
+		"fail redis .*appendonly no", "fail redis .*no scripts", "fail redis: .*channels")
 	examine(t, node.Config{Redis: "redis://game:hunter22@" + server.Addr}).want("fail redis: .*WRONGPASS")
 }
 
@@ -85,7 +88,7 @@ func TestEveryMasterOfAClusterIsJudged(t *testing.T) {
 	}
 	must(t, masters[1].ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err())
 	examine(t, node.Config{Redis: "redis+cluster://" + first}).want(
-		"ok redis "+first, "risk redis "+second+": maxmemory-policy", "warn redis .*no replica", "warn redis .*cluster-require-full-coverage")
+		"ok redis "+first, "fail redis "+second+": .*maxmemory-policy", "warn redis .*no replica", "warn redis .*cluster-require-full-coverage")
 	examine(t, node.Config{Redis: "redis://" + first}).want(`fail redis: .*redis\+cluster://`)
 }
 
@@ -111,9 +114,6 @@ func TestAReplicaThatASentinelWouldPromoteIsJudged(t *testing.T) {
 	})
 
 	config := node.Config{Redis: "redis+sentinel://" + addr + "/game"}
-	forgetful := "risk redis " + replica.Addr + ": appendonly is no"
-	examine(t, config).want(forgetful, "warn sentinel .*NOQUORUM", "risk redis "+master.Addr+": a master that is cut off")
-	config.RedisWaitReplicas = 1
-	examine(t, config).want(forgetful)
-	examine(t, node.Config{Redis: replica.URL}).want(forgetful, "fail redis .*it is a replica")
+	examine(t, config).want("warn redis "+replica.Addr+": it does not sync", "warn sentinel .*NOQUORUM")
+	examine(t, node.Config{Redis: replica.URL}).want("fail redis .*it is a replica")
 }

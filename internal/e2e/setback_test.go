@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -74,4 +76,85 @@ func TestASetbackHaltsTheFleetUntilItIsAccepted(t *testing.T) {
 	}
 	late.Send(oneBattle)
 	running.WantProgress("ann", 1, 2)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAnEmptiedRedisIsNeverANewPlayer(t *testing.T) {
+	t.Parallel()
+	redis := testenv.Redis(t)
+	busy, idle := serveCounting(t, redis.URL), serveCounting(t, redis.URL)
+	busy.Send(oneBattle)
+	must(t, redis.Admin().FlushAll(t.Context()).Err())
+	// At once, before any watch has seen it.
+	busy.Do(http.MethodGet, "/v1/players/ann/quests", "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
+	idle.Do(http.MethodPost, "/v1/events", oneBattle).Problem(http.StatusServiceUnavailable, fault.Unavailable)
+	awaitHalt(t, busy, "emptied")
+	awaitHalt(t, idle, "emptied")
+
+	acceptStore(t, redis.URL, busy, idle)
+	idle.Send(oneBattle)
+	busy.WantProgress("ann", 1, 1)
+}
+
+func TestARedisRestoredFromAnOlderFile(t *testing.T) {
+	t.Parallel()
+	redis := testenv.Redis(t)
+	server := serveCounting(t, redis.URL)
+	server.Send(oneBattle)
+	restore := redis.Backup()
+	restore()
+	testenv.Eventually(t, "a restore that lost nothing to pass", func() bool {
+		return server.Do(http.MethodGet, "/readyz", "").Status == http.StatusOK
+	})
+	server.Send(oneBattle)
+	outbox := fmt.Sprintf("qd:{%d}:outbox:history", store.PartitionOf("ann", store.DefaultPartitions))
+	lastNumber := func() int64 {
+		stream, err := redis.Admin().XInfoStream(t.Context(), outbox).Result()
+		must(t, err)
+		number, err := strconv.ParseInt(strings.TrimPrefix(stream.LastGeneratedID, "0-"), 10, 64)
+		must(t, err)
+		return number
+	}
+	used := lastNumber()
+
+	restore()
+	server.Do(http.MethodGet, "/v1/players/ann/quests", "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
+	awaitHalt(t, server, "lacks writes")
+	testenv.Eventually(t, "the doctor to know", func() bool {
+		return strings.Contains(harness.Run(t, "doctor", "--redis", redis.URL).Stdout, "lacks writes")
+	})
+	late := serveCounting(t, redis.URL)
+	awaitHalt(t, late, "lacks writes")
+
+	acceptStore(t, redis.URL, server, late)
+	server.WantProgress("ann", 1, 1)
+	if now := lastNumber(); now < used {
+		t.Errorf("the outbox is at %d, and would use %d again", now, used)
+	}
+}
+
+func TestADataFolderKnowsItsStore(t *testing.T) {
+	t.Parallel()
+	redis, folder, away := testenv.Redis(t), t.TempDir(), t.TempDir()
+	serveCounting(t, redis.URL, "--data", folder).Stop()
+	serveCounting(t, redis.URL, "--data", away).Stop()
+	must(t, redis.Admin().FlushAll(t.Context()).Err())
+
+	if result := harness.Run(t, "doctor", "--redis", redis.URL, "--data", folder); result.Status != 1 {
+		t.Errorf("the doctor passes it: %+v", result)
+	}
+	server := serveCounting(t, redis.URL, "--data", folder)
+	awaitHalt(t, server, "knew another store")
+	acceptStore(t, redis.URL, server)
+	server.Send(oneBattle)
+	server.Stop()
+	serveCounting(t, redis.URL, "--data", away).WantProgress("ann", 1, 1)
+	// Another prefix is another address.
+	serveCounting(t, redis.URL, "--data", folder, "--redis-prefix", "other").Send(oneBattle)
 }

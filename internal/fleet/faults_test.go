@@ -15,6 +15,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/harness"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/testenv"
@@ -106,7 +107,7 @@ func TestSlotMigrationAndFailoverOnACluster(t *testing.T) {
 		replicas[master] = cluster.AddReplica(master)
 	}
 	// Each way of sending has its own handling of redirects.
-	plain, waiting := serve(t, cluster.URL), serve(t, cluster.URL, "--redis-wait-replicas", "1")
+	plain, waiting := serve(t, cluster.URL, "--allow-data-loss"), serve(t, cluster.URL)
 	l := newLoad(t)
 	l.addBattles(plain.TCP)
 	l.addBattles(waiting.TCP)
@@ -143,30 +144,30 @@ func TestSlotMigrationAndFailoverOnACluster(t *testing.T) {
 	})
 	failing.await(0)
 	victim := cluster.Masters[0]
+	replicas[victim].CutOff()
+	time.Sleep(lagFor)
 	victim.Kill()
 	replicas[victim].AwaitPromotion()
-	victim.Start() // as a replica of its successor, without which WAIT would fail for ever
 	failing.await(0)
 	wantExact(t, waiting, rounds+failing.stop(), nil)
 }
 
-// failover kills a Sentinel's master under load, cutFor after its replica has lost touch. It
-// returns how many events were answered as applied, and how many of those are gone afterwards.
-func failover(t *testing.T, cutFor time.Duration, redisFlags []string, flags ...string) (applied, lost int64) {
-	group := testenv.RedisSentinel(t, redisFlags...)
+// lagFor is time enough for writes that a cut-off replica lacks, and for the node to see that it is gone.
+const lagFor = 700 * time.Millisecond
+
+// failover kills a Sentinel's master under load, cutFor after its replica has lost touch, and wants nothing lost.
+func failover(t *testing.T, cutFor time.Duration, flags ...string) {
+	group := testenv.RedisSentinel(t)
 	node, l := serve(t, group.URL, flags...), newLoad(t)
 	l.addBattles(node.TCP)
 	l.await(0)
 	if cutFor > 0 {
 		group.Replica.CutOff()
 		time.Sleep(cutFor)
-		if len(flags) == 0 {
-			l.await(0)
-		}
 	}
 	group.Master.Kill()
 	group.Replica.AwaitPromotion()
-	if len(flags) > 0 {
+	if len(flags) > 0 { // they ask for a replica even of a new master
 		group.Master.Start()
 		host, port, _ := strings.Cut(group.Replica.Addr, ":")
 		// Sentinel would say so too, but only after some seconds.
@@ -175,38 +176,35 @@ func failover(t *testing.T, cutFor time.Duration, redisFlags []string, flags ...
 		}
 	}
 	l.await(0)
-	rounds, c := l.stop(), dial(t, node.TCP, client.Options{})
-	for p := range players {
-		missing := rounds - progress(t, c, p, 1).Progress
-		if lost += missing; missing < 0 {
-			t.Errorf("player %d has %d battles too many", p, -missing)
-		}
-	}
-	if lost == 0 && len(flags) > 0 {
-		wantExact(t, node, rounds, nil)
-	}
-	return players * rounds, lost
+	wantExact(t, node, l.stop(), nil)
 }
 
-func TestSentinelFailoverLosesWritesOnlyWithoutWait(t *testing.T) {
+func TestSentinelFailoverToALaggingReplicaLosesNothing(t *testing.T) {
 	t.Parallel()
-	t.Run("plain", func(t *testing.T) {
-		t.Parallel()
-		if _, lost := failover(t, time.Millisecond, nil); lost == 0 {
-			t.Error("nothing was lost, so this failover proves nothing of WAIT")
-		}
-	})
 	for name, flags := range map[string][]string{
-		"wait":    {"--redis-wait-replicas", "1"},
-		"waitaof": {"--redis-wait-replicas", "1", "--redis-wait-aof"},
+		"defaults": nil,
+		"waitaof":  {"--redis-wait-replicas", "1", "--redis-wait-aof"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if applied, lost := failover(t, 500*time.Millisecond, []string{"--appendfsync", "always"}, flags...); lost != 0 {
-				t.Errorf("%d of %d applied events are lost", lost, applied)
-			}
+			failover(t, lagFor, flags...)
 		})
 	}
+}
+
+// This also shows that the failovers above would lose writes, but for the wait.
+func TestAFailoverThatLosesWritesHaltsTheNode(t *testing.T) {
+	t.Parallel()
+	group := testenv.RedisSentinel(t)
+	node := serve(t, group.URL, "--allow-data-loss")
+	group.Replica.CutOff()
+	node.Send(`{"player": "1", "attr": "battle"}`)
+	group.Master.Kill()
+	group.Replica.AwaitPromotion()
+	testenv.Eventually(t, "the node to find the loss", func() bool {
+		return strings.Contains(node.Do(http.MethodGet, "/readyz", "").Body, "questd store accept")
+	})
+	node.Do(http.MethodGet, "/v1/players/1/quests", "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
 }
 
 func TestRollingRestartBehindRouters(t *testing.T) {

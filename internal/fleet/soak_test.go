@@ -16,27 +16,10 @@ const (
 	faultTurns = 3 // each node in each role
 )
 
-// TestFailoverLoss makes the table in docs/fleet.md.
-func TestFailoverLoss(t *testing.T) {
-	always := []string{"--appendfsync", "always"}
-	for _, mode := range []struct {
-		name         string
-		redis, flags []string
-	}{
-		{"none", nil, nil},
-		{"WAIT", nil, []string{"--redis-wait-replicas", "1"}},
-		{"WAITAOF", always, []string{"--redis-wait-replicas", "1", "--redis-wait-aof"}},
-	} {
-		for _, cutFor := range []time.Duration{0, time.Second} {
-			for range 3 {
-				t.Run(fmt.Sprintf("%s/cut for %v", mode.name, cutFor), func(t *testing.T) {
-					applied, lost := failover(t, cutFor, mode.redis, mode.flags...)
-					t.Logf("lost %d of %d applied events", lost, applied)
-					if lost > 0 && mode.flags != nil {
-						t.Error("a write that was waited for is lost")
-					}
-				})
-			}
+func TestSentinelFailoversLoseNothing(t *testing.T) {
+	for _, cutFor := range []time.Duration{0, time.Second, 5 * time.Second} {
+		for range 3 {
+			t.Run(fmt.Sprint("cut for ", cutFor), func(t *testing.T) { failover(t, cutFor) })
 		}
 	}
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Redis       string `group:"Store" placeholder:"URL" help:"Keep players in this Redis, not in the embedded store."`
 	RedisPrefix string `group:"Store" placeholder:"TEXT" help:"Prefix of all Redis keys, for games that share a server."`
 	Partitions  int    `group:"Store" placeholder:"N" help:"Partitions of a new store (default 64); fixed once it exists."`
+	DurabilityConfig
 
 	RewardURL    string            `group:"Downstream" name:"reward-url" placeholder:"URL" help:"Push grants here until a 2xx acknowledges them."`
 	RewardSecret []string          `group:"Downstream" placeholder:"SECRET" sep:"none" help:"Sign what is pushed to the reward, progress and message URLs; repeat while you change it."`
@@ -77,6 +78,9 @@ func (c *Config) Validate() error {
 		if strings.Contains(name, "://") { // the URL's own = was taken for the pair's, and errors repeat a name
 			return errors.New("--source takes NAME=URL")
 		}
+	}
+	if c.Redis == "" && (c.RedisWaitReplicas > 0 || c.RedisWaitAOF) {
+		return errors.New("--redis-wait-replicas and --redis-wait-aof need --redis")
 	}
 	return c.Check(c.HTTP, c.TCP) // before any port is bound
 }

@@ -81,9 +81,6 @@ func (e *examination) rehearse(ctx context.Context) {
 	n.store, n.leaving = nil, nil // nothing ran, and the store is needed again
 	about.Failed(n.stop(ctx))
 
-	if e.Redis == "" && (e.RedisWaitReplicas > 0 || e.RedisWaitAOF) {
-		about.Failed(errors.New("--redis-wait-replicas and --redis-wait-aof need --redis"))
-	}
 	if e.Redis == "" && e.Mongo != "" {
 		about.Failed(errors.New("--mongo needs --redis"))
 	}
@@ -128,13 +125,15 @@ func (e *examination) examineStore(ctx context.Context) {
 	} else {
 		e.report.Folder(dir, "the history while MySQL is down")
 	}
-	s, reached := e.report.Redis(ctx, redisstore.Options{
-		URL: e.Redis, Prefix: e.RedisPrefix, Partitions: e.Partitions,
-		Wait: redisstore.Wait{Replicas: int(e.RedisWaitReplicas), AOF: e.RedisWaitAOF},
-	})
-	if e.reached = reached; s != nil {
-		e.store = s
-	} else if _, err := os.Stat(filestore.Path(dir)); err == nil && reached {
+	found := e.report.Redis(ctx, e.redisOptions())
+	if found == nil {
+		return
+	}
+	e.reached = true
+	e.examineKnown(found)
+	if found.Store.Info().ID != "" {
+		e.store = found.Store
+	} else if _, err := os.Stat(filestore.Path(dir)); err == nil {
 		e.report.About("embedded store").Add(doctor.Warn,
 			dir+" holds a store, but with --redis every player starts anew", "export it, and import it into Redis")
 	}

@@ -22,7 +22,7 @@ const leaveNotice = 600 * time.Millisecond
 type FleetConfig struct {
 	NodeName          string `group:"Fleet" placeholder:"NAME" help:"This node's name, for routers and operators (default: a random id)."`
 	Advertise         string `group:"Fleet" placeholder:"HOST" help:"Host at which routers reach this node (default: the bound address, or the machine's name)."`
-	RedisWaitReplicas uint8  `group:"Fleet" placeholder:"N" help:"Answer a write only once this many Redis replicas have it (WAIT)."`
+	RedisWaitReplicas uint8  `group:"Fleet" placeholder:"N" help:"Answer a write only once this many Redis replicas have it (default: one, where there are any)."`
 	RedisWaitAOF      bool   `group:"Fleet" name:"redis-wait-aof" help:"Answer a write only once Redis, and those replicas, have synced it to disk (WAITAOF)."`
 }
 

@@ -87,7 +87,8 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 	n := &Node{name: rand.Text()[:12], config: config, log: log, metrics: capture.New(), failed: make(chan error, 1)}
 	// The catalog is published last but for the TCP port, so that a start that fails seldom changes the store.
 	for _, step := range []func(context.Context) error{
-		n.readCatalog, n.bindHTTP, n.wireAccess, n.openStore, n.raiseFormat, n.openRegistry, n.openSwitches,
+		n.readCatalog, n.bindHTTP, n.wireAccess, n.openStore, n.recognizeStore, n.raiseFormat,
+		n.openRegistry, n.openSwitches,
 		n.wireFleet, n.wireCold, n.wireHistory, n.wireProfiles, n.wireEngine,
 		n.wireRecorder, n.wireOps, n.wireObserve, n.wireKafka, n.guardStore, n.publishCatalog, n.serve, n.joinFleet,
 	} {

@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -14,21 +13,37 @@ import (
 	"github.com/questd/questd/internal/upgrade"
 )
 
+// DurabilityConfig is part of Config, and of the commands that write to a store.
+type DurabilityConfig struct {
+	RedisDurable  bool `group:"Store" help:"Vouch that the Redis provider keeps every write, though it hides how."`
+	AllowDataLoss bool `group:"Store" help:"Accept a Redis that can forget. For development."`
+}
+
+// Durability is what the flags say.
+func (c DurabilityConfig) Durability() redisstore.Durability {
+	return redisstore.Durability{Vouched: c.RedisDurable, AllowLoss: c.AllowDataLoss}
+}
+
+func (c *Config) redisOptions() redisstore.Options {
+	durability := c.Durability()
+	durability.Wait = redisstore.Wait{Replicas: int(c.RedisWaitReplicas), AOF: c.RedisWaitAOF}
+	return redisstore.Options{URL: c.Redis, Prefix: c.RedisPrefix, Partitions: c.Partitions, Durability: durability}
+}
+
 func (n *Node) openStore(ctx context.Context) error {
 	c := &n.config
 	if c.Redis != "" {
-		opened, err := redisstore.Open(ctx, redisstore.Options{
-			URL: c.Redis, Prefix: c.RedisPrefix, Partitions: c.Partitions, Log: n.log,
-			Wait: redisstore.Wait{Replicas: int(c.RedisWaitReplicas), AOF: c.RedisWaitAOF},
-		})
+		options := c.redisOptions()
+		options.Log = n.log
+		opened, err := redisstore.Open(ctx, options)
+		if err == nil {
+			n.store, n.everyone = opened, opened
+			err = opened.CheckChannels(ctx)
+		}
 		if err != nil {
 			return fmt.Errorf("--redis: %w", err)
 		}
-		n.store, n.everyone = opened, opened
 		return nil
-	}
-	if c.RedisWaitReplicas > 0 || c.RedisWaitAOF {
-		return errors.New("--redis-wait-replicas and --redis-wait-aof need --redis")
 	}
 	opened, err := filestore.Open(ctx, filestore.Options{Dir: cmp.Or(c.Data, DefaultData), Partitions: c.Partitions})
 	if err != nil {

@@ -16,7 +16,7 @@ func BenchmarkEvent(b *testing.B) {
 	const batch, players = 256, 100_000
 	for _, partitions := range []int{4, 16, 64} {
 		b.Run(fmt.Sprintf("%d_per_partition", batch/partitions), func(b *testing.B) {
-			s := open(b, Options{URL: testenv.Redis(b, "--appendonly", "no").URL, Partitions: partitions})
+			s := open(b, Options{URL: testenv.Redis(b, "--appendonly", "no").URL, Durability: Durability{AllowLoss: true}, Partitions: partitions})
 			value := bytes.Repeat([]byte("x"), 60)
 			reads, writes := make([]*store.Read, batch), make([]*store.Write, batch)
 			events, startCPU := 0, redisCPUSeconds(b, s)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,21 +37,38 @@ func pause(ctx context.Context, span time.Duration) bool {
 	}
 }
 
-// dial returns a store that is connected, but knows nothing yet of what Redis holds.
-func dial(ctx context.Context, opts Options) (s *Store, addr string, err error) {
+// greeting checks a new connection.
+type greeting func(context.Context, *redis.Conn) error
+
+// dial returns a store that is connected, but knows nothing yet of what Redis holds. greet may be nil.
+func dial(ctx context.Context, opts Options, greet greeting) (s *Store, addr string, err error) {
 	if strings.ContainsAny(opts.Prefix, "{}") {
 		return nil, "", fmt.Errorf("the Redis key prefix %q holds a brace, which would put all keys in one slot", opts.Prefix)
 	}
-	db, addr, err := connect(opts.URL)
+	at, err := parseURL(opts.URL)
 	if err != nil {
 		return nil, "", err
 	}
+	db, addr := connect(at, greet)
 	if err := checkTopology(ctx, db); err != nil {
 		return nil, "", errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), db.Close())
 	}
-	s = &Store{db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults()}
+	s = &Store{
+		db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults(),
+		durability: opts.Durability, failsOver: at.topology != oneServer, log: cmp.Or(opts.Log, slog.Default()),
+	}
 	s.aside, s.queue = s, s.grantQueue()
 	return s, addr, nil
+}
+
+// Address names the place of a store: its servers, database and prefix. It holds no password.
+func Address(opts Options) (string, error) {
+	at, err := parseURL(opts.URL)
+	if err != nil {
+		return "", err
+	}
+	servers := cmp.Or(strings.Join(slices.Sorted(slices.Values(at.addrs)), ","), at.options.Addr)
+	return fmt.Sprintf("%s/%s/%d/%s", servers, at.master, at.options.DB, cmp.Or(opts.Prefix, DefaultPrefix)), nil
 }
 
 // checkTopology refuses a URL of the wrong kind, which would otherwise work for some keys or fail obscurely.
@@ -76,12 +94,9 @@ func checkTopology(ctx context.Context, db redis.UniversalClient) error {
 	return err
 }
 
-func connect(url string) (db redis.UniversalClient, addr string, err error) {
-	at, err := parseURL(url)
-	if err != nil {
-		return nil, "", err
-	}
+func connect(at *location, greet greeting) (db redis.UniversalClient, addr string) {
 	o := at.options
+	o.OnConnect = greet
 	o.Protocol = 2 // under RESP3 each reply is first checked for pushed messages
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	o.DisableIdentity = true
@@ -91,14 +106,14 @@ func connect(url string) (db redis.UniversalClient, addr string, err error) {
 	o.PoolSize = cmp.Or(o.PoolSize, max(32, 10*runtime.GOMAXPROCS(0)))
 	o.PipelinePoolSize = -1 // nearly all is pipelined, so one pool serves
 	if at.topology == oneServer {
-		return redis.NewClient(o), o.Addr, nil
+		return redis.NewClient(o), o.Addr
 	}
 
 	shared := &redis.UniversalOptions{
 		Addrs: at.addrs, DB: o.DB, Username: o.Username, Password: o.Password, TLSConfig: o.TLSConfig, ClientName: o.ClientName,
 		Protocol: o.Protocol, MaintNotificationsConfig: o.MaintNotificationsConfig, DisableIdentity: true, ContextTimeoutEnabled: true,
 		DialTimeout: o.DialTimeout, DialerRetries: o.DialerRetries, PoolSize: o.PoolSize, MinIdleConns: o.MinIdleConns,
-		ConnMaxIdleTime: o.ConnMaxIdleTime, ConnMaxLifetime: o.ConnMaxLifetime,
+		ConnMaxIdleTime: o.ConnMaxIdleTime, ConnMaxLifetime: o.ConnMaxLifetime, OnConnect: greet,
 		// These also bound go-redis's own search for masters, which has no context of ours.
 		ReadTimeout: cmp.Or(o.ReadTimeout, callTimeout), WriteTimeout: cmp.Or(o.WriteTimeout, callTimeout),
 		MasterName: at.master, SentinelUsername: at.sentinelUser, SentinelPassword: at.sentinelPassword,
@@ -107,28 +122,33 @@ func connect(url string) (db redis.UniversalClient, addr string, err error) {
 	if at.topology == bySentinel {
 		failover := shared.Failover()
 		failover.PipelinePoolSize = o.PipelinePoolSize
-		return redis.NewFailoverClient(failover), addr, nil
+		return redis.NewFailoverClient(failover), addr
 	}
 	c := shared.Cluster()
 	c.PipelinePoolSize, c.ClusterStateReloadInterval = o.PipelinePoolSize, slotsMaxAge
 	c.MinRetryBackoff, c.MaxRetryBackoff = minClusterBackoff, maxClusterBackoff
-	return redis.NewClusterClient(c), addr, nil
+	return redis.NewClusterClient(c), addr
+}
+
+func (s *Store) clustered() bool {
+	_, cluster := s.db.(*redis.ClusterClient)
+	return cluster
 }
 
 // masterOf returns the one server that holds a key, as far as the client knows.
-func (s *Store) masterOf(ctx context.Context, key string) (redis.UniversalClient, error) {
+func (s *Store) masterOf(ctx context.Context, key string) (*redis.Client, error) {
 	if cluster, ok := s.db.(*redis.ClusterClient); ok {
 		return cluster.MasterForKey(ctx, key)
 	}
-	return s.db, nil
+	return s.db.(*redis.Client), nil
 }
 
 // eachMaster may call visit concurrently.
-func (s *Store) eachMaster(ctx context.Context, visit func(redis.UniversalClient) error) error {
+func (s *Store) eachMaster(ctx context.Context, visit func(*redis.Client) error) error {
 	if cluster, ok := s.db.(*redis.ClusterClient); ok {
 		return cluster.ForEachMaster(ctx, func(_ context.Context, master *redis.Client) error { return visit(master) })
 	}
-	return visit(s.db)
+	return visit(s.db.(*redis.Client))
 }
 
 // libraryLog keeps go-redis off standard error. The failures that it tells of reach callers as errors.

@@ -3,6 +3,7 @@ package redisstore
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -49,7 +50,7 @@ type Register struct{ store *Store }
 
 // OpenRegister creates no store, so a router may start before the first node, which chooses the partitions.
 func OpenRegister(ctx context.Context, url, prefix string) (*Register, error) {
-	s, _, err := dial(ctx, Options{URL: url, Prefix: cmp.Or(prefix, DefaultPrefix)})
+	s, _, err := dial(ctx, Options{URL: url, Prefix: cmp.Or(prefix, DefaultPrefix)}, nil)
 	return &Register{s}, err
 }
 
@@ -63,6 +64,23 @@ func (r *Register) Close() error { return r.store.Close() }
 
 // channel holds the store's id, since channels are shared by all of a server's databases.
 func (s *Store) channel(topic string) string { return s.keys.prefix + ":" + s.info.ID + ":" + topic }
+
+// CheckChannels refuses a user whom ACLs keep from the store's channels: notices between nodes would stop unseen.
+func (s *Store) CheckChannels(ctx context.Context) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	err := s.Publish(ctx, "check", nil)
+	if err == nil {
+		subscription := s.db.Subscribe(ctx, s.channel("check"))
+		defer subscription.Close()
+		_, err = subscription.Receive(ctx)
+	}
+	if !Denied(err) {
+		return nil // an outage passes, and Listen outlasts it
+	}
+	return fmt.Errorf("the Redis user may not use the channels by which nodes pass on notices; "+
+		"run `redis-cli acl setuser USER '&%s:*' +publish +subscribe`", s.keys.prefix)
+}
 
 // Publish sends a message to those who listen to a topic just now. One caller's messages stay in order.
 func (s *Store) Publish(ctx context.Context, topic string, message []byte) error {

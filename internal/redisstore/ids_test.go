@@ -110,7 +110,7 @@ func TestIDsThatShareAPageAreAllKept(t *testing.T) {
 func BenchmarkID(b *testing.B) {
 	for _, daily := range []int{100, 10_000, 500_000} {
 		b.Run(fmt.Sprint(daily, "_live"), func(b *testing.B) {
-			s := open(b, Options{URL: testenv.Redis(b, "--appendonly", "no").URL})
+			s := open(b, Options{URL: testenv.Redis(b, "--appendonly", "no").URL, Durability: Durability{AllowLoss: true}})
 			player := sender{t: b, store: s, player: "p", nowMs: nowMs}
 			player.day(daily)
 			startCPU := redisCPUSeconds(b, s)

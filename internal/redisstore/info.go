@@ -28,8 +28,6 @@ func (s *Store) readOrCreate(ctx context.Context, partitions int) (store.Info, e
 	stored, err := s.runOne(ctx, infoScript, []any{s.keys.info()}, jsonout.Must(fresh)).Text()
 	if redis.HasErrorPrefix(err, "Error compiling script") {
 		return store.Info{}, errors.New("questd needs Redis 7 or later")
-	} else if redis.HasErrorPrefix(err, "unknown command") && s.wait.AOF {
-		return store.Info{}, errors.New("waiting for the append-only file needs Redis 7.2 or later")
 	} else if err != nil {
 		return store.Info{}, err
 	}

@@ -18,8 +18,9 @@ import (
 // Inspection is what a deployment of Redis says about itself.
 type Inspection struct {
 	// Store is for reading. If Redis holds none under the prefix its Info is zero, and it can only be closed.
-	Store   *Store
-	Servers []Server
+	Store    *Store
+	Standing Standing
+	Servers  []Server
 	// Cluster is CLUSTER INFO, and Sentinels each one's verdict on its quorum. Both are nil for one server.
 	Cluster   map[string]string
 	Sentinels map[string]error
@@ -33,16 +34,21 @@ type Server struct {
 	Settings map[string]string // nil where CONFIG is forbidden
 	Scripts  error             // why it runs no scripts
 	Err      error             // why there is no Info
+	Verdict  Verdict           // of a master that answers
 }
 
-// Inspect writes nothing, and so creates no store. The caller closes the Store.
+// Inspect creates no store. It writes only where CONFIG is denied, a key that lasts a second.
+// The caller closes the Store.
 func Inspect(ctx context.Context, opts Options) (*Inspection, error) {
-	s, addr, err := dial(ctx, opts)
+	s, addr, err := dial(ctx, opts, nil)
 	if err != nil {
 		return nil, err
 	}
 	found := &Inspection{Store: s}
 	if err = s.readInfo(ctx, opts.Partitions); err == nil {
+		found.Standing, err = s.Standing(ctx)
+	}
+	if err == nil {
 		err = found.survey(ctx, opts.URL)
 	}
 	if err != nil {
@@ -79,7 +85,7 @@ func (found *Inspection) survey(ctx context.Context, url string) error {
 		var mu sync.Mutex
 		visit := func(replica bool) func(context.Context, *redis.Client) error {
 			return func(ctx context.Context, db *redis.Client) error {
-				server, state := describe(ctx, db, db.Options().Addr, replica), fields(db.ClusterInfo(ctx).Val())
+				server, state := found.examine(ctx, db, db.Options().Addr, replica), fields(db.ClusterInfo(ctx).Val())
 				mu.Lock()
 				defer mu.Unlock()
 				// Servers may disagree, and the worst view counts.
@@ -95,7 +101,7 @@ func (found *Inspection) survey(ctx context.Context, url string) error {
 		if at.topology == bySentinel {
 			addr = found.askSentinels(ctx, at)
 		}
-		found.Servers = append(found.Servers, describe(ctx, db, addr, false))
+		found.Servers = append(found.Servers, found.examine(ctx, db, addr, false))
 	}
 	return nil
 }
@@ -131,6 +137,20 @@ func (found *Inspection) askSentinels(ctx context.Context, at *location) (master
 	return cmp.Or(master, at.master)
 }
 
+// examine adds to a master's description the verdict that a node would reach.
+func (found *Inspection) examine(ctx context.Context, db *redis.Client, addr string, replica bool) Server {
+	server, s := describe(ctx, db, addr, replica), found.Store
+	if replica || server.Err != nil && !Denied(server.Err) {
+		return server
+	}
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	server.Scripts = db.Eval(ctx, "return 1", nil).Err()
+	record := nextRecord(server, s.readRecord(ctx, db, s.fieldOf(ctx, db)))
+	server.Verdict = s.verdictOn(ctx, db, server, record)
+	return server
+}
+
 func describe(ctx context.Context, db *redis.Client, addr string, replica bool) Server {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
@@ -141,11 +161,11 @@ func describe(ctx context.Context, db *redis.Client, addr string, replica bool) 
 	}
 	read := redis.NewMapStringStringCmd(ctx, "config", "get",
 		"appendfsync", "no-appendfsync-on-rewrite", "stop-writes-on-bgsave-error", "min-replicas-to-write", "cluster-require-full-coverage")
-	if db.Process(ctx, read) == nil && len(read.Val()) > 0 {
+	err = db.Process(ctx, read)
+	if _, refused := errors.AsType[redis.Error](err); err != nil && !refused {
+		server.Err = err
+	} else if len(read.Val()) > 0 {
 		server.Settings = read.Val()
-	}
-	if !replica {
-		server.Scripts = db.Eval(ctx, "return 1", nil).Err()
 	}
 	return server
 }

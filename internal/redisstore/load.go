@@ -28,12 +28,14 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 	loads, locks, some := w.loads[:len(reads)], w.locks[:len(reads)], w.reads[:len(reads)]
 	clear(loads)
 	// A cluster's redirect could send the lock after the read.
-	_, cluster := s.db.(*redis.ClusterClient)
+	// And a lock whose commit will be refused would only keep its player busy.
+	mayLock := !s.clustered() && s.refusal(ctx, "") == nil
+	var checks []witnessCheck
 	// Each command holds its own error, and Process only queues it.
 	_ = s.pipelined(ctx, func(pipe redis.Pipeliner) {
 		for i, r := range reads {
 			keys, l := s.keys.in(r.Partition), &loads[i]
-			if r.Token != "" && !cluster {
+			if r.Token != "" && mayLock {
 				w.add("set", w.join(keys.lockStem, r.Player), &r.Token, "nx", "px", &lockSpanMs)
 				locks[i], l.lock = *redis.NewStatusCmd(ctx, w.command()...), &locks[i]
 				_ = pipe.Process(ctx, l.lock)
@@ -58,7 +60,9 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 				l.answers = pipe.MGet(ctx, names...)
 			}
 		}
+		checks = s.checkWitnesses(ctx, pipe, reads)
 	})
+	fallen := slices.ContainsFunc(checks, witnessCheck.fallen)
 	for i, r := range reads {
 		r.Rev, r.Fields, r.Answers, r.Cold = 0, r.Fields[:0], r.Answers[:0], false
 		r.Held = loads[i].lock != nil && loads[i].lock.Err() == nil
@@ -70,9 +74,28 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 		if r.Err == nil && len(r.Keys) > 0 {
 			r.Err = loads[i].readAnswers(r)
 		}
+		if fallen {
+			r.Err = errMissing
+		}
 	}
 	s.findOwnLocks(ctx, reads, loads)
 	s.findCold(ctx, reads)
+}
+
+// checkWitnesses queues a check of each witness beside the players, since FLUSHALL breaks no connection.
+func (s *Store) checkWitnesses(ctx context.Context, pipe redis.Pipeliner, reads []*store.Read) (checks []witnessCheck) {
+	checked := map[*witness]bool{}
+	for _, r := range reads {
+		witness := s.witnesses.beside(s.keys.in(r.Partition).base)
+		if !checked[witness] {
+			checked[witness] = true
+			checks = append(checks, witness.check(ctx, pipe))
+		}
+		if len(checks) == len(s.witnesses.all) {
+			break
+		}
+	}
+	return checks
 }
 
 // findOwnLocks asks who holds the locks that were refused: it is this token, if go-redis resent the pipeline.

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
@@ -37,6 +38,14 @@ var lockSpanMs = strconv.FormatInt(store.LockTTL.Milliseconds(), 10)
 // Lock implements store.Players.
 func (s *Store) Lock(ctx context.Context, token string, locks []*store.Lock) {
 	groups := byPartition(locks, s.info.Partitions, func(l *store.Lock) int { return l.Partition })
+	groups = slices.DeleteFunc(groups, func(group []*store.Lock) bool {
+		// A lock whose commit will be refused would only keep its player busy.
+		err := s.refusal(ctx, s.keys.in(group[0].Partition).base)
+		for _, l := range group {
+			l.Held, l.Rev, l.Cold, l.Err = false, 0, false, err
+		}
+		return err != nil
+	})
 	calls := make([]*redis.Cmd, len(groups))
 	var keys []any
 	for i, group := range groups {

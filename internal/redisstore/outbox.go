@@ -21,12 +21,12 @@ func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions 
 	}
 	partitions = slices.Compact(slices.Sorted(slices.Values(partitions)))
 	reads := make([]*redis.XMessageSliceCmd, len(partitions))
-	err := s.pipelined(ctx, func(pipe redis.Pipeliner) {
-		for i, partition := range partitions {
-			reads[i] = pipe.XRangeN(ctx, s.keys.in(partition).outboxes[outbox], "-", "+", int64(perPartition))
-		}
-	})
+	for i, partition := range partitions {
+		reads[i] = rangeOf(ctx, s.keys.in(partition).outboxes[outbox], "-", perPartition)
+	}
+	s.readSafely(ctx, reads)
 	var entries []store.Entry
+	var err error
 	for i, read := range reads {
 		some, failure := entriesOf(read, outbox, partitions[i])
 		entries, err = append(entries, some...), cmp.Or(err, failure)
@@ -39,9 +39,41 @@ func (s *Store) ReadOutboxAfter(ctx context.Context, outbox store.Outbox, partit
 	if limit < 1 {
 		return nil, nil
 	}
+	reads := []*redis.XMessageSliceCmd{rangeOf(ctx, s.keys.in(partition).outboxes[outbox], idAfter(afterSeq), limit)}
+	s.readSafely(ctx, reads)
+	return entriesOf(reads[0], outbox, partition)
+}
+
+func rangeOf(ctx context.Context, key, from string, limit int) *redis.XMessageSliceCmd {
+	return redis.NewXMessageSliceCmd(ctx, "xrange", key, from, "+", "count", limit)
+}
+
+// readSafely gives only entries that no failover can lose. Their numbers would be used again, and consumers
+// would skip the new entries. Most reads find nothing, so only those that do are repeated with a wait.
+func (s *Store) readSafely(ctx context.Context, reads []*redis.XMessageSliceCmd) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	return entriesOf(s.db.XRangeN(ctx, s.keys.in(partition).outboxes[outbox], idAfter(afterSeq), "+", int64(limit)), outbox, partition)
+	safe := s.readsAreSafe()
+	send(ctx, s.db, reads)
+	var again []*redis.XMessageSliceCmd
+	for i, read := range reads {
+		if !safe && len(read.Val()) > 0 {
+			reads[i] = redis.NewXMessageSliceCmd(ctx, read.Args()...)
+			again = append(again, reads[i])
+		}
+	}
+	if len(again) == 0 {
+		return
+	}
+	// The first read may have spent all its time on a master that is down.
+	ctx, cancel = bounded(context.WithoutCancel(ctx))
+	defer cancel()
+	sendSafely(ctx, s, again)
+	for _, read := range again {
+		if read.Err() != nil {
+			read.SetVal(nil)
+		}
+	}
 }
 
 func idAfter(seq int64) string { return "0-" + strconv.FormatUint(uint64(max(seq, 0))+1, 10) }

@@ -42,8 +42,8 @@ func (s *Store) run(ctx context.Context, script *script, calls []*redis.Cmd) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	for pending, try := calls, 0; len(pending) > 0; try++ {
-		if s.wait != (Wait{}) && script.promises() {
-			s.sendAndWait(ctx, pending)
+		if s.witnesses != nil && script.promises() {
+			sendSafely(ctx, s, pending)
 		} else {
 			send(ctx, s.db, pending)
 		}
@@ -83,13 +83,16 @@ func (s *Store) runOne(ctx context.Context, script *script, keys []any, args ...
 	return calls[0]
 }
 
-func send(ctx context.Context, db redis.UniversalClient, calls []*redis.Cmd) {
+func send[C redis.Cmder](ctx context.Context, db redis.UniversalClient, calls []C, behind ...*redis.Cmd) {
 	if len(calls) == 0 {
 		return
 	}
 	pipe := db.Pipeline()
 	for _, call := range calls {
 		_ = pipe.Process(ctx, call) // only queues it
+	}
+	for _, call := range behind {
+		_ = pipe.Process(ctx, call)
 	}
 	_, _ = pipe.Exec(ctx) // each call holds its own error
 }

@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"maps"
@@ -66,7 +67,7 @@ return 0`)
 func (s *Store) WentBack(ctx context.Context, setback store.Setback) (accepted bool, err error) {
 	accepted, err = s.aside.runOne(ctx, setbackScript, []any{s.keys.setbacks()}, setback.ID, setback.Reason).Bool()
 	if err == nil && !accepted {
-		s.halt(Standing{Reasons: []string{setback.Reason}}.Err())
+		s.halt(setback.Reason)
 	}
 	return accepted, err
 }
@@ -93,28 +94,66 @@ return reasons`)
 
 // Accept takes what Redis holds now for the truth, and returns the reasons that had halted the fleet.
 func Accept(ctx context.Context, opts Options) (reasons []string, err error) {
-	s, _, err := dial(ctx, opts)
+	s, _, err := dial(ctx, opts, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
+	if err := s.readInfo(ctx, 0); err != nil {
+		return nil, err
+	}
+	if err := s.skipOutboxNumbers(ctx); err != nil {
+		return nil, err
+	}
 	reasons, err = s.runOne(ctx, acceptScript, []any{s.keys.docReply(rand.Text()), s.keys.setbacks()}).StringSlice()
 	slices.Sort(reasons)
 	return slices.Compact(reasons), err
 }
 
+// skipScript moves outboxes' numbers to Redis's clock in microseconds, which no count of entries has outrun.
+//
+//	KEYS  the outboxes of one partition
+var skipScript = newScript(`#!lua flags=allow-oom
+local time = redis.call('TIME')
+local id = string.format('0-%.0f', time[1] * 1000000 + time[2])
+for _, outbox in ipairs(KEYS) do
+  if redis.pcall('XADD', outbox, id, 'l', '') == id then redis.call('XDEL', outbox, id) end
+end
+return 0`)
+
+// skipOutboxNumbers keeps the numbers of lost entries from being used again: team sums and history would skip them.
+func (s *Store) skipOutboxNumbers(ctx context.Context) (err error) {
+	calls := make([]*redis.Cmd, s.info.Partitions)
+	for i := range calls {
+		var outboxes []any
+		for _, key := range s.keys.in(i).outboxes {
+			outboxes = append(outboxes, key)
+		}
+		calls[i] = skipScript.call(ctx, outboxes)
+	}
+	s.run(ctx, skipScript, calls)
+	for _, call := range calls {
+		err = cmp.Or(err, call.Err())
+	}
+	return err
+}
+
 // Halted says why the store refuses every call, or returns nil.
 func (s *Store) Halted() error {
-	if why := s.halted.Load(); why != nil {
-		return *why
+	if why := cmp.Or(s.halted.Load(), s.doubt.Load()); why != nil {
+		return why.Err()
 	}
 	return nil
 }
 
 // halt waits for Guard, so that a node can start on a store that went back, and say so.
-func (s *Store) halt(why error) {
-	if s.guarding.Load() {
-		s.halted.Store(&why)
+func (s *Store) halt(reasons ...string) {
+	if len(reasons) == 0 || !s.guarding.Load() {
+		return
+	}
+	why := Standing{Reasons: reasons}
+	if s.halted.Swap(&why) == nil {
+		s.log.Error("this node answers unavailable", "error", why.Err())
 	}
 }
 

@@ -2,7 +2,6 @@
 package redisstore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +23,7 @@ type Options struct {
 	Prefix     string
 	Partitions int
 	Limits     store.Limits
-	Wait       Wait
+	Durability Durability
 	Log        *slog.Logger
 }
 
@@ -37,79 +36,64 @@ type Store struct {
 	info   store.Info
 	limits store.Limits
 	spent  []spentReceipts // by partition
-	wait   Wait
 	polls  Polls
 	log    *slog.Logger
 
-	// aside has connections of its own, which work while the store is halted.
+	durability Durability
+	verdicts   sync.Map // of judged, by placeOf
+	failsOver  bool     // by Sentinel or Cluster
+
+	// aside has connections of its own, which work while the store is halted, and wait for no replica.
 	aside      *Store
+	witnesses  *witnesses // nil in a store that is only dialled
 	guarding   atomic.Bool
-	halted     atomic.Pointer[error]
-	acceptedMs int64 // the last accept that this store's user has taken into account
+	halted     atomic.Pointer[Standing] // for good
+	doubt      atomic.Pointer[Standing] // until the next look
+	acceptedMs int64                    // the last accept that this store's user has taken into account
 }
 
 var _ store.Store = (*Store)(nil)
 
-// Open connects, and creates the store if Redis holds none under the prefix.
+// Open connects, refuses a Redis that can forget, and creates the store if there is none under the prefix.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	s, addr, err := dial(ctx, opts)
+	aside, addr, err := dial(ctx, opts, nil)
 	if err != nil {
 		return nil, err
 	}
-	s.wait = opts.Wait
-	if s.info, err = s.readOrCreate(ctx, opts.Partitions); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), s.db.Close())
-	}
-	s.keys.setPartitions(s.info.Partitions)
-	s.spent = make([]spentReceipts, s.info.Partitions)
-	s.log = cmp.Or(opts.Log, slog.Default())
-	s.warnOfSettings(ctx, s.log)
-	if s.aside, _, err = dial(ctx, opts); err != nil {
-		return nil, errors.Join(err, s.db.Close())
-	}
-	standing, err := s.Standing(ctx)
+	s, err := openBeside(ctx, aside, opts)
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), aside.Close())
 	}
-	s.acceptedMs = standing.AcceptedMs
-	s.db.AddHook(gate{s})
 	return s, nil
 }
 
-// warnOfSettings says each thing once, however many masters it is true of.
-func (s *Store) warnOfSettings(ctx context.Context, log *slog.Logger) {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	var said sync.Map
-	warn := func(message string, args ...any) {
-		if _, again := said.LoadOrStore(message, true); !again {
-			log.Warn(message, args...)
-		}
+func openBeside(ctx context.Context, aside *Store, opts Options) (*Store, error) {
+	if err := aside.admit(ctx); err != nil {
+		return nil, err
 	}
-	err := s.eachMaster(ctx, func(master redis.UniversalClient) error {
-		read := redis.NewMapStringStringCmd(ctx, "config", "get", "appendonly", "appendfsync", "maxmemory-policy")
-		if err := master.Process(ctx, read); err != nil {
-			return err
-		}
-		settings := read.Val()
-		switch fsync := settings["appendfsync"]; {
-		case settings["appendonly"] == "no":
-			warn("Redis has appendonly no: a crash loses all progress and rewards since its last snapshot; set appendonly yes")
-		case fsync == "no":
-			warn("Redis has appendfsync no: a power cut loses about 30 seconds of progress and rewards; set everysec or always")
-		case fsync == "everysec" && s.wait.AOF:
-			warn("Redis has appendfsync everysec: every commit waits up to a second for the sync; set always")
-		case fsync == "everysec":
-			warn("Redis has appendfsync everysec: a crash can lose a second or two of progress and rewards; always loses none")
-		}
-		if policy := settings["maxmemory-policy"]; policy != "" && policy != "noeviction" {
-			warn("Redis has an evicting maxmemory-policy: when full it drops players or event ids; set noeviction", "policy", policy)
-		}
-		return nil
-	})
+	info, err := aside.readOrCreate(ctx, opts.Partitions)
 	if err != nil {
-		log.Info("cannot read Redis's settings: check that appendonly is yes and maxmemory-policy is noeviction", "error", err)
+		return nil, err
 	}
+	standing, err := aside.Standing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	aside.keys.setPartitions(info.Partitions)
+	witnesses := newWitnesses(&aside.keys, aside.clustered())
+	s, _, err := dial(ctx, opts, witnesses.greet)
+	if err != nil {
+		return nil, err
+	}
+	s.info, s.aside, s.witnesses, s.acceptedMs = info, aside, witnesses, standing.AcceptedMs
+	s.keys.setPartitions(info.Partitions)
+	s.spent = make([]spentReceipts, info.Partitions)
+	for place, verdict := range aside.verdicts.Range {
+		s.verdicts.Store(place, verdict)
+	}
+	s.db.AddHook(gate{s})
+	s.placeWitnesses(ctx)
+	return s, nil
 }
 
 // Polls narrow TakeDue and TakeOwed to some partitions, so that more nodes do not poll more. nil means all.
@@ -134,19 +118,29 @@ func (s *Store) Ping(ctx context.Context) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	// Of a cluster it asks the master that every node needs. Another's failure is its own players' alone.
-	if _, cluster := s.db.(*redis.ClusterClient); cluster {
-		return s.db.Exists(ctx, s.keys.info()).Err()
+	pipe := s.db.Pipeline()
+	check := s.witnesses.beside(s.keys.info()).check(ctx, pipe)
+	_, err := pipe.Exec(ctx)
+	switch {
+	case check.fallen():
+		return errMissing
+	case errors.Is(err, redis.Nil):
+		return nil
 	}
-	return s.db.Ping(ctx).Err()
+	return err
 }
 
 // Close implements store.Store. It may be called again.
 func (s *Store) Close() error {
-	if s.aside != nil && s.aside != s {
-		_ = s.aside.Close() // it holds nothing that could be lost
+	err := s.db.Close()
+	if errors.Is(err, redis.ErrClosed) {
+		return nil
 	}
-	if err := s.db.Close(); !errors.Is(err, redis.ErrClosed) {
+	if s.aside == s {
 		return err
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(context.Background(), leadTimeout)
+	defer cancel()
+	_ = s.expireWitnesses(ctx, 0) // or else they expire
+	return errors.Join(err, s.aside.Close())
 }

@@ -1,7 +1,6 @@
 package redisstore
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"log/slog"
@@ -117,24 +116,6 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 	}
 }
 
-func TestWarnsOfSettingsThatLoseData(t *testing.T) {
-	t.Parallel()
-	for want, args := range map[string][]string{
-		"appendonly no":        {"--appendonly", "no"},
-		"appendfsync no":       {},
-		"appendfsync everysec": {"--appendfsync", "everysec"},
-		"volatile-lru":         {"--appendfsync", "always", "--maxmemory-policy", "volatile-lru"},
-		"cannot read":          {"--rename-command", "CONFIG", ""},
-		"":                     {"--appendfsync", "always"},
-	} {
-		var log bytes.Buffer
-		open(t, Options{URL: testenv.Redis(t, args...).URL, Log: slog.New(slog.NewTextHandler(&log, nil))})
-		if !strings.Contains(log.String(), want) || want == "" && log.Len() > 0 {
-			t.Errorf("%v: logged %q, want %q", args, &log, want)
-		}
-	}
-}
-
 func TestNothingPilesUp(t *testing.T) {
 	t.Parallel()
 	s := open(t, Options{URL: testenv.Redis(t).URL})
@@ -165,10 +146,7 @@ func TestScriptsStayInOneSlot(t *testing.T) {
 	t.Parallel()
 	bus := testenv.FreeAddr(t)
 	server := testenv.Redis(t, "--cluster-enabled", "yes", "--cluster-port", bus[strings.LastIndex(bus, ":")+1:])
-	db, _, err := connect(server.URL)
-	must(t, err)
-	defer db.Close()
-	ctx := t.Context()
+	db, ctx := server.Admin(), t.Context()
 	must(t, db.Do(ctx, "cluster", "addslotsrange", 0, 16383).Err())
 	testenv.Eventually(t, "the cluster", func() bool { return strings.Contains(db.ClusterInfo(ctx).Val(), "cluster_state:ok") })
 
@@ -176,7 +154,7 @@ func TestScriptsStayInOneSlot(t *testing.T) {
 	for _, player := range []string{"{a}", "}{", "{}"} {
 		write(t, s, store.Committed, everything(player))
 	}
-	_, err = s.TakeOwed(ctx, nowMs, time.Second, 9)
+	_, err := s.TakeOwed(ctx, nowMs, time.Second, 9)
 	must(t, err)
 	_, err = s.Ack(ctx, "{a}", []string{"g"})
 	must(t, err)

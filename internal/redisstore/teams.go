@@ -37,10 +37,6 @@ return 0`)
 
 // AddShares implements store.Teams.
 func (s *Store) AddShares(ctx context.Context, partition int, shares []store.Share) error {
-	// A failover that lost the entries would use their Seqs again, and the sums would skip those.
-	if err := s.secure(ctx, s.keys.in(partition).base); err != nil {
-		return err
-	}
 	argsBySum := map[string][]any{}
 	for _, share := range shares {
 		args := argsBySum[share.Sum]

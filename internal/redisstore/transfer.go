@@ -18,7 +18,7 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`
 func (s *Store) EachSum(ctx context.Context, visit func(store.Sum) error) error {
 	head := strings.TrimSuffix(s.keys.sum(""), "}")
 	var oneAtATime sync.Mutex
-	return s.eachMaster(ctx, func(master redis.UniversalClient) error {
+	return s.eachMaster(ctx, func(master *redis.Client) error {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
 		keys := master.Scan(ctx, 0, globEscaper.Replace(head)+"*}", 1000).Iterator()

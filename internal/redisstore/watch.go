@@ -1,46 +1,127 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"sync"
 	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/questd/questd/internal/store"
 )
 
-// watchEvery is how soon every node knows what one of them has found.
-const watchEvery = 250 * time.Millisecond
+const (
+	// watchEvery is how soon a node knows of a changed setting, or of what another node has found.
+	watchEvery = 250 * time.Millisecond
+	// failoverDoubt outlasts the moment in which a master that was replaced still answers, with less than its successor.
+	failoverDoubt = 3 * time.Second
+)
 
 // Guard ends a node's start: from now on, a setback halts the store.
 func (s *Store) Guard(ctx context.Context) error {
 	s.guarding.Store(true)
 	standing, err := s.Standing(ctx)
 	if err == nil {
-		s.obey(standing)
+		s.halt(standing.Reasons...)
 	}
 	return err
 }
 
-// Watch keeps the store's guard up to date until ctx ends. It returns true, sooner, once an operator has
+// Watch follows Redis's settings and contents until ctx ends. It returns true, sooner, once an operator has
 // accepted a setback. The store then stays halted, since all that its user remembers of it may be wrong.
 func (s *Store) Watch(ctx context.Context) (accepted bool) {
-	for pause(ctx, watchEvery) {
-		standing, err := s.Standing(ctx)
-		if err != nil {
-			continue // an outage reaches callers by itself
+	var judging sync.WaitGroup
+	defer judging.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	judging.Go(func() {
+		for pause(ctx, watchEvery) {
+			_ = s.aside.eachMaster(ctx, func(master *redis.Client) error { // an outage reaches callers by itself
+				_, err := s.judgeMaster(ctx, master)
+				return err
+			})
 		}
-		if standing.ClearedMs > s.acceptedMs {
+	})
+	w := watch{Store: s, renewed: time.Now()}
+	for pause(ctx, watchEvery) {
+		if w.look(ctx) {
+			s.halt("an operator has accepted that, and this node is starting afresh")
 			return true
 		}
-		s.obey(standing)
 	}
 	return false
 }
 
-func (s *Store) obey(standing Standing) {
-	why := standing.Err()
-	if why == nil {
+type watch struct {
+	*Store
+	doubted time.Time // since when something has been missing
+	renewed time.Time
+}
+
+func (w *watch) look(ctx context.Context) (accepted bool) {
+	standing, standingErr := w.Standing(ctx)
+	loss, lossErr := w.findLoss(ctx)
+	halting := w.halted.Load()
+	troubled := loss != "" || halting != nil
+	if standing.ClearedMs > w.acceptedMs || standing.AcceptedMs > w.acceptedMs && troubled {
+		return true
+	}
+	w.halt(standing.Reasons...)
+	if loss != "" {
+		w.suspect(ctx, loss)
+	} else {
+		w.doubted = time.Time{}
+		w.doubt.Store(nil)
+	}
+	if !troubled && lossErr == nil {
+		w.acceptedMs = max(w.acceptedMs, standing.AcceptedMs)
+	}
+	if halting != nil && standingErr == nil && len(standing.Reasons) == 0 {
+		// The record itself has been lost since, and the nodes that start now must know.
+		_, _ = w.WentBack(ctx, store.Setback{ID: w.witnesses.owner, Reason: halting.Reasons[0]}) // or at the next look
+	}
+	if time.Since(w.renewed) > time.Hour && w.expireWitnesses(ctx, witnessSpan) == nil {
+		w.renewed = time.Now()
+	}
+	return false
+}
+
+// findLoss returns the reason to think that the store went back, if there is one.
+func (w *watch) findLoss(ctx context.Context) (reason string, err error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	pipe := w.aside.db.Pipeline()
+	description := pipe.Get(ctx, w.keys.info())
+	err = w.witnesses.verify(ctx, pipe)
+	var found store.Info
+	switch {
+	case errors.Is(description.Err(), redis.Nil):
+		return "Redis no longer holds it, and may have been emptied", nil
+	case json.Unmarshal([]byte(description.Val()), &found) == nil && found.ID != w.info.ID:
+		return "Redis holds another store than when this node started", nil
+	case errors.Is(err, errMissing):
+		return reasonMissing, nil
+	}
+	return "", cmp.Or(err, description.Err())
+}
+
+// masterScript writes nothing, but only a master runs it.
+var masterScript = newScript("#!lua flags=allow-oom\nreturn 1")
+
+// suspect stops this node at once, and the fleet when it is sure that it has not asked a former master.
+func (w *watch) suspect(ctx context.Context, reason string) {
+	w.doubt.Store(&Standing{Reasons: []string{reason}})
+	if w.doubted.IsZero() {
+		w.doubted = time.Now()
+	}
+	if w.failsOver && time.Since(w.doubted) < failoverDoubt || w.halted.Load() != nil {
 		return
 	}
-	if s.Halted() == nil {
-		s.log.Error("this node answers unavailable", "error", why)
+	if w.aside.runOne(ctx, masterScript, []any{w.keys.info()}).Err() == nil {
+		w.halt(reason)
+		_, _ = w.WentBack(ctx, store.Setback{ID: w.witnesses.owner, Reason: reason}) // or at the next look
 	}
-	s.halt(why)
 }

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -44,15 +45,36 @@ func (s *Server) CutOff() {
 	s.do("client", "kill", "type", "master")
 }
 
+// Backup copies a Redis's files. restore kills the server, and starts it again from that copy.
+func (s *Server) Backup() (restore func()) {
+	s.t.Helper()
+	live, kept := filepath.Join(s.dir, "appendonlydir"), s.t.TempDir()
+	if err := os.CopyFS(kept, os.DirFS(live)); err != nil {
+		s.t.Fatal(err)
+	}
+	return func() {
+		s.t.Helper()
+		s.Kill()
+		if err := errors.Join(os.RemoveAll(live), os.CopyFS(live, os.DirFS(kept))); err != nil {
+			s.t.Fatal(err)
+		}
+		s.Start()
+	}
+}
+
 // AwaitPromotion waits until a replica has become a master.
 func (s *Server) AwaitPromotion() {
 	s.t.Helper()
 	Eventually(s.t, "the replica's promotion", func() bool { return s.says("role:master", "info", "replication") })
 }
 
-func (s *Server) awaitSync() {
+// AwaitSync waits until a replica follows its master, and the master counts on it.
+func (s *Server) AwaitSync() {
 	s.t.Helper()
 	Eventually(s.t, "the replica to be in sync", func() bool { return s.says("master_link_status:up", "info", "replication") })
+	link := s.Admin().InfoMap(context.Background(), "replication")
+	master := &Server{t: s.t, Addr: net.JoinHostPort("127.0.0.1", link.Item("Replication", "master_port"))}
+	Eventually(s.t, "the master to know it", func() bool { return master.says("state=online", "info", "replication") })
 }
 
 var quickSync = []string{"--repl-diskless-sync-delay", "0"}
@@ -114,7 +136,7 @@ func (c *Cluster) AddReplica(master *Server) *Server {
 	c.meet(s)
 	Eventually(c.t, "the replica to know its master", func() bool { return s.says(id, "cluster", "nodes") })
 	s.do("cluster", "replicate", id)
-	s.awaitSync()
+	s.AwaitSync()
 	for _, other := range c.Masters {
 		Eventually(c.t, "the masters to know the replica", func() bool { return other.says("slave "+id, "cluster", "nodes") })
 	}
@@ -166,7 +188,7 @@ func RedisSentinel(t testing.TB, args ...string) *Sentinels {
 	g := &Sentinels{Master: Redis(t, args...)}
 	host, port, _ := net.SplitHostPort(g.Master.Addr)
 	g.Replica = Redis(t, append(args, "--replicaof", host, port)...)
-	g.Replica.awaitSync()
+	g.Replica.AwaitSync()
 
 	g.Sentinel = newServer(t, "redis-server", "+slave slave")
 	config := filepath.Join(g.Sentinel.dir, "sentinel.conf")

@@ -8,14 +8,14 @@ import (
 	"testing"
 )
 
-// Redis starts a Redis that keeps its data through Kill. args are further settings, such as "--maxmemory", "4mb".
+// Redis starts a Redis that questd accepts with no flag. args are further settings, such as "--maxmemory", "4mb".
 func Redis(t testing.TB, args ...string) *Server {
 	t.Helper()
 	s := newServer(t, "redis-server", "Ready to accept connections")
 	s.listen(func(port string) []string {
 		return append([]string{
 			"--bind", "127.0.0.1", "--port", port, "--dir", s.dir,
-			"--save", "", "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0",
+			"--save", "", "--appendonly", "yes", "--appendfsync", "always", "--auto-aof-rewrite-percentage", "0",
 		}, args...)
 	})
 	s.URL = "redis://" + s.Addr

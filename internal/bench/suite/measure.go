@@ -127,7 +127,7 @@ func measure(ctx context.Context, s settings, c benchCase, peak float64) (m meas
 		ports := []string{"--http", httpAddr, "--tcp", freeAddr(ctx)}
 		serve := slices.Concat([]string{"serve", "--data", dir}, ports, strings.Fields(c.serve))
 		if !c.embedded {
-			serve = append(serve, "--redis", "redis://"+redisAddr)
+			serve = append(serve, "--redis", "redis://"+redisAddr, "--allow-data-loss") // as the yardstick, with no disk
 		}
 		api := apiclient.New(httpAddr)
 		server, err := start(ctx, func() error { return api.Get(ctx, "/readyz", &struct{}{}) }, s.questd, serve...)

@@ -32,3 +32,18 @@ func (c *storeAcceptCommand) Run(ctx context.Context) error {
 	sayf("Nodes serve the store as it is now.")
 	return nil
 }
+
+type storeReleaseCommand struct{ redisFlags }
+
+func (c *storeReleaseCommand) Run(ctx context.Context) error {
+	count, err := redisstore.Release(ctx, c.options())
+	if err != nil {
+		return err
+	}
+	if count == 0 {
+		sayf("No master is waiting for a lost replica.")
+		return nil
+	}
+	sayf("Masters released: %d. They go on with their disks, until they have a replica again.", count)
+	return nil
+}
