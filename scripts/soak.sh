@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 soak() { RACE=0 bash scripts/test.sh -tags soak -timeout 2h "$@"; }
 
 soak -p 1 ./...
+bash scripts/other-servers.sh
 soak ./internal/faultsim -run FaultsChange -v -seeds "${SEEDS:-200}" | grep -v '^ *\(=== \|--- PASS\)'
 soak ./internal/chaos -v -kinds . -passes 5 -events 10000
 soak ./hfsm -rapid.checks 3000

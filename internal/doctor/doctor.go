@@ -16,7 +16,7 @@ type Level string
 // The levels.
 const (
 	OK   Level = "ok"
-	Warn Level = "warn" // worth a look, or a loss of at most a moment's writes
+	Warn Level = "warn" // worth a look
 	Risk Level = "risk" // it would lose data
 	Fail Level = "fail" // a node would not start, or not work
 )

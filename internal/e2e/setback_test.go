@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -113,15 +112,14 @@ func TestARedisRestoredFromAnOlderFile(t *testing.T) {
 		return server.Do(http.MethodGet, "/readyz", "").Status == http.StatusOK
 	})
 	server.Send(oneBattle)
-	outbox := fmt.Sprintf("qd:{%d}:outbox:history", store.PartitionOf("ann", store.DefaultPartitions))
-	lastNumber := func() int64 {
-		stream, err := redis.Admin().XInfoStream(t.Context(), outbox).Result()
+	postMessage := func() (number int64) {
+		id, err := redis.Admin().Do(t.Context(), "xadd", "qd:{0}:outbox:messages", "0-*", "l", "").Text()
 		must(t, err)
-		number, err := strconv.ParseInt(strings.TrimPrefix(stream.LastGeneratedID, "0-"), 10, 64)
+		number, err = strconv.ParseInt(strings.TrimPrefix(id, "0-"), 10, 64)
 		must(t, err)
 		return number
 	}
-	used := lastNumber()
+	lost := postMessage()
 
 	restore()
 	server.Do(http.MethodGet, "/v1/players/ann/quests", "").Problem(http.StatusServiceUnavailable, fault.Unavailable)
@@ -134,8 +132,8 @@ func TestARedisRestoredFromAnOlderFile(t *testing.T) {
 
 	acceptStore(t, redis.URL, server, late)
 	server.WantProgress("ann", 1, 1)
-	if now := lastNumber(); now < used {
-		t.Errorf("the outbox is at %d, and would use %d again", now, used)
+	if next := postMessage(); next <= lost {
+		t.Errorf("an outbox entry has number %d, and a lost one had %d", next, lost)
 	}
 }
 

@@ -182,7 +182,7 @@ func TestAStreamShowsChangesMadeOnAnotherNode(t *testing.T) {
 
 func TestWaitingForWhatRedisCannotGiveIsRefused(t *testing.T) {
 	t.Parallel()
-	redis := testenv.Redis(t, "--appendfsync", "always")
+	redis := testenv.Redis(t)
 	node := serve(t, redis.URL, "--redis-wait-aof")
 	node.Send(`{"player": "1", "attr": "battle"}`)
 	if stats := redis.Admin().Info(t.Context(), "commandstats").Val(); !strings.Contains(stats, "cmdstat_waitaof") {
@@ -196,7 +196,7 @@ func TestWaitingForWhatRedisCannotGiveIsRefused(t *testing.T) {
 		"appendonly":            {"--redis", redis.URL, "--redis-wait-aof"},
 		"need --redis":          {"--data", t.TempDir(), "--redis-wait-aof"},
 		"not a Redis Cluster":   {"--redis", "redis+cluster://" + redis.Addr},
-		"--node-name":           {"--redis", redis.URL, "--node-name", "a b"},
+		"--node-name":           {"--redis", redis.URL, "--allow-data-loss", "--node-name", "a b"},
 	} {
 		result := harness.Run(t, append([]string{"serve", "--http", "127.0.0.1:0", "--tcp", "127.0.0.1:0"}, flags...)...)
 		if result.Status == 0 || !strings.Contains(result.Stderr, want) {

@@ -13,9 +13,9 @@ func TestPoolUseIsThatOfTheFullestMaster(t *testing.T) {
 	t.Parallel()
 	for _, url := range []string{testenv.Redis(t).URL, testenv.RedisCluster(t, 2).URL} {
 		s := open(t, Options{URL: url + "?pool_size=8", Partitions: 16})
-		must(t, s.eachMaster(t.Context(), func(master redis.UniversalClient) error {
+		must(t, s.eachMaster(t.Context(), func(master *redis.Client) error {
 			for range 3 {
-				held := master.(*redis.Client).Conn()
+				held := master.Conn()
 				t.Cleanup(func() { held.Close() })
 				if err := held.Ping(t.Context()).Err(); err != nil {
 					return err
