@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/record"
 )
 
 const (
@@ -28,4 +30,14 @@ func (e *Engine) admitLobby(in *input) *fault.Error {
 		return errLargeLobbies
 	}
 	return nil
+}
+
+// maxSpareQuests bounds what a lane keeps for reuse between batches, at about a kilobyte a quest.
+const maxSpareQuests = 16_384
+
+// shed drops what a large lobby has left behind, which every lane would otherwise come to hold.
+func (w *worker) shed() {
+	if w.player.Records() > maxSpareQuests {
+		w.machine, w.player = hfsm.Machine{}, record.Player{}
+	}
 }

@@ -74,6 +74,7 @@ func (w *worker) serveBatch(jobs []*job) {
 		w.evaluate(jobs) // process, where the reload differs
 	}
 	w.commit(jobs)
+	w.shed()
 	w.probes.batch.Observe(w.uptime() - start)
 }
 

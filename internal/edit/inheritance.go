@@ -1,20 +1,23 @@
 package edit
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/jsonout"
 )
 
 // Inheritance is all that Follow gave a catalog, in the form that is stored beside its files.
 // With it, a version loads without those before it.
 type Inheritance struct {
-	Reconcile   int64              `json:"reconcile,omitempty"`
-	ReconcileMs int64              `json:"reconcile_ms,omitempty"`
-	Rearm       int64              `json:"rearm,omitempty"`
-	Attrs       map[string]ofAttr  `json:"attributes,omitempty"`
-	Quests      map[uint32]ofQuest `json:"quests"`
+	Reconcile   int64             `json:"reconcile,omitempty"`
+	ReconcileMs int64             `json:"reconcile_ms,omitempty"`
+	Rearm       int64             `json:"rearm,omitempty"`
+	Attrs       map[string]ofAttr `json:"attributes,omitempty"`
+	// Each is an ofQuest, kept as JSON: its maps would take as much memory as the catalog.
+	Quests map[uint32]json.RawMessage `json:"quests"`
 }
 
 type ofAttr struct {
@@ -55,7 +58,7 @@ type ofPart struct {
 func InheritanceOf(c *def.Catalog) Inheritance {
 	h := Inheritance{
 		Reconcile: c.Reconcile, ReconcileMs: c.ReconcileMs, Rearm: c.Rearm,
-		Attrs: map[string]ofAttr{}, Quests: make(map[uint32]ofQuest, len(c.Quests)),
+		Attrs: map[string]ofAttr{}, Quests: make(map[uint32]json.RawMessage, len(c.Quests)),
 	}
 	for _, attr := range c.Attrs {
 		if attr.IDsFromMs != 0 {
@@ -70,7 +73,7 @@ func InheritanceOf(c *def.Catalog) Inheritance {
 		for _, t := range q.Tasks {
 			stored.Tasks[t.ID] = inheritanceOfTask(t)
 		}
-		h.Quests[q.ID] = stored
+		h.Quests[q.ID] = jsonout.Must(stored)
 	}
 	return h
 }
@@ -99,7 +102,10 @@ func (h Inheritance) Apply(c *def.Catalog) error {
 		attr.IDsFromMs, attr.FormerDedupe = stored.IDsFromMs, stored.FormerDedupe
 	}
 	for _, q := range c.Quests {
-		stored := h.Quests[q.ID]
+		var stored ofQuest
+		if err := json.Unmarshal(h.Quests[q.ID], &stored); err != nil {
+			return fmt.Errorf("quest %d: %w", q.ID, err)
+		}
 		q.AddedMs, q.EditedIn, q.OtherEpochs = stored.AddedMs, stored.EditedIn, stored.OtherEpochs
 		for _, move := range stored.WeekMoves {
 			q.Calendar.WeekMoves = append(q.Calendar.WeekMoves, def.WeekMove(move))

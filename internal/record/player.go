@@ -120,6 +120,9 @@ func (p *Player) Quest(field string) *Quest {
 	return q
 }
 
+// Records is how many quests' records are in use or kept for reuse.
+func (p *Player) Records() int { return len(p.spare) }
+
 // Quests yields each record that has been read or used, with its field.
 func (p *Player) Quests() iter.Seq2[string, *Quest] {
 	return func(yield func(string, *Quest) bool) {

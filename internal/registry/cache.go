@@ -31,10 +31,40 @@ func newVersionCache(bytes int) *versionCache {
 	return cache
 }
 
-// weigh is at least the memory that a version takes, judged by its JSON, in which aliases are expanded.
-func weigh(source Source) int {
-	const overhead, perByte = 4 << 10, 16
-	return overhead + perByte*len(source.JSON)
+// About what each part of a catalog takes in memory, rounded up.
+const (
+	catalogBytes = 4 << 10
+	questBytes   = 640
+	taskBytes    = 512
+	partBytes    = 288 // an attribute, a box, a condition with its rule, an action, a branch or a test
+	valueBytes   = 64
+)
+
+// weigh estimates a version's memory. Twice its JSON stands for all of its text.
+func weigh(c *def.Catalog, source Source) int {
+	bytes := catalogBytes + 2*len(source.JSON) + partBytes*(len(c.Attrs)+len(c.Boxes))
+	for _, q := range c.Quests {
+		bytes += questBytes + taskBytes*len(q.Tasks) + valueBytes*(len(q.Requires)+len(q.RequiresAny))
+		if q.Audience != nil {
+			bytes += weighWhere(q.Audience.Profile)
+		}
+		q.WalkActions(func(a *def.Action) { bytes += partBytes * (1 + len(a.Branches)) })
+		for _, t := range q.Tasks {
+			for _, rule := range t.Rules {
+				if rule != nil {
+					rule.When.Walk(func(c *def.Cond) { bytes += partBytes + weighWhere(c.Where) })
+				}
+			}
+		}
+	}
+	return bytes
+}
+
+func weighWhere(where def.Where) (bytes int) {
+	for _, test := range where {
+		bytes += partBytes + valueBytes*len(test.OneOf)
+	}
+	return bytes
 }
 
 func (v *versionCache) get(version int64) *def.Catalog {
@@ -50,7 +80,7 @@ func (v *versionCache) add(c *def.Catalog, source Source) {
 	if v.lru.Contains(c.Version) {
 		return
 	}
-	cached := cachedVersion{c, weigh(source)}
+	cached := cachedVersion{c, weigh(c, source)}
 	v.lru.Add(c.Version, cached)
 	v.room -= cached.bytes
 	for v.room < 0 && v.lru.Len() > 1 {
