@@ -57,7 +57,7 @@ func (w *worker) timedRun(j *job) (missingSums []string) {
 		return missingSums // it ended before the records were decoded
 	}
 	catalog, charges, tasks := w.live.Catalog(), w.costs.charges[:0], 0
-	for field := range w.player.Quests() {
+	for field := range w.player.QuestsAtHand() {
 		if q := catalog.QuestOfField(field); q != nil {
 			charges, tasks = append(charges, charge{quest: q}), tasks+len(q.Tasks)
 		}

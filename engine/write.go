@@ -80,7 +80,7 @@ func (j *job) post(outbox store.Outbox, line []byte) {
 // show a value or a profile that was.
 func (w *worker) changedQuests() (ids []uint32) {
 	catalog := w.live.Catalog()
-	for field, rec := range w.player.Quests() {
+	for field, rec := range w.player.QuestsAtHand() {
 		if q := catalog.QuestOfField(field); q != nil && rec.Shadow == 0 && (rec.Dirty || w.player.ShowsChange(q)) {
 			ids = append(ids, q.ID)
 		}

@@ -60,6 +60,7 @@ func summing(name, doc string, amount func(delta int64) int64) *condition {
 			Name: name, Doc: doc, Arg: def.AttrArg, Drive: def.ByEvents, Sums: true,
 			Fields: []string{"at_least", "where", "max_per_day", "reset_on"},
 		},
+		amount:   amount,
 		progress: counterProgress,
 		fold: func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
 			more := amount(ev.Change())

@@ -34,6 +34,9 @@ func (q *quest) held() bool {
 // deadlines returns the quest's next deadline, and its next one that may pay or send something.
 // Only the second needs a timer: nobody can tell when the others were settled.
 func (q *quest) deadlines() (nextMs, armedMs int64) {
+	if !q.def.Timed {
+		return def.Never, def.Never
+	}
 	nextMs, armedMs = q.boundary(), def.Never
 	note := func(at int64, armed bool) {
 		if at > q.settledMs {

@@ -13,16 +13,12 @@ import (
 func (m *Machine) deliver(attr *def.Attr, ev *event.Event, unlocked []*def.Quest) {
 	// All are opened and caught up first: deadlines come before the input, and so see the old value.
 	first := len(m.touched)
-	for _, d := range attr.Watchers {
-		if m.concerns(d, attr, ev) {
-			q := m.open(d)
-			q.catchUp()
-			q.unlock()
-			q.wasLocked = q.locked || slices.Contains(unlocked, d)
-			m.touched = append(m.touched, q)
-		} else if m.witness != nil {
-			m.witness.passedBy(m, d, attr, ev)
-		}
+	for _, d := range m.concerned(attr, ev) {
+		q := m.open(d)
+		q.catchUp()
+		q.unlock()
+		q.wasLocked = q.locked || slices.Contains(unlocked, d)
+		m.touched = append(m.touched, q)
 	}
 	if attr.Remember && !m.following {
 		m.remember(attr, ev)
@@ -32,13 +28,30 @@ func (m *Machine) deliver(attr *def.Attr, ev *event.Event, unlocked []*def.Quest
 	}
 }
 
-// concerns is the index's filter again, so that a quest whose record was not read is not asked for.
-func (m *Machine) concerns(d *def.Quest, attr *def.Attr, ev *event.Event) bool {
-	a := d.Audience
-	if a != nil && !a.Profile.MatchProfile(m.player.Profile) {
-		return false
+// concerned lists, in file order, the quests that an event may move. The list lasts until the next call.
+// It filters as the index does, so that a quest whose record was not read is not asked for.
+func (m *Machine) concerned(attr *def.Attr, ev *event.Event) []*def.Quest {
+	quests := m.found[:0]
+	if m.facts.Unfiltered {
+		quests = append(quests, attr.Watchers...)
+	} else {
+		for d := range attr.Heeding(ev) {
+			if !m.isIdle(d) {
+				quests = append(quests, d)
+			}
+		}
+		slices.SortFunc(quests, func(a, b *def.Quest) int { return a.Index - b.Index })
 	}
-	return m.facts.Unfiltered || d.Heeds(attr, ev) && (a == nil || a.Admits(m.player.ID, m.facts.Lists))
+	m.found = slices.DeleteFunc(slices.Compact(quests), func(d *def.Quest) bool { return !m.inAudience(d) })
+	if m.witness != nil {
+		m.witness.passedBy(m, m.found, attr, ev)
+	}
+	return m.found
+}
+
+func (m *Machine) inAudience(d *def.Quest) bool {
+	a := d.Audience
+	return a == nil || a.Profile.MatchProfile(m.player.Profile) && (m.facts.Unfiltered || a.Admits(m.player.ID, m.facts.Lists))
 }
 
 // drain starts the quests that were unlocked and handles the events that were emitted, until there are none.

@@ -44,6 +44,8 @@ type Machine struct {
 	input
 	byIndex []*quest // the opened quests, by their place in the catalog
 	spare   []*quest // spare[:len(opened)] are in use
+	found   []*def.Quest
+	amounts []int64
 	folding record.Counter
 }
 
@@ -52,6 +54,7 @@ type input struct {
 	instant
 	wallMs    int64 // the caller's clock
 	floorMs   int64 // a deadline that a publish has put before this time is played at it
+	whole     bool  // it goes through all of the player's records
 	changed   bool
 	refusal   *fault.Error // voids the run
 	by        string       // if set, the reason of every move
@@ -149,7 +152,8 @@ func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 	atMs = max(atMs, p.ClockMs)
 	due := p.DueMs != 0 && p.DueMs <= atMs
 	outdated := p.Format < record.Format || p.Catalog < m.catalog.Reconcile
-	if (whole || due || outdated) && !p.Whole {
+	m.whole = whole || due || outdated
+	if m.whole && !p.Whole {
 		m.need.Whole = true
 		return false
 	}
@@ -163,7 +167,7 @@ func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 	default:
 		m.nowMs = atMs
 	}
-	if p.Whole && p.SweepMs != 0 && p.SweepMs <= wallMs {
+	if m.whole && p.SweepMs != 0 && p.SweepMs <= wallMs {
 		m.sweep()
 	}
 	m.drain()
@@ -188,6 +192,7 @@ func (m *Machine) end() *fault.Error {
 func (m *Machine) closeQuests() {
 	for _, q := range m.opened {
 		m.byIndex[q.def.Index] = nil
+		q.noteIdle()
 		if q.joins {
 			q.join()
 		}
@@ -198,11 +203,11 @@ func (m *Machine) closeQuests() {
 	m.opened, m.touched = m.opened[:0], m.touched[:0]
 }
 
-// arm works out the player's next deadline. With only some quests at hand it can only bring it forward.
+// arm works out the player's next deadline. Having seen only some quests it can only bring it forward.
 func (m *Machine) arm() {
 	p := m.player
 	dueMs, againMs := def.Never, def.Never
-	if p.Whole {
+	if m.whole {
 		m.begun()
 	} else {
 		dueMs, againMs = unstored(p.DueMs), unstored(p.AgainMs)

@@ -1,6 +1,8 @@
 package hfsm
 
 import (
+	"slices"
+
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/record"
 )
@@ -23,7 +25,8 @@ func (race) completed(winner task) {
 
 // prepare keeps a task that a publish added out of a race that is already won.
 func (race) prepare(q *quest) {
-	if !q.rec.Done && !q.rec.Has(record.Claimable) {
+	won := func(t record.Task) bool { return t.Did || t.State == record.Claimable }
+	if !slices.ContainsFunc(q.rec.Tasks, won) {
 		return
 	}
 	for t := range q.tasks {

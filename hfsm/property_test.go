@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bits-and-blooms/bitset"
 	"pgregory.net/rapid"
 
 	"github.com/questd/questd/internal/call"
@@ -58,21 +59,30 @@ func TestEveryInputComesToRestAndNoRewardIsMadeTwice(t *testing.T) {
 }
 
 func TestStoringAndReloadingChangesNoResult(t *testing.T) {
+	idle := uint(0)
 	rapid.Check(t, func(t *rapid.T) {
 		first, steps := script(t)
-		kept, reloaded := newWorld(t, first, false), newWorld(t, first, true)
+		kept, reloaded, cached := newWorld(t, first, false), newWorld(t, first, true), newWorld(t, first, true)
+		kept.watched, cached.idle = true, new(bitset.BitSet)
 		for i, s := range append(steps, step{request: &call.Request{Op: call.Quests}}) {
 			kept.play(s)
-			reloaded.play(s)
-			if !slices.Equal(kept.grants, reloaded.grants) {
-				t.Fatalf("step %d\nin memory: %+v\nreloaded:  %+v", i, kept.grants, reloaded.grants)
+			for _, other := range []*world{reloaded, cached} {
+				other.play(s)
+				if !slices.Equal(kept.grants, other.grants) {
+					t.Fatalf("step %d\nin memory: %+v\nreloaded:  %+v", i, kept.grants, other.grants)
+				}
+				other.grants = nil
+				if last := len(kept.answers) - 1; last >= 0 && kept.answers[last] != other.answers[last] {
+					t.Fatalf("step %d\nin memory: %s\nreloaded:  %s", i, kept.answers[last], other.answers[last])
+				}
 			}
-			kept.grants, reloaded.grants = nil, nil
-			if last := len(kept.answers) - 1; last >= 0 && kept.answers[last] != reloaded.answers[last] {
-				t.Fatalf("step %d\nin memory: %s\nreloaded:  %s", i, kept.answers[last], reloaded.answers[last])
-			}
+			kept.grants = nil
 		}
+		idle += cached.idle.Count()
 	})
+	if idle < 10 {
+		t.Errorf("only %d quests were ever idle, so the runs prove little", idle)
+	}
 }
 
 func TestTimersPayAllThatTimeBrings(t *testing.T) {

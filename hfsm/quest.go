@@ -168,6 +168,9 @@ func (q *quest) judge() {
 // receive shows the quest an event, in the period that holds its time, and fires what follows.
 func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 	q.openWindow(attr, ev)
+	if q.addUp(attr, ev) {
+		return
+	}
 	q.touch()
 	switch {
 	case q.stalled:

@@ -80,6 +80,16 @@ func (d dice) task(id int, team, window bool) string {
 	return text + "}"
 }
 
+func (d dice) tiers() (tasks []string) {
+	counting := d.one("count: a", "gain: b", "gain: a, where: {win: true}")
+	for tier := range 1 + d.upTo(2) {
+		counting = d.one(counting, counting, "count: b")
+		tasks = append(tasks, fmt.Sprintf("{id: %d, complete: {when: {%s, at_least: %d}}, claim: {when: %s, do: %s}}",
+			tier+1, counting, 2+3*tier, d.one("auto", "manual"), d.do()))
+	}
+	return tasks
+}
+
 func (d dice) quest(id int) string {
 	model := d.one("parallel", "sequence", "race", "pool, pick: 1, rerolls: 2", "team, team_by: guild")
 	window := d.one("", "", "", ", window: {from: 2027-11-05T12:00:00, until: 2027-11-08T00:00:00, claim_until: 2027-11-09T00:00:00}",
@@ -91,6 +101,9 @@ func (d dice) quest(id int) string {
 	var tasks []string
 	for task := range 1 + d.upTo(2) {
 		tasks = append(tasks, d.task(task+1, team, window != ""))
+	}
+	if d.upTo(3) == 3 {
+		model, tasks = "parallel", d.tiers()
 	}
 	text := fmt.Sprintf("{id: %d, model: %s%s%s%s%s, finish: {do: %s}, tasks: [%s]", id, model, window,
 		d.one("", ", reset: day", ", reset: day, zone: player", ", reset: week"), d.one("", "", "", ", epoch: 2"),

@@ -36,6 +36,8 @@ type condition struct {
 	// fold, for a condition driven by events, takes in one that passed its `where`.
 	// It reports false if only its lateness kept the event from counting.
 	fold func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool)
+	// amount, for a condition that Sums, is what it reads from an event.
+	amount func(delta int64) int64
 	// progress reaches its target exactly when the condition holds.
 	progress func(t task, c *def.Cond) effect.Progress
 	// holds, if set, answers as progress would, without building it.

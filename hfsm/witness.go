@@ -73,8 +73,18 @@ func (w *witness) paid(origin effect.Origin, payout explain.Payout) {
 	w.effects.Grants = append(w.effects.Grants, payout)
 }
 
-// passedBy hears of a quest that a filter kept the event from.
-func (w *witness) passedBy(m *Machine, d *def.Quest, attr *def.Attr, ev *event.Event) {
+// passedBy accounts for the quests that watch the attribute, but that a filter kept the event from.
+func (w *witness) passedBy(m *Machine, reached []*def.Quest, attr *def.Attr, ev *event.Event) {
+	for _, d := range attr.Watchers {
+		if len(reached) > 0 && reached[0] == d { // both are in file order
+			reached = reached[1:]
+		} else {
+			w.filtered(m, d, attr, ev)
+		}
+	}
+}
+
+func (w *witness) filtered(m *Machine, d *def.Quest, attr *def.Attr, ev *event.Event) {
 	if why, outside := m.outsideAudience(d); outside {
 		w.note(d, why)
 		return

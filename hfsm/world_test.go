@@ -2,10 +2,12 @@ package hfsm_test
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/bits-and-blooms/bitset"
 	"pgregory.net/rapid"
 
 	"github.com/questd/questd/hfsm"
@@ -23,13 +25,15 @@ import (
 type world struct {
 	t        rapid.TB
 	reloads  bool // between inputs, and then only the fields that the index names
+	watched  bool // by a witness, for which the machine takes no short cut
 	texts    []string
 	catalogs []*def.Catalog
 	index    *index.Index
 	nowMs    int64
 	wakeMs   int64
 
-	fields  map[string][]byte
+	fields  storedFields
+	idle    *bitset.BitSet // if set, inputs open the stored fields, and keep this set, as a cached player's do
 	sums    map[string]int64
 	modes   def.Modes
 	player  record.Player
@@ -40,6 +44,12 @@ type world struct {
 	late    int
 	answers []string
 }
+
+type storedFields map[string][]byte
+
+func (f storedFields) Field(name string) []byte { return f[name] }
+
+func (f storedFields) Names() iter.Seq[string] { return maps.Keys(f) }
 
 func newWorld(t rapid.TB, first string, reloads bool) *world {
 	w := &world{t: t, reloads: reloads, nowMs: startMs, fields: map[string][]byte{}, sums: map[string]int64{}}
@@ -61,19 +71,31 @@ func (w *world) publish(text string, rolledBackTo *def.Catalog) {
 	former := slices.Clone(w.catalogs)
 	slices.Reverse(former)
 	edit.Follow(live, next, rolledBackTo, w.nowMs, former...)
+	if w.idle != nil {
+		w.idle.ClearAll()
+	}
 	w.texts, w.catalogs, w.index = append(w.texts, text), append(w.catalogs, next), index.New(next)
 }
 
 func (w *world) rollBack(version int) { w.publish(w.texts[version-1], w.catalogs[version-1]) }
 
 func (w *world) facts() *effect.Facts {
-	return &effect.Facts{
-		Secret: []byte("s"), Sums: w.sums, SummedMs: w.nowMs, Modes: w.modes,
-		Old: w.catalogs[max(w.player.Catalog-1, 0)],
+	facts := &effect.Facts{
+		Secret: []byte("s"), Sums: w.sums, SummedMs: w.nowMs, Modes: w.modes, Idle: w.idle,
 	}
+	if version := w.player.Catalog; version > 0 && version < int64(len(w.catalogs)) {
+		facts.Old = w.catalogs[version-1]
+	}
+	return facts
 }
 
 func (w *world) load(names []string) {
+	if w.idle != nil {
+		if err := w.player.Open("p", w.fields); err != nil {
+			w.t.Fatal(err)
+		}
+		return
+	}
 	read := store.Read{Player: "p", Names: names, All: names == nil, Rev: int64(len(w.fields))}
 	for _, name := range slices.Sorted(maps.Keys(w.fields)) {
 		if read.All || slices.Contains(names, name) {
@@ -103,6 +125,9 @@ func (w *world) input(ev *event.Event, req *call.Request) int {
 			w.load(names)
 		}
 		w.machine.Start(w.index.Catalog(), &w.player, w.facts())
+		if w.watched {
+			w.machine.Watch()
+		}
 		answer := w.apply(attr, ev, req)
 		// A sum that was missing read as 0, which is what it is.
 		if log, need := w.machine.Effects(); !need.Whole {

@@ -33,8 +33,14 @@ func (c *Candidates) AddEvent(attr *def.Attr, ev *event.Event, lists def.Lists) 
 	if attr.Remember {
 		c.values = append(c.values, c.index.values[attr.Index])
 	}
-	for _, q := range attr.Watchers {
-		if !c.filter || passes(q, attr, ev, lists) {
+	if !c.filter {
+		for _, q := range attr.Watchers {
+			c.Add(q)
+		}
+		return
+	}
+	for q := range attr.Heeding(ev) {
+		if admits(q, ev, lists) {
 			c.Add(q)
 		}
 	}

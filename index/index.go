@@ -99,14 +99,14 @@ func (x *Index) Matters(attr *def.Attr, ev *event.Event, lists def.Lists) bool {
 	if attr.Remember {
 		return true
 	}
-	for _, q := range attr.Watchers {
-		if passes(q, attr, ev, lists) {
+	for q := range attr.Heeding(ev) {
+		if admits(q, ev, lists) {
 			return true
 		}
 	}
 	return false
 }
 
-func passes(q *def.Quest, attr *def.Attr, ev *event.Event, lists def.Lists) bool {
-	return q.Heeds(attr, ev) && (q.Audience == nil || q.Audience.Admits(ev.Player, lists))
+func admits(q *def.Quest, ev *event.Event, lists def.Lists) bool {
+	return q.Audience == nil || q.Audience.Admits(ev.Player, lists)
 }

@@ -68,6 +68,7 @@ type Attr struct {
 	// Set by Link.
 	Index    int
 	Watchers []*Quest // in file order
+	sieve    sieve
 }
 
 // Box is a piggy bank.
@@ -116,6 +117,8 @@ type Quest struct {
 	Acts       bool     // finishing a task here can be felt outside the quest
 	Eager      bool     // merely starting it can start a clock or fire a rule
 	Dated      bool     // what follows from its progress depends on when that was made
+	Timed      bool     // time alone can move it
+	Plain      bool     // its tasks do nothing but add up one thing each, side by side, until they reach their targets
 	Values     []*Attr  // those that its `value` conditions name
 
 	triggers []Trigger

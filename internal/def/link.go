@@ -31,6 +31,9 @@ func (c *Catalog) Link() {
 		q.link()
 		q.normalize()
 	}
+	for _, attr := range c.Attrs {
+		attr.makeSieve()
+	}
 }
 
 // FieldIn names the quest's record in an epoch.
@@ -71,7 +74,10 @@ func (q *Quest) link() {
 		t.Eager = t.eager()
 		q.Eager = q.Eager || t.Eager
 		q.Dated = q.Dated || t.ByDay
+		q.Timed = q.Timed || t.Timed
 	}
+	q.Timed = q.Timed || q.Reset != NoReset || q.Window != nil
+	q.linkPlain()
 	q.WalkActions(func(a *Action) { q.Dated = q.Dated || a.Attr != nil })
 	for _, t := range q.Tasks {
 		for name, rule := range t.Rules {

@@ -91,6 +91,8 @@ type Cond struct {
 	Key string
 	// CopyOf is the key of the counter that this one starts from, where a publish parted two that shared one.
 	CopyOf string
+	// AsBefore, which Link sets in a plain quest, says that the task before counts just the same events.
+	AsBefore bool
 	// In is the rule that it belongs to. Link sets it.
 	In RuleName
 }

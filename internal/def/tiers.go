@@ -1,5 +1,7 @@
 package def
 
+import "slices"
+
 // Tiers lists the tasks whose count a task takes over when a publish adds it to the quest that was `before`.
 // They are the tiers that stay, as they are now, and those that the same publish removes, as they were.
 // It is empty unless one stays.
@@ -32,4 +34,21 @@ func (q *Quest) tierCounting(t *Task) string {
 		return ""
 	}
 	return goal.counting()
+}
+
+// linkPlain sets Plain, and marks the tiers of a quest that is.
+func (q *Quest) linkPlain() {
+	q.Plain = q.Model.Name == "parallel" && !slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.plain() })
+	for i := 1; q.Plain && i < len(q.Tasks); i++ {
+		goal, before := q.Tasks[i].Rules[Complete].When, q.Tasks[i-1].Rules[Complete].When
+		goal.AsBefore = goal.Kind == before.Kind && goal.Attr == before.Attr && goal.Where.same(before.Where)
+	}
+}
+
+func (t *Task) plain() bool {
+	accept, goal, claim := t.Rules[Accept], t.Rules[Complete].When, t.Rules[Claim].When
+	return accept.When.Kind.Drive == Always && len(accept.Do) == 0 && t.OpensDay <= 1 &&
+		goal.Kind.Sums && goal.MaxPerDay == 0 && goal.ResetOn == nil &&
+		(claim.Kind.Drive == Always || claim.Kind.Drive == ByPlayer) &&
+		t.Rules[Timeout] == nil && t.Rules[Abandon] == nil && t.Rules[Loop] == nil
 }

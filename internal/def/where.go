@@ -24,7 +24,9 @@ type Test struct {
 // Passes reports whether v matches. A missing tag, which is Null, never does.
 func (t *Test) Passes(v event.Scalar) bool {
 	if len(t.OneOf) > 0 {
-		v.Text = norm.NFC.String(v.Text) // as Link has left the list; it copies only text that is in another form
+		if v.Kind == event.Text {
+			v.Text = norm.NFC.String(v.Text) // as Link has left the list; it copies only text that is in another form
+		}
 		return slices.Contains(t.OneOf, v)
 	}
 	return v.IsNumber() &&
@@ -35,15 +37,25 @@ func (t *Test) Passes(v event.Scalar) bool {
 // MatchEvent tests an event's tags and delta.
 func (w Where) MatchEvent(ev *event.Event) bool {
 	for i := range w {
-		v := event.IntOf(ev.Change())
-		if w[i].Tag != DeltaTag {
-			v = ev.Tags.Get(w[i].Tag)
-		}
-		if !w[i].Passes(v) {
+		if !w[i].Passes(tagOf(ev, w[i].Tag)) {
 			return false
 		}
 	}
 	return true
+}
+
+func tagOf(ev *event.Event, name string) event.Scalar {
+	if name == DeltaTag {
+		return event.IntOf(ev.Change())
+	}
+	return ev.Tags.Get(name)
+}
+
+// same reports whether two filters make the same tests in the same order.
+func (w Where) same(o Where) bool {
+	return slices.EqualFunc(w, o, func(a, b Test) bool {
+		return a.Tag == b.Tag && a.AtLeast == b.AtLeast && a.AtMost == b.AtMost && slices.Equal(a.OneOf, b.OneOf)
+	})
 }
 
 // MatchProfile tests a profile's fields.

@@ -4,6 +4,8 @@ package effect
 import (
 	"time"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/questd/questd/internal/def"
 	"github.com/questd/questd/internal/record"
 )
@@ -78,6 +80,10 @@ type Facts struct {
 	Sums   map[string]int64 // of teams
 	// SummedMs says that Sums hold every contribution that was committed before this time.
 	SummedMs int64
+
+	// Idle, if set, is where the state machines note the quests, by index, that no event can move for this player.
+	// It holds only for this catalog and these modes, and while nobody else writes the player.
+	Idle *bitset.BitSet
 
 	// The slow ways, which switches keep for comparison.
 	Unfiltered bool // show an event to every quest that watches its attribute

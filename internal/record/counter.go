@@ -75,6 +75,17 @@ func (t *Task) Count(key string) int64 {
 	return 0
 }
 
+// AddCount adds to the count of the counter with this key.
+func (t *Task) AddCount(key string, n int64) {
+	for i := range t.Counters {
+		if t.Counters[i].Key == key {
+			t.Counters[i].N += n
+			return
+		}
+	}
+	t.Counters = append(t.Counters, Counter{Key: key, N: n})
+}
+
 // SetCounter adds or replaces a counter.
 func (t *Task) SetCounter(c Counter) {
 	for i := range t.Counters {

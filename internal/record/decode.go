@@ -124,11 +124,15 @@ func (q *Quest) decodeFrom(s *scanner) {
 }
 
 func (q *Quest) decodeTasks(s *scanner) {
-	var previous []Counter
 	for more := s.first('[', ']'); more; more = s.next(']') {
-		t := q.addTask()
-		t.decode(s, previous)
-		previous = t.Counters
+		first := len(q.Tasks)
+		var room [8]uint32
+		for _, id := range q.addTask().decode(s, room[:0]) {
+			t := q.addTask()
+			counters := append(t.Counters, q.Tasks[first].Counters...)
+			*t = q.Tasks[first]
+			t.ID, t.Counters = id, counters
+		}
 	}
 }
 
@@ -161,7 +165,8 @@ func (q *Quest) Align(defs []*def.Task) {
 	}
 }
 
-func (t *Task) decode(s *scanner, previous []Counter) {
+// decode reads a task, and appends the ids of those that stand as it does.
+func (t *Task) decode(s *scanner, alike []uint32) []uint32 {
 	t.State, t.Kept = Active, true
 	for more := s.first('{', '}'); more; more = s.next('}') {
 		switch s.key() {
@@ -169,9 +174,9 @@ func (t *Task) decode(s *scanner, previous []Counter) {
 			t.ID = uint32(s.upTo(math.MaxUint32))
 		case "c", "counters":
 			t.decodeCounters(s)
-		case "=", "shared":
-			if s.flag() {
-				t.Counters = append(t.Counters, previous...)
+		case "+", "alike":
+			for more := s.first('[', ']'); more; more = s.next(']') {
+				alike = append(alike, uint32(s.upTo(math.MaxUint32)))
 			}
 		case "s", "state":
 			t.State = State(s.upTo(int64(Expired)))
@@ -203,6 +208,7 @@ func (t *Task) decode(s *scanner, previous []Counter) {
 			s.fail("a known name")
 		}
 	}
+	return alike
 }
 
 func (t *Task) decodeCounters(s *scanner) {

@@ -126,12 +126,15 @@ func (w *writer) quest(q *Quest) {
 	if q.Begun() {
 		w.name('t', "tasks")
 		w.put('[')
-		var previous []Counter
-		for i := range q.Tasks {
-			if t := &q.Tasks[i]; t.Kept {
-				w.task(t, previous)
-				previous = t.Counters
+		for rest := q.Tasks; len(rest) > 0; {
+			alike := 1
+			for alike < len(rest) && rest[0].standsLike(&rest[alike]) {
+				alike++
 			}
+			if rest[0].Kept {
+				w.task(&rest[0], rest[1:alike])
+			}
+			rest = rest[alike:]
 		}
 		w.put(']')
 	}
@@ -148,8 +151,8 @@ func AppendData(buf []byte, data []Datum) []byte {
 	return append(w.buf, '}')
 }
 
-// task leaves out counters that are those of the task before it, so that tiers store their count once.
-func (w *writer) task(t *Task, previous []Counter) {
+// task writes a task, and the ids of those after it that stand just as it does, so that tiers are stored once.
+func (w *writer) task(t *Task, alike []Task) {
 	w.begin('{')
 	w.int('i', "id", int64(t.ID))
 	if t.State != Active {
@@ -171,11 +174,16 @@ func (w *writer) task(t *Task, previous []Counter) {
 	w.int('u', "used", t.Used)
 	w.flag('k', "claimed_late", t.ClaimedLate)
 	w.flag('n', "opened_late", t.OpenedLate)
-	switch {
-	case len(t.Counters) == 0:
-	case sameCounters(t.Counters, previous):
-		w.flag('=', "shared", true)
-	default:
+	if len(alike) > 0 {
+		w.name('+', "alike")
+		w.put('[')
+		for i := range alike {
+			w.buf = jsonout.Comma(w.buf)
+			w.number(int64(alike[i].ID))
+		}
+		w.put(']')
+	}
+	if len(t.Counters) > 0 {
 		w.name('c', "counters")
 		w.put('{')
 		for i := range t.Counters {

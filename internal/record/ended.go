@@ -19,6 +19,7 @@ type Ended struct {
 func (p *Player) Ended(field string) *Ended {
 	if p.ended[field] == nil && p.Whole {
 		p.ended[field] = new(Ended)
+		p.fetch(EndedPrefix, field)
 	}
 	return p.ended[field]
 }
@@ -28,8 +29,11 @@ func (p *Player) ReplaceEnded(field string, periods ...*Quest) {
 	p.ended[field] = &Ended{Periods: periods, Dirty: true}
 }
 
-// EndedFields lists, in order, the fields of the quests whose ended periods have been read or used.
-func (p *Player) EndedFields() []string { return slices.Sorted(maps.Keys(p.ended)) }
+// EndedFields lists, in order, the fields of the quests whose ended periods can be had.
+func (p *Player) EndedFields() []string {
+	p.useAll()
+	return slices.Sorted(maps.Keys(p.ended))
+}
 
 func (w *writer) ended(e *Ended) {
 	w.put('[')

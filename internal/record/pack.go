@@ -4,18 +4,23 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zlib"
 )
 
 const (
-	// compressAbove is where zlib starts to save more than it costs.
+	// compressAbove is where compressing starts to save more than it costs.
 	compressAbove = 512
 	// maxUnpacked is far above any record that the catalog's limits allow.
 	maxUnpacked = 64 << 20
-	zlibMark    = 0x78 // no JSON value starts with it
+
+	// No JSON value starts with either mark.
+	s2Mark   = 0x02
+	zlibMark = 0x78 // of format 1
 )
+
+var errTooLarge = errors.New("unpacks to more than 64 MiB")
 
 // Style is how records are written. Every style reads under every other.
 type Style struct {
@@ -23,37 +28,42 @@ type Style struct {
 	Uncompressed bool
 }
 
-var packers = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
-
 // pack compresses buf[start:] in place, if that is worth it.
 func (s Style) pack(buf []byte, start int) []byte {
-	if s.Uncompressed || len(buf)-start <= compressAbove {
+	plain := buf[start:]
+	if s.Uncompressed || len(plain) <= compressAbove {
 		return buf
 	}
-	var packed bytes.Buffer
-	packer, _ := packers.Get().(*zlib.Writer)
-	defer packers.Put(packer)
-	packer.Reset(&packed)
-	_, _ = packer.Write(buf[start:]) // a Buffer does not fail
-	_ = packer.Close()
-	if packed.Len() >= len(buf)-start {
+	packed := s2.Encode(nil, plain)
+	if len(packed)+1 >= len(plain) {
 		return buf
 	}
-	return append(buf[:start], packed.Bytes()...)
+	return append(append(buf[:start], s2Mark), packed...)
 }
 
 // Unpack returns a stored value's JSON.
 func Unpack(value []byte) ([]byte, error) {
-	if len(value) == 0 || value[0] != zlibMark {
+	switch {
+	case len(value) > 0 && value[0] == s2Mark:
+		if size, _ := s2.DecodedLen(value[1:]); size > maxUnpacked {
+			return nil, errTooLarge
+		}
+		return s2.Decode(nil, value[1:])
+	case len(value) > 0 && value[0] == zlibMark:
+		return unzip(value)
+	default:
 		return value, nil
 	}
+}
+
+func unzip(value []byte) ([]byte, error) {
 	reader, err := zlib.NewReader(bytes.NewReader(value))
 	if err != nil {
 		return nil, err
 	}
 	plain, err := io.ReadAll(io.LimitReader(reader, maxUnpacked+1))
 	if len(plain) > maxUnpacked {
-		return nil, errors.New("unpacks to more than 64 MiB")
+		return nil, errTooLarge
 	}
 	return plain, err
 }

@@ -18,15 +18,23 @@ const (
 	ValuePrefix  = "v:" // then the attribute's name
 )
 
+// A Source holds all of a player's stored fields.
+type Source interface {
+	// Field returns a stored value, or nil if there is none.
+	Field(name string) []byte
+	// Names yields the name of every field.
+	Names() iter.Seq[string]
+}
+
 // Player is as much of a player as was read. One value serves many players in turn, so that
-// an event allocates little; nothing in it outlives the next Load.
+// an event allocates little; nothing in it outlives the next Load or Open.
 type Player struct {
 	ID string
 	Header
 	Profile event.Tags
 	Jobs    Jobs    // only if Whole
 	Waiting Waiting // only if Whole
-	Whole   bool    // every field was read
+	Whole   bool    // every field was read, or can be had from the source
 	Stored  bool    // the store holds a header
 
 	// Dirty asks for a commit even if no quest or value has changed.
@@ -34,6 +42,10 @@ type Player struct {
 	ProfileDirty  bool
 	FormerProfile event.Tags // as it was read, if ProfileDirty
 
+	// Damage is set once a field of the source turns out not to decode. It reads as blank, so the run is void.
+	Damage error
+
+	source Source // of the fields that have not been decoded yet
 	quests map[string]*Quest
 	values map[string]*Value
 	ended  map[string]*Ended
@@ -41,8 +53,7 @@ type Player struct {
 	spare  []*Quest // spare[i] is the record of fields[i]; those beyond await reuse
 }
 
-// Load decodes what a read returned. A field that was asked for and is absent reads as blank.
-func (p *Player) Load(read *store.Read) error {
+func (p *Player) reset(id string, source Source) {
 	if p.quests == nil {
 		p.quests, p.values, p.ended = map[string]*Quest{}, map[string]*Value{}, map[string]*Ended{}
 	}
@@ -52,54 +63,98 @@ func (p *Player) Load(read *store.Read) error {
 	clear(p.values)
 	clear(p.ended)
 	*p = Player{
-		ID: read.Player, Whole: true,
+		ID: id, Whole: true, source: source,
 		quests: p.quests, values: p.values, ended: p.ended, fields: p.fields[:0], spare: p.spare,
 	}
+}
+
+// Open turns to a player whose fields are all at hand. Each is decoded only when it is first used.
+func (p *Player) Open(id string, source Source) error {
+	p.reset(id, source)
+	for _, name := range [...]string{HeaderField, ProfileField, JobsField, WaitingField} {
+		p.decode(name, source.Field(name))
+	}
+	return p.Damage
+}
+
+// Load decodes what a read returned. A field that was asked for and is absent reads as blank.
+func (p *Player) Load(read *store.Read) error {
+	p.reset(read.Player, nil)
 	for _, field := range read.Fields {
-		if err := p.decode(field); err != nil {
-			return fmt.Errorf("field %q: %w", field.Name, err)
-		}
+		p.decode(field.Name, field.Value)
 	}
 	if !read.All {
 		for _, name := range read.Names {
-			if attr, ok := strings.CutPrefix(name, ValuePrefix); ok {
-				p.Value(attr)
-			} else if isQuest(name) {
-				p.Quest(name)
-			}
+			p.use(name)
 		}
 	}
 	// Every commit writes the header, so without one there is nothing more to read.
 	p.Whole = read.All || read.Rev == 0
-	return nil
+	return p.Damage
 }
 
 func isQuest(field string) bool { return field != "" && field[0]-'0' <= 9 }
 
-func (p *Player) decode(field store.Field) error {
-	plain, err := Unpack(field.Value)
-	if err != nil {
-		return err
-	}
+// use brings a field to hand, blank if there is none.
+func (p *Player) use(name string) {
 	switch {
-	case len(plain) == 0 && strings.HasPrefix(field.Name, EndedPrefix):
-		return nil // a change that deletes it
-	case isQuest(field.Name):
-		q := p.Quest(field.Name)
+	case isQuest(name):
+		p.Quest(name)
+	case strings.HasPrefix(name, ValuePrefix):
+		p.Value(name[len(ValuePrefix):])
+	case strings.HasPrefix(name, EndedPrefix):
+		p.Ended(name[len(EndedPrefix):])
+	}
+}
+
+// useAll decodes all that is left in the source.
+func (p *Player) useAll() {
+	if p.source != nil {
+		for name := range p.source.Names() {
+			p.use(name)
+		}
+		p.source = nil
+	}
+}
+
+// fetch decodes a field from the source, if there is one.
+func (p *Player) fetch(prefix, name string) {
+	if p.source != nil {
+		p.decode(prefix+name, p.source.Field(prefix+name))
+	}
+}
+
+func (p *Player) decode(name string, value []byte) {
+	if value == nil { // absent, or deleted by a change
+		return
+	}
+	plain, err := Unpack(value)
+	if err == nil {
+		err = p.decodePlain(name, plain)
+	}
+	if err != nil && p.Damage == nil {
+		p.Damage = fmt.Errorf("field %q: %w", name, err)
+	}
+}
+
+func (p *Player) decodePlain(name string, plain []byte) error {
+	switch {
+	case isQuest(name):
+		q := p.Quest(name)
 		*q = Quest{Stored: true, Tasks: q.Tasks[:0]}
 		return q.decode(string(plain))
-	case field.Name == HeaderField:
+	case name == HeaderField:
 		p.Stored = true
 		return p.Header.decode(string(plain))
-	case strings.HasPrefix(field.Name, ValuePrefix):
-		return p.Value(field.Name[len(ValuePrefix):]).decode(string(plain))
-	case strings.HasPrefix(field.Name, EndedPrefix):
-		return p.Ended(field.Name[len(EndedPrefix):]).decode(string(plain))
-	case field.Name == ProfileField:
+	case strings.HasPrefix(name, ValuePrefix):
+		return p.Value(name[len(ValuePrefix):]).decode(string(plain))
+	case strings.HasPrefix(name, EndedPrefix):
+		return p.Ended(name[len(EndedPrefix):]).decode(string(plain))
+	case name == ProfileField:
 		return p.Profile.UnmarshalJSON(plain)
-	case field.Name == WaitingField && len(plain) > 0:
+	case name == WaitingField:
 		return p.Waiting.decode(plain)
-	case field.Name == JobsField:
+	case name == JobsField:
 		return p.Jobs.decode(string(plain))
 	}
 	return nil // a field of a later release is left as it is
@@ -117,14 +172,21 @@ func (p *Player) Quest(field string) *Quest {
 	q = p.spare[len(p.fields)]
 	*q = Quest{Tasks: q.Tasks[:0]}
 	p.quests[field], p.fields = q, append(p.fields, field)
+	p.fetch("", field)
 	return q
 }
 
 // Records is how many quests' records are in use or kept for reuse.
 func (p *Player) Records() int { return len(p.spare) }
 
-// Quests yields each record that has been read or used, with its field.
+// Quests yields each record that can be had, with its field.
 func (p *Player) Quests() iter.Seq2[string, *Quest] {
+	p.useAll()
+	return p.QuestsAtHand()
+}
+
+// QuestsAtHand yields the records that have been decoded or used so far. Only those can have changed.
+func (p *Player) QuestsAtHand() iter.Seq2[string, *Quest] {
 	return func(yield func(string, *Quest) bool) {
 		for i, field := range p.fields {
 			if !yield(field, p.spare[i]) {
@@ -140,6 +202,7 @@ func (p *Player) Value(attr string) *Value {
 	if v == nil && p.Whole {
 		v = new(Value)
 		p.values[attr] = v
+		p.fetch(ValuePrefix, attr)
 	}
 	return v
 }
@@ -166,7 +229,7 @@ func (p *Player) Changes(fields []store.Field, buf []byte, style Style) ([]store
 	}
 	w.header(&p.Header)
 	cut(HeaderField)
-	for field, q := range p.Quests() {
+	for field, q := range p.QuestsAtHand() {
 		if q.Dirty {
 			w.quest(q)
 			cut(field)

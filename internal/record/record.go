@@ -152,6 +152,14 @@ type Task struct {
 	Lifted bool // its cut is undone for the moment, and history already shows it
 }
 
+// standsLike reports whether two tasks would be stored alike but for their ids.
+func (t *Task) standsLike(o *Task) bool {
+	return t.Kept == o.Kept && t.State == o.State && t.Did == o.Did && t.Out == o.Out && t.Held == o.Held &&
+		t.Loops == o.Loops && t.Used == o.Used && t.SinceMs == o.SinceMs && t.FromMs == o.FromMs &&
+		t.BeganMs == o.BeganMs && t.Cut == o.Cut && t.CutFrom == o.CutFrom && t.StoppedMs == o.StoppedMs &&
+		t.ClaimedLate == o.ClaimedLate && t.OpenedLate == o.OpenedLate && sameCounters(t.Counters, o.Counters)
+}
+
 // Begun reports whether anything has happened in the current period.
 func (q *Quest) Begun() bool {
 	for i := range q.Tasks {

@@ -23,7 +23,7 @@ func TestEveryStyleReadsBackWhole(t *testing.T) {
 	}
 	for id := range uint32(40) {
 		want.Tasks = append(want.Tasks, Task{
-			ID: id + 1, State: State(id % 7), Cut: true, CutFrom: Active, Did: true, Out: true, Held: true,
+			ID: id + 1, State: State(id / 2 % 7), Cut: true, CutFrom: Active, Did: true, Out: true, Held: true,
 			Loops: 3, SinceMs: 4, FromMs: 5, BeganMs: 6, StoppedMs: 7, Used: 8, ClaimedLate: true, OpenedLate: true, Kept: true,
 			Counters: []Counter{{Key: "a", N: math.MaxInt64}, {
 				Key: "b", N: int64(id / 3), Day: 20878, AtMs: 1, Today: 2, Yesterday: 3, Days: AllDays, First: 20870, EndsMs: 4,
@@ -61,7 +61,7 @@ func TestTiersStoreTheirCountOnce(t *testing.T) {
 		q.Tasks = append(q.Tasks, Task{ID: id + 1, State: Active, Kept: true, Counters: []Counter{{Key: "k", N: 900}}})
 	}
 	fields, _ := p.Changes(nil, nil, Style{})
-	if got, want := string(fields[1].Value), `{"t":[{"i":1,"c":{"k":900}},{"i":2,"=":1},{"i":3,"=":1}]}`; got != want {
+	if got, want := string(fields[1].Value), `{"t":[{"i":1,"+":[2,3],"c":{"k":900}}]}`; got != want {
 		t.Errorf("stored as %s, not %s", got, want)
 	}
 }

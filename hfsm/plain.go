@@ -1,0 +1,58 @@
+package hfsm
+
+import (
+	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/record"
+)
+
+// addUp is the short way for most events in most quests: where the event brings no task to its target,
+// no rule can fire, so it only adds to the counters. It reports false, and changes nothing, in any other case.
+func (q *quest) addUp(attr *def.Attr, ev *event.Event) bool {
+	m, rec := q.m, q.rec
+	underWay := q.def.Plain && !q.ownWindow() && q.running() && !q.wasLocked && !q.paused && !q.shadow && rec.Begun()
+	lacksPeriod := q.def.Reset != def.NoReset && rec.Period == 0
+	if !underWay || lacksPeriod || m.witness != nil || q.def.Timed && q.isPast(ev) {
+		return false
+	}
+	amounts := m.amounts[:0]
+	var amount int64
+	for i, d := range q.def.Tasks {
+		goal, t := d.Rules[def.Complete].When, &rec.Tasks[i]
+		if !goal.AsBefore {
+			amount = amountFor(goal, attr, ev)
+		}
+		switch {
+		case t.State == record.Done, t.State == record.Claimable && d.Rules[def.Claim].When.Kind.Drive == def.ByPlayer:
+			amounts = append(amounts, 0)
+		case t.Kept && t.State != record.Active, t.Out, t.Held, t.FromMs != 0:
+			return false
+		case add(t.Count(goal.Key), amount) >= goal.AtLeast:
+			return false
+		default:
+			amounts = append(amounts, amount)
+		}
+	}
+
+	m.amounts, m.eventMs = amounts, ev.TimeMs
+	for i, amount := range amounts {
+		t := q.task(i)
+		if !t.rec.Kept {
+			t.rec.State = record.Active
+		}
+		if amount > 0 {
+			t.rec.AddCount(t.goal().Key, amount)
+			m.log.Counts++
+			t.keep()
+		}
+	}
+	m.eventMs = 0
+	return true
+}
+
+func amountFor(c *def.Cond, attr *def.Attr, ev *event.Event) int64 {
+	if c.Attr != attr || !c.Where.MatchEvent(ev) {
+		return 0
+	}
+	return conditions[c.Kind.Index].amount(ev.Change())
+}
