@@ -68,8 +68,12 @@ func (q *quest) deadlines() (nextMs, armedMs int64) {
 	return nextMs, armedMs
 }
 
-// teamPollMs is the shortest wait before a timer looks at a team's sum again.
-const teamPollMs = 30_000
+const (
+	// teamPollMs is the shortest wait before a timer looks at a team's sum again.
+	teamPollMs = 30_000
+	// laggingPollMs is the wait once a period has closed, if its sums are still not complete.
+	laggingPollMs = 15 * 60_000
+)
 
 // again is when a timer should come back to the quest although no deadline is due.
 func (q *quest) again() int64 {
@@ -77,10 +81,11 @@ func (q *quest) again() int64 {
 	if q.awaitsLastSum() && (q.def.Acts || q.live != nil) {
 		until, _ := q.ends()
 		wallMs := q.m.wallMs
-		at = wallMs + max(teamPollMs, wallMs-until)
-		if finalMs := q.sumFinalAt(); wallMs < finalMs {
-			at = min(at, finalMs+teamPollMs)
+		latestMs := q.sumFinalAt() + teamPollMs
+		if wallMs >= q.sumFinalAt() {
+			latestMs = wallMs + laggingPollMs
 		}
+		at = min(wallMs+max(teamPollMs, wallMs-until), latestMs)
 	}
 	if q.paused {
 		return at
