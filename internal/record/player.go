@@ -18,8 +18,8 @@ const (
 	ValuePrefix  = "v:" // then the attribute's name
 )
 
-// A Source holds all of a player's stored fields.
-type Source interface {
+// Fields holds all of a player's stored fields.
+type Fields interface {
 	// Field returns a stored value, or nil if there is none.
 	Field(name string) []byte
 	// Names yields the name of every field.
@@ -45,7 +45,7 @@ type Player struct {
 	// Damage is set once a field of the source turns out not to decode. It reads as blank, so the run is void.
 	Damage error
 
-	source Source // of the fields that have not been decoded yet
+	source Fields // of the fields that have not been decoded yet
 	quests map[string]*Quest
 	values map[string]*Value
 	ended  map[string]*Ended
@@ -53,7 +53,7 @@ type Player struct {
 	spare  []*Quest // spare[i] is the record of fields[i]; those beyond await reuse
 }
 
-func (p *Player) reset(id string, source Source) {
+func (p *Player) reset(id string, source Fields) {
 	if p.quests == nil {
 		p.quests, p.values, p.ended = map[string]*Quest{}, map[string]*Value{}, map[string]*Ended{}
 	}
@@ -69,7 +69,7 @@ func (p *Player) reset(id string, source Source) {
 }
 
 // Open turns to a player whose fields are all at hand. Each is decoded only when it is first used.
-func (p *Player) Open(id string, source Source) error {
+func (p *Player) Open(id string, source Fields) error {
 	p.reset(id, source)
 	for _, name := range [...]string{HeaderField, ProfileField, JobsField, WaitingField} {
 		p.decode(name, source.Field(name))
