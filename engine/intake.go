@@ -27,7 +27,7 @@ const (
 
 var (
 	errBusy      = fault.New(fault.Busy, "%v; send it again", lanes.ErrFull)
-	errNoCatalog = fault.New(fault.Unavailable, "no catalog has been published yet; run questd publish, and send it again")
+	errNoCatalog = fault.New(fault.Unavailable, "no catalog has been published yet; run questd publish")
 	errClosing   = fault.New(fault.Unavailable, "%v", lanes.ErrClosed)
 )
 

@@ -124,7 +124,8 @@ func (w *worker) overLimit(j *job) {
 	case store.OutboxFull:
 		w.refuse(j, fault.New(fault.Busy, "an outbox is full because its consumer is behind"), outage)
 	case store.Failed:
-		w.refuse(j, fault.New(fault.Unavailable, "what is stored for the player is damaged: %v", j.write.Err), ownTrouble)
+		why := fault.New(fault.Unavailable, "what is stored for the player is damaged: %v", j.write.Err)
+		w.refuse(j, why, ownTrouble)
 	default:
 		why := fault.New(fault.Unavailable, "the store is out of memory")
 		if j.write.Err != nil { // the embedded store names its disk

@@ -25,7 +25,7 @@ const (
 	PatchProfile Op = "patch_profile" // Profile → the profile
 	Grants       Op = "grants"        // → {"grants"}
 	AckGrants    Op = "ack_grants"    // IDs → {"acknowledged": N}
-	UseKey       Op = "use_key"       // Key, Digest → {}, unless the key was used with another; Player only picks the node
+	UseKey       Op = "use_key"       // Key, Digest → {}, unless the key had another; Player only picks the node
 )
 
 // The requests of operators and background jobs.

@@ -122,7 +122,7 @@ func TestRecordingFeedsSimulate(t *testing.T) {
 }
 
 func TestRecordingEnds(t *testing.T) {
-	s := harness.Serve(t, "--data", t.TempDir())
+	s := serveGame(t, "--data", t.TempDir())
 	const login = `{"player":"p","attr":"login"}` + "\n"
 
 	r := startTaping(t, 1, "--http", s.HTTP, "--limit", "3", "--no-profiles")

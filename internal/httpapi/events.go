@@ -154,7 +154,8 @@ func (a *api) useKey(x *exchange, key string, items []intake.Item) *fault.Error 
 	// The key is hashed since a header need not be UTF-8, as a router's request to a node must be.
 	keySum := sha256.Sum256([]byte(key))
 	key = base64.RawURLEncoding.EncodeToString(keySum[:])
-	req := &call.Request{Op: call.UseKey, Player: key, Key: key, Digest: base64.RawURLEncoding.EncodeToString(sum.Sum(nil))}
+	digest := base64.RawURLEncoding.EncodeToString(sum.Sum(nil))
+	req := &call.Request{Op: call.UseKey, Player: key, Key: key, Digest: digest}
 	ctx, cancel := x.quick()
 	defer cancel()
 	_, err := call.Do(ctx, a.Service, req)

@@ -67,7 +67,7 @@ func (n *Node) publishCatalog(ctx context.Context) error {
 		return n.config.catalogRefusal(err)
 	}
 	if start.Behind {
-		n.log.Warn("--catalog is the file of an earlier deploy, so the live catalog stays; questd publish goes back to it")
+		n.log.Warn("--catalog is from an earlier deploy, so the live catalog stays; questd publish goes back to it")
 	}
 	if err := n.noteStartFile(start); err != nil {
 		n.log.Warn("--data cannot keep which catalog this node started with", "cause", err)

@@ -77,7 +77,8 @@ func (n *Node) rehearseCatalog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = catalogs.Publish(ctx, registry.Publish{Files: n.config.CatalogFiles, Start: new(registry.Start), DryRun: true})
+	rehearsal := registry.Publish{Files: n.config.CatalogFiles, Start: new(registry.Start), DryRun: true}
+	_, err = catalogs.Publish(ctx, rehearsal)
 	if err != nil {
 		return n.config.catalogRefusal(err)
 	}
