@@ -204,6 +204,18 @@ groups:
           summary: "A grant has waited {{ $value | humanizeDuration }} for the reward URL."
           runbook: docs/operations.md#questdrewardslate
 
+      - alert: QuestdMessagesWaiting
+        expr: |
+          max by (job) (min_over_time(questd_players_with_messages[15m])) > 0
+            unless on (job) (
+              sum by (job) (increase(questd_downstream_failures_total{downstream="messages"}[15m])) == 0
+            )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages wait, and the message URL fails or no node has one."
+          runbook: docs/operations.md#questdmessageswaiting
+
       - alert: QuestdTimersLate
         expr: max by (job) (questd_queue_age_seconds{queue="timers"}) > 300
         for: 10m

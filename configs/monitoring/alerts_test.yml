@@ -228,6 +228,17 @@ tests:
         exp_samples: [{labels: '{alertname="QuestdRewardsLate",job="questd-bad"}', value: 1}]
 
   - input_series:
+      - {series: 'questd_players_with_messages{job="questd-bad"}', values: 3x70}
+      - {series: 'questd_players_with_messages{job="questd-ok"}', values: 3x70}
+      - {series: 'questd_downstream_failures_total{job="questd-bad",downstream="messages"}', values: 0+1x70}
+      - {series: 'questd_downstream_failures_total{job="questd-ok",downstream="messages"}', values: 5x70}
+    interval: 1m
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1h
+        exp_samples: [{labels: '{alertname="QuestdMessagesWaiting",job="questd-bad"}', value: 1}]
+
+  - input_series:
       - {series: 'questd_queue_age_seconds{job="questd-bad",queue="timers"}', values: 0+60x70}
       - {series: 'questd_queue_age_seconds{job="questd-ok",queue="timers"}', values: 0x50 400x5 0x15}
     interval: 1m
