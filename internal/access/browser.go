@@ -113,17 +113,24 @@ func containsFold(list []string, text string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
 }
 
+// The headers that the API and the router read and write, and those that EventSource's stand-ins send.
+const (
+	requestHeaders = "Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Match, Last-Event-ID, " +
+		"Questd-Key, Questd-Node, Questd-Reason"
+	answerHeaders = "Allow, Date, ETag, Questd-Node, Retry-After, WWW-Authenticate"
+)
+
 // share sets the CORS headers, and reports whether it has answered a preflight.
 func share(w http.ResponseWriter, r *http.Request) bool {
 	header := w.Header()
 	header.Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
-	header.Set("Access-Control-Expose-Headers", "Retry-After")
+	header.Set("Access-Control-Expose-Headers", answerHeaders)
 	header.Add("Vary", "Origin")
 	if r.Method != http.MethodOptions || r.Header.Get("Access-Control-Request-Method") == "" {
 		return false
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, POST")
-	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID")
+	header.Set("Access-Control-Allow-Headers", requestHeaders)
 	header.Set("Access-Control-Max-Age", "7200")
 	w.WriteHeader(http.StatusNoContent)
 	return true

@@ -41,6 +41,7 @@ type Reply struct {
 }
 
 // Try sends a body as `curl -d` does. header is pairs of a name and a value.
+// An answer that differs from /openapi.json fails the test.
 func (a API) Try(method, path, body string, header ...string) (Reply, error) {
 	response, err := a.Open(method, path, body, header...)
 	if err != nil {
@@ -48,6 +49,11 @@ func (a API) Try(method, path, body string, header ...string) (Reply, error) {
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
+	if err == nil {
+		if err := Conforms(method, path, response.StatusCode, response.Header, string(text)); err != nil {
+			a.T.Errorf("%s %.200s differs from /openapi.json: %v", method, path, err)
+		}
+	}
 	return Reply{a.T, method + " " + path, response.StatusCode, response.Header, string(text)}, err
 }
 

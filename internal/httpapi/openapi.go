@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -73,6 +74,13 @@ func (d documenting) DocumentOperation(registered *huma.Operation) {
 		"200":     {Description: "OK", Content: d.media(d.route.answer)},
 		"default": {Description: "A refusal", Content: d.media(content{problemType: reflect.TypeFor[Problem]()})},
 	}
+	op.Responses["default"].Headers = map[string]*huma.Header{
+		"Retry-After":      textHeader("With busy and unavailable: the seconds to wait."),
+		"WWW-Authenticate": textHeader("With unauthorized."),
+	}
+	if strings.HasPrefix(op.Path, "/v1/admin/catalog") {
+		op.Responses["200"].Headers = map[string]*huma.Header{"ETag": textHeader("The catalog's version, for If-Match.")}
+	}
 	if d.route.mayQueue {
 		op.Responses["202"] = &huma.Response{Description: "Queued", Content: d.media(d.route.answer)}
 	}
@@ -85,6 +93,10 @@ func (d documenting) DocumentOperation(registered *huma.Operation) {
 		op.RequestBody = &huma.RequestBody{Required: !d.route.bodyOptional, Content: d.media(d.route.body)}
 	}
 	d.OpenAPI().AddOperation(&op)
+}
+
+func textHeader(description string) *huma.Header {
+	return &huma.Header{Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }
 
 func (d documenting) media(c content) map[string]*huma.MediaType {
