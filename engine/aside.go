@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/questd/questd/internal/call"
@@ -102,6 +103,7 @@ type dumped struct {
 	EventIDs    int                        `json:"event_ids"`
 	Tiers       map[string]json.RawMessage `json:"tiers"`
 	Trace       []explain.Explanation      `json:"trace,omitempty"`
+	LeftOut     call.LeftOut               `json:"left_out,omitempty"`
 }
 
 func (e *Engine) dump(ctx context.Context, req *call.Request) ([]byte, error) {
@@ -122,20 +124,23 @@ func (e *Engine) dump(ctx context.Context, req *call.Request) ([]byte, error) {
 		return nil, err
 	}
 	tiers := map[string]json.RawMessage{}
+	var leftOut call.LeftOut
 	for _, tier := range e.opts.Tiers {
 		held, err := tier.Export(ctx, req.Player)
-		if err != nil {
+		if places, partly := errors.AsType[call.LeftOut](err); partly {
+			leftOut = append(leftOut, places...)
+		} else if err != nil {
 			return nil, fault.New(fault.Unavailable, "the %s tier cannot be read: %v", tier.Name(), err)
 		}
 		if held != nil {
 			tiers[tier.Name()] = held
 		}
 	}
-	if len(read.Fields)+len(pending)+len(ids)+len(tiers)+len(trace.Entries) == 0 {
+	if len(read.Fields)+len(pending)+len(ids)+len(tiers)+len(trace.Entries)+len(leftOut) == 0 {
 		return nil, fault.New(fault.NotFound, "nothing is stored about this player")
 	}
 	out := dumped{
-		Player: req.Player, Revision: read.Rev, EventIDs: len(ids), Tiers: tiers, Trace: trace.Entries,
+		Player: req.Player, Revision: read.Rev, EventIDs: len(ids), Tiers: tiers, Trace: trace.Entries, LeftOut: leftOut,
 		Fields: map[string]json.RawMessage{}, Undecodable: map[string][]byte{}, Grants: []json.RawMessage{},
 	}
 	for _, field := range read.Fields {

@@ -106,6 +106,8 @@ func (c *playerAction[A]) Run(ctx context.Context) error {
 	op.DryRun = c.DryRun
 	return show(ctx, &c.support, keyed(adminPlayer(c.Player, "/actions"), c.Key), op, func(r *explain.ActionResult) {
 		switch {
+		case !r.Changed && op.Action == call.ErasePlayer:
+			sayf("Nothing was stored about player %s.", r.Player)
 		case !r.Changed:
 			sayf("There is nothing to change for player %s.", r.Player)
 		case r.DryRun:
@@ -119,12 +121,17 @@ func (c *playerAction[A]) Run(ctx context.Context) error {
 }
 
 type playerExportCommand struct {
-	Player string `arg:"" help:"The player."`
+	Player  string `arg:"" help:"The player."`
+	Partial bool   `env:"-" help:"Name the places that cannot be reached, such as a stopped node's history, rather than fail."`
 	remote
 }
 
 func (c *playerExportCommand) Run(ctx context.Context) error {
-	dump, err := ask[json.RawMessage](ctx, &c.remote, apiclient.Request{Method: http.MethodPost, Path: adminPlayer(c.Player, "/export")}, nil)
+	request := apiclient.Request{Method: http.MethodPost, Path: adminPlayer(c.Player, "/export")}
+	if c.Partial {
+		request.Query = url.Values{"partial": {"true"}}
+	}
+	dump, err := ask[json.RawMessage](ctx, &c.remote, request, nil)
 	if err != nil {
 		return err
 	}

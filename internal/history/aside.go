@@ -50,7 +50,7 @@ func (h *History) setAside(ctx context.Context, s *shard, it item, cause error) 
 		if err := h.enter(ctx, tx, s, s.shareLock); err != nil {
 			return err
 		}
-		erased, err := erasures(ctx, tx, []item{it})
+		erased, err := h.erasures(ctx, tx, []item{it})
 		if e := erased[it.player]; err != nil || e != nil && e.covers(cmp.Or(it.record, historyline.StampOf(it.line))) {
 			return err
 		}
@@ -106,7 +106,7 @@ func (h *History) Replay(ctx context.Context, cursor string) (Replayed, error) {
 	defer h.countAside(ctx)
 	result := Replayed{Next: page.Next}
 	for _, aside := range page.Records {
-		it, home := decode([]byte(aside.Record)), h.shardOf(aside.Player)
+		it, home := h.decodeSealed([]byte(aside.Record)), h.shardOf(aside.Player)
 		switch s := h.shardOf(it.player); {
 		case it.record == nil:
 		case it.record.Erase:

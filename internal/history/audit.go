@@ -30,7 +30,7 @@ type Action struct {
 	Time   time.Time `json:"time"`
 	Actor  string    `json:"actor" doc:"The token's name, or the caller's address where there are no tokens."`
 	What   string    `json:"what" doc:"The route's operation id."`
-	Player string    `json:"player,omitempty"`
+	Player string    `json:"player,omitempty" doc:"Of an erase, a keyed digest of the id; the filter player finds it."`
 	Detail string    `json:"detail,omitempty" doc:"The method, path and query, and a small body."`
 	Reason string    `json:"reason,omitempty"`
 	Status int       `json:"status" doc:"The HTTP status of the answer."`
@@ -54,6 +54,10 @@ var _ call.Auditor = (*History)(nil)
 func (h *History) Audit(ctx context.Context, action call.Action) error {
 	if event.CheckPlayer(action.Player) != nil {
 		action.Player = "" // a request that was refused for it; Detail has the path
+	}
+	if action.What == eraseAction && action.Player != "" {
+		action.Detail, action.Reason = "", withoutID(action.Reason, action.Player)
+		action.Player = h.veiled(action.Player)
 	}
 	record := h.newRecord(action.Player)
 	record.Action = &historyline.Action{
@@ -115,17 +119,17 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 		if refusal := event.CheckPlayer(q.Player); refusal != nil {
 			return AuditPage{}, refusal
 		}
-		shards = []*shard{h.shardOf(q.Player)}
+		shards = slices.Compact([]*shard{h.shardOf(q.Player), h.shardOf(h.veiled(q.Player))})
 	}
 	if q.Cursor == "" || q.OldestFirst {
-		h.freshen(ctx, h.actedOn.take(q.Player)...)
+		h.freshen(ctx, append(h.actedOn.take(q.Player), h.veiled(q.Player))...)
 	}
 	actions := []Action{}
 	for _, s := range shards {
 		if err := h.prepare(ctx, s); err != nil {
 			return AuditPage{}, err
 		}
-		some, err := s.actions(ctx, &q)
+		some, err := h.actions(ctx, s, &q)
 		if err != nil {
 			return AuditPage{}, s.named(err)
 		}
@@ -140,13 +144,17 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 	return AuditPage{Entries: actions}, nil
 }
 
-func (s *shard) actions(ctx context.Context, q *AuditQuery) ([]Action, error) {
+func (h *History) actions(ctx context.Context, s *shard, q *AuditQuery) ([]Action, error) {
 	var f filter
-	f.and(q.Player != "", `player = ?`, q.Player)
+	f.and(q.Player != "", `player IN (?, ?)`, q.Player, h.veiled(q.Player))
 	f.and(q.Actor != "", `actor = ?`, clip(q.Actor, maxName))
 	f.and(q.What != "", `what = ?`, clip(q.What, maxName))
-	query := `SELECT ` + auditColumns + ` FROM questd_audit` + f.page(&q.Paging)
+	clauses := f.page(&q.Paging)
+	return s.auditRows(ctx, clauses, f.args...)
+}
+
+func (s *shard) auditRows(ctx context.Context, clauses string, args ...any) ([]Action, error) {
 	return collect(ctx, s.db, func(a *Action) []any {
 		return []any{&a.ID, instant(&a.Time), &a.Actor, &a.What, nullable(&a.Player), nullable(&a.Detail), nullable(&a.Reason), &a.Status}
-	}, query, f.args...)
+	}, `SELECT `+auditColumns+` FROM questd_audit`+clauses, args...)
 }

@@ -49,6 +49,11 @@ func (h *History) writeWaiting(ctx context.Context, player string, entries []sto
 			}
 		}
 	}
+	return h.writeNow(ctx, s, items)
+}
+
+// writeNow writes items of one shard, outside the allowed rate.
+func (h *History) writeNow(ctx context.Context, s *shard, items []item) error {
 	for len(items) > 0 {
 		n := h.fit(items)
 		if err := s.trouble(); err != nil {

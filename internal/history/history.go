@@ -10,7 +10,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -59,6 +61,8 @@ type Options struct {
 	Node  string // owns the leases; no two nodes may share it
 	// Share lists the partitions that this node should drain just now. Without it the node takes all that are free.
 	Share func() []int
+	// Peers, if the store is shared, returns the names of the live nodes by their Node.
+	Peers func(context.Context) (map[string]string, error)
 	Dir   string // for the embedded file, or the spool
 	// DSNs are the shards, in an order that never changes. With none, history is kept in Dir.
 	DSNs []string
@@ -90,6 +94,14 @@ type History struct {
 	topic   *topic
 	limiter *rate.Limiter
 	probes  probes
+	sealer  sealer
+	// file keeps the embedded file: it is this History, or with MySQL one for a file from before, or nil.
+	file *History
+
+	folder    folder
+	logPage   atomic.Int64 // the last of the log of erases that has been followed
+	logRev    int64        // its revision then
+	announced *bool        // whether the folder held history when the store was last told
 
 	layoutID   atomic.Pointer[string] // of the shards seen so far
 	held       atomic.Pointer[[]int]  // the partitions that this node drains
@@ -110,21 +122,54 @@ func Open(ctx context.Context, opts Options) (*History, error) {
 		limiter: rate.NewLimiter(rate.Limit(opts.Rate), opts.Batch),
 	}
 	h.held.Store(new([]int))
-	if err := h.open(ctx); err != nil {
-		return nil, errors.Join(err, h.Close())
+	for _, step := range []func(context.Context) error{h.open, h.openFormerFile, h.rejoin} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
 	}
 	h.watch()
 	return h, nil
 }
 
-func (h *History) open(ctx context.Context) error {
+// openFormerFile keeps the history from before MySQL within reach of erases and exports.
+func (h *History) openFormerFile(ctx context.Context) error {
+	if _, err := os.Stat(filepath.Join(h.opts.Dir, FileName)); h.file != nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	h.file = &History{opts: h.opts, info: h.info}
+	h.file.opts.DSNs = nil
+	if err := h.file.open(ctx); err != nil {
+		return err
+	}
+	h.file.veilFormerErasures(ctx, h.file.shards[0])
+	return nil
+}
+
+// rejoin does the erases that the node has missed, before it serves or writes.
+func (h *History) rejoin(ctx context.Context) (err error) {
+	if h.opts.Peers == nil {
+		return nil
+	}
+	if h.folder, err = identifyFolder(h.opts.Dir); err != nil {
+		return err
+	}
+	if err := h.followLog(ctx); err != nil {
+		return fmt.Errorf("erase the players who were erased while this node was away: %w", err)
+	}
+	return nil
+}
+
+func (h *History) open(ctx context.Context) (err error) {
+	if h.sealer, err = newSealer(h.info); err != nil {
+		return err
+	}
 	if len(h.opts.DSNs) == 0 {
 		h.opts.Workers = 1 // SQLite has one writer
 		file, err := openFile(ctx, h.opts.Dir)
 		if err != nil {
 			return fmt.Errorf("open the history in %q: %w", h.opts.Dir, err)
 		}
-		h.shards = []*shard{file}
+		h.shards, h.file = []*shard{file}, h
 		return h.prepare(ctx, file)
 	}
 	for i, dsn := range h.opts.DSNs {
@@ -137,7 +182,6 @@ func (h *History) open(ctx context.Context) error {
 	if err := h.greet(ctx); err != nil {
 		return err
 	}
-	var err error
 	if h.spool, err = spool.Open(filepath.Join(h.opts.Dir, "spool"), h.opts.SpoolBytes); err != nil {
 		return fmt.Errorf("open the history's spool in %q: %w", h.opts.Dir, err)
 	}
@@ -175,6 +219,9 @@ func (h *History) Run(ctx context.Context) {
 	if h.spool != nil {
 		jobs = append(jobs, h.unspool)
 	}
+	if h.opts.Peers != nil {
+		jobs = append(jobs, h.servePeers)
+	}
 	if h.topic != nil {
 		jobs = append(jobs, h.topic.mend, h.topic.consume)
 	}
@@ -195,6 +242,9 @@ func (h *History) Close() (err error) {
 			h.opts.Log.Warn("the spool holds history that MySQL does not have yet: start a node on this folder again", "folder", h.opts.Dir, "bytes", bytes)
 		}
 		err = h.spool.Close()
+	}
+	if h.file != nil && h.file != h {
+		err = errors.Join(err, h.file.Close())
 	}
 	for _, s := range h.shards {
 		err = errors.Join(err, s.db.Close())

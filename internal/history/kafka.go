@@ -88,7 +88,8 @@ func (t *topic) produce(ctx context.Context, items []item) bool {
 	defer cancel()
 	began, results := time.Now(), make(chan error, len(items))
 	for _, it := range items {
-		t.producer.Produce(bounded, &kgo.Record{Key: []byte(it.player), Value: it.line}, func(_ *kgo.Record, err error) { results <- err })
+		record := &kgo.Record{Key: []byte(t.h.info.Pseudonym(it.player)), Value: t.h.sealer.seal(it.line)}
+		t.producer.Produce(bounded, record, func(_ *kgo.Record, err error) { results <- err })
 	}
 	// ProduceSync would wait out a request that is under way, whatever its context says.
 	var err error
@@ -148,7 +149,7 @@ func (t *topic) consume(ctx context.Context) {
 		var behindBy int64
 		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 			for _, record := range p.Records {
-				items = append(items, decode(record.Value))
+				items = append(items, h.decodeSealed(record.Value))
 			}
 			if len(p.Records) > 0 {
 				behindBy += p.HighWatermark - p.Records[0].Offset
@@ -170,5 +171,40 @@ func (t *topic) consume(ctx context.Context) {
 		bounded, cancel := context.WithTimeout(ctx, produceTimeout)
 		h.complain(ctx, "cannot commit the history topic's offsets; some records will be written again", t.consumer.CommitRecords(bounded, fetches.Records()...))
 		cancel()
+	}
+}
+
+// awaitConsumed returns once all that is in the topic now has left it, for MySQL or a spool.
+func (t *topic) awaitConsumed(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, t.h.patience())
+	defer cancel()
+	admin := kadm.NewClient(t.producer)
+	ends, err := admin.ListEndOffsets(ctx, t.name)
+	if err = cmp.Or(err, ends.Error()); errors.Is(err, kerr.UnknownTopicOrPartition) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	starts, err := admin.ListStartOffsets(ctx, t.name)
+	if err := cmp.Or(err, starts.Error()); err != nil {
+		return err
+	}
+	for {
+		consumed, err := admin.FetchOffsets(ctx, t.name)
+		if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+			return err
+		}
+		behind := false
+		ends.Each(func(end kadm.ListedOffset) {
+			start, _ := starts.Lookup(t.name, end.Partition)
+			committed, _ := consumed.Lookup(t.name, end.Partition)
+			behind = behind || max(start.Offset, committed.At) < end.Offset
+		})
+		if !behind {
+			return nil
+		}
+		if !sleep(ctx, t.h.opts.beat/10) {
+			return errors.New("its consumers are behind")
+		}
 	}
 }

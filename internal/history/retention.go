@@ -13,8 +13,10 @@ const houseBeats = 30
 
 // keepHouse counts what is set aside, and deletes what is past its retention.
 func (h *History) keepHouse(ctx context.Context) {
+	unveiled := slices.Clone(h.shards)
 	for pause := h.opts.beat; sleep(ctx, pause); {
 		h.countAside(ctx)
+		unveiled = slices.DeleteFunc(unveiled, func(s *shard) bool { return h.veilFormerErasures(ctx, s) })
 		pause = houseBeats * h.opts.beat
 		// Whoever drains the first partition prunes MySQL for all, so the job moves when a node dies.
 		if held := *h.held.Load(); h.spool != nil && !slices.Contains(held, 0) {

@@ -18,6 +18,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/questd/questd/internal/filestore/sqlitefile"
 	"github.com/questd/questd/internal/mysqldb"
 )
 
@@ -35,6 +36,8 @@ type shard struct {
 	db     *sql.DB
 	mysql  *mysqldb.DB
 	schema *mysqldb.Schema
+
+	scrubber sqlitefile.Scrubber // of the embedded file
 
 	prepared  atomic.Bool
 	down      atomic.Pointer[error]
@@ -93,14 +96,13 @@ func openFile(ctx context.Context, dir string) (*shard, error) {
 		return nil, err
 	}
 	defer creating.Close()
-	// SQLite would make it readable by all. An old file is left unopened: closing it would drop this process's locks on it.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_RDWR, 0o600); err == nil {
-		_ = file.Close() // nothing was written
+	if err := sqlitefile.Create(path); err != nil {
+		return nil, err
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
 		"_txlock": {"immediate"},
 		"_pragma": {
-			"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(FAST)",
+			"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)",
 			"cache_size(-8192)", "wal_autocheckpoint(8192)", "journal_size_limit(67108864)",
 		},
 	}.Encode()}
@@ -110,10 +112,24 @@ func openFile(ctx context.Context, dir string) (*shard, error) {
 	}
 	db.SetMaxOpenConns(readConns)
 	s := &shard{dialect: &fileDialect, name: path, db: db}
-	if err := s.transact(ctx, func(tx *sql.Tx) error { return migrateFile(ctx, tx) }); err != nil {
+	s.scrubber.Read, s.scrubber.Write = s.lend, s.lend
+	err = s.transact(ctx, func(tx *sql.Tx) error { return migrateFile(ctx, tx) })
+	if err == nil {
+		err = s.lend(ctx, func(conn *sql.Conn) error { return sqlitefile.Adopt(ctx, conn) })
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return s, nil
+}
+
+func (s *shard) lend(ctx context.Context, use func(*sql.Conn) error) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return use(conn)
 }
 
 func migrateFile(ctx context.Context, tx *sql.Tx) error {

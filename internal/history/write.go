@@ -126,7 +126,7 @@ func (h *History) insert(ctx context.Context, s *shard, batch []item) error {
 		if err := h.enter(ctx, tx, s, s.shareLock); err != nil {
 			return err
 		}
-		erased, err := erasures(ctx, tx, batch)
+		erased, err := h.erasures(ctx, tx, batch)
 		if err != nil {
 			return err
 		}

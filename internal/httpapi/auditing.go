@@ -3,17 +3,20 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/jsonout"
 )
 
 // ReasonHeader carries an operator's reason, percent-encoded.
@@ -33,6 +36,7 @@ type audited struct {
 	api     *api
 	request *http.Request
 	action  call.Action
+	path    string
 	body    bodyHead
 	done    bool
 }
@@ -58,6 +62,7 @@ func (a *api) audit(w http.ResponseWriter, r *http.Request, rt *route, caller *a
 		Actor: cmp.Or(caller.Name, address), What: rt.id,
 		Player: clip(r.PathValue("player"), maxAuditedBytes), Reason: clip(reasonOf(r), maxReasonBytes),
 	}}
+	record.path, _, _ = strings.Cut(r.RequestURI, "?")
 	r.Body = &record.body
 	return record
 }
@@ -109,8 +114,7 @@ func (w *audited) record(status int) {
 
 func (w *audited) detail() string {
 	r := w.request
-	path, _, _ := strings.Cut(r.RequestURI, "?")
-	detail := r.Method + " " + clip(path, maxAuditedBytes)
+	detail := r.Method + " " + clip(w.path, maxAuditedBytes)
 	query := r.URL.Query()
 	if query.Del(access.QueryToken); len(query) > 0 {
 		detail += "?" + clip(query.Encode(), maxAuditedBytes)
@@ -118,9 +122,24 @@ func (w *audited) detail() string {
 	switch body := &w.body; {
 	case body.size == 0:
 		return detail
-	case body.size > len(body.head) || !utf8.Valid(body.head):
+	case body.size > len(body.head) || !utf8.Valid(body.head) || slices.Contains(bodiesOfRows, w.action.What):
 		return fmt.Sprintf("%s (%d bytes)", detail, body.size)
 	default:
-		return detail + " " + strings.TrimSpace(string(body.head))
+		return detail + " " + strings.TrimSpace(string(withPlayersCounted(body.head)))
 	}
+}
+
+// A row about many players names none of them, so that it can outlast their erase.
+var bodiesOfRows = []string{"put-list", "import-progress", "backfill"}
+
+// withPlayersCounted replaces the players in a JSON body with their number.
+func withPlayersCounted(body []byte) []byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(body, &fields) != nil || fields["players"] == nil {
+		return body
+	}
+	var players []json.RawMessage
+	_ = json.Unmarshal(fields["players"], &players) // what is no list counts as none
+	fields["players"] = jsonout.Must(len(players))
+	return jsonout.Must(fields)
 }

@@ -34,6 +34,11 @@ type actionInput struct {
 	Repeatable
 }
 
+type exportInput struct {
+	PlayerPath
+	Partial bool `query:"partial" doc:"Name the places that cannot be reached under left_out, rather than fail."`
+}
+
 type progressInput struct {
 	DryRun    bool   `query:"dry_run"`
 	DateOrder string `query:"date_order" enum:"dmy,mdy" doc:"How to read a period such as 01/02/2027."`
@@ -96,11 +101,11 @@ func answerWith[T any](x *exchange, work func(context.Context) (T, error)) error
 	})
 }
 
-func exportPlayer(x *exchange, in *PlayerPath) error {
-	err := x.callTiers(&call.Request{Op: call.Dump, Player: in.Player})
+func exportPlayer(x *exchange, in *exportInput) error {
+	err := x.export(in.Player, in.Partial)
 	// Asking after somebody unknown, or erased, must not make the next export find something.
 	if record, ok := x.w.(*audited); ok && err != nil {
-		record.action.Player = ""
+		record.action.Player, record.path = "", "/v1/admin/players/{player}/export"
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
 )
 
@@ -18,6 +17,11 @@ type PlayerPage struct {
 	Next    string   `json:"next,omitempty" doc:"The cursor of the next page; absent on the last."`
 }
 
+// Erased is the answer to an erase.
+type Erased struct {
+	Changed bool `json:"changed" doc:"False if nothing was stored about the player."`
+}
+
 func (a *api) playerRoutes() {
 	handle(a, route{
 		role: ReadOnly, id: "list-players", pattern: "GET /v1/admin/players",
@@ -27,20 +31,22 @@ func (a *api) playerRoutes() {
 		role: ReadOnly, id: "dump-player", pattern: "GET /v1/admin/players/{player}",
 		summary: "All that is stored about a player, in every tier", answer: content{jsonType: freeObject},
 	}, func(x *exchange, in *PlayerPath) error {
-		return x.callTiers(&call.Request{Op: call.Dump, Player: in.Player})
+		return x.export(in.Player, true)
 	})
 	handle(a, route{
 		role: Operator, id: "erase-player", pattern: "DELETE /v1/admin/players/{player}",
-		summary: "Erase a player from every tier", answer: content{jsonType: freeObject},
+		summary: "Erase a player from every tier", answer: jsonOf[Erased](),
 	}, func(x *exchange, in *PlayerPath) error {
-		return x.callTiers(&call.Request{Op: call.Erase, Player: in.Player})
+		return answerWith(x, func(ctx context.Context) (Erased, error) {
+			found, err := a.Ops.Erase(ctx, in.Player)
+			return Erased{found}, err
+		})
 	})
 }
 
-// callTiers is call for a request that goes on to every tier, and so may take long.
-func (x *exchange) callTiers(req *call.Request) error {
+func (x *exchange) export(player string, partial bool) error {
 	return x.job(func(ctx context.Context) error {
-		body, err := call.Do(ctx, x.api.Service, req)
+		body, err := x.api.Ops.Export(ctx, player, partial)
 		if err != nil {
 			return err
 		}

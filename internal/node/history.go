@@ -42,6 +42,9 @@ func (n *Node) wireHistory(ctx context.Context) error {
 	}
 	opts.Node, opts.Dir, opts.Metrics, opts.Log = n.name, cmp.Or(c.Data, DefaultData), n.metrics, n.log
 	opts.Share = n.share(fleet.Players)
+	if c.Redis != "" {
+		opts.Peers = n.peers
+	}
 	if c.MySQL != "" && len(c.Kafka) > 0 && c.HistoryTopic != "off" {
 		if opts.Kafka, err = n.kafkaConn().Options(); err != nil {
 			return err
@@ -53,7 +56,7 @@ func (n *Node) wireHistory(ctx context.Context) error {
 			n.log.Info("history is kept in this node's own file; nodes on several machines need --mysql", "file", file)
 		}
 	} else if _, err := os.Stat(file); err == nil {
-		n.log.Warn("with --mysql, the history in this file is neither shown nor erased; remove it when it is no longer needed", "file", file)
+		n.log.Info("with --mysql, only exports and erases use this file; remove it when it is no longer needed", "file", file)
 	}
 	h, err := history.Open(ctx, opts)
 	if err != nil {
@@ -64,6 +67,16 @@ func (n *Node) wireHistory(ctx context.Context) error {
 	n.httpOptions.History, n.httpOptions.Auditor = h, h
 	n.jobs, n.closers = append(n.jobs, h.Run), append(n.closers, h.Close)
 	return nil
+}
+
+// peers returns the names of the live nodes, by id.
+func (n *Node) peers(ctx context.Context) (map[string]string, error) {
+	nodes, err := n.roster().Nodes(ctx)
+	names := map[string]string{}
+	for _, node := range nodes {
+		names[node.ID] = node.Name
+	}
+	return names, err
 }
 
 func (c *Config) historyOptions() (opts history.Options, err error) {

@@ -50,7 +50,7 @@ func (d *Desk) act(ctx context.Context, req *call.Request) (_ *explain.ActionRes
 		result.Changed, err = d.retry(ctx, req.Player, req.DryRun)
 		return result, err
 	case call.ErasePlayer:
-		result.Changed, err = d.erase(ctx, req.Player, req.DryRun)
+		result.Changed, err = d.erase(ctx, req)
 		return result, err
 	case call.ReissueGrant:
 		if req.Reissue, err = d.oldGrant(ctx, req.Player, req.Operation.Grant); err != nil {
@@ -77,18 +77,6 @@ func (d *Desk) retry(ctx context.Context, player string, dryRun bool) (owed bool
 		err = d.Store.Reschedule(ctx, store.Owed{Player: player, DueMs: time.Now().UnixMilli()})
 	}
 	return len(pending) > 0, err
-}
-
-// erase looks first, so that a mistyped id is not reported as erased. A player who cannot be read is erased all the same.
-func (d *Desk) erase(ctx context.Context, player string, dryRun bool) (found bool, err error) {
-	_, err = call.Do(ctx, d.Service, &call.Request{Op: call.Dump, Player: player})
-	if found = err == nil || fault.From(err).Code != fault.NotFound; !found {
-		err = nil
-	}
-	if !dryRun {
-		_, err = call.Do(ctx, d.Service, &call.Request{Op: call.Erase, Player: player})
-	}
-	return found, err
 }
 
 // oldGrant looks a grant up, so that an operator can repeat a reward but cannot make one up.

@@ -275,6 +275,11 @@ func (d *Desk) file(ctx context.Context, job *runningJob) error {
 	if err := cmp.Or(err, d.dropPlayers(ctx, job), jsondoc.Delete(ctx, d.Store, endedDoc(job.ID-keptJobs))); err != nil {
 		return err
 	}
+	if job.Action == call.ErasePlayer {
+		if err := d.scrub(ctx); err != nil { // of the players that it was given
+			return err
+		}
+	}
 	return d.changeBoard(ctx, func(b *board) error {
 		b.Running = slices.DeleteFunc(b.Running, func(j runningJob) bool { return j.ID == job.ID })
 		return nil

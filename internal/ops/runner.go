@@ -245,6 +245,9 @@ func (r *runner) page(ctx context.Context, job *runningJob) (players []string, n
 
 // apply tries a player until there is an answer. An outage of the store does not use up its patience.
 func (r *runner) apply(working, saving context.Context, job *runningJob, player string, floor int64) (*explain.ActionResult, error) {
+	if player == erasedPlayer {
+		return new(explain.ActionResult), nil
+	}
 	for giveUp := time.Now().Add(patience); ; {
 		ctx, cancel := context.WithTimeout(saving, stepTimeout)
 		result, err := r.act(ctx, &call.Request{

@@ -56,7 +56,7 @@ type JobTally struct {
 
 // JobFailure is one player whom a job could not change.
 type JobFailure struct {
-	Player string     `json:"player"`
+	Player string     `json:"player" doc:"Empty once the player has been erased."`
 	Code   fault.Code `json:"code"`
 	Detail string     `json:"detail"`
 }

@@ -50,7 +50,11 @@ type list struct {
 	Chunks blob   `json:"chunks"`
 
 	ids *idSet
+	// replaces, if set, is the Import that the index must still hold for this one to take its place.
+	replaces string
 }
+
+func newImport(now time.Time) string { return fmt.Sprintf("%d-%s", now.Unix(), rand.Text()) }
 
 func (l *list) prefix() string { return importPrefix + l.Import + "/" }
 
@@ -97,7 +101,7 @@ func (r *Registry) PutIDs(ctx context.Context, name string, players iter.Seq2[st
 	ctx, cancel := context.WithTimeout(ctx, importTimeout)
 	defer cancel()
 	now := r.opts.Now().UTC().Truncate(time.Second)
-	l := &list{ListInfo: ListInfo{Name: name, Players: ids.len(), Time: now}, Import: fmt.Sprintf("%d-%s", now.Unix(), rand.Text()), ids: ids}
+	l := &list{ListInfo: ListInfo{Name: name, Players: ids.len(), Time: now}, Import: newImport(now), ids: ids}
 	if l.Chunks, err = r.putBlob(ctx, l.prefix(), ids.encode()); err != nil {
 		return ListInfo{}, unavailable(err)
 	}
@@ -170,6 +174,9 @@ func withList(stored map[string]*list, name string, l *list) (map[string]*list, 
 		}
 		delete(next, name)
 		return next, nil
+	}
+	if l.replaces != "" && (stored[name] == nil || stored[name].Import != l.replaces) {
+		return nil, errReplaced
 	}
 	next[name] = l
 	total := 0

@@ -66,6 +66,7 @@ func Open(root string, limit int64) (*Spool, error) {
 			s.lock = lock
 		}
 	}
+	_ = os.Remove(filepath.Join(s.dir, draftName)) // only a crash leaves one
 	if err := errors.Join(s.adopt(root), s.list(), syncDir(root), syncDir(filepath.Dir(root))); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
@@ -88,6 +89,7 @@ func (s *Spool) adoptSlot(dir string) error {
 	if held, err := lock.TryLock(); err != nil || !held {
 		return err
 	}
+	_ = os.Remove(filepath.Join(dir, draftName)) // only a crash leaves one
 	files, err := segmentsIn(dir)
 	for _, file := range files {
 		err = errors.Join(err, os.Rename(filepath.Join(dir, file.Name()), filepath.Join(s.dir, file.Name())))
