@@ -22,3 +22,11 @@ func (h *History) Arrive(ctx context.Context, lines ...[]byte) error {
 	_, err := h.writeAll(ctx, items)
 	return err
 }
+
+// Unseal returns whom a record of the topic is about, and the key that it should have.
+func (h *History) Unseal(value []byte) (player, key string, err error) {
+	it := h.decodeSealed(value)
+	return it.player, h.info.Pseudonym(it.player), it.cause
+}
+
+func (h *History) Veiled(player string) string { return h.veiled(player) }

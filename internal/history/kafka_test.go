@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"bytes"
 	"errors"
 	"net"
 	"strconv"
@@ -25,8 +26,10 @@ func testKafka(t *testing.T, r *rig) {
 	r.play(10)
 	r.settled()
 	for _, message := range brokers.Read(r.opts.Topic, 10) {
-		if record, err := historyline.Decode(message.Value); err != nil || record.Player != string(message.Key) {
-			t.Errorf("key %q, value %s: %v", message.Key, message.Value, err)
+		player, key, err := n.Unseal(message.Value)
+		readable := bytes.Contains(message.Value, historyline.Mark(player))
+		if err != nil || readable || string(message.Key) != key {
+			t.Errorf("key %q, value %q: %v", message.Key, message.Value, err)
 		}
 	}
 

@@ -56,14 +56,14 @@ func (h *History) veilFormerErasures(ctx context.Context, s *shard) bool {
 }
 
 // mentions returns the rows that are about many players or none, and name this one. Format 1 recorded the bodies
-// of these operations, and a reason may name anybody.
+// of these operations.
 func (h *History) mentions(ctx context.Context, player string) ([]Action, error) {
 	s := h.shardOf("")
 	if err := h.prepare(ctx, s); err != nil {
 		return nil, err
 	}
 	rows, err := s.auditRows(ctx, ` WHERE player IS NULL AND detail IS NOT NULL AND what IN
-		('start-job', 'import-progress', 'put-list', 'backfill', 'export-player', 'cold-sink', 'cold-thaw')`)
+		('start-job', 'import-progress', 'put-list', 'backfill', 'export-player')`)
 	return slices.DeleteFunc(rows, func(row Action) bool { return row.without(player) == row }), s.named(err)
 }
 
@@ -80,16 +80,19 @@ func (h *History) eraseMentions(ctx context.Context, player string) error {
 
 var (
 	// playersPart is where a detail names players: in a path, a list of them, or a body of rows.
-	playersPart = regexp.MustCompile(`(?s)/players/[^/]+|"players"\s*:\s*\[(?:"(?:[^"\\]|\\.)*"|[^"\]])*|[?&]player=[^& ]+`)
+	playersPart = regexp.MustCompile(`(?s)/players/[^/]+|"players"\s*:\s*\[(?:"(?:[^"\\]|\\.)*"|[^"\]])*`)
 	rowsPart    = regexp.MustCompile(`(?s)^(\S+ \S+ )([^(].*)$`)
 )
 
 // without leaves the rest of a detail alone, since an id such as 1 may also be a quest's.
 func (a Action) without(player string) Action {
-	a.Reason = withoutID(a.Reason, player)
+	whole := a.Detail
 	a.Detail = playersPart.ReplaceAllStringFunc(a.Detail, func(part string) string { return withoutID(part, player) })
 	if parts := rowsPart.FindStringSubmatch(a.Detail); parts != nil && a.What != "start-job" {
 		a.Detail = parts[1] + withoutID(parts[2], player)
+	}
+	if a.Detail != whole {
+		a.Reason = withoutID(a.Reason, player)
 	}
 	return a
 }

@@ -2,12 +2,14 @@ package ops_test
 
 import (
 	"net/http"
+	"net/url"
 	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/questd/questd/internal/explain"
 	"github.com/questd/questd/internal/harness"
+	"github.com/questd/questd/internal/history"
 	"github.com/questd/questd/internal/httpapi"
 	"github.com/questd/questd/internal/testenv"
 )
@@ -118,7 +120,10 @@ func (d desk) exportAndErase(player string) (exported string) {
 	if !ask[explain.ActionResult](d, erase).Changed {
 		d.t.Error("the erase found nothing")
 	}
-	d.wantAudited(1, "erase-player", admin(player))
+	audit := harness.Get[history.AuditPage](d.API, "/v1/admin/audit?player="+url.QueryEscape(player)).Entries
+	if len(audit) != 1 || audit[0].What != "erase-player" || audit[0].Reason != reason || audit[0].Player == player {
+		d.t.Errorf("the audit has %+v", audit)
+	}
 	for range 2 { // the first must leave nothing for the second to find
 		d.refused(export, http.StatusNotFound, "nothing is stored")
 	}

@@ -31,6 +31,9 @@ func (d *Desk) jobsOf(ctx context.Context, player string) (mentions []jobMention
 	}
 	b, err := d.board(ctx)
 	for _, job := range b.Running {
+		if job.State != Running {
+			continue // its players are being dropped
+		}
 		name, err := d.chunkOf(ctx, &job, player)
 		if err != nil {
 			return nil, err

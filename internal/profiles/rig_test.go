@@ -15,6 +15,7 @@ import (
 	"github.com/questd/questd/internal/harness"
 	"github.com/questd/questd/internal/mysqldb"
 	"github.com/questd/questd/internal/node"
+	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/testenv"
 )
 
@@ -120,7 +121,12 @@ func (s server) stop() {
 
 func withoutMySQL(c *node.Config) { c.MySQL = "" }
 
-func (g *game) key(player string) string { return g.config.RedisPrefix + ":{0}:f:" + player }
+func (g *game) key(player string) string {
+	hot, err := redisstore.Open(g.t.Context(), redisstore.Options{URL: g.config.Redis, Prefix: g.config.RedisPrefix, Log: slog.New(slog.DiscardHandler)})
+	must(g.t, err)
+	defer hot.Close()
+	return g.config.RedisPrefix + ":{0}:f:" + hot.Info().Pseudonym(player)
+}
 
 func (g *game) evict(players ...string) {
 	g.t.Helper()

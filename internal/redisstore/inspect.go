@@ -71,7 +71,7 @@ func (s *Store) readInfo(ctx context.Context, partitions int) error {
 	if s.info, err = s.decodeInfo(stored, partitions); err != nil {
 		return err
 	}
-	s.keys.setPartitions(s.info.Partitions)
+	s.keys.setPartitions(s.info)
 	return nil
 }
 

@@ -30,14 +30,17 @@ type partitionKeys struct {
 	outboxes          [store.OutboxCount]string
 	// A player's id completes these. Batches join the two in their own buffer.
 	playerStem, lockStem, idsStem, notesStem string
+
+	pseudonym func(player string) string
 }
 
-func (k *keys) setPartitions(count int) {
-	k.partitions = make([]partitionKeys, count)
+func (k *keys) setPartitions(info store.Info) {
+	k.partitions = make([]partitionKeys, info.Partitions)
 	for i := range k.partitions {
 		base := k.prefix + ":{" + strconv.Itoa(i) + "}:"
 		p := partitionKeys{base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries"}
 		p.mailed, p.mailTries = base+"mailed", base+"mailtries"
+		p.pseudonym = info.Pseudonym
 		p.bitmap, p.erased = base+"sunk", base+"erased"
 		p.playerStem, p.lockStem, p.idsStem, p.notesStem = base+"p:", base+"l:", base+"i:", base+"k:"
 		for outbox := range store.OutboxCount {
@@ -59,9 +62,12 @@ func (p *partitionKeys) ids(player string) string    { return p.idsStem + player
 func (p *partitionKeys) notes(player string) string  { return p.notesStem + player }
 func (p *partitionKeys) grants(player string) string { return p.base + "g:" + player }
 func (p *partitionKeys) mail(player string) string   { return p.base + "m:" + player }
-func (p *partitionKeys) vacant(player string) string { return p.base + "v:" + player }
 func (p *partitionKeys) receipt(token string) string { return p.base + "c:" + token }
 func (p *partitionKeys) reply(nonce string) string   { return p.base + "r:" + nonce }
+
+// vacant and profile hold notes that outlast an erase, so their names do not spell the id.
+func (p *partitionKeys) vacant(player string) string  { return p.base + "v:" + p.pseudonym(player) }
+func (p *partitionKeys) profile(player string) string { return p.base + "f:" + p.pseudonym(player) }
 
 func (p *partitionKeys) answer(player string, key store.Digest) string {
 	return p.base + "a:" + hex.EncodeToString(key[:]) + ":" + player

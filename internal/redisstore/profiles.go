@@ -15,7 +15,7 @@ import (
 // A cached profile is "format version JSON". One in another format is a miss.
 const profileFormat = "1 "
 
-func (k *keys) profile(player string) string { return k.of(player).base + "f:" + player }
+func (k *keys) profile(player string) string { return k.of(player).profile(player) }
 
 // ARGV: the entry, its time to live in ms, and the highest version that it replaces, or "" for any.
 var putProfileScript = newScript(`#!lua

@@ -79,14 +79,14 @@ func openBeside(ctx context.Context, aside *Store, opts Options) (*Store, error)
 	if err != nil {
 		return nil, err
 	}
-	aside.keys.setPartitions(info.Partitions)
+	aside.keys.setPartitions(info)
 	witnesses := newWitnesses(&aside.keys, aside.clustered())
 	s, _, err := dial(ctx, opts, witnesses.greet)
 	if err != nil {
 		return nil, err
 	}
 	s.info, s.aside, s.witnesses, s.acceptedMs = info, aside, witnesses, standing.AcceptedMs
-	s.keys.setPartitions(info.Partitions)
+	s.keys.setPartitions(info)
 	s.spent = make([]spentReceipts, info.Partitions)
 	for place, verdict := range aside.verdicts.Range {
 		s.verdicts.Store(place, verdict)

@@ -141,5 +141,5 @@ function jobCard(job, refresh) {
       [job.dry_run ? "Would pay" : "Paid", amounts(job.paid)],
     ]),
     job.failures && h("details", { "data-key": job.id }, h("summary", "", "The first of those refused or failed"),
-      table(job.failures, "", [["Player", (one) => playerLink(one.player)], ["Why", (one) => one.detail]])));
+      table(job.failures, "", [["Player", (one) => (one.player ? playerLink(one.player) : "Erased")], ["Why", (one) => one.detail]])));
 }
