@@ -132,7 +132,9 @@ var (
 
 // yamlError keeps the line of a parser's error, and none of the text that it may quote.
 func yamlError(err error) error {
-	cause := cmp.Or(yamlRepeat.FindString(err.Error()), "not YAML of the form `key: value`; indent with spaces, and quote a value that has signs such as * & : #")
+	const usual = "not YAML of the form `key: value`; use plain spaces, not tabs or no-break ones, " +
+		"and quote a value that has signs such as * & : #"
+	cause := cmp.Or(yamlRepeat.FindString(err.Error()), usual)
 	return fmt.Errorf("%s: %s", cmp.Or(yamlLine.FindString(err.Error()), "line 1"), cause)
 }
 

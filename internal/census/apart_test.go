@@ -69,7 +69,7 @@ func TestUntouchedQuestsAreRunOnceAndCountedAsIfForEveryone(t *testing.T) {
 					t.Fatalf("at %v: got %+v, want %+v", at, got[i], want[i])
 				}
 			}
-			if at == morning && quick.viewed > full.viewed/8 {
+			if at.Equal(morning) && quick.viewed > full.viewed/8 {
 				t.Errorf("%d quests were run, against %d in full", quick.viewed, full.viewed)
 			}
 		}
