@@ -23,6 +23,7 @@ func (m *Machine) adopt(atMs int64) bool {
 	m.changed = true
 
 	m.use(old)
+	m.adopting = live
 	if p.Format < record.Format {
 		m.upgrade()
 	}
@@ -32,10 +33,11 @@ func (m *Machine) adopt(atMs int64) bool {
 		q.retire(live.QuestOfField(q.def.Field), live.ReconcileMs)
 	}
 
+	m.adopting = nil
 	m.changeCatalog(live)
 	m.inheritEver()
 	for _, q := range m.stored() {
-		q.inherit(old.QuestOfField(q.def.Field))
+		q.inherit(old)
 	}
 	m.floorMs = publishMs
 	for _, q := range m.begun() {
@@ -94,15 +96,16 @@ func (m *Machine) inheritEver() {
 	}
 }
 
-// inherit fits a record to what a publish has made of its quest. `was` is nil if the quest has come back.
-func (q *quest) inherit(was *def.Quest) {
+// inherit fits a record to what the publishes since the old catalog have made of its quest.
+func (q *quest) inherit(old *def.Catalog) {
+	was := old.QuestOfField(q.def.Field) // nil if the quest has come back
 	q.reopen(was)
 	if was == nil || !q.rec.Begun() {
 		return
 	}
 	for t := range q.tasks {
-		if before := was.Task(t.def.ID); before != nil {
-			t.copyParted(before)
+		if was.Task(t.def.ID) != nil {
+			t.copyParted(old.Version)
 		} else if t.unfinished() && q.rec.Phase == record.Open {
 			t.startFromTiers(was)
 		}
@@ -142,13 +145,13 @@ func (q *quest) reopen(was *def.Quest) {
 	}
 }
 
-// copyParted gives a counter of its own to each part that shared one before the publish.
-func (t task) copyParted(before *def.Task) {
-	for name, rule := range t.def.Rules {
+// copyParted gives a counter of its own to each part that still shared one in this version.
+func (t task) copyParted(version int64) {
+	for _, rule := range t.def.Rules {
 		for _, c := range rule.Counting() {
-			wasItsOwn := slices.ContainsFunc(before.Rules[name].Counting(), func(o *def.Cond) bool { return o.Key == c.Key })
-			shared := slices.IndexFunc(t.rec.Counters, func(n record.Counter) bool { return n.Key == c.CopyOf })
-			if shared >= 0 && !wasItsOwn {
+			key := c.SharedIn(version)
+			shared := slices.IndexFunc(t.rec.Counters, func(n record.Counter) bool { return n.Key == key })
+			if shared >= 0 {
 				t.takeOver(c, t.rec.Counters[shared])
 			}
 		}

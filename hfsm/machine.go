@@ -52,9 +52,10 @@ type Machine struct {
 // input is the part of a Machine that lasts for one input.
 type input struct {
 	instant
-	wallMs    int64 // the caller's clock
-	floorMs   int64 // a deadline that a publish has put before this time is played at it
-	whole     bool  // it goes through all of the player's records
+	wallMs    int64        // the caller's clock
+	floorMs   int64        // a deadline that a publish has put before this time is played at it
+	adopting  *def.Catalog // the live catalog, while the player is being settled under an older one
+	whole     bool         // it goes through all of the player's records
 	changed   bool
 	refusal   *fault.Error // voids the run
 	by        string       // if set, the reason of every move

@@ -86,26 +86,28 @@ func (team) sumName(t task, teamName string, raisedIn int64) string {
 	return name
 }
 
-// sumNames lists the parts of the team's sum. The last one takes new contributions.
-func (m team) sumNames(t task) []string {
+// sumNames lists the parts that the team's sum has after these raises. The last one takes new contributions.
+func (m team) sumNames(t task, raises []def.Raise) []string {
 	var names []string
 	name := norm.NFC.String(t.q.rec.Team)
 	if decomposed := norm.NFD.String(name); decomposed != name {
 		names = append(names, m.sumName(t, decomposed, 0)) // format 1 kept a sum for each spelling
 	}
 	names = append(names, m.sumName(t, name, 0))
-	for _, version := range t.def.RaisedIn {
-		names = append(names, m.sumName(t, name, version))
+	for _, raise := range raises {
+		names = append(names, m.sumName(t, name, raise.Version))
 	}
 	return names
 }
 
 func (team) mine(t task) int64 { return t.rec.Count(t.goal().Key) }
 
-// sum is never below the player's own part, which may still be on its way to the team.
-func (m team) sum(t task) (sum int64) {
+func (m team) sum(t task) int64 { return m.sumAfter(t, t.def.Raises) }
+
+// sumAfter is never below the player's own part, which may still be on its way to the team.
+func (m team) sumAfter(t task, raises []def.Raise) (sum int64) {
 	machine := t.q.m
-	for _, name := range m.sumNames(t) {
+	for _, name := range m.sumNames(t, raises) {
 		part, known := machine.facts.Sums[name]
 		if !known && !slices.Contains(machine.need.Sums, name) {
 			machine.need.Sums = append(machine.need.Sums, name)
@@ -126,7 +128,32 @@ func (m *Machine) awaitSums(ms int64) {
 }
 
 func (m team) completes(t task) bool {
-	return m.mine(t) >= t.q.def.MinContribution && m.sum(t) >= t.goal().AtLeast
+	return m.mine(t) >= t.q.def.MinContribution && m.sum(t) >= t.goal().AtLeast || m.qualifiedWhileAway(t)
+}
+
+// qualifiedWhileAway reports whether the task would have been complete just before a raise that the player missed.
+func (m team) qualifiedWhileAway(t task) bool {
+	raises := t.raisesByNow()
+	for i := len(t.def.Raises); i < len(raises); i++ {
+		qualified := raises[i].Key == t.goal().Key && m.mine(t) >= raises[i].MinContribution
+		if qualified && m.sumAfter(t, raises[:i]) >= raises[i].Target {
+			return true
+		}
+	}
+	return false
+}
+
+// raisesByNow lists the task's raises, and those of the newer catalog that the player is being taken to.
+func (t task) raisesByNow() []def.Raise {
+	live := t.q.m.adopting
+	if live == nil {
+		return t.def.Raises
+	}
+	successor := taskAfter(t, live.QuestOfField(t.q.def.Field))
+	if successor == nil || len(successor.Raises) < len(t.def.Raises) {
+		return t.def.Raises
+	}
+	return successor.Raises
 }
 
 func (m team) progress(t task) effect.Progress { return toward(m.sum(t), t.goal().AtLeast) }
@@ -136,7 +163,7 @@ func (m team) collects(t task) bool { return t.reached() && m.sum(t) < t.goal().
 
 func (m team) counted(t task, added int64) {
 	q := t.q
-	names := m.sumNames(t)
+	names := m.sumNames(t, t.def.Raises)
 	share := effect.Share{Sum: names[len(names)-1], Amount: added}
 	if q.def.Reset != def.NoReset || q.shadow {
 		share.Keep = keepSum
@@ -146,5 +173,9 @@ func (m team) counted(t task, added int64) {
 }
 
 func (m team) awaits(t task) bool {
-	return stood(t.rec) == record.Active && m.mine(t) >= t.q.def.MinContribution
+	least := t.q.def.MinContribution
+	for _, raise := range t.raisesByNow()[len(t.def.Raises):] {
+		least = min(least, raise.MinContribution)
+	}
+	return stood(t.rec) == record.Active && m.mine(t) >= least
 }

@@ -41,7 +41,7 @@ func (q *quest) lastLookAtTeam(next *def.Quest, publishMs int64) {
 	for t := range q.tasks {
 		successor := taskAfter(t, next)
 		stays := successor != nil && next.Model.Shared && next.TeamBy == q.def.TeamBy &&
-			slices.Equal(successor.RaisedIn, t.def.RaisedIn) && successor.Rules[def.Complete].When.Key == t.goal().Key
+			slices.Equal(successor.Raises, t.def.Raises) && successor.Rules[def.Complete].When.Key == t.goal().Key
 		if stays {
 			continue
 		}

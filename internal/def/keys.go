@@ -28,7 +28,18 @@ func (r *Rule) addCounter(name RuleName, c *Cond) {
 
 // FreshKey names a counter that begins in this catalog version, so that no record holds it yet.
 func (c *Cond) FreshKey(name RuleName, version int64) string {
-	return keyOf(fmt.Sprintf("%s %s from %s in %d", name, c.counting(), c.CopyOf, version))
+	return keyOf(fmt.Sprintf("%s %s from %s in %d", name, c.counting(), c.SharedIn(version-1), version))
+}
+
+// SharedIn names the counter that this one was still a part of in an earlier version. It is empty if it has not
+// been parted from any since.
+func (c *Cond) SharedIn(version int64) string {
+	for _, parting := range c.Partings {
+		if parting.Version > version {
+			return parting.From
+		}
+	}
+	return ""
 }
 
 // Counting lists the leaves that count events, in the order written. A nil rule has none.

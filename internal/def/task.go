@@ -42,9 +42,9 @@ type Task struct {
 
 	// Set by the publisher.
 	AddedMs int64 // when it joined a quest that was already live; 0 if it came with its quest
-	// RaisedIn lists the versions that made a team's task harder. Each begins a further part of the team's sum,
+	// Raises lists the publishes that made a team's task harder. Each begins a further part of the team's sum,
 	// so that a member who returns later can be judged on what the team had by then.
-	RaisedIn []int64
+	Raises []Raise
 
 	// Set by Link.
 	Index int
@@ -89,8 +89,8 @@ type Cond struct {
 	// Key names the stored counter. Link derives it from the rule, measure, attribute and `where`.
 	// The publisher replaces it with the key of the part whose count this one takes over.
 	Key string
-	// CopyOf is the key of the counter that this one starts from, where a publish parted two that shared one.
-	CopyOf string
+	// Partings lists, oldest first, the publishes that parted this count from one that it shared.
+	Partings []Parting
 	// AsBefore, which Link sets in a plain quest, says that the task before counts just the same events.
 	AsBefore bool
 	// In is the rule that it belongs to. Link sets it.
@@ -126,4 +126,18 @@ type Action struct {
 type Branch struct {
 	Weight int64
 	Do     []*Action
+}
+
+// Raise is a publish that made a team's task harder, and what the task asked for until then.
+type Raise struct {
+	Version         int64
+	Key             string // of the counter
+	Target          int64
+	MinContribution int64
+}
+
+// Parting is a publish that gave a counting part a counter of its own, as a copy of the one with the key From.
+type Parting struct {
+	Version int64
+	From    string
 }

@@ -18,12 +18,12 @@ type Counts struct {
 func (c *Comparison) Counts(change Change) (counts Counts) {
 	rule := change.Rules()
 	olds, parts := rule.Was.Counting(), rule.Is.Counting()
-	continues := func(part, old *def.Cond) bool { return part.Key == old.Key || part.CopyOf == old.Key }
+	continues := func(part, old *def.Cond) bool { return part.Key == old.Key || part.SharedIn(c.Old.Version) == old.Key }
 	for _, part := range parts {
 		switch {
 		case slices.ContainsFunc(olds, func(old *def.Cond) bool { return continues(part, old) }):
 			counts.Kept++
-		case part.CopyOf == "" && part.Key == part.FreshKey(change.Rule, c.Next.Version):
+		case len(part.Partings) == 0 && part.Key == part.FreshKey(change.Rule, c.Next.Version):
 			counts.Fresh++
 		default:
 			counts.Restored++

@@ -98,7 +98,7 @@ func (s *succession) quest(q *def.Quest) {
 	q.Calendar.WeekMoves = s.weekMoves(was, q)
 	for _, t := range q.Tasks {
 		s.task(t, was.Task(t.ID), taskOf(back, t.ID))
-		t.RaisedIn = s.raisedIn(q, t)
+		t.Raises = s.raises(q, t)
 	}
 	if edited(was, q) {
 		q.EditedIn = s.version
@@ -158,17 +158,20 @@ func (s *succession) ruleAddedMs(name def.RuleName, t, was, back *def.Task) int6
 	}
 }
 
-// raisedIn never forgets a version, not even in a rollback: each names a part of the team's sum.
-func (s *succession) raisedIn(q *def.Quest, t *def.Task) []int64 {
+// raises never forgets one, not even in a rollback: each names a part of the team's sum.
+func (s *succession) raises(q *def.Quest, t *def.Task) []def.Raise {
 	for _, c := range s.past {
 		wasQuest := c.QuestOfField(q.Field)
 		was := taskOf(wasQuest, t.ID)
 		switch {
 		case was == nil:
 		case raisesTeamGoal(wasQuest, q, was, t):
-			return append(slices.Clone(was.RaisedIn), s.version)
+			goal := was.Rules[def.Complete].When
+			return append(slices.Clone(was.Raises), def.Raise{
+				Version: s.version, Key: goal.Key, Target: goal.AtLeast, MinContribution: wasQuest.MinContribution,
+			})
 		default:
-			return was.RaisedIn
+			return was.Raises
 		}
 	}
 	return nil

@@ -115,8 +115,8 @@ func TestWhichCountEachPartTakes(t *testing.T) {
 				distinct := map[string]bool{}
 				for _, part := range rule.Counting() {
 					text := letter(part.Key)
-					if part.CopyOf != "" {
-						text += "<" + letter(part.CopyOf)
+					for _, parting := range slices.Backward(part.Partings) {
+						text += "<" + letter(parting.From)
 					}
 					letters, distinct[part.Key] = append(letters, text), true
 				}
@@ -173,7 +173,13 @@ func TestATeamsGoalIsRaised(t *testing.T) {
 	for _, asks := range [][2]int{{1, 10}, {1, 20}, {1, 5}, {2, 5}} {
 		h.publish(fmt.Sprintf(team, asks[0], asks[1]))
 	}
-	same(t, "RaisedIn", h.rollback(1).Quest(1).Task(1).RaisedIn, []int64{2, 4, 5})
+	task := h.rollback(1).Quest(1).Task(1)
+	key := task.Rules[def.Complete].When.Key
+	same(t, "Raises", task.Raises, []def.Raise{
+		{Version: 2, Key: key, Target: 10, MinContribution: 1},
+		{Version: 4, Key: key, Target: 5, MinContribution: 1},
+		{Version: 5, Key: key, Target: 5, MinContribution: 2},
+	})
 }
 
 func TestMovesOfTheWeekAreKeptForThreeWeeks(t *testing.T) {

@@ -39,9 +39,16 @@ type weekMove struct {
 }
 
 type ofTask struct {
-	AddedMs  int64             `json:"added_ms,omitempty"`
-	RaisedIn []int64           `json:"raised_in,omitempty"`
-	Rules    map[string]ofRule `json:"rules,omitempty"`
+	AddedMs int64             `json:"added_ms,omitempty"`
+	Raises  []raise           `json:"raises,omitempty"`
+	Rules   map[string]ofRule `json:"rules,omitempty"`
+}
+
+type raise struct {
+	Version         int64  `json:"version"`
+	Key             string `json:"key"`
+	Target          int64  `json:"target"`
+	MinContribution int64  `json:"min_contribution"`
 }
 
 type ofRule struct {
@@ -50,8 +57,13 @@ type ofRule struct {
 }
 
 type ofPart struct {
-	Key    string `json:"key"`
-	CopyOf string `json:"copy_of,omitempty"`
+	Key      string    `json:"key"`
+	Partings []parting `json:"partings,omitempty"`
+}
+
+type parting struct {
+	Version int64  `json:"version"`
+	From    string `json:"from"`
 }
 
 // InheritanceOf reads what Follow gave the catalog.
@@ -79,7 +91,10 @@ func InheritanceOf(c *def.Catalog) Inheritance {
 }
 
 func inheritanceOfTask(t *def.Task) ofTask {
-	stored := ofTask{AddedMs: t.AddedMs, RaisedIn: t.RaisedIn, Rules: map[string]ofRule{}}
+	stored := ofTask{AddedMs: t.AddedMs, Rules: map[string]ofRule{}}
+	for _, r := range t.Raises {
+		stored.Raises = append(stored.Raises, raise(r))
+	}
 	for name := range def.RuleCount {
 		rule := t.Rules[name]
 		if rule == nil || rule.AddedMs == 0 && len(rule.Counters) == 0 {
@@ -87,9 +102,17 @@ func inheritanceOfTask(t *def.Task) ofTask {
 		}
 		var parts []ofPart
 		for _, part := range rule.Counting() {
-			parts = append(parts, ofPart{part.Key, part.CopyOf})
+			parts = append(parts, inheritanceOfPart(part))
 		}
 		stored.Rules[name.String()] = ofRule{rule.AddedMs, parts}
+	}
+	return stored
+}
+
+func inheritanceOfPart(part *def.Cond) ofPart {
+	stored := ofPart{Key: part.Key}
+	for _, p := range part.Partings {
+		stored.Partings = append(stored.Partings, parting(p))
 	}
 	return stored
 }
@@ -120,7 +143,10 @@ func (h Inheritance) Apply(c *def.Catalog) error {
 }
 
 func (stored ofTask) apply(t *def.Task) error {
-	t.AddedMs, t.RaisedIn = stored.AddedMs, stored.RaisedIn
+	t.AddedMs = stored.AddedMs
+	for _, r := range stored.Raises {
+		t.Raises = append(t.Raises, def.Raise(r))
+	}
 	for name := range def.RuleCount {
 		rule := t.Rules[name]
 		if rule == nil {
@@ -132,7 +158,10 @@ func (stored ofTask) apply(t *def.Task) error {
 		}
 		rule.AddedMs = ofRule.AddedMs
 		for i, part := range parts {
-			part.Key, part.CopyOf = ofRule.Parts[i].Key, ofRule.Parts[i].CopyOf
+			part.Key = ofRule.Parts[i].Key
+			for _, p := range ofRule.Parts[i].Partings {
+				part.Partings = append(part.Partings, def.Parting(p))
+			}
 		}
 		rule.Rekeyed()
 	}

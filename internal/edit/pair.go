@@ -76,13 +76,13 @@ func rekey(name def.RuleName, rule, live, back *def.Rule, version int64) {
 	keepers := map[string]*def.Cond{}
 	for _, made := range p.pairs {
 		part, key := made.part, made.old.Key
+		part.Partings = made.old.Partings // for the players who have not been back since
 		if keeper := keepers[key]; keeper != nil && !keeper.CountsLike(part) {
-			part.CopyOf = key
+			part.Partings = append(slices.Clone(part.Partings), def.Parting{Version: version, From: key})
 			part.Key = part.FreshKey(name, version)
 			continue
 		}
-		// CopyOf is handed on for the players who have not been back since the parting.
-		keepers[key], part.Key, part.CopyOf = part, key, made.old.CopyOf
+		keepers[key], part.Key = part, key
 	}
 	rule.Rekeyed()
 }

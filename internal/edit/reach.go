@@ -37,7 +37,8 @@ func (c Change) rearms(nowMs int64) bool {
 		Days, WeekStart, Reset, Unclaimed, Model, Audience, Requires, Need, OpensDay:
 		return true
 	case Window:
-		return !onlyExtended(c.Quest.Was, c.Quest.Is, nowMs)
+		// A player who is away runs on the old catalog up to the latest publish. Its end must not stop a clock.
+		return !onlyExtended(c.Quest.Was, c.Quest.Is, nowMs) || keepsTime(c.Quest.Is)
 	case Acts:
 		return c.Quest.Is.Acts
 	case Leads:
@@ -57,6 +58,11 @@ func (c Change) rearms(nowMs int64) bool {
 
 func (c Change) hasDeadline() bool {
 	return c.Task.Is.Timed || c.Quest.Is.Reset != def.NoReset || c.Quest.Is.Window != nil
+}
+
+// keepsTime reports whether time moves the quest even while its window stays open.
+func keepsTime(q *def.Quest) bool {
+	return q.Reset != def.NoReset || slices.ContainsFunc(q.Tasks, func(t *def.Task) bool { return t.Timed })
 }
 
 // onlyExtended reports whether a fixed window that has not ended for anyone now ends no sooner.

@@ -138,7 +138,7 @@ func (t *telling) earned(change edit.Change) string {
 	switch {
 	case change.Rule != def.Complete:
 		return ""
-	case slices.Contains(change.Task.Is.RaisedIn, t.Next.Version):
+	case len(change.Task.Is.Raises) > len(change.Task.Was.Raises):
 		return "members who had qualified for the old goal can still claim"
 	case change.Task.Is.Carry && change.OnlyTargets():
 		return "a run that is already claimable has used its own target, and carries the rest"

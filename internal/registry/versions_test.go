@@ -106,7 +106,7 @@ func TestEveryNodeLoadsWhatThePublisherInherited(t *testing.T) {
 	if _, err := open(t, s).Rollback(t.Context(), Rollback{To: 1}); err != nil {
 		t.Fatal(err)
 	}
-	if got := open(t, s).Live().Catalog().Quest(1).Task(1).RaisedIn; !reflect.DeepEqual(got, []int64{2}) {
-		t.Errorf("after the rollback, RaisedIn is %v", got)
+	if got := open(t, s).Live().Catalog().Quest(1).Task(1).Raises; len(got) != 1 || got[0].Version != 2 {
+		t.Errorf("after the rollback, Raises is %v", got)
 	}
 }
