@@ -107,7 +107,7 @@ func (q *quest) inherit(old *def.Catalog) {
 		if was.Task(t.def.ID) != nil {
 			t.copyParted(old.Version)
 		} else if t.unfinished() && q.rec.Phase == record.Open {
-			t.startFromTiers(was)
+			t.startFromTiers(old)
 		}
 	}
 }
@@ -159,9 +159,9 @@ func (t task) copyParted(version int64) {
 }
 
 // startFromTiers starts a task that was added, or brought back, beside tiers from their highest count.
-func (t task) startFromTiers(was *def.Quest) {
+func (t task) startFromTiers(old *def.Catalog) {
 	var highest record.Counter
-	for _, tier := range t.q.def.Tiers(t.def, was) {
+	for _, tier := range t.q.def.Tiers(t.def, old) {
 		i := slices.IndexFunc(t.q.rec.Tasks, func(rec record.Task) bool { return rec.ID == tier.ID })
 		if i < 0 {
 			continue

@@ -42,6 +42,9 @@ type Task struct {
 
 	// Set by the publisher.
 	AddedMs int64 // when it joined a quest that was already live; 0 if it came with its quest
+	// CountsSince is the oldest version whose tiers have handed their count on to it, from tier to tier.
+	// It is the version that added the task if none has, and 0 if it came with its quest.
+	CountsSince int64
 	// Raises lists the publishes that made a team's task harder. Each begins a further part of the team's sum,
 	// so that a member who returns later can be judged on what the team had by then.
 	Raises []Raise

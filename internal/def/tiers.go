@@ -2,12 +2,12 @@ package def
 
 import "slices"
 
-// Tiers lists the tasks whose count a task takes over when a publish adds it to the quest that was `before`.
-// They are the tiers that stay, as they are now, and those that the same publish removes, as they were.
-// It is empty unless one stays.
-func (q *Quest) Tiers(added *Task, before *Quest) []*Task {
-	counting := q.tierCounting(added)
-	if counting == "" {
+// Tiers lists the tasks whose count a task takes over that was added to the quest since the old catalog.
+// They are the tiers that stay, as they are now, and those that have been removed, as they were.
+// It is empty unless one stays, or had handed its count on before it went.
+func (q *Quest) Tiers(added *Task, old *Catalog) []*Task {
+	counting, before := q.tierCounting(added), old.QuestOfField(q.Field)
+	if counting == "" || before == nil {
 		return nil
 	}
 	var staying, removed []*Task
@@ -20,7 +20,7 @@ func (q *Quest) Tiers(added *Task, before *Quest) []*Task {
 			removed = append(removed, was)
 		}
 	}
-	if len(staying) == 0 {
+	if len(staying) == 0 && added.CountsSince > old.Version {
 		return nil
 	}
 	return append(staying, removed...)

@@ -100,8 +100,26 @@ func (s *succession) quest(q *def.Quest) {
 		s.task(t, was.Task(t.ID), taskOf(back, t.ID))
 		t.Raises = s.raises(q, t)
 	}
+	s.tiers(was, q)
 	if edited(was, q) {
 		q.EditedIn = s.version
+	}
+}
+
+// tiers notes how far back each task's count reaches.
+func (s *succession) tiers(was, q *def.Quest) {
+	var added []*def.Task
+	for _, t := range q.Tasks {
+		if before := was.Task(t.ID); before != nil {
+			t.CountsSince = before.CountsSince
+		} else {
+			t.CountsSince, added = s.version, append(added, t)
+		}
+	}
+	for _, t := range added {
+		for _, tier := range q.Tiers(t, s.old) {
+			t.CountsSince = min(t.CountsSince, tier.CountsSince)
+		}
 	}
 }
 

@@ -39,9 +39,10 @@ type weekMove struct {
 }
 
 type ofTask struct {
-	AddedMs int64             `json:"added_ms,omitempty"`
-	Raises  []raise           `json:"raises,omitempty"`
-	Rules   map[string]ofRule `json:"rules,omitempty"`
+	AddedMs     int64             `json:"added_ms,omitempty"`
+	CountsSince int64             `json:"counts_since,omitempty"`
+	Raises      []raise           `json:"raises,omitempty"`
+	Rules       map[string]ofRule `json:"rules,omitempty"`
 }
 
 type raise struct {
@@ -91,7 +92,7 @@ func InheritanceOf(c *def.Catalog) Inheritance {
 }
 
 func inheritanceOfTask(t *def.Task) ofTask {
-	stored := ofTask{AddedMs: t.AddedMs, Rules: map[string]ofRule{}}
+	stored := ofTask{AddedMs: t.AddedMs, CountsSince: t.CountsSince, Rules: map[string]ofRule{}}
 	for _, r := range t.Raises {
 		stored.Raises = append(stored.Raises, raise(r))
 	}
@@ -143,7 +144,7 @@ func (h Inheritance) Apply(c *def.Catalog) error {
 }
 
 func (stored ofTask) apply(t *def.Task) error {
-	t.AddedMs = stored.AddedMs
+	t.AddedMs, t.CountsSince = stored.AddedMs, stored.CountsSince
 	for _, r := range stored.Raises {
 		t.Raises = append(t.Raises, def.Raise(r))
 	}

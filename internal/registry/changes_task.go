@@ -40,11 +40,11 @@ func (t *telling) task(change edit.Change) {
 	case edit.TaskRemoved:
 		t.retire(change.Quest.Was, name, "removed", change.Task.Was)
 	case edit.TaskAdded:
-		t.say(name, "added; %s", startOf(change))
+		t.say(name, "added; %s", t.startOf(change))
 	case edit.TaskResumed:
 		goesOn := "players resume the progress that they had in this period"
-		if len(change.Quest.Is.Tiers(change.Task.Is, change.Quest.Was)) > 0 {
-			goesOn = startOf(change)
+		if len(change.Quest.Is.Tiers(change.Task.Is, t.Old)) > 0 {
+			goesOn = t.startOf(change)
 		}
 		t.say(name, "brought back; %s; what was dropped is claimable again, and what was paid stays done", goesOn)
 	case edit.Condition:
@@ -62,12 +62,12 @@ func (t *telling) task(change edit.Change) {
 }
 
 // startOf says where a task that is added starts from.
-func startOf(change edit.Change) string {
-	tiers := change.Quest.Is.Tiers(change.Task.Is, change.Quest.Was)
+func (t *telling) startOf(change edit.Change) string {
+	tiers := change.Quest.Is.Tiers(change.Task.Is, t.Old)
 	if len(tiers) == 0 {
 		return "it counts only events from now on"
 	}
-	ids := spellEach(tiers, func(t *def.Task) string { return fmt.Sprintf("%d/%d", change.Quest.Is.ID, t.ID) })
+	ids := spellEach(tiers, func(tier *def.Task) string { return fmt.Sprintf("%d/%d", change.Quest.Is.ID, tier.ID) })
 	return "it starts from the highest count among its tiers (" + ids + "), and may be complete at once"
 }
 
