@@ -18,4 +18,5 @@ mariadb=$(debian_tool mariadb-server mysqld)
 for folder in "$(dirname "$valkey")" "$redis7"; do
   on "$folder" redis-server ./internal/redisstore ./internal/storetest ./internal/formats
 done
-on "$mariadb" mysqld ./internal/mysqldb ./internal/profiles ./internal/history
+# That test swaps the certificate of a running server, which only MySQL can do.
+on "$mariadb" mysqld -skip TestOnMySQL/a_private_CA ./internal/mysqldb ./internal/profiles ./internal/history

@@ -87,7 +87,7 @@ func (g *table) settled() {
 	if slices.Sort(want); !slices.Equal(got, want) || len(want) != 6*len(g.players) {
 		g.r.t.Fatalf("got  %q\nwant %q", got, want)
 	}
-	if got := g.r.column(`SELECT player FROM questd_quest_states WHERE state = 'done' AND tasks->>'$."1"' = 'done'`); !slices.Equal(got, g.players) {
+	if got := g.r.column(`SELECT player FROM questd_quest_states WHERE state = 'done' AND JSON_VALUE(tasks, '$."1"') = 'done'`); !slices.Equal(got, g.players) {
 		g.r.t.Fatalf("states of %q", got)
 	}
 }

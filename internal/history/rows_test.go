@@ -100,7 +100,7 @@ func testLateAndRepeated(t *testing.T, r *rig) {
 	for _, batch := range [][][]byte{{lines[0]}, {lines[2], lines[1], lines[2]}, {lines[1]}, {lines[0]}} {
 		must(t, n.Arrive(t.Context(), batch...))
 	}
-	if got := r.column(`SELECT CONCAT(state, epoch, tasks->>'$."1"') FROM questd_quest_states`); !slices.Equal(got, []string{"done2done"}) {
+	if got := r.column(`SELECT CONCAT(state, epoch, REPLACE(JSON_EXTRACT(tasks, '$."1"'), '"', '')) FROM questd_quest_states`); !slices.Equal(got, []string{"done2done"}) {
 		t.Errorf("the state is %v", got)
 	}
 	if got := r.column(`SELECT id FROM questd_history`); !slices.Equal(got, r.want) {
@@ -209,7 +209,7 @@ func testSetAside(t *testing.T, r *rig) {
 	n, ctx := r.start(), t.Context()
 	forbid, allow := `CREATE TRIGGER no_gems BEFORE INSERT ON questd_history WHEN new.item = 'gem' BEGIN SELECT RAISE(ABORT, 'no_gems'); END`, `DROP TRIGGER no_gems`
 	if r.opts.DSNs != nil {
-		forbid, allow = `ALTER TABLE questd_history ADD CONSTRAINT no_gems CHECK (item <> 'gem')`, `ALTER TABLE questd_history DROP CHECK no_gems`
+		forbid, allow = `ALTER TABLE questd_history ADD CONSTRAINT no_gems CHECK (item <> 'gem')`, `ALTER TABLE questd_history DROP CONSTRAINT no_gems`
 	}
 	r.exec(forbid)
 	bad := r.record("ann")
