@@ -287,7 +287,12 @@ func format1(t *testing.T, g *game) {
 	must(t, err)
 	var commands [][]any
 	must(t, json.Unmarshal(text, &commands))
+	g.config.RedisPrefix = "fixture"
 	for _, command := range commands {
+		// The cache's entries keep their form, but are now named by a digest.
+		if player, cached := strings.CutPrefix(command[1].(string), "fixture:{0}:f:"); cached {
+			command[1] = g.key(player)
+		}
 		must(t, g.cache.Do(t.Context(), command...).Err())
 	}
 	a.wantRise(primaryCalls, 0, func() {
