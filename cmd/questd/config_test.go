@@ -54,7 +54,7 @@ sources:
 func TestBadConfigNamesTheCauseAndNoSecret(t *testing.T) {
 	for text, cause := range map[string]string{
 		"lanes: 2\nreward-secert: hunter2":         "line 2: reward-secert: unknown key",
-		"reward-secret: [hunter2]":                 "single value",
+		"reward-url: [hunter2]":                    "single value",
 		"reward-secret: {hunter2: x}":              "single value",
 		"reward-secret: a\nreward_secret: b":       "given twice",
 		"sources: {a: {url: u, tokne: hunter2}}":   "unknown key tokne",

@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 	"compress/gzip"
+	"database/sql"
 	"flag"
 	"fmt"
 	"io"
@@ -108,6 +109,12 @@ func loadEmbedded(t *testing.T, format int) func() store.Store {
 	dir, file := t.TempDir(), must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(fixture(format, "questd.db.gz"))))))
 	if err := os.WriteFile(filepath.Join(dir, "questd.db"), must(io.ReadAll(file)), 0o600); err != nil {
 		t.Fatal(err)
+	}
+	// The store frees ids by the real clock, on which the fixture's have long since run out.
+	db := must(sql.Open("sqlite", filepath.Join(dir, "questd.db")))
+	defer db.Close()
+	for _, table := range []string{"ids", "answers"} {
+		must(db.Exec("UPDATE "+table+" SET drop_ms = ?", time.Now().Add(time.Hour).UnixMilli()))
 	}
 	return func() store.Store { return openEmbedded(t, dir) }
 }

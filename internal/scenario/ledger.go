@@ -8,6 +8,7 @@ import (
 	"math/big"
 
 	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -73,7 +74,9 @@ func (w *world) collectGrants(ctx context.Context, player string) (int, error) {
 		}
 		ids[i] = stored.ID
 	}
-	return w.store.Ack(ctx, player, ids)
+	// Through the engine, which then releases the rewards that wait behind these.
+	_, err = call.Do(ctx, w.engine, &call.Request{Op: call.AckGrants, Player: player, IDs: ids})
+	return len(ids), err
 }
 
 func (w *world) collectMessages(ctx context.Context) (int, error) {
