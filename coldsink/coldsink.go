@@ -9,7 +9,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -60,9 +59,10 @@ type Tier struct {
 	partitions int
 
 	// name is the archive's, once it has been found to be the store's. Every step checks it again.
-	name   atomic.Pointer[string]
-	census atomic.Pointer[store.Census]
-	thaws  thawQueue
+	name    atomic.Pointer[string]
+	refusal atomic.Pointer[error]
+	census  atomic.Pointer[store.Census]
+	thaws   thawQueue
 
 	sinkStage, thawStage                    *capture.Stage
 	sunk, thawed, needless                  prometheus.Counter
@@ -103,66 +103,15 @@ func New(ctx context.Context, opts Options) *Tier {
 	return t
 }
 
-// errStranger says that the store and the archive do not belong together.
-var errStranger = errors.New("name the right database in --mongo, or take this one over with questd cold rebuild --adopt")
-
-// attach checks that the store and the archive belong together, and returns the archive's name.
-func (t *Tier) attach(ctx context.Context) (string, error) {
-	info := t.hot.Info()
-	name, err := t.hot.PairedWith(ctx)
-	if err != nil {
-		return "", err
-	}
-	pairing, used, err := t.archive.Pairing(ctx)
-	if err == nil && name == "" && pairing.Archive == "" && !used {
-		pairing, err = t.archive.Pair(ctx, t.newPairing(), false)
-	}
-	switch {
-	case err != nil:
-		return "", err
-	case name != "" && name != pairing.Archive:
-		return "", fmt.Errorf("the MongoDB database is not the one that this store sinks to: %w", errStranger)
-	case pairing.Store != info.ID:
-		// Redis may have lost all, and then these are its players. Or the URL is wrong: so tell no other node.
-		if used {
-			t.hot.ExpectBitmaps()
-		}
-		return "", fmt.Errorf("the MongoDB database belongs to the store %q, and this is %q: %w", pairing.Store, info.ID, errStranger)
-	case name == "":
-		if !used { // else the bitmaps are lost
-			if err := t.hot.CreateBitmaps(ctx, pairing.Archive); err != nil {
-				return "", err
-			}
-		}
-		if err := t.hot.Pair(ctx, pairing.Archive); err != nil {
-			return "", err
-		}
-	}
-	t.name.Store(&pairing.Archive)
-	return pairing.Archive, nil
-}
-
-func (t *Tier) newPairing() store.Pairing {
-	return store.Pairing{Archive: rand.Text(), Store: t.hot.Info().ID, Partitions: t.partitions}
-}
-
-// attached is attach with no round trip once that has worked.
-func (t *Tier) attached(ctx context.Context) (string, error) {
-	if name := t.name.Load(); name != nil {
-		return *name, nil
-	}
-	return t.attach(ctx)
-}
-
-func (t *Tier) get(ctx context.Context, players ...string) ([]store.Archived, error) {
+func (t *Tier) get(ctx context.Context, players ...string) (docs []store.Archived, err error) {
 	if len(players) == 0 {
 		return nil, nil
 	}
-	name, err := t.attached(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.archive.Get(ctx, name, players)
+	err = t.current(ctx, func(archive string, writes int64) (err error) {
+		docs, err = t.archive.Get(ctx, archive, writes, players)
+		return err
+	})
+	return docs, err
 }
 
 var errMissing = errors.New("the player was sunk, but MongoDB has no document; restore it, or erase the player to start afresh")

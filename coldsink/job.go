@@ -73,8 +73,14 @@ func (t *Tier) upkeep(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	t.census.Store(&census)
-	if _, err := t.attach(ctx); err != nil {
+	name, err := t.attach(ctx)
+	if err != nil {
 		return false, err
+	}
+	if writes, err := ReliedWrites(ctx, t.hot, name); err != nil {
+		return false, err
+	} else if writes == 0 && census.Sunk > 0 { // they were sunk in format 1, or by a store whose archive was adopted
+		return true, t.rely(ctx)
 	}
 	if census.Erasures > 0 {
 		erasures, err := t.hot.Erasures(ctx, 4)

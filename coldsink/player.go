@@ -94,6 +94,9 @@ func (t *Tier) Erase(ctx context.Context, player string) error {
 	if err := t.archive.Bury(ctx, player, rev); err != nil {
 		return err
 	}
+	if err := t.rely(ctx); err != nil { // or a backup could bring the player back
+		return err
+	}
 	if after, err := t.get(ctx, player); err != nil {
 		return err
 	} else if after[0].Rev < rev {

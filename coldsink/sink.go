@@ -174,6 +174,11 @@ func (t *Tier) copyOut(ctx context.Context, snapshots []store.Snapshot, mode swi
 	if err := t.archive.Put(ctx, copiesOf(snapshots)); err != nil {
 		return nil, err
 	}
+	if mode == switches.On && len(snapshots) > 0 {
+		if err := t.rely(ctx); err != nil {
+			return nil, err
+		}
+	}
 	docs, err := t.get(ctx, playersOf(snapshots)...)
 	if err != nil {
 		return nil, err

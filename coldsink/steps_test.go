@@ -111,9 +111,9 @@ func (a steppedArchive) Put(ctx context.Context, copies []store.Copy) error {
 	return a.Archive.Put(ctx, copies)
 }
 
-func (a steppedArchive) Get(_ context.Context, archive string, players []string) ([]store.Archived, error) {
+func (a steppedArchive) Get(_ context.Context, archive string, writes int64, players []string) ([]store.Archived, error) {
 	a.steps.reach("get")
-	return a.Archive.Get(context.Background(), archive, players)
+	return a.Archive.Get(context.Background(), archive, writes, players)
 }
 
 func (a steppedArchive) Bury(ctx context.Context, player string, rev int64) error {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/record"
 )
 
 // idWindow is how long the id of an event with this time is sure to have been kept. That is less than
@@ -19,4 +20,17 @@ func (e *Engine) idWindow(attr *def.Attr, timeMs int64) time.Duration {
 		window = min(window, time.Duration(former.WindowMs)*time.Millisecond)
 	}
 	return window
+}
+
+// appendOffsetFields adds the fields that say whether the job's events from logs have been applied before.
+func (j *job) appendOffsetFields(names []string) []string {
+	for _, in := range j.inputs {
+		if in.event.From.Log == "" {
+			continue
+		}
+		if name := record.OffsetPrefix + in.event.From.Log; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

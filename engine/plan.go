@@ -21,7 +21,7 @@ func (w *worker) plan(jobs []*job) {
 			j.read.Names = append(j.read.Names, record.ProfileField)
 			profiled = append(profiled, j)
 		} else {
-			j.read.Names = w.candidates.AppendFields(j.read.Names)
+			j.read.Names = j.appendOffsetFields(w.candidates.AppendFields(j.read.Names))
 			if onlyEvents {
 				w.fromCache(j)
 				w.lockEarly(j)
@@ -66,7 +66,7 @@ func (w *worker) learnChangeRate(jobs []*job) {
 
 func (w *worker) narrow(j *job, profile event.Tags) {
 	w.candidates.Narrow(profile)
-	j.read.Names = w.candidates.AppendFields(j.read.Names[:0])
+	j.read.Names = j.appendOffsetFields(w.candidates.AppendFields(j.read.Names[:0]))
 	// An id must be noted all the same, or a resend would count once the player is inside.
 	if w.candidates.Empty() {
 		for _, in := range j.inputs {

@@ -123,6 +123,10 @@ func (w *worker) apply(j *job, in *input) *fault.Error {
 		in.outcome = call.Ignored // a publish has dropped the attribute since the push
 		return nil
 	}
+	if from := in.event.From; from.Log != "" && !w.player.Offset(from.Log).Pass(from.Offset) {
+		in.outcome = call.Duplicate
+		return nil
+	}
 	if w.noteID(j, in); in.outcome == call.Duplicate {
 		return nil
 	}

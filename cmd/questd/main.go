@@ -44,6 +44,7 @@ type cli struct {
 	Switch   switchCommand   `cmd:"" group:"Operate" help:"Show the switches, or set one on all nodes."`
 	Nodes    nodesCommand    `cmd:"" group:"Operate" help:"List the live nodes."`
 	Backfill backfillCommand `cmd:"" group:"Operate" help:"Read an attribute from its data service again, for pushes that were lost."`
+	Kafka    kafkaCommand    `cmd:"" group:"Operate" help:"Show how far Kafka has been read, and accept lost records."`
 	Cold     coldCommand     `cmd:"" group:"Operate" help:"Move players between Redis and MongoDB."`
 	Profiles profilesCommand `cmd:"" group:"Operate" help:"Profiles in MySQL."`
 	Store    storeCommand    `cmd:"" group:"Operate" help:"Export or import a whole store."`

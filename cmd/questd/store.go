@@ -21,10 +21,11 @@ import (
 )
 
 type storeCommand struct {
-	Export  storeExportCommand  `cmd:"" help:"Write a whole store to a file. Stop its servers first."`
-	Import  storeImportCommand  `cmd:"" help:"Fill a new store, of either kind, from such a file."`
-	Accept  storeAcceptCommand  `cmd:"" help:"Let the fleet serve a store that went back, as it is now."`
-	Release storeReleaseCommand `cmd:"" help:"Let a Redis master that has lost its replicas go on with its disk."`
+	Export   storeExportCommand   `cmd:"" help:"Write a whole store to a file. Stop its servers first."`
+	Import   storeImportCommand   `cmd:"" help:"Fill a new store, of either kind, from such a file."`
+	TakeOver storeTakeOverCommand `cmd:"" help:"Let a store have the MySQL and the Kafka group of one that it replaces."`
+	Accept   storeAcceptCommand   `cmd:"" help:"Let the fleet serve a store that went back, as it is now."`
+	Release  storeReleaseCommand  `cmd:"" help:"Let a Redis master that has lost its replicas go on with its disk."`
 }
 
 // storeFlags name a store as they do for serve.

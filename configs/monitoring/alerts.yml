@@ -288,6 +288,13 @@ groups:
           summary: "{{ $labels.instance }} cannot learn its group's offsets from the brokers."
           runbook: docs/operations.md#questdkafkaunreachable
 
+      - alert: QuestdKafkaStopped
+        expr: sum by (job) (questd_kafka_stopped_partitions) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} Kafka partitions have lost records, and are not read."
+          runbook: docs/operations.md#questdkafkastopped
+
       - alert: QuestdKafkaDeadLetters
         expr: sum by (job, code) (increase(questd_kafka_dead_letters_total[10m])) > 0
         labels: {severity: warning}

@@ -304,6 +304,15 @@ tests:
         exp_samples: [{labels: '{alertname="QuestdHistoryKafkaDown",job="questd-bad"}', value: 1}]
 
   - input_series:
+      - {series: 'questd_kafka_stopped_partitions{job="questd-bad"}', values: 1x70}
+      - {series: 'questd_kafka_stopped_partitions{job="questd-ok"}', values: 0x70}
+    interval: 1m
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1h
+        exp_samples: [{labels: '{alertname="QuestdKafkaStopped",job="questd-bad"}', value: 1}]
+
+  - input_series:
       - {series: 'questd_kafka_lag_seconds{job="questd-bad"}', values: 400x70}
       - {series: 'questd_kafka_lag_seconds{job="questd-ok"}', values: 2x70}
     interval: 1m
@@ -322,8 +331,8 @@ tests:
         exp_samples: [{labels: '{alertname="QuestdKafkaUnreachable",job="questd-bad"}', value: 1}]
 
   - input_series:
-      - {series: 'questd_kafka_dead_letters_total{job="questd-bad",code="too_old"}', values: 0+1x70}
-      - {series: 'questd_kafka_dead_letters_total{job="questd-ok",code="too_old"}', values: 5x70}
+      - {series: 'questd_kafka_dead_letters_total{job="questd-bad",code="invalid_request"}', values: 0+1x70}
+      - {series: 'questd_kafka_dead_letters_total{job="questd-ok",code="invalid_request"}', values: 5x70}
     interval: 1m
     promql_expr_test:
       - expr: *firing

@@ -13,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/questd/questd/internal/kafkaconn"
+	"github.com/questd/questd/internal/kafkain"
+	"github.com/questd/questd/internal/store"
 )
 
 // shortRetention is less than an outage over a night may last.
@@ -20,13 +22,14 @@ const shortRetention = 24 * time.Hour
 
 // Topic is one that a node uses.
 type Topic struct {
-	Name  string
-	Group string // that consumes it, if the node does
-	Made  bool   // a node creates it if need be
+	Name   string
+	Group  string // that consumes it, if the node does
+	Events bool   // the store keeps its positions
+	Made   bool   // a node creates it if need be
 }
 
 // Kafka judges the brokers and the topics. It joins no group and creates no topic.
-func (r *Report) Kafka(ctx context.Context, flags *kafkaconn.Flags, topics []Topic) {
+func (r *Report) Kafka(ctx context.Context, flags *kafkaconn.Flags, positions kafkain.Store, topics []Topic) {
 	about := r.About("kafka")
 	options, err := flags.Options()
 	if about.Failed(err) {
@@ -47,7 +50,11 @@ func (r *Report) Kafka(ctx context.Context, flags *kafkaconn.Flags, topics []Top
 		judge := kafkaTopic{r.About("kafka topic " + topic.Name), topic, kadm.NewClient(client)}
 		if replicas, exists := judge.layout(ctx); exists {
 			judge.settings(ctx, replicas)
-			judge.offsets(ctx)
+			if topic.Events {
+				judge.positions(ctx, positions)
+			} else {
+				judge.offsets(ctx, positions.Info())
+			}
 		}
 	}
 }
@@ -110,17 +117,27 @@ func (t kafkaTopic) settings(ctx context.Context, replicas int) {
 		t.Add(Risk, "cleanup.policy has compact: only the last record of each key is kept", "set it to delete")
 	}
 	if ms, err := strconv.ParseInt(settings["retention.ms"], 10, 64); err == nil && ms >= 0 && ms < shortRetention.Milliseconds() {
-		t.Add(Warn, fmt.Sprintf("retention.ms is %d: a consumer that is down for over %v loses records", ms, time.Duration(ms)*time.Millisecond), "raise it")
+		t.Add(Warn, fmt.Sprintf("retention.ms is %d: a consumer that is down for over %v stops at lost records", ms, time.Duration(ms)*time.Millisecond), "raise it")
 	}
 }
 
-func (t kafkaTopic) offsets(ctx context.Context) {
+func (t kafkaTopic) positions(ctx context.Context, positions kafkain.Store) {
+	stopped, err := kafkain.Examine(ctx, t.admin, positions, t.Group, t.Name)
+	if t.Failed(err) {
+		return
+	}
+	for _, p := range stopped {
+		t.Add(Fail, fmt.Sprintf("partition %d is stopped: %s", p.Partition, p.Gap), "with a node running, run questd kafka accept")
+	}
+}
+
+func (t kafkaTopic) offsets(ctx context.Context, info store.Info) {
 	if t.Group == "" {
 		return
 	}
 	starts, startErr := t.admin.ListStartOffsets(ctx, t.Name)
-	committed, err := t.admin.FetchOffsets(ctx, t.Group)
-	if errors.Is(err, kerr.GroupIDNotFound) || t.Failed(errors.Join(startErr, err)) {
+	committed, err := kafkaconn.GroupOffsets(ctx, t.admin, t.Group, info)
+	if t.Failed(errors.Join(startErr, err)) {
 		return
 	}
 	var lost int64

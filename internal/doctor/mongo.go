@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/coldsink"
 	"github.com/questd/questd/internal/mongostore"
 	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/store"
@@ -16,13 +17,18 @@ func (r *Report) Mongo(ctx context.Context, url string, hot *redisstore.Store, r
 	about := r.About("mongo")
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var pairedWith, storeID string
+	var pairedWith string
+	var info store.Info
+	var relied int64
 	if hot != nil {
 		var err error
 		if pairedWith, err = hot.PairedWith(ctx); about.Failed(err) {
 			return
 		}
-		storeID = hot.Info().ID
+		if relied, err = coldsink.ReliedWrites(ctx, hot, pairedWith); about.Failed(err) {
+			return
+		}
+		info = hot.Info()
 	}
 	if pairedWith != "" {
 		judgeBitmaps(ctx, about, hot, url != "")
@@ -40,13 +46,12 @@ func (r *Report) Mongo(ctx context.Context, url string, hot *redisstore.Store, r
 		return
 	}
 	judgeDeployment(about, deployment)
-	const adopt = "name the right database in --mongo, or take this one over with questd cold rebuild --adopt"
-	switch pairing, used, err := archive.Pairing(ctx); {
-	case about.Failed(err), !reached:
-	case pairedWith != "" && pairedWith != pairing.Archive:
-		about.Add(Fail, "this database is not the one that the store sinks to", adopt)
-	case (used || pairing.Archive != "") && pairing.Store != storeID:
-		about.Add(Fail, "this database belongs to another store, or Redis has lost its data", adopt)
+	pairing, used, err := archive.Pairing(ctx)
+	if about.Failed(err) || !reached || about.Failed(coldsink.CheckPairing(info, pairedWith, pairing, used)) {
+		return
+	}
+	if pairing.Writes < relied {
+		about.Add(Fail, store.ErrArchiveBehind.Error(), "restore its latest state, or start a node and run questd store accept")
 	}
 }
 

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -8,11 +9,16 @@ import (
 	"github.com/questd/questd/internal/history"
 	"github.com/questd/questd/internal/mysqldb"
 	"github.com/questd/questd/internal/profiles"
+	"github.com/questd/questd/internal/store"
 )
 
 // MySQL judges the history's shards, of which the first also holds the profiles, and their replica if there is one.
-func (r *Report) MySQL(ctx context.Context, shards []string, replica string) {
-	inspectShard := history.Inspector(len(shards))
+func (r *Report) MySQL(ctx context.Context, info store.Info, shards []string, replica string) {
+	inspectHistory := history.Inspector(len(shards))
+	inspectShard := func(ctx context.Context, db *mysqldb.DB, index int) error {
+		owner, err := db.Owner(ctx)
+		return cmp.Or(err, info.MayOwn(owner), inspectHistory(ctx, db, index))
+	}
 	for i, dsn := range shards {
 		if i == 0 {
 			r.mysql(ctx, "--mysql", dsn, func(ctx context.Context, db *mysqldb.DB) error {

@@ -38,7 +38,7 @@ func TestMongo(t *testing.T) {
 	stop()
 	examine(t, with("", cold.URL)).want()
 	examine(t, with("", "")).want(`fail mongo: sunk players \(1\)`)
-	examine(t, with("another", cold.URL)).want("fail mongo: .*belongs to another store")
+	examine(t, with("another", cold.URL)).want("fail mongo: .*belongs to the store")
 
 	must(t, client.Database("questd2").CreateCollection(t.Context(), "players", options.CreateCollection().SetCapped(true).SetSizeInBytes(4096)))
 	examine(t, with("", cold.URL+"2")).want("risk mongo: .*capped", "fail mongo: .*not the one")
@@ -64,7 +64,7 @@ func TestMySQL(t *testing.T) {
 			must(t, err)
 		}
 	}
-	config := node.Config{HistoryConfig: node.HistoryConfig{MySQL: server.URL}}
+	config := node.Config{Data: t.TempDir(), HistoryConfig: node.HistoryConfig{MySQL: server.URL}}
 	const unsynced, torn = "risk mysql .*innodb_flush_method", "risk mysql .*innodb_doublewrite"
 	examine(t, config).want(unsynced, torn, "risk mysql .*innodb_flush_log_at_trx_commit is 2")
 	var tables int
@@ -113,7 +113,7 @@ func TestKafka(t *testing.T) {
 	config.Kafka, config.Ingest.KafkaGroup, config.Ingest.KafkaTopic = brokers.Addrs, topic, []string{topic, topic + "-typo"}
 	for range 2 { // the first look creates no topic
 		examine(t, config).want("risk kafka topic .*(replication factor is 1|min.insync)", "risk kafka topic .*cleanup.policy",
-			"warn kafka topic .*retention.ms", "risk kafka topic .*3 records were deleted",
+			"warn kafka topic .*retention.ms", "fail kafka topic .*offsets 1 to 3 were deleted",
 			"fail kafka topic .*-typo: it does not exist", `ok kafka topic .*\.dead: it does not exist yet`)
 	}
 }

@@ -59,7 +59,7 @@ func TestKafkaCountsEachRecordOnceThroughKills(t *testing.T) {
 	// A backlog from hours ago waits for the first catalog.
 	hoursAgo := time.Now().Add(-5 * time.Hour)
 	play(20, hoursAgo)
-	produce(kgo.StringRecord(`{"id": "x", "player": "0", "attr": "battle", "time": "` + hoursAgo.AddDate(0, 0, -2).Format(time.RFC3339) + `"}`))
+	produce(kgo.StringRecord(`{"attr": "battle"}`))
 	server := harness.Serve(t, flags...)
 	testenv.Eventually(t, "the node to wait", func() bool { return strings.Contains(server.Stderr(), "until a catalog is published") })
 	server.Do("PUT", "/v1/admin/catalog", game).Want(200)
@@ -90,7 +90,7 @@ func TestKafkaCountsEachRecordOnceThroughKills(t *testing.T) {
 			t.Errorf("player %s has %d grants, want %d", player, len(grants), rounds/5)
 		}
 	}
-	if letter := brokers.Read(topic+".dead", 1)[0]; string(letter.Headers[0].Value) != "too_old" {
+	if letter := brokers.Read(topic+".dead", 1)[0]; string(letter.Headers[0].Value) != "invalid_request" {
 		t.Errorf("the dead letter: %s %q", letter.Value, letter.Headers)
 	}
 	if ended := server.Stop(); ended.Status != 0 {

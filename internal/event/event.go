@@ -36,6 +36,14 @@ type Event struct {
 	Value    int64
 	TimeMs   int64 // Unix milliseconds; 0 means now
 	Tags     Tags
+	From     Origin
+}
+
+// Origin is an event's place in a log that may be read again, such as a Kafka partition. A player's events from
+// one log must be pushed in order, each after the one before has ended. It is zero for any other event.
+type Origin struct {
+	Log    string
+	Offset int64
 }
 
 // Change is the delta that counts: 1 when neither delta nor value is given, 0 with a value alone.

@@ -42,9 +42,7 @@ func (s *Store) RaiseFormat(ctx context.Context, former store.FormerDedupe) erro
 
 // Inherit implements store.Movable.
 func (s *Store) Inherit(ctx context.Context, from store.Info) error {
-	heir := s.info
-	heir.Secret, heir.FormerDedupe = from.Secret, from.FormerDedupe
-	return s.putInfo(ctx, heir)
+	return s.putInfo(ctx, s.info.Inheriting(from))
 }
 
 func (s *Store) putInfo(ctx context.Context, info store.Info) error {

@@ -260,7 +260,11 @@ func testLayout(t *testing.T, r *rig) {
 		"replaced": {right[0], fresh}, "another's": {right[0], foreign.opts.DSNs[1]}, "twice": {twin, twin},
 	} {
 		r.opts.DSNs = dsns
-		if err := r.refusal(); !strings.Contains(err.Error(), "the shards cannot change") {
+		want := "the shards cannot change"
+		if name == "another's" {
+			want = "belongs to the store"
+		}
+		if err := r.refusal(); !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -186,7 +186,7 @@ func (h *History) open(ctx context.Context) (err error) {
 		return fmt.Errorf("open the history's spool in %q: %w", h.opts.Dir, err)
 	}
 	if h.opts.Kafka != nil {
-		h.topic, err = openTopic(h)
+		h.topic, err = openTopic(ctx, h)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/questd/questd/internal/kafkaconn"
 )
@@ -42,10 +43,15 @@ func TopicName(chosen, storeID string) string {
 	return cmp.Or(chosen, "questd-history-"+strings.ToLower(storeID[:min(len(storeID), 8)]))
 }
 
-func openTopic(h *History) (*topic, error) {
+func openTopic(ctx context.Context, h *History) (*topic, error) {
 	t := &topic{h: h, name: TopicName(h.opts.Topic, h.info.ID)}
 	if !kafkaconn.IsTopic(t.name) {
 		return nil, fmt.Errorf("the history's topic %.64q: %s", t.name, kafkaconn.TopicForm)
+	}
+	if h.opts.Topic != "" { // the default is named after the store
+		if err := kafkaconn.CheckGroup(ctx, h.opts.Kafka, t.name, h.info); err != nil {
+			return nil, fmt.Errorf("--history-topic: %w", err)
+		}
 	}
 	var life context.Context
 	life, t.abort = context.WithCancel(context.Background())
@@ -59,6 +65,10 @@ func openTopic(h *History) (*topic, error) {
 		t.consumer, err = kgo.NewClient(slices.Concat(common, []kgo.Opt{
 			kgo.ConsumeTopics(t.name), kgo.ConsumerGroup(t.name), kgo.DisableAutoCommit(), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
 			kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(2 * h.opts.beat), kgo.FetchMaxBytes(8 << 20),
+			kafkaconn.MemberOf(h.info.ID),
+			kgo.OnOffsetsFetched(func(ctx context.Context, client *kgo.Client, _ *kmsg.OffsetFetchResponse) error {
+				return t.checkOwner(ctx, client)
+			}),
 		})...)
 	}
 	if err != nil {
@@ -135,7 +145,12 @@ func (t *topic) ensure(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("topic %s: %w", t.name, err)
 	}
-	return nil
+	return t.checkOwner(ctx, t.producer)
+}
+
+func (t *topic) checkOwner(ctx context.Context, client *kgo.Client) error {
+	_, err := kafkaconn.GroupOffsets(ctx, kadm.NewClient(client), t.name, t.h.info)
+	return err
 }
 
 // consume commits an offset only once all before it is in MySQL or the spool. That holds for a partition
@@ -169,6 +184,7 @@ func (t *topic) consume(ctx context.Context) {
 			}
 		}
 		bounded, cancel := context.WithTimeout(ctx, produceTimeout)
+		bounded = kafkaconn.Stamping(bounded, func(string, int32) kafkaconn.Stamp { return kafkaconn.Stamp{Store: h.info.ID} })
 		h.complain(ctx, "cannot commit the history topic's offsets; some records will be written again", t.consumer.CommitRecords(bounded, fetches.Records()...))
 		cancel()
 	}

@@ -30,12 +30,17 @@ func readLabel(ctx context.Context, db querier, lock string) (label, error) {
 
 // stranded reports whether only other settings or a later release can write the history.
 // Its records then stay in the outbox or the topic, where a node that has those will find them.
-func stranded(err error) bool { return errors.Is(err, errLayout) || errors.Is(err, mysqldb.ErrNewer) }
+func stranded(err error) bool { return errors.Is(err, errLayout) || mysqldb.Foreign(err) }
 
 func misconfigured(err error) bool { return stranded(err) || mysqldb.Misconfigured(err) }
 
-// prepare comes before each use of a shard. Once it has succeeded it costs nothing.
+// prepare comes before each use of a shard. Once it has succeeded it only asks now and then whose the shard is.
 func (h *History) prepare(ctx context.Context, s *shard) error {
+	if s.schema != nil {
+		if err := s.schema.Ensure(ctx); err != nil {
+			return err
+		}
+	}
 	if s.prepared.Load() {
 		return nil
 	}

@@ -74,7 +74,7 @@ var fileDialect = dialect{
 }
 
 func openMySQL(dsn string, index int, opts Options) (*shard, error) {
-	db, err := mysqldb.Open(mysqldb.Options{DSN: dsn, MaxConns: opts.Workers + readConns, Log: opts.Log})
+	db, err := mysqldb.Open(mysqldb.Options{DSN: dsn, MaxConns: opts.Workers + readConns, Store: opts.Store.Info(), Log: opts.Log})
 	if err != nil {
 		return nil, fmt.Errorf("shard %d: %w", index, err)
 	}

@@ -43,6 +43,7 @@ type Options struct {
 	Auditor  call.Auditor
 	Messages Mailroom
 	Cold     Cold
+	Kafka    Kafka
 	History  History
 	Profiles Profiles
 	Fleet    Fleet
@@ -97,6 +98,7 @@ func New(options Options) *http.Server {
 	a.playerRoutes()
 	a.backfillRoutes()
 	a.coldRoutes()
+	a.kafkaRoutes()
 	a.historyRoutes()
 	a.fleetRoutes()
 	a.opsRoutes()

@@ -23,7 +23,7 @@ const (
 // batch takes some records of a partition through the engine.
 //
 // A player has one event in the engine at a time. With more, one that failed at the store could be
-// overtaken by the next.
+// overtaken by the next, and the offset in the player's record would then say that it had been applied.
 type batch struct {
 	*partition
 	items []item
@@ -33,7 +33,7 @@ type batch struct {
 	held     []int // they were busy or unavailable
 	dead     []int // they were refused, and are not yet in the dead-letter topic
 	inFlight int
-	marked   int // items before it are marked for commit
+	marked   int // items before it are behind the position
 	pause    time.Duration
 }
 
@@ -66,6 +66,7 @@ func newBatch(p *partition, records []*kgo.Record) *batch {
 			b.dead = append(b.dead, i)
 			continue
 		}
+		it.event.From = event.Origin{Log: p.log, Offset: record.Offset}
 		if before, ok := latest[it.event.Player]; ok {
 			b.items[before].next = i
 		} else {
@@ -76,14 +77,14 @@ func newBatch(p *partition, records []*kgo.Record) *batch {
 	return b
 }
 
-// eventOf fills in what the event lacks from its record. What is filled in never makes it too old,
-// so a consumer that was down for hours still takes its whole backlog.
+// eventOf fills in what the event lacks from its record. No record is too old: it is the offset in the player's
+// record, not the id, that keeps it from counting twice.
 func eventOf(record *kgo.Record, now time.Time) (event.Event, *fault.Error) {
 	ev, cause := intake.ParseEvent(bytes.TrimPrefix(record.Value, []byte("\uFEFF")))
 	if cause != nil {
 		return ev, cause
 	}
-	ev.MadeID = ev.ID == "" || ev.TimeMs == 0
+	ev.MadeID = true
 	stampMs := record.Timestamp.UnixMilli()
 	if ev.ID == "" {
 		// The stamp tells a record from the one at its offset in a topic that was deleted and made again.
@@ -114,6 +115,9 @@ func (b *batch) run() bool {
 		if b.mark(); b.marked == len(b.items) {
 			return true
 		}
+		if len(b.ready) > 0 { // they were behind a dead letter
+			continue
+		}
 		b.report()
 		b.pause = min(max(2*b.pause, firstPause), longestPause)
 		if !sleep(b.leaving, b.pause) {
@@ -123,7 +127,7 @@ func (b *batch) run() bool {
 	}
 }
 
-// feed returns when every event is done, dead, held or behind one that is held, or else false.
+// feed returns when every event is done, dead, held or behind one that is dead or held, or else false.
 func (b *batch) feed() bool {
 	for b.aborted.Err() == nil {
 		switch {
@@ -153,15 +157,20 @@ func (b *batch) settle(end ending) {
 	it := &b.items[end.index]
 	switch it.cause = end.cause; {
 	case end.outcome != call.Refused:
-		it.done, b.pause = true, 0
+		b.pause = 0
+		b.finish(it)
 		b.consumer.probes.outcomes[end.outcome].Inc()
 	case end.cause.Code.Retry() && b.patient(it):
 		b.held = append(b.held, end.index)
 		b.consumer.probes.retries.Inc()
-		return
 	default:
 		b.dead = append(b.dead, end.index)
 	}
+}
+
+// finish gives the player's next event its turn.
+func (b *batch) finish(it *item) {
+	it.done = true
 	if it.next != 0 {
 		b.ready = append(b.ready, it.next)
 	}
@@ -175,14 +184,14 @@ func (b *batch) patient(it *item) bool {
 	return giveUp == 0 || time.Since(it.heldSince) < giveUp
 }
 
-// mark offers for commit the records before the first that is not done.
+// mark moves the position past the records before the first that is not done.
 func (b *batch) mark() {
 	from := b.marked
 	for b.marked < len(b.items) && b.items[b.marked].done {
 		b.marked++
 	}
 	if b.marked > from {
-		b.consumer.client.MarkCommitRecords(b.items[b.marked-1].record)
+		b.advance(b.items[b.marked-1].record.Offset + 1)
 	}
 }
 

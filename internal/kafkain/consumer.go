@@ -1,7 +1,7 @@
 // Package kafkain feeds the engine from Kafka topics, as one member of a consumer group.
 //
-// Each partition has a worker, so one that must wait holds up no other. An offset is marked for
-// commit only when every record before it is in the store or in the dead-letter topic.
+// Each partition has a worker, so one that must wait holds up no other. The store, not the group, says where a
+// partition is read from. Its position passes a record only when that is in the store or in the dead-letter topic.
 package kafkain
 
 import (
@@ -14,18 +14,20 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/kafkaconn"
 	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/store"
 )
 
 const (
 	defaultGroup = "questd"
-	// commitEvery bounds what is read again after a crash.
-	commitEvery = time.Second
+	// saveEvery bounds what is read again after a crash.
+	saveEvery = time.Second
 	// fetchWait is short because a partition that resumes joins only the next fetch.
 	fetchWait     = 500 * time.Millisecond
 	fetchBytes    = 8 << 20
@@ -43,12 +45,19 @@ type Flags struct {
 	KafkaGiveUp      time.Duration `group:"Kafka" placeholder:"SPAN" help:"Make a dead letter of an event that is busy or unavailable for this long (default: never)."`
 }
 
+// Store keeps the positions.
+type Store interface {
+	store.Docs
+	Info() store.Info
+}
+
 // Options are what a Consumer works with.
 type Options struct {
 	Flags
 	// Connect says how to reach the brokers.
 	Connect []kgo.Opt
 	Service call.Service
+	Store   Store
 	// Ready holds the start back: a node with no catalog would ignore the whole backlog.
 	Ready   func() bool
 	Metrics *capture.Metrics
@@ -59,7 +68,9 @@ type Options struct {
 type Consumer struct {
 	opts   Options
 	probes probes
-	client *kgo.Client // set by Run
+	// Each session has its own.
+	client *kgo.Client
+	rejoin context.CancelFunc
 
 	life    context.Context // ends at Stop
 	stop    context.CancelFunc
@@ -103,7 +114,9 @@ func (c *Consumer) clientOptions() []kgo.Opt {
 		kgo.FetchMaxWait(fetchWait), kgo.FetchMaxBytes(fetchBytes),
 		// The marker that ends a transaction has an offset too, and the lag would never reach 0 without it.
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
-		kgo.AutoCommitMarks(), kgo.AutoCommitInterval(commitEvery),
+		kafkaconn.MemberOf(c.opts.Store.Info().ID), kgo.DisableAutoCommit(), kgo.AdjustFetchOffsetsFn(c.begin),
+		// Left alone, the client would skip records that retention has deleted.
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.BlockRebalanceOnPoll(), kgo.OnPartitionsAssigned(c.assigned), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost),
 		// A dead letter may be repeated anyway, and an idempotent write could not be given up.
 		kgo.DisableIdempotentWrite(),
@@ -121,28 +134,54 @@ func (c *Consumer) Run(ctx context.Context) {
 	}
 	for !c.opts.Ready() && sleep(c.life, readyPoll) {
 	}
-	if c.life.Err() != nil {
-		return
-	}
-	connection, disconnect := context.WithCancel(context.WithoutCancel(ctx))
-	defer disconnect()
-	var err error
-	if c.client, err = kgo.NewClient(append(c.clientOptions(), kgo.WithContext(connection))...); err != nil {
-		c.opts.Log.Error("cannot consume from Kafka", "error", err)
-		return
-	}
-	var watcher sync.WaitGroup
-	watcher.Go(func() { rescue.Keep(c.life, "watching Kafka", func(context.Context) { c.watch() }) })
 	for c.life.Err() == nil {
-		c.deal(c.client.PollFetches(c.life))
+		if err := c.session(); err != nil && c.life.Err() == nil {
+			c.trouble("cannot consume from Kafka", err)
+			sleep(c.life, surveyEvery)
+		}
+	}
+}
+
+// Check refuses a group that is another store's. Brokers that are away are no error: Run asks again.
+func (c *Consumer) Check(ctx context.Context) error {
+	if err := kafkaconn.CheckGroup(ctx, c.opts.Connect, c.opts.KafkaGroup, c.opts.Store.Info()); err != nil {
+		return fmt.Errorf("--kafka-group: %w", err)
+	}
+	return nil
+}
+
+// session is one stay in the group, until Stop or rejoin.
+func (c *Consumer) session() (err error) {
+	if err := c.Check(c.life); err != nil { // to join would keep the owner's nodes out
+		return err
+	}
+	ctx, rejoin := context.WithCancel(c.life)
+	defer rejoin()
+	connection, disconnect := context.WithCancel(context.Background())
+	defer disconnect()
+	c.mu.Lock() // the client joins at once, and assigned must find it set
+	c.rejoin = rejoin
+	c.client, err = kgo.NewClient(append(c.clientOptions(), kgo.WithContext(connection))...)
+	c.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	var helpers sync.WaitGroup
+	helpers.Go(func() { rescue.Keep(ctx, "watching Kafka", c.watch) })
+	helpers.Go(func() { rescue.Keep(ctx, "saving Kafka's positions", c.keepSaving) })
+	for ctx.Err() == nil {
+		if fetches := c.client.PollFetches(ctx); ctx.Err() == nil {
+			c.deal(fetches)
+		}
 		c.client.AllowRebalance()
 	}
-	watcher.Wait()
 
-	// Leaving revokes the partitions, which commits them. Brokers that are gone must not hold up the shutdown.
+	// Leaving revokes the partitions, which saves them. Brokers that are gone must not hold up the shutdown.
 	defer time.AfterFunc(2*handOver, disconnect).Stop()
+	helpers.Wait()
 	c.client.Close()
 	c.release(0, func(place) bool { return true })
+	return nil
 }
 
 // Stop finishes the batches under way, commits and leaves the group. Call it while the engine still runs.
@@ -157,46 +196,34 @@ func (c *Consumer) Stop(ctx context.Context) {
 
 // deal never waits for a worker, since rebalances wait for it.
 func (c *Consumer) deal(fetches kgo.Fetches) {
-	fetches.EachError(func(topic string, partition int32, err error) {
-		if c.life.Err() == nil {
-			c.trouble("cannot read from Kafka", err, "topic", topic, "partition", partition)
-		}
-	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-		if len(fetched.Records) > 0 {
-			c.own(place{fetched.Topic, fetched.Partition}).add(fetched.Records)
+		p := c.owned[place{fetched.Topic, fetched.Partition}]
+		if p != nil && len(fetched.Records) > 0 {
+			p.add(fetched.Records)
+		}
+		_, cutBack := errors.AsType[*kgo.ErrDataLoss](fetched.Err)
+		if p != nil && (cutBack || errors.Is(fetched.Err, kerr.OffsetOutOfRange)) {
+			p.interrupt(fetched.Err)
+		} else if fetched.Err != nil {
+			c.trouble("cannot read from Kafka", fetched.Err, "topic", fetched.Topic, "partition", fetched.Partition)
 		}
 	})
-}
-
-// own needs mu.
-func (c *Consumer) own(at place) *partition {
-	if c.owned[at] == nil {
-		c.owned[at] = newPartition(c, at)
-	}
-	return c.owned[at]
 }
 
 func (c *Consumer) assigned(_ context.Context, _ *kgo.Client, added map[string][]int32) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for topic, partitions := range added {
-		for _, partition := range partitions {
-			c.own(place{topic, partition})
-		}
 		c.opts.Log.Info("took Kafka partitions", "topic", topic, "partitions", partitions)
 	}
 }
 
 // revoked returns only when this node has finished with the partitions, which keeps each player's order.
-func (c *Consumer) revoked(ctx context.Context, client *kgo.Client, gone map[string][]int32) {
-	c.release(handOver, among(gone))
-	ctx, cancel := context.WithTimeout(ctx, handOver)
-	defer cancel()
-	if err := client.CommitMarkedOffsets(ctx); err != nil {
-		c.trouble("cannot commit Kafka offsets; their records will be read again", err)
+func (c *Consumer) revoked(ctx context.Context, _ *kgo.Client, gone map[string][]int32) {
+	if err := c.checkpoint(ctx, c.release(handOver, among(gone))); err != nil {
+		c.trouble("cannot note how far Kafka has been read; some records will be read again", err)
 	}
 }
 
@@ -209,17 +236,19 @@ func among(set map[string][]int32) func(place) bool {
 	return func(at place) bool { return slices.Contains(set[at.topic], at.partition) }
 }
 
-func (c *Consumer) release(grace time.Duration, chosen func(place) bool) {
+func (c *Consumer) release(grace time.Duration, chosen func(place) bool) (released []*partition) {
 	var closing sync.WaitGroup
 	c.mu.Lock()
 	for at, p := range c.owned {
 		if chosen(at) {
 			delete(c.owned, at)
+			released = append(released, p)
 			closing.Go(func() { p.close(grace) })
 		}
 	}
 	c.mu.Unlock()
 	closing.Wait()
+	return released
 }
 
 // sleep reports whether it slept to the end.

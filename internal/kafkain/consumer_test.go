@@ -24,6 +24,7 @@ import (
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/event"
 	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/filestore"
 	"github.com/questd/questd/internal/testenv"
 )
 
@@ -79,18 +80,28 @@ type rig struct {
 	*testing.T
 	*testenv.Brokers
 	flags Flags
+	store Store
 }
 
 func newRig(t *testing.T, partitions int32) *rig {
 	t.Parallel()
 	brokers := testenv.Kafka(t)
 	topic := brokers.Topic(partitions)
-	return &rig{t, brokers, Flags{KafkaTopic: []string{topic}, KafkaGroup: topic, KafkaDeadLetters: topic + ".dead"}}
+	return &rig{t, brokers, Flags{KafkaTopic: []string{topic}, KafkaGroup: topic, KafkaDeadLetters: topic + ".dead"}, newStore(t)}
+}
+
+func newStore(t *testing.T) Store {
+	opened, err := filestore.Open(t.Context(), filestore.Options{Volatile: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = opened.Close() })
+	return opened
 }
 
 func (r *rig) join(service call.Service) *Consumer {
 	c, err := New(Options{
-		Flags: r.flags, Service: service, Ready: func() bool { return true }, Metrics: capture.New(), Log: slog.New(slog.NewTextHandler(r.Output(), nil)),
+		Flags: r.flags, Service: service, Store: r.store, Ready: func() bool { return true }, Metrics: capture.New(), Log: slog.New(slog.NewTextHandler(r.Output(), nil)),
 		Connect: []kgo.Opt{kgo.SeedBrokers(r.Addrs...), kgo.HeartbeatInterval(100 * time.Millisecond), kgo.MetadataMinAge(100 * time.Millisecond)},
 	})
 	if err != nil {
@@ -248,12 +259,12 @@ func TestRefusedRecordsBecomeDeadLetters(t *testing.T) {
 	r := newRig(t, 1)
 	r.flags.KafkaGiveUp = 50 * time.Millisecond
 	l := newLedger(func(ev *event.Event) *fault.Error {
-		return map[string]*fault.Error{"old": fault.New(fault.TooOld, "old"), "stuck": fault.New(fault.Busy, "full")}[ev.Player]
+		return map[string]*fault.Error{"large": fault.New(fault.LimitExceeded, "large"), "stuck": fault.New(fault.Busy, "full")}[ev.Player]
 	})
 	broken := &kgo.Record{Key: []byte("k"), Value: []byte("{\xff"), Headers: []kgo.RecordHeader{{Key: "trace", Value: []byte("t-1")}}}
 	marked := step("a", 1)
 	marked.Value = append([]byte("\uFEFF"), marked.Value...)
-	r.produce(broken, marked, step("old", 1), step("stuck", 1), &kgo.Record{}, step("a", 2))
+	r.produce(broken, marked, step("large", 1), step("stuck", 1), &kgo.Record{}, step("a", 2))
 
 	// This one fits its own topic, but not a producer with the default limit.
 	large, err := kgo.NewClient(kgo.SeedBrokers(r.Addrs...), kgo.ProducerBatchMaxBytes(4<<20))
@@ -277,7 +288,7 @@ func TestRefusedRecordsBecomeDeadLetters(t *testing.T) {
 		}
 	}
 	slices.Sort(got)
-	if want := []string{"0 invalid_request", "2 too_old", "3 busy", "4 invalid_request", "6 limit_exceeded"}; !slices.Equal(got, want) || l.count() != 2 {
+	if want := []string{"0 invalid_request", "2 limit_exceeded", "3 busy", "4 invalid_request", "6 limit_exceeded"}; !slices.Equal(got, want) || l.count() != 2 {
 		t.Errorf("letters %q, want %q; applied %d", got, want, l.count())
 	}
 }
@@ -316,7 +327,7 @@ func TestARecordFillsInWhatItsEventLacks(t *testing.T) {
 		{``, -1, event.Event{ID: "game/3/70@-1", MadeID: true}},
 		{`, "id": "e"`, 5000, event.Event{ID: "e", MadeID: true, TimeMs: 5000}},
 		{`, "time": "1970-01-01T00:00:02Z"`, 5000, event.Event{ID: "game/3/70@5000", MadeID: true, TimeMs: 2000}},
-		{`, "id": "e", "time": "1970-01-01T00:00:02Z"`, 5000, event.Event{ID: "e", TimeMs: 2000}},
+		{`, "id": "e", "time": "1970-01-01T00:00:02Z"`, 5000, event.Event{ID: "e", MadeID: true, TimeMs: 2000}},
 	} {
 		record := kgo.StringRecord(`{"player": "p", "attr": "a"` + c.fields + `}`)
 		record.Topic, record.Partition, record.Offset, record.Timestamp = "game", 3, 70, time.UnixMilli(c.stampMs)
@@ -337,7 +348,7 @@ func TestBadFlagsAreRefused(t *testing.T) {
 		"for ever":             {KafkaTopic: []string{"a", "questd.dead"}},
 		"--kafka-give-up":      {KafkaTopic: []string{"a"}, KafkaGiveUp: -1},
 	} {
-		if _, err := New(Options{Flags: flags}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := New(Options{Flags: flags, Store: newStore(t)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", want, err)
 		}
 	}

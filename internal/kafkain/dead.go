@@ -16,7 +16,7 @@ import (
 
 const buryTimeout = 15 * time.Second
 
-// bury writes the dead letters. Those that fail stay in b.dead, and keep their offsets from being committed.
+// bury writes the dead letters. Those that fail stay in b.dead, and hold the position back.
 func (b *batch) bury() {
 	if len(b.dead) == 0 {
 		return
@@ -44,7 +44,7 @@ func (b *batch) bury() {
 			failure = err
 			continue
 		}
-		it.done = true
+		b.finish(it)
 		c.probes.dead.WithLabelValues(string(it.cause.Code)).Inc()
 		c.probes.deadLog.Do(func() {
 			c.opts.Log.Warn("a Kafka record went to the dead-letter topic", "topic", b.topic,

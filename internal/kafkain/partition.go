@@ -3,6 +3,7 @@ package kafkain
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -28,18 +29,27 @@ type partition struct {
 	leave, abort     context.CancelFunc
 	done             chan struct{}
 
-	mu      sync.Mutex
-	queue   []*kgo.Record // it starts with the batch under way
-	bytes   int
-	paused  bool // nothing is fetched
-	stalled bool // the batch waits for the engine or the dead-letter topic
+	log       string       // in players' records
+	committed atomic.Int64 // to the group; -1 at first
+
+	saving sync.Mutex
+	saved  position
+	rev    int64
+
+	mu           sync.Mutex
+	position     position // zero while it could not be loaded
+	interruption error
+	queue        []*kgo.Record // it starts with the batch under way
+	bytes        int
+	paused       bool // nothing is fetched
+	stalled      bool // the batch waits for the engine or the dead-letter topic
 }
 
 func newPartition(c *Consumer, at place) *partition {
 	p := &partition{consumer: c, place: at, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	p.aborted, p.abort = context.WithCancel(context.Background())
 	p.leaving, p.leave = context.WithCancel(p.aborted)
-	go p.work()
+	p.committed.Store(-1)
 	return p
 }
 
@@ -58,11 +68,18 @@ func weight(records []*kgo.Record) (bytes int) {
 func (p *partition) add(records []*kgo.Record) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.interruption != nil {
+		return
+	}
 	p.queue = append(p.queue, records...)
 	if p.bytes += weight(records); p.bytes >= backlogBytes && !p.paused {
 		p.paused = true
 		p.consumer.client.PauseFetchPartitions(p.asSet())
 	}
+	p.nudge()
+}
+
+func (p *partition) nudge() {
 	select {
 	case p.wake <- struct{}{}:
 	default:
@@ -76,7 +93,7 @@ func (p *partition) drop(count int) {
 	p.bytes -= weight(p.queue[:count])
 	clear(p.queue[:count])
 	p.queue = p.queue[count:]
-	if p.paused && p.bytes <= backlogBytes/2 {
+	if p.paused && p.interruption == nil && p.bytes <= backlogBytes/2 {
 		p.paused = false
 		p.consumer.client.ResumeFetchPartitions(p.asSet())
 	}
@@ -93,7 +110,12 @@ func (p *partition) work() {
 	for p.leaving.Err() == nil {
 		p.mu.Lock()
 		records := p.queue[:min(len(p.queue), batchRecords)]
+		interruption := p.interruption
 		p.mu.Unlock()
+		if len(records) == 0 && interruption != nil {
+			p.awaitCure(interruption)
+			return
+		}
 		if len(records) == 0 {
 			select {
 			case <-p.wake:
@@ -118,5 +140,5 @@ func (p *partition) close(grace time.Duration) {
 	defer time.AfterFunc(grace, p.abort).Stop()
 	<-p.done
 	p.abort()
-	p.drop(len(p.queue))
+	p.consumer.client.ResumeFetchPartitions(p.asSet())
 }

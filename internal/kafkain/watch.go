@@ -45,7 +45,6 @@ func (c *Consumer) measure(m *capture.Metrics) {
 	p.outcomes[call.Late] = p.outcomes[call.Applied]
 	p.dead = m.Counters("kafka_dead_letters_total", "Records that went to the dead-letter topic.", "code")
 	p.dead.WithLabelValues("invalid_request")
-	p.dead.WithLabelValues("too_old")
 	p.retries = m.Counter("kafka_retries_total", "Times that an event from Kafka was busy or unavailable, and was held.")
 	p.failures = m.Counter("kafka_failures_total", "Failed calls to Kafka by the consumer.")
 	p.lag.Store(-1)
@@ -65,6 +64,14 @@ func (c *Consumer) measure(m *capture.Metrics) {
 	})
 	m.Gauge("kafka_partitions", "Partitions that this node consumes.", func() (count float64) {
 		c.each(func(*partition) { count++ })
+		return count
+	})
+	m.Gauge("kafka_stopped_partitions", "Partitions with lost records, which wait for questd kafka accept.", func() (count float64) {
+		c.each(func(p *partition) {
+			if p.position.stopped() {
+				count++
+			}
+		})
 		return count
 	})
 	m.Gauge("kafka_stalled_partitions", "Partitions that wait for the engine, or for the dead-letter topic.", func() (count float64) {
@@ -93,19 +100,20 @@ func (c *Consumer) trouble(what string, err error, details ...any) {
 	c.probes.troubleLog.Do(func() { c.opts.Log.Error(what, append(details, "error", err)...) })
 }
 
-// watch asks the brokers what a consumer is never told: that a topic is missing, and how far a paused partition is behind.
-func (c *Consumer) watch() {
-	for again := true; again; again = sleep(c.life, surveyEvery) {
-		ctx, cancel := context.WithTimeout(c.life, surveyTimeout)
+// watch asks the brokers what a consumer is never told: that a topic is missing or replaced,
+// and how far a paused partition is behind.
+func (c *Consumer) watch(session context.Context) {
+	for again := true; again; again = sleep(session, surveyEvery) {
+		ctx, cancel := context.WithTimeout(session, surveyTimeout)
 		lag, err := c.groupLag(ctx)
 		if err == nil {
-			err = c.checkDeadLetters(ctx)
+			err = errors.Join(c.checkDeadLetters(ctx), c.checkTopicIDs(ctx))
 		}
 		cancel()
 		if was := c.probes.lag.Swap(lag); was < 0 && lag >= 0 {
 			c.client.ForceMetadataRefresh() // left alone, the client may not look for a missing topic for minutes
 		}
-		if err != nil && c.life.Err() == nil {
+		if err != nil && session.Err() == nil {
 			c.probes.failures.Inc()
 			c.probes.surveyLog.Do(func() { c.opts.Log.Error("Kafka is not fit to consume from", "error", err) })
 		}
@@ -138,6 +146,20 @@ func (c *Consumer) groupLag(ctx context.Context) (lag int64, err error) {
 		}
 	}
 	return lag, nil
+}
+
+func (c *Consumer) checkTopicIDs(ctx context.Context) error {
+	topics, err := kadm.NewClient(c.client).ListTopics(ctx, c.opts.KafkaTopic...)
+	var replaced []*partition
+	c.each(func(p *partition) {
+		if p.position.replacedIn(extent{topicID: idOf(topics[p.topic])}) {
+			replaced = append(replaced, p)
+		}
+	})
+	for _, p := range replaced {
+		p.interrupt(errReplaced)
+	}
+	return err
 }
 
 func (c *Consumer) checkDeadLetters(ctx context.Context) error {

@@ -17,6 +17,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/event"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
@@ -64,10 +65,11 @@ func Open(url string, partitions int, metrics *capture.Metrics) (*Archive, error
 	if strings.Contains(parsed.Database, "@") || slices.ContainsFunc(parsed.Hosts, func(host string) bool { return strings.Contains(host, "@") }) {
 		return nil, errBadURL
 	}
-	// Whatever the URL says: a copy is trusted with a player's only state, and a thaw must see the newest.
+	// Whatever the URL says: a copy is trusted with a player's only state, and a thaw must see the newest
+	// that no failover can take back.
 	durable := &writeconcern.WriteConcern{W: writeconcern.WCMajority, Journal: new(true)}
 	opts := options.Client().SetAppName("questd").SetServerSelectionTimeout(selectTimeout).SetMaxPoolSize(defaultPoolSize).
-		ApplyURI(url).SetWriteConcern(durable).SetReadPreference(readpref.Primary())
+		ApplyURI(url).SetWriteConcern(durable).SetReadConcern(readconcern.Majority()).SetReadPreference(readpref.Primary())
 	if parsed.SSL && opts.TLSConfig == nil {
 		return nil, tlsError(parsed)
 	}
@@ -182,9 +184,43 @@ func (a *Archive) Pair(ctx context.Context, pairing store.Pairing, replace bool)
 		if err != nil {
 			return err
 		}
-		offered := pairingDoc{format, pairing.Archive, pairing.Store, pairing.Partitions}
+		offered := pairingDoc{Format: format, Archive: pairing.Archive, Store: pairing.Store, Partitions: pairing.Partitions}
 		stands, err := a.players.FindOneAndUpdate(ctx, is("_id", pairingID), is(operator, offered),
 			options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)).Raw()
+		if err == nil {
+			pairing, err = readPairing(stands)
+		}
+		return err
+	})
+	return pairing, err
+}
+
+// CountWrite implements store.Archive.
+func (a *Archive) CountWrite(ctx context.Context, archive string, writes int64) (int64, error) {
+	filter := bson.D{{Key: "_id", Value: pairingID}, {Key: "archive", Value: archive}}
+	if writes > 0 { // until then the field is absent
+		filter = append(filter, bson.E{Key: "writes", Value: is("$gte", writes)})
+	}
+	pairing, err := a.updatePairing(ctx, filter, is("$inc", is("writes", int64(1))))
+	if err == nil && pairing.Archive == "" {
+		return 0, store.ErrArchiveBehind
+	}
+	return pairing.Writes, err
+}
+
+// Confirm implements store.Archive. A linearizable read would do, but a lone server has none.
+func (a *Archive) Confirm(ctx context.Context) (store.Pairing, error) {
+	return a.updatePairing(ctx, is("_id", pairingID), is("$inc", is("checks", int64(1))))
+}
+
+// updatePairing returns the zero Pairing if the filter matches nothing.
+func (a *Archive) updatePairing(ctx context.Context, filter, update bson.D) (pairing store.Pairing, err error) {
+	err = a.call(ctx, func(ctx context.Context) error {
+		stands, err := a.players.FindOneAndUpdate(ctx, filter, update,
+			options.FindOneAndUpdate().SetReturnDocument(options.After)).Raw()
+		if errors.Is(err, mongo.ErrNoDocuments) {
+			return nil
+		}
 		if err == nil {
 			pairing, err = readPairing(stands)
 		}
@@ -236,7 +272,7 @@ func (a *Archive) Bury(ctx context.Context, player string, rev int64) error {
 
 // Get implements store.Archive. It reads the pairing in the same query, so that a database
 // that was dropped or swapped is not taken for one that never had these players.
-func (a *Archive) Get(ctx context.Context, archive string, players []string) ([]store.Archived, error) {
+func (a *Archive) Get(ctx context.Context, archive string, writes int64, players []string) ([]store.Archived, error) {
 	ids := bson.A{pairingID}
 	for _, player := range players {
 		ids = append(ids, idOf(player))
@@ -263,6 +299,9 @@ func (a *Archive) Get(ctx context.Context, archive string, players []string) ([]
 	}
 	if pairing.Archive != archive {
 		return nil, errors.New("the MongoDB database is no longer the one that players were sunk to")
+	}
+	if pairing.Writes < writes {
+		return nil, store.ErrArchiveBehind
 	}
 	archived := make([]store.Archived, len(players))
 	for i, player := range players {

@@ -64,7 +64,7 @@ func TestRevisionsOnlyRiseOverTLS(t *testing.T) {
 		if err := step.do(step.rev); err != nil {
 			t.Fatal(err)
 		}
-		docs, err := a.Get(ctx, "a", []string{"p"})
+		docs, err := a.Get(ctx, "a", 0, []string{"p"})
 		if err != nil || docs[0].Rev != step.has || docs[0].Live() != step.live {
 			t.Fatalf("step %d left %+v, %v", i, docs, err)
 		}

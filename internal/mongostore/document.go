@@ -29,6 +29,7 @@ type pairingDoc struct {
 	Archive    string `bson:"archive"`
 	Store      string `bson:"store"`
 	Partitions int    `bson:"partitions"`
+	Writes     int64  `bson:"writes,omitempty"`
 }
 
 // playerDoc is a copy or, with Erased set and nothing of the player, a tombstone.
@@ -118,5 +119,5 @@ func readPairing(raw bson.Raw) (store.Pairing, error) {
 	}
 	var doc pairingDoc
 	err := bson.Unmarshal(raw, &doc)
-	return store.Pairing{Archive: doc.Archive, Store: doc.Store, Partitions: doc.Partitions}, err
+	return store.Pairing{Archive: doc.Archive, Store: doc.Store, Partitions: doc.Partitions, Writes: doc.Writes}, err
 }

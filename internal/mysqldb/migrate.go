@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
+
+	"github.com/questd/questd/internal/store"
 )
 
 // ErrNewer says that a later release has migrated the tables. Trying again does not help.
@@ -25,23 +28,29 @@ const (
 	errNoSuchTable      = 1146
 )
 
-// Misconfigured reports whether err needs a person: a newer schema, a wrong account or database, or a missing right.
+// Foreign reports whether the tables are not for this node to use: they are a later release's, or another store's.
+func Foreign(err error) bool {
+	_, owned := errors.AsType[*store.OwnedError](err)
+	return owned || errors.Is(err, ErrNewer)
+}
+
+// Misconfigured reports whether err needs a person: foreign tables, a wrong account or database, or a missing right.
 // A node that meets such an error as it starts should refuse to. Any other error may be an outage.
 func Misconfigured(err error) bool {
 	switch Number(err) {
 	case errAccessToDatabase, errAccessDenied, errUnknownDatabase, errCommandDenied:
 		return true
 	}
-	return errors.Is(err, ErrNewer)
+	return Foreign(err)
 }
 
 // Schema is a named set of tables in one database.
 type Schema struct {
-	db    *DB
-	set   string
-	steps []string
-	turn  chan struct{}
-	ready atomic.Bool
+	db      *DB
+	set     string
+	steps   []string
+	turn    chan struct{}
+	checked atomic.Pointer[time.Time] // when the tables were last found ready
 }
 
 // Schema describes a set of tables. Step i is one statement, which takes the set from version i to i+1;
@@ -51,10 +60,10 @@ func (db *DB) Schema(set string, steps ...string) *Schema {
 	return &Schema{db: db, set: set, steps: steps, turn: make(chan struct{}, 1)}
 }
 
-// Ensure migrates the tables unless it has done so before, in which case it costs an atomic load.
+// Ensure claims the database and migrates the tables, unless it has done so within ownerSpan.
 // Call it before each use, so that a node can start while MySQL is down. Many nodes may call it at once.
 func (s *Schema) Ensure(ctx context.Context) error {
-	if s.ready.Load() {
+	if s.ready() {
 		return nil
 	}
 	select {
@@ -63,18 +72,30 @@ func (s *Schema) Ensure(ctx context.Context) error {
 	case <-ctx.Done():
 		return fmt.Errorf("MySQL %s: %w", s.db.Name, ctx.Err())
 	}
-	if s.ready.Load() {
+	if s.ready() {
 		return nil
 	}
-	if err := s.migrate(ctx); err != nil {
+	var err error
+	if s.db.store.ID != "" {
+		err = s.db.claim(ctx)
+	}
+	if err == nil {
+		err = s.migrate(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("MySQL %s: %w", s.db.Name, err)
 	}
-	s.ready.Store(true)
+	s.checked.Store(new(time.Now()))
 	return nil
 }
 
+func (s *Schema) ready() bool {
+	checked := s.checked.Load()
+	return checked != nil && time.Since(*checked) < ownerSpan
+}
+
 // Forget makes the next Ensure look again, as after an outage, from which another server may have come back.
-func (s *Schema) Forget() { s.ready.Store(false) }
+func (s *Schema) Forget() { s.checked.Store(nil) }
 
 func (s *Schema) migrate(ctx context.Context) error {
 	conn, err := s.db.Conn(ctx)

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/store"
 )
 
 const (
@@ -36,7 +38,9 @@ type Options struct {
 	// The parameters tls-ca, tls-cert and tls-key name PEM files, and turn TLS on.
 	DSN      string
 	MaxConns int // default 16
-	Log      *slog.Logger
+	// Store, if it has an ID, is who the database must belong to. Schema.Ensure sees to that.
+	Store store.Info
+	Log   *slog.Logger
 }
 
 // DB is a pool of connections. Its sessions are strict, use utf8mb4 and UTC, and scan DATETIME into time.Time.
@@ -44,6 +48,9 @@ type DB struct {
 	*sql.DB
 	// Name is host:port/database. It holds no secret.
 	Name string
+
+	store   store.Info
+	claimed atomic.Bool // it has been the store's at some time
 }
 
 // Open checks the DSN and connects to nothing, so it succeeds while the server is down.
@@ -57,6 +64,8 @@ func Open(opts Options) (*DB, error) {
 	config.Timeout = cmp.Or(config.Timeout, dialTimeout)
 	config.ReadTimeout, config.WriteTimeout = cmp.Or(config.ReadTimeout, ioTimeout), cmp.Or(config.WriteTimeout, ioTimeout)
 	config.ParseTime, config.Loc = true, time.UTC
+	// After a failover the old primary may live on as a replica, and its connections would refuse every write.
+	config.RejectReadOnly = true
 	// Interpolation saves two round trips a statement, and is safe in utf8mb4.
 	config.InterpolateParams = true
 	config.MultiStatements, config.AllowAllFiles, config.ClientFoundRows, config.ColumnsWithAlias = false, false, false, false
@@ -77,7 +86,7 @@ func Open(opts Options) (*DB, error) {
 	pool.SetMaxIdleConns(conns)
 	pool.SetConnMaxLifetime(connLife)
 	pool.SetConnMaxIdleTime(connIdle)
-	return &DB{DB: pool, Name: name}, nil
+	return &DB{DB: pool, Name: name, store: opts.Store}, nil
 }
 
 // Watch adds the pool mysql:<part> to the metrics. Of several, it shows the one that is most in use.

@@ -49,6 +49,11 @@ func (n *Node) wireCold(ctx context.Context) error {
 		Idle:   time.Duration(c.ColdIdle), Every: time.Duration(c.ColdEvery), Hours: c.ColdHours, Rate: c.ColdRate,
 		Node: n.name, Metrics: n.metrics, Log: n.log,
 	})
+	// Other refusals leave the node running but not ready, since questd cold rebuild --adopt needs it.
+	if _, owned := errors.AsType[*store.OwnedError](tier.Refusal()); owned {
+		return fmt.Errorf("--mongo: %w", tier.Refusal())
+	}
+	n.cold = tier
 	n.engineOptions.Cold, n.httpOptions.Cold, n.everyone = tier, tier, tier
 	n.engineOptions.Tiers = append(n.engineOptions.Tiers, tier)
 	n.jobs = append(n.jobs, tier.Run)

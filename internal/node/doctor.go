@@ -40,7 +40,7 @@ func Examine(ctx context.Context, config Config) (*doctor.Report, error) {
 	hot, _ := e.store.(*redisstore.Store)
 	e.report.Mongo(ctx, e.Mongo, hot, e.reached && e.Redis != "")
 	if e.MySQL != "" {
-		e.report.MySQL(ctx, append([]string{e.MySQL}, e.HistoryShard...), e.ProfileReplica)
+		e.report.MySQL(ctx, cmp.Or(e.store, e.blank).Info(), append([]string{e.MySQL}, e.HistoryShard...), e.ProfileReplica)
 	}
 	e.examineKafka(ctx)
 	return e.report, nil
@@ -211,7 +211,7 @@ func (e *examination) examineKafka(ctx context.Context) {
 	if len(e.Ingest.KafkaTopic) > 0 {
 		group, deadLetters := e.Ingest.Names()
 		for _, name := range e.Ingest.KafkaTopic {
-			topics = append(topics, doctor.Topic{Name: name, Group: group})
+			topics = append(topics, doctor.Topic{Name: name, Group: group, Events: true})
 		}
 		topics = append(topics, doctor.Topic{Name: deadLetters, Made: true})
 	}
@@ -220,5 +220,5 @@ func (e *examination) examineKafka(ctx context.Context) {
 		name := history.TopicName(e.HistoryTopic, cmp.Or(e.store, e.blank).Info().ID)
 		topics = append(topics, doctor.Topic{Name: name, Group: name, Made: true})
 	}
-	e.report.Kafka(ctx, &e.KafkaConfig.Flags, topics)
+	e.report.Kafka(ctx, &e.KafkaConfig.Flags, cmp.Or(e.store, e.blank), topics)
 }

@@ -14,11 +14,13 @@ import (
 	"sync/atomic"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/coldsink"
 	"github.com/questd/questd/engine"
 	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/fault"
 	"github.com/questd/questd/internal/filestore"
 	"github.com/questd/questd/internal/httpapi"
+	"github.com/questd/questd/internal/kafkain"
 	"github.com/questd/questd/internal/notices"
 	"github.com/questd/questd/internal/registry"
 	"github.com/questd/questd/internal/rescue"
@@ -46,6 +48,8 @@ type Node struct {
 	sources  *sources.Router
 	hub      *notices.Hub
 	engine   *engine.Engine
+	cold     *coldsink.Tier    // nil without --mongo
+	consumer *kafkain.Consumer // nil without --kafka-topic
 	tcp      *netio.Server
 	http     *http.Server
 	listener net.Listener
@@ -90,7 +94,8 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 		n.readCatalog, n.bindHTTP, n.wireAccess, n.openStore, n.recognizeStore, n.raiseFormat,
 		n.openRegistry, n.openSwitches,
 		n.wireFleet, n.wireCold, n.wireHistory, n.wireProfiles, n.wireEngine,
-		n.wireRecorder, n.wireOps, n.wireObserve, n.wireKafka, n.guardStore, n.publishCatalog, n.serve, n.joinFleet,
+		n.wireRecorder, n.wireOps, n.wireObserve, n.wireKafka, n.checkKafka,
+		n.guardStore, n.publishCatalog, n.serve, n.joinFleet,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.stop(ctx))
@@ -157,6 +162,11 @@ func (n *Node) ready() error {
 	}
 	if embedded, ok := n.store.(*filestore.Store); ok && embedded.Writable() != nil {
 		return fault.From(embedded.Writable())
+	}
+	if n.cold != nil && n.halted() == nil {
+		if err := n.cold.Refusal(); err != nil {
+			return fault.New(fault.Unavailable, "%v", err)
+		}
 	}
 	return cmp.Or(n.halted(), n.engine.Healthy())
 }

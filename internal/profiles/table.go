@@ -37,7 +37,7 @@ type row struct {
 }
 
 func openTable(dsn, probe string, opts *Options) (*table, error) {
-	db, err := mysqldb.Open(mysqldb.Options{DSN: dsn, MaxConns: 2 * readers, Log: opts.Log})
+	db, err := mysqldb.Open(mysqldb.Options{DSN: dsn, MaxConns: 2 * readers, Store: opts.Store.Info(), Log: opts.Log})
 	if err != nil {
 		return nil, err
 	}

@@ -45,26 +45,29 @@ type Player struct {
 	// Damage is set once a field of the source turns out not to decode. It reads as blank, so the run is void.
 	Damage error
 
-	source Fields // of the fields that have not been decoded yet
-	quests map[string]*Quest
-	values map[string]*Value
-	ended  map[string]*Ended
-	fields []string // of quests, in the order of their first use
-	spare  []*Quest // spare[i] is the record of fields[i]; those beyond await reuse
+	source  Fields // of the fields that have not been decoded yet
+	quests  map[string]*Quest
+	values  map[string]*Value
+	ended   map[string]*Ended
+	offsets map[string]*Offset
+	fields  []string // of quests, in the order of their first use
+	spare   []*Quest // spare[i] is the record of fields[i]; those beyond await reuse
 }
 
 func (p *Player) reset(id string, source Fields) {
 	if p.quests == nil {
 		p.quests, p.values, p.ended = map[string]*Quest{}, map[string]*Value{}, map[string]*Ended{}
+		p.offsets = map[string]*Offset{}
 	}
 	for _, field := range p.fields {
 		delete(p.quests, field) // clear would cost as much as the largest player ever seen
 	}
 	clear(p.values)
 	clear(p.ended)
+	clear(p.offsets)
 	*p = Player{
 		ID: id, Whole: true, source: source,
-		quests: p.quests, values: p.values, ended: p.ended, fields: p.fields[:0], spare: p.spare,
+		quests: p.quests, values: p.values, ended: p.ended, offsets: p.offsets, fields: p.fields[:0], spare: p.spare,
 	}
 }
 
@@ -104,6 +107,8 @@ func (p *Player) use(name string) {
 		p.Value(name[len(ValuePrefix):])
 	case strings.HasPrefix(name, EndedPrefix):
 		p.Ended(name[len(EndedPrefix):])
+	case strings.HasPrefix(name, OffsetPrefix):
+		p.Offset(name[len(OffsetPrefix):])
 	}
 }
 
@@ -150,6 +155,8 @@ func (p *Player) decodePlain(name string, plain []byte) error {
 		return p.Value(name[len(ValuePrefix):]).decode(string(plain))
 	case strings.HasPrefix(name, EndedPrefix):
 		return p.Ended(name[len(EndedPrefix):]).decode(string(plain))
+	case strings.HasPrefix(name, OffsetPrefix):
+		return p.Offset(name[len(OffsetPrefix):]).decode(string(plain))
 	case name == ProfileField:
 		return p.Profile.UnmarshalJSON(plain)
 	case name == WaitingField:
@@ -249,6 +256,12 @@ func (p *Player) Changes(fields []store.Field, buf []byte, style Style) ([]store
 		default:
 			w.ended(e)
 			cut(EndedPrefix + field)
+		}
+	}
+	for log, o := range p.offsets {
+		if o.dirty {
+			w.list(o.next)
+			cut(OffsetPrefix + log)
 		}
 	}
 	if p.ProfileDirty {

@@ -85,6 +85,6 @@ func (s *Store) RaiseFormat(ctx context.Context, former store.FormerDedupe) erro
 func (s *Store) Inherit(ctx context.Context, from store.Info) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	s.info.Secret, s.info.FormerDedupe = from.Secret, from.FormerDedupe
+	s.info = s.info.Inheriting(from)
 	return s.db.Set(ctx, s.keys.info(), jsonout.Must(s.info), 0).Err()
 }

@@ -12,6 +12,9 @@ import (
 // ErrBitmapLost says that a partition has no bitmap, or one that was made for another archive.
 var ErrBitmapLost = errors.New("the cold tier's bitmap is lost, so a new player cannot be told from a sunk one; run questd cold rebuild")
 
+// ErrArchiveBehind says that the archive has counted fewer writes than the store relies on.
+var ErrArchiveBehind = errors.New("MongoDB is behind Redis, and lacks players or erases that it had confirmed")
+
 // Copy is a player's hash at one revision.
 type Copy struct {
 	Player   string
@@ -84,6 +87,7 @@ type Sinkable interface {
 	Docs
 	Walker
 	Players
+	Setbacks
 	Info() Info
 
 	// PairedWith names the store's archive, or is "" if it never had one.
@@ -126,6 +130,7 @@ type Pairing struct {
 	Archive    string // random; "" if the archive has none yet
 	Store      string
 	Partitions int
+	Writes     int64 // how often CountWrite has been called; Pair leaves it alone
 }
 
 // Archived is what an archive holds for a player. Rev is 0 if that is nothing.
@@ -146,8 +151,12 @@ type Archive interface {
 	Pair(ctx context.Context, pairing Pairing, replace bool) (Pairing, error)
 	// Put durably stores each copy, unless a later revision is there or it is too large. Get finds out which.
 	Put(ctx context.Context, copies []Copy) error
-	// Get answers for each player. It fails unless the archive is still the named one.
-	Get(ctx context.Context, archive string, players []string) ([]Archived, error)
+	// Get answers for each player. It fails unless the archive is still the named one, and has counted so many writes.
+	Get(ctx context.Context, archive string, writes int64, players []string) ([]Archived, error)
+	// CountWrite durably raises Pairing.Writes and returns it. It gives ErrArchiveBehind where Get would fail.
+	CountWrite(ctx context.Context, archive string, writes int64) (int64, error)
+	// Confirm reads the pairing by way of a durable write, so that no server which is out of date can answer.
+	Confirm(ctx context.Context) (Pairing, error)
 	// Bury replaces any document below rev with a tombstone that does not name the player.
 	Bury(ctx context.Context, player string, rev int64) error
 	// List returns the players of a partition who have a document and sort after `after`.

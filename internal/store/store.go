@@ -53,6 +53,10 @@ type Info struct {
 	Secret     []byte `json:"secret"` // fixes random draws and deals
 
 	FormerDedupe FormerDedupe `json:"former_dedupe,omitzero"`
+	// Sources are the stores whose content came here by import. Replaced are those that an operator named.
+	// This store may take over the databases and the consumer group of either.
+	Sources  []string `json:"sources,omitempty"`
+	Replaced []string `json:"replaced,omitempty"`
 }
 
 // FormerDedupe says that until the store left format 1, some attributes' event ids were kept for that

@@ -18,7 +18,7 @@ type Movable interface {
 	Store
 	// EachSum visits every sum at least once, one at a time.
 	EachSum(ctx context.Context, visit func(Sum) error) error
-	// Inherit gives a store that no node is using the Secret and FormerDedupe of another.
+	// Inherit stores Info.Inheriting(from). Running nodes do not notice.
 	Inherit(ctx context.Context, from Info) error
 	PostOutbox(ctx context.Context, outbox Outbox, partition int, lines []byte) (int64, error)
 }

@@ -25,14 +25,14 @@ func Redis(t testing.TB, args ...string) *Server {
 }
 
 // Mongo starts a MongoDB. Journaled writes survive Kill.
-func Mongo(t testing.TB) *Server {
+func Mongo(t testing.TB, args ...string) *Server {
 	t.Helper()
 	s := newServer(t, "mongod", "Waiting for connections")
 	s.listen(func(port string) []string {
-		return []string{
+		return append([]string{
 			"--bind_ip", "127.0.0.1", "--port", port, "--dbpath", s.dir, "--nounixsocket",
 			"--wiredTigerCacheSizeGB", "0.25", "--setParameter", "diagnosticDataCollectionEnabled=false",
-		}
+		}, args...)
 	})
 	s.URL = "mongodb://" + s.Addr + "/questd"
 	return s

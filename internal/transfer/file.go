@@ -113,7 +113,8 @@ func (c *Counts) add(l *line) {
 // moved reports whether a document belongs to the game. The rest is the store's own: places of
 // background work, leases' rosters and traces.
 func moved(name string) bool {
-	return name == "switches" || slices.ContainsFunc([]string{"catalog/", "lists/", "jobs/", "erased/"}, func(prefix string) bool {
+	prefixes := []string{"catalog/", "lists/", "jobs/", "erased/", "kafka/"}
+	return name == "switches" || slices.ContainsFunc(prefixes, func(prefix string) bool {
 		return strings.HasPrefix(name, prefix)
 	})
 }

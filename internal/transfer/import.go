@@ -53,7 +53,7 @@ type importer struct {
 }
 
 // Import fills an empty store from an export. If it fails, a second run with the same file goes on.
-// The store takes the export's secret, and keeps its own id.
+// The store takes the export's secret, keeps its own id, and may take over what belonged to its source.
 func Import(ctx context.Context, file io.Reader, into store.Movable, progress func(players int)) (Counts, error) {
 	im := &importer{store: into, progress: progress}
 	counts, err := read(file, func(l *line) error { return im.take(ctx, l) })
@@ -124,6 +124,7 @@ func (im *importer) inherit(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	source.Sources = append(source.Sources, source.ID)
 	return im.store.Inherit(ctx, source)
 }
 
