@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
 )
 
 // ask is a frame other than a Push.

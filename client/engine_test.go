@@ -10,8 +10,8 @@ import (
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/engine"
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/filestore"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/store/filestore"
 	"github.com/questd/questd/netio"
 )
 

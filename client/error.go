@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 // Code names a kind of refusal. docs/protocol.md lists them all.

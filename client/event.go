@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // Event is one change of one attribute of one player. Give Player, and Attr or Key.

@@ -12,9 +12,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/questd/questd/client"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/netio"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
 )
 
 const (

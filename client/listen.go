@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
 )
 
 var errSentAway = errors.New("the server is shutting down")

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
 )
 
 // Receipt is what became of one event. Err is set if the outcome is Refused.

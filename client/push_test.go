@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/questd/questd/client"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/netio"
 )
 

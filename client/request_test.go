@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/questd/questd/client"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/netio"
 )
 

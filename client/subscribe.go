@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
 )
 
 // maxUnreadNotices bounds what a Subscription keeps for a reader that lags.

@@ -6,8 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"github.com/questd/questd/internal/jsondoc"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/jsondoc"
 )
 
 // Redis keeps nothing of a sunk player by which an old document could be told from the newest. So the archive counts

@@ -17,7 +17,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // Options configure a Tier. Store, Archive and Switch are required; other zero values mean the defaults.

@@ -13,11 +13,11 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/questd/questd/coldsink"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/store/switches"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 func TestOnRealServers(t *testing.T) {

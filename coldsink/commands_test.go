@@ -17,11 +17,11 @@ import (
 	"github.com/creack/pty"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/harness"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/test/harness"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 func wantRun(t *testing.T, status int, printed string, args ...string) {

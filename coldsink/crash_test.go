@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/harness"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/test/harness"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 // trap springs at the nth request about a player: before the server has it, or in place of its reply.

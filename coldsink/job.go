@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/jsonout"
-	"github.com/questd/questd/internal/rescue"
-	"github.com/questd/questd/internal/span"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 const (

@@ -15,11 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 var population = flag.Int("players", 1_000_000, "players of the TestMemory… tests")

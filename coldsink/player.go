@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/store"
 )
 

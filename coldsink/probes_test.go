@@ -10,9 +10,9 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/coldsink"
-	"github.com/questd/questd/internal/mongostore"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/store/mongostore"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 func gauge(t *testing.T, metrics *capture.Metrics, name, label string) float64 {

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 const (

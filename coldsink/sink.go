@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // Sink goes on with a pass from the cursor, "" at first, as fast as it can. It stops at the end, or after

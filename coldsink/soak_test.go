@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 func TestMongoIsKilledAtEachStep(t *testing.T) {

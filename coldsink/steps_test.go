@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/redisstore"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // steps holds a node up just before a call to the real Redis or MongoDB, while others go on.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
 )
 

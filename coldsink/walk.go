@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/jsonout"
 )
 
 // place is how far a walk of the partitions has come. Any node can go on from it.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // Package scenario runs the sample's scenarios on each store.

@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/model/call"
 )
 
 // activityStep is how finely a player's last activity is indexed. Finer would cost a write on every commit.

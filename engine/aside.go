@@ -6,12 +6,12 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/jsonout"
-	"github.com/questd/questd/internal/record"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/model/record"
+	"github.com/questd/questd/internal/model/rescue"
 )
 
 // maxAcks bounds one acknowledgement at what a player can have pending by default.

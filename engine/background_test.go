@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/storetest"
+	"github.com/questd/questd/internal/test/storetest"
 )
 
 // candle pays 30 days after it is lit.

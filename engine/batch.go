@@ -7,8 +7,8 @@ import (
 
 	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/index"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
 )
 

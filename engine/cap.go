@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -71,7 +71,7 @@ func (e *Engine) releaseWaiting(ctx context.Context, player string) {
 	read := &store.Read{Player: player, Partition: e.partition(player), Names: []string{record.HeaderField}}
 	e.opts.Store.Load(ctx, []*store.Read{read})
 	var p record.Player
-	if read.Err == nil && p.Load(read) == nil && p.ReleaseMs != 0 {
+	if read.Err == nil && p.Load(read.Records()) == nil && p.ReleaseMs != 0 {
 		_, _ = e.await(ctx, &call.Request{Op: call.Settle, Player: player})
 	}
 }

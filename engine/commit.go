@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
 )
 

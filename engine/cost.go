@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 func TestSamplesAreFewAndStandForAll(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // idWindow is how long the id of an event with this time is sure to have been kept. That is less than

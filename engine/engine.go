@@ -17,10 +17,10 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/index"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 	"github.com/questd/questd/lanes"
 )
 

@@ -3,9 +3,9 @@ package engine
 import (
 	"context"
 
-	"github.com/questd/questd/internal/jsondoc"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/jsondoc"
 )
 
 // An erase leaves a count under the player's pseudonym. A player who comes back takes it into the header,
@@ -28,7 +28,7 @@ func (e *Engine) countErasure(ctx context.Context, player string) error {
 		return nil
 	}
 	var records record.Player
-	readable := readErr == nil && records.Load(read) == nil
+	readable := readErr == nil && records.Load(read.Records()) == nil
 	return jsondoc.Update(ctx, e.opts.Store, e.erasuresDoc(player), erasuresFormat, func(stored *erasures) error {
 		count := stored.Count + 1
 		if readable {

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/intake"
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // standApart cuts the job's inputs so that one which is explained, traced or an operator's runs alone.

@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/historyline"
+	"github.com/questd/questd/internal/codec/historyline"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/store"
 )
 

@@ -8,13 +8,13 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 	"github.com/questd/questd/lanes"
 )
 

@@ -3,10 +3,10 @@ package engine
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/lanes"
 )

@@ -9,11 +9,11 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/storetest"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/test/storetest"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/index"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/record"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/record"
+	"github.com/questd/questd/internal/model/rescue"
 )
 
 // serve takes turns through the protocol, so that a panic fails only the player who causes it.

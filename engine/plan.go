@@ -3,10 +3,10 @@ package engine
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // plan works out what to read for each job. Where an audience could rule a candidate out, the

@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/questd/questd/capture"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/rescue"
 )
 
 type probes struct {

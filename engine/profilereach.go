@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // needsProfile reports whether running the job can read the profile. A run that goes beyond what its

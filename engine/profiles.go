@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
 )
 

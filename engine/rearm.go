@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/model/jsonout"
 )
 
 const (

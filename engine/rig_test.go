@@ -10,11 +10,11 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
 )
 

@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/questd/questd/hfsm"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/codec/view"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
-	"github.com/questd/questd/internal/view"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // run takes a job's inputs through the state machines, from the records as they were read, and prepares
@@ -85,7 +85,7 @@ func (w *worker) run(j *job) (missingSums []string) {
 var emptyBody = []byte("{}")
 
 func (w *worker) decode(j *job) bool {
-	err := w.player.Load(&j.read)
+	err := w.player.Load(j.read.Records())
 	if !w.player.Stored {
 		w.player.Erasures = j.erasures
 	}

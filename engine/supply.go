@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/rescue"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // fetchTimeout bounds the reading of a catalog or of remote values for a parked player.

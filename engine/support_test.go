@@ -9,15 +9,15 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/admin/tracebook"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/storetest"
-	"github.com/questd/questd/internal/testenv"
-	"github.com/questd/questd/internal/tracebook"
+	"github.com/questd/questd/internal/test/storetest"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 const supportGame = `

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // modes are the switches as they stood at the start of a batch.

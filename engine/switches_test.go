@@ -8,11 +8,11 @@ import (
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/storetest"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/store/switches"
+	"github.com/questd/questd/internal/test/storetest"
 )
 
 func set(t *testing.T, board *switches.Board, mode switches.Mode, names ...string) {

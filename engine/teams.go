@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/rescue"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
 )
 

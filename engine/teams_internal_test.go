@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/storetest"
+	"github.com/questd/questd/internal/test/storetest"
 )
 
 // brokenSums fails to add one partition's shares while it is told to.

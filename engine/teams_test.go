@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/storetest"
+	"github.com/questd/questd/internal/test/storetest"
 )
 
 // raid ends an hour after a rig's clock starts, and needs a hit from each of its members.

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/intake"
-	"github.com/questd/questd/internal/jsonout"
-	"github.com/questd/questd/internal/tracebook"
+	"github.com/questd/questd/internal/admin/tracebook"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/lanes"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
 )
 

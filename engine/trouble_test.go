@@ -10,14 +10,14 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/storetest"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/test/storetest"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 const bounty = `{attributes: {wolf: {}}, quests: [

@@ -3,11 +3,11 @@ package engine
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/codec/view"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/view"
 )
 
 // grantsPerRev leaves room in a grant's Seq for every grant of one commit.

@@ -3,7 +3,7 @@ package hfsm
 import (
 	"strconv"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 func init() {

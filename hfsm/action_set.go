@@ -3,8 +3,8 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 func init() {

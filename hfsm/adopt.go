@@ -3,8 +3,8 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // adopt takes a player from the catalog that they last ran with to the live one, and on to atMs, as if they

@@ -3,8 +3,8 @@ package hfsm
 import (
 	"math/bits"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
 )
 
 func init() {

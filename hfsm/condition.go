@@ -3,10 +3,10 @@ package hfsm
 import (
 	"math"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // always is a due time that has passed whatever the clock says.

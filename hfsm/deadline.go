@@ -1,8 +1,8 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // boundary is when the quest next resets, ends or stops taking claims.

@@ -3,9 +3,9 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 // deliver shows one event to the quests that watch its attribute, in file order.

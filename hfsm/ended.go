@@ -3,9 +3,9 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // A period that a window has ended stays in the quest's record. One that the quest has moved on from

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // Findings says how quests stand, and why, with what the inputs since Watch did in them. It judges them

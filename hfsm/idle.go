@@ -1,8 +1,8 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // Most of a veteran's quests are finished, and most of a newcomer's are locked. A caller that keeps a player

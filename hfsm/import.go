@@ -3,10 +3,10 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // importStandings brings in progress from another system. Every task is put in its state before any

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 )
 
 const (

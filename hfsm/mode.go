@@ -1,10 +1,10 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // pausedPollMs is how often a timer looks whether a paused quest, whose deadline has passed, runs again.

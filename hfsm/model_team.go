@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/record"
 )
 
 func init() {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // The reasons that history shows for every move that an operator's action or an import brings about.

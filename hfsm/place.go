@@ -6,9 +6,9 @@ import (
 	"encoding/hex"
 	"strconv"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // A place is where an action stands: in which rule of which run, and where in that rule.

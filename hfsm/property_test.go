@@ -11,8 +11,8 @@ import (
 	"github.com/bits-and-blooms/bitset"
 	"pgregory.net/rapid"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/effect"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/effect"
 )
 
 func TestMain(m *testing.M) {

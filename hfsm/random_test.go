@@ -7,10 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/questd/questd/internal/call"
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // The start is two days before New York's clocks go back.

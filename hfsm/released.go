@@ -1,8 +1,8 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // Released reports whether the player may know of a quest: it is live, has opened and is meant for the player,

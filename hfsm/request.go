@@ -3,13 +3,13 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // Reply is what a request shows. It lasts until the machine's next input.

@@ -3,8 +3,8 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // retire settles, under the catalog that the player last ran with, what a publish takes from a quest.

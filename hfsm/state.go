@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // A state is one row of the inner machine: the rules that leave it, in the order they are tried.

@@ -1,8 +1,8 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // upgrade fills in what records of format 1 do not say. Where it cannot know, it assumes what pays nothing twice.

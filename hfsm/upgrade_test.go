@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/event"
 )
 
 func TestALateEventPaysNothingThatFormat1MayHavePaid(t *testing.T) {

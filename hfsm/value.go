@@ -3,9 +3,9 @@ package hfsm
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // remember applies an event to its attribute's value, as it would have on time.

@@ -1,9 +1,9 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/record"
 )
 
 func (m *Machine) views(quests []*quest) []effect.QuestView {

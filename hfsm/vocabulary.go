@@ -1,10 +1,10 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // Each condition, action and model lives in a file of its own and enters itself in these tables.

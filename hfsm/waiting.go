@@ -1,8 +1,8 @@
 package hfsm
 
 import (
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/record"
 )
 
 const (

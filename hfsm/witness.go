@@ -3,11 +3,11 @@ package hfsm
 import (
 	"fmt"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // maxSteps bounds what is noted of one quest, which emits may reach again and again.

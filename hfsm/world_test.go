@@ -12,12 +12,12 @@ import (
 
 	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/index"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/edit"
-	"github.com/questd/questd/internal/effect"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/catalog/edit"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -102,7 +102,7 @@ func (w *world) load(names []string) {
 			read.Fields = append(read.Fields, store.Field{Name: name, Value: w.fields[name]})
 		}
 	}
-	if err := w.player.Load(&read); err != nil {
+	if err := w.player.Load(read.Records()); err != nil {
 		w.t.Fatalf("a stored record does not decode: %v", err)
 	}
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // Candidates gathers the quests that one player's inputs may touch, and names the fields to read for them.

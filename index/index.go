@@ -4,10 +4,10 @@ package index
 import (
 	"github.com/bits-and-blooms/bitset"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
-	"github.com/questd/questd/internal/view"
+	"github.com/questd/questd/internal/codec/view"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
 )
 
 // Index is built once for a catalog version and then only read, so a publish swaps it whole.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/record"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/record"
 )
 
 func TestCandidatesAreThoseThatAPlainScanFinds(t *testing.T) {

@@ -3,9 +3,9 @@ package netio
 import (
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 var (

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // recorder is a transport without a socket.

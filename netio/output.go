@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 const (

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"unicode/utf8"
 
-	"github.com/questd/questd/internal/access"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/front/access"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 var emptyObject = []byte("{}")

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 func (r *rig) awaitSessions(count int) {

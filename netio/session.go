@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/questd/questd/internal/access"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/front/access"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 // phase only ever rises.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/wire"
+	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 func TestPush(t *testing.T) {

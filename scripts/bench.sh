@@ -20,4 +20,4 @@ else
 fi
 go build -o "$scratch/questd" ./cmd/questd
 ulimit -n "$(ulimit -Hn)" || true
-go run ./internal/bench/suite -questd "$scratch/questd" -yardstick "$yardstick" "${@:2}"
+go run ./internal/tools/bench/suite -questd "$scratch/questd" -yardstick "$yardstick" "${@:2}"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Lints and type-checks the console's modules with pinned tools. Only this check needs Node; the build does not.
 set -euo pipefail
-cd "$(dirname "$0")/../internal/console"
+cd "$(dirname "$0")/../internal/front/console"
 
 if ! command -v npm >/dev/null; then
   echo "Put Node 20 or later, with npm, on PATH and run again." >&2

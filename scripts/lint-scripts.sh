@@ -9,5 +9,5 @@ trap 'rm -rf "$scratch"' EXIT
 
 lua=$(conda_tool lua-language-server=3.17.1 lua-language-server)
 shellcheck=$(conda_tool shellcheck=0.11.0 shellcheck)
-"$lua" --check internal/redisstore/lua --checklevel Hint --logpath "$scratch/log" --metapath "$scratch/meta"
+"$lua" --check internal/store/redisstore/lua --checklevel Hint --logpath "$scratch/log" --metapath "$scratch/meta"
 "$shellcheck" --shell bash --external-sources .ci/run scripts/*.sh

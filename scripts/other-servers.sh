@@ -16,7 +16,7 @@ redis7=$(debian_tool redis-server redis-server)
 mariadb=$(debian_tool mariadb-server mysqld)
 
 for folder in "$(dirname "$valkey")" "$redis7"; do
-  on "$folder" redis-server ./internal/redisstore ./internal/storetest ./internal/formats
+  on "$folder" redis-server ./internal/store/redisstore ./internal/test/storetest ./internal/test/formats
 done
 # That test swaps the certificate of a running server, which only MySQL can do.
-on "$mariadb" mysqld -skip TestOnMySQL/a_private_CA ./internal/mysqldb ./internal/profiles ./internal/history
+on "$mariadb" mysqld -skip TestOnMySQL/a_private_CA ./internal/connect/mysqldb ./internal/facts/profiles ./internal/deliver/history

@@ -7,8 +7,8 @@ soak() { RACE=0 bash scripts/test.sh -tags soak -timeout 2h "$@"; }
 
 soak -p 1 ./...
 bash scripts/other-servers.sh
-soak ./internal/faultsim -run FaultsChange -v -seeds "${SEEDS:-200}" | grep -v '^ *\(=== \|--- PASS\)'
-soak ./internal/chaos -v -kinds . -passes 5 -events 10000
+soak ./internal/test/faultsim -run FaultsChange -v -seeds "${SEEDS:-200}" | grep -v '^ *\(=== \|--- PASS\)'
+soak ./internal/test/chaos -v -kinds . -passes 5 -events 10000
 soak ./hfsm -rapid.checks 3000
 
 git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/questd/questd/internal/bench"
+	"github.com/questd/questd/internal/tools/bench"
 )
 
 type benchCommand struct {

@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/span"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/span"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 type coldCommand struct {

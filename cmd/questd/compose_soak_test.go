@@ -12,10 +12,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/questd/questd/client"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/harness"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/test/harness"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 // The compose file's questd services run as processes, with every address moved to loopback.

@@ -15,8 +15,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/questd/questd/capture"
-	"github.com/questd/questd/internal/access"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/front/access"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 type composeService struct {

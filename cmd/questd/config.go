@@ -16,8 +16,8 @@ import (
 	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/sources"
+	"github.com/questd/questd/internal/facts/sources"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // configFile is the --config flag. Messages about the file name keys and lines, as its values may be secret.

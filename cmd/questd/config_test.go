@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/harness"
-	"github.com/questd/questd/internal/sources"
+	"github.com/questd/questd/internal/facts/sources"
+	"github.com/questd/questd/internal/test/harness"
 )
 
 func TestFlagBeatsVariableBeatsFile(t *testing.T) {

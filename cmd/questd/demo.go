@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/questd/questd/internal/demo"
 	"github.com/questd/questd/internal/node"
+	"github.com/questd/questd/internal/tools/demo"
 )
 
 type demoCommand struct{ serveCommand }

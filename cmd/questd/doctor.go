@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/questd/questd/internal/doctor"
 	"github.com/questd/questd/internal/node"
+	"github.com/questd/questd/internal/tools/doctor"
 )
 
 type doctorCommand struct {

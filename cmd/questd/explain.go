@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 type explainCommand struct {

@@ -9,9 +9,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/redisstore"
-	"github.com/questd/questd/internal/router"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/front/router"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 type routeCommand struct {

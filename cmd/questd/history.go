@@ -9,8 +9,8 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/history"
+	"github.com/questd/questd/internal/deliver/history"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 type historyCommand struct {

@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/intake"
-	"github.com/questd/questd/internal/ops"
+	"github.com/questd/questd/internal/admin/ops"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 const jobsPath = "/v1/admin/jobs"

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/call"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 type kafkaCommand struct {

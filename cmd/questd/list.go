@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 const listsPath = "/v1/admin/lists"

@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 type messagesCommand struct {

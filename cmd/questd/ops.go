@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/jsonout"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 // supportPatience rides out a busy node or a restart. Every such call may be repeated, or has a key.

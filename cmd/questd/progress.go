@@ -13,11 +13,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/intake"
-	"github.com/questd/questd/internal/jsonout"
-	"github.com/questd/questd/internal/ops"
+	"github.com/questd/questd/internal/admin/ops"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 // progressBatch is the rows of one request, but for the rest of its last player's.

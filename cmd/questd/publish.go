@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
 )
 
 // change is the flags of a command that replaces the live catalog.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/explain"
-	"github.com/questd/questd/internal/httpapi"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 type questCommand struct {

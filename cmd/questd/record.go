@@ -12,8 +12,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/recorder"
+	"github.com/questd/questd/internal/admin/recorder"
+	"github.com/questd/questd/internal/front/httpapi"
 )
 
 type recordCommand struct {

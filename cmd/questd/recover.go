@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/questd/questd/internal/redisstore"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 // redisFlags name a store that a fleet shares.

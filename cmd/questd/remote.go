@@ -11,9 +11,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/certs"
-	"github.com/questd/questd/internal/intake"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/connect/certs"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 // remote is the flags of a command that calls a running server.

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
 )
 
 type rollbackCommand struct {

@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/questd/questd/internal/harness"
 	"github.com/questd/questd/internal/node"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/test/harness"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 // Matching ignores case, since a URL's parser lowers what it takes for a scheme.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/intake"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 type sendCommand struct {

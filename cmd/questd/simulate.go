@@ -12,8 +12,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/intake"
-	"github.com/questd/questd/internal/simulate"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/tools/simulate"
 )
 
 type simulateCommand struct {

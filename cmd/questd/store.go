@@ -12,12 +12,12 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/coldsink"
-	"github.com/questd/questd/internal/filestore"
-	"github.com/questd/questd/internal/mongostore"
+	"github.com/questd/questd/internal/admin/transfer"
 	"github.com/questd/questd/internal/node"
-	"github.com/questd/questd/internal/redisstore"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/transfer"
+	"github.com/questd/questd/internal/store/filestore"
+	"github.com/questd/questd/internal/store/mongostore"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 type storeCommand struct {

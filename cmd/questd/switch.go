@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/questd/questd/internal/apiclient"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/jsonout"
-	"github.com/questd/questd/internal/switches"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/store/switches"
+	"github.com/questd/questd/internal/tools/apiclient"
 )
 
 const switchesPath = "/v1/admin/switches"

@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/questd/questd/internal/filestore"
-	"github.com/questd/questd/internal/scenario"
+	"github.com/questd/questd/internal/store/filestore"
+	"github.com/questd/questd/internal/tools/scenario"
 )
 
 type testCommand struct {

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/questd/questd/internal/access"
+	"github.com/questd/questd/internal/front/access"
 )
 
 type tokenCommand struct {

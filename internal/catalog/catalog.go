@@ -13,7 +13,7 @@ package catalog
 import (
 	"strconv"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // File is one file of a catalog. Its Name only labels problems.

@@ -3,7 +3,7 @@ package catalog
 import (
 	"slices"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // reachable visits the rules that can fire in a run when only the leaves that `given` admits can hold.

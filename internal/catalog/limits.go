@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // MaxBytes bounds a catalog's files together, and the catalog once its anchors are expanded.

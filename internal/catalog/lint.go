@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // lint warns of what is legal but surely a mistake, in a valid and linked catalog.

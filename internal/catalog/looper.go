@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // laps are the three ways round a task.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // checkLoops refuses tasks that could run for ever with no input, and marks those that a player

@@ -9,8 +9,8 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/questd/questd/hfsm"
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // suggestionBudget bounds the letters compared for all of a catalog's suggestions.

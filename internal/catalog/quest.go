@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/questd/questd/hfsm"
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // quest is a def.Quest with what only the parser needs.

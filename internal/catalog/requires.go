@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // resolveRequires turns ids into quests, and refuses cycles.

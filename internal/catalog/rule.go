@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // condFields are those that a kind of condition may list.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // text reads any scalar as text.

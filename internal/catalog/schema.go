@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/questd/questd/hfsm"
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // schema is the part of JSON Schema, draft 7, that the catalog needs. Editors know that draft best.

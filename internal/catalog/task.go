@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 // task is a def.Task with what only the parser needs.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/questd/questd/internal/def"
+	"github.com/questd/questd/internal/model/def"
 )
 
 var (

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // document is the top level of one file. Its sections are read once every file's settings are known.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/questd/questd/internal/def"
-	"github.com/questd/questd/internal/event"
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // tagForm reads a value with the type that it was written in: 5 and "5" are different tags.

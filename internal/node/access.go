@@ -3,7 +3,7 @@ package node
 import (
 	"context"
 
-	"github.com/questd/questd/internal/access"
+	"github.com/questd/questd/internal/front/access"
 )
 
 // AccessConfig is part of Config.

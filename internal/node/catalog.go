@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
 )
 
 const (

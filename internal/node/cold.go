@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/questd/questd/coldsink"
-	"github.com/questd/questd/internal/mongostore"
-	"github.com/questd/questd/internal/span"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/mongostore"
 )
 
 // ColdConfig is part of Config.

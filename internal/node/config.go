@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/sources"
+	"github.com/questd/questd/internal/facts/sources"
 )
 
 // DefaultData is where the embedded store lives unless Config.Data says otherwise.

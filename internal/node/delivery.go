@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/questd/questd/internal/fleet"
-	"github.com/questd/questd/internal/rewards"
+	"github.com/questd/questd/internal/admin/fleet"
+	"github.com/questd/questd/internal/connect/webhook"
+	"github.com/questd/questd/internal/deliver/rewards"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/webhook"
 )
 
 var errUnsigned = errors.New("--reward-url is not on loopback and there is no --reward-secret, so the game could not " +

@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"github.com/questd/questd/capture"
-	"github.com/questd/questd/internal/access"
 	"github.com/questd/questd/internal/catalog"
-	"github.com/questd/questd/internal/doctor"
-	"github.com/questd/questd/internal/filestore"
-	"github.com/questd/questd/internal/history"
-	"github.com/questd/questd/internal/redisstore"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/deliver/history"
+	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/filestore"
+	"github.com/questd/questd/internal/store/redisstore"
+	"github.com/questd/questd/internal/tools/doctor"
 )
 
 // Examine checks what Start would meet. It binds no port, calls no webhook, and writes nowhere.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/questd/questd/engine"
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/fleet"
-	"github.com/questd/questd/internal/notices"
-	"github.com/questd/questd/internal/sources"
+	"github.com/questd/questd/internal/admin/fleet"
+	"github.com/questd/questd/internal/deliver/notices"
+	"github.com/questd/questd/internal/facts/sources"
+	"github.com/questd/questd/internal/model/call"
 )
 
 // wireEngine builds the engine, with what it reads from and what hears of its commits.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/questd/questd/internal/fleet"
-	"github.com/questd/questd/internal/notices"
-	"github.com/questd/questd/internal/redisstore"
+	"github.com/questd/questd/internal/admin/fleet"
+	"github.com/questd/questd/internal/deliver/notices"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 // leaveNotice lets routers and other nodes see that a node is leaving before its ports close.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/questd/questd/internal/fleet"
-	"github.com/questd/questd/internal/history"
+	"github.com/questd/questd/internal/admin/fleet"
+	"github.com/questd/questd/internal/deliver/history"
 )
 
 // HistoryConfig is part of Config.

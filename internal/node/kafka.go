@@ -3,8 +3,8 @@ package node
 import (
 	"context"
 
-	"github.com/questd/questd/internal/kafkaconn"
-	"github.com/questd/questd/internal/kafkain"
+	"github.com/questd/questd/internal/connect/kafkaconn"
+	"github.com/questd/questd/internal/front/kafkain"
 )
 
 // KafkaConfig is part of Config.

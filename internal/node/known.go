@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/questd/questd/internal/jsonout"
-	"github.com/questd/questd/internal/redisstore"
+	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 const reasonReplaced = "a node's --data folder knew another store at this address, so Redis was emptied or replaced"

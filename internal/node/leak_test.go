@@ -11,7 +11,7 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/node"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 // notTheNodes are the goroutines that run now, and those that are kept for good by the process and the fake broker.

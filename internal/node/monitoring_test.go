@@ -15,7 +15,7 @@ import (
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/questd/questd/internal/harness"
+	"github.com/questd/questd/internal/test/harness"
 )
 
 type alert struct {

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/questd/questd/internal/census"
-	"github.com/questd/questd/internal/httpapi"
-	"github.com/questd/questd/internal/overview"
-	"github.com/questd/questd/internal/redisstore"
+	"github.com/questd/questd/internal/admin/census"
+	"github.com/questd/questd/internal/admin/overview"
+	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 const defaultSlowCall = 500 * time.Millisecond

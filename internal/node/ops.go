@@ -3,8 +3,8 @@ package node
 import (
 	"context"
 
-	"github.com/questd/questd/internal/ops"
-	"github.com/questd/questd/internal/transfer"
+	"github.com/questd/questd/internal/admin/ops"
+	"github.com/questd/questd/internal/admin/transfer"
 )
 
 func (n *Node) wireOps(ctx context.Context) error {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/harness"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/test/harness"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 // TestOutages follows the table in docs/operations.md, and sees that the alerts' series move.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/questd/questd/internal/profiles"
+	"github.com/questd/questd/internal/facts/profiles"
 )
 
 // ProfilesConfig is part of Config.

@@ -3,8 +3,8 @@ package node
 import (
 	"context"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/recorder"
+	"github.com/questd/questd/internal/admin/recorder"
+	"github.com/questd/questd/internal/model/call"
 )
 
 // RecorderConfig is part of Config. A recording has no settings but those of its request.

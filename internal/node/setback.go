@@ -7,10 +7,10 @@ import (
 	"net"
 	"time"
 
-	"github.com/questd/questd/internal/call"
-	"github.com/questd/questd/internal/event"
-	"github.com/questd/questd/internal/fault"
-	"github.com/questd/questd/internal/redisstore"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 // restartPatience is the time for callers to take their refusals before a restart.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/questd/questd/internal/harness"
+	"github.com/questd/questd/internal/front/router"
 	"github.com/questd/questd/internal/node"
-	"github.com/questd/questd/internal/redisstore"
-	"github.com/questd/questd/internal/router"
-	"github.com/questd/questd/internal/testenv"
+	"github.com/questd/questd/internal/store/redisstore"
+	"github.com/questd/questd/internal/test/harness"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 const (

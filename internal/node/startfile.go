@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/questd/questd/internal/fleet"
-	"github.com/questd/questd/internal/redisstore"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/admin/fleet"
+	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 // In a fleet a node notes its --catalog in its own folder. That tells its restart in the middle of a deploy,

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/questd/questd/internal/filestore"
-	"github.com/questd/questd/internal/redisstore"
-	"github.com/questd/questd/internal/registry"
+	"github.com/questd/questd/internal/admin/upgrade"
+	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/store"
-	"github.com/questd/questd/internal/upgrade"
+	"github.com/questd/questd/internal/store/filestore"
+	"github.com/questd/questd/internal/store/redisstore"
 )
 
 // DurabilityConfig is part of Config, and of the commands that write to a store.

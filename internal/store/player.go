@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/questd/questd/internal/model/record"
 )
 
 // LockTTL is how long a lock lasts. A commit under a lock that has expired writes nothing.
@@ -27,12 +29,9 @@ type Players interface {
 	Resolve(ctx context.Context, token string, partition int) ([]Result, error)
 }
 
-// Field is one named record of a player. Values are opaque bytes, never empty.
+// Field is one named record of a player. A stored value is never empty: writing an empty one deletes the field.
 // The name "r" is the store's own, for the revision.
-type Field struct {
-	Name  string
-	Value []byte
-}
+type Field = record.Field
 
 // Digest stands for an idempotency key, so that its size is fixed and its text is not stored.
 type Digest [12]byte
@@ -59,6 +58,11 @@ type Read struct {
 	Held    bool
 	Cold    bool // nothing is stored here, but the cold tier may hold the player
 	Err     error
+}
+
+// Records returns what was read, for decoding. With no revision, nothing else is stored either.
+func (r *Read) Records() record.Read {
+	return record.Read{Player: r.Player, Names: r.Names, Whole: r.All || r.Rev == 0, Fields: r.Fields}
 }
 
 // Lock asks for one player's lock.

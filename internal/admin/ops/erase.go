@@ -1,0 +1,153 @@
+package ops
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/store"
+)
+
+// messagePatience is how long an erase waits for the player's messages to be delivered.
+const messagePatience = 2 * time.Second
+
+// Export returns all that is stored about a player: the engine's tiers, and the lists, jobs and messages that
+// name the player. If a place cannot be reached it fails; with partial it names the place under left_out.
+func (d *Desk) Export(ctx context.Context, player string, partial bool) ([]byte, error) {
+	found, leftOut, err := d.gather(ctx, player)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(leftOut) > 0 && !partial:
+		return nil, fault.New(fault.Unavailable, "the export would leave out %v; mend that, or ask for a partial one", leftOut)
+	case len(found) == 0:
+		return nil, fault.New(fault.NotFound, "nothing is stored about this player")
+	}
+	found["player"] = jsonout.Must(player)
+	return jsonout.Must(found), nil
+}
+
+func (d *Desk) gather(ctx context.Context, player string) (found map[string]json.RawMessage, leftOut call.LeftOut, err error) {
+	found = map[string]json.RawMessage{}
+	body, err := call.Do(ctx, d.Service, &call.Request{Op: call.Dump, Player: player})
+	if err == nil {
+		err = json.Unmarshal(body, &found)
+	}
+	if err != nil && fault.From(err).Code != fault.NotFound {
+		return nil, nil, err
+	}
+	if places := found["left_out"]; places != nil {
+		if err := json.Unmarshal(places, &leftOut); err != nil {
+			return nil, nil, err
+		}
+	}
+	lists, listsErr := d.Registry.ListsOf(ctx, player)
+	if len(lists) > 0 {
+		found["lists"] = jsonout.Must(lists)
+	}
+	jobs, jobsErr := d.jobsOf(ctx, player)
+	if len(jobs) > 0 {
+		found["jobs"] = jsonout.Must(jobs)
+	}
+	messages, messagesErr := d.waitingMessages(ctx, player)
+	if len(messages) > 0 {
+		found["messages"] = jsonout.Must(messages)
+	}
+	return found, leftOut, errors.Join(listsErr, jobsErr, messagesErr)
+}
+
+// Erase removes a player from everywhere, and reports whether anything was stored.
+func (d *Desk) Erase(ctx context.Context, player string) (found bool, err error) {
+	return d.erase(ctx, &call.Request{Player: player})
+}
+
+// erase looks first, so that a mistyped id is not reported as erased. A player who cannot be read is erased all the same.
+func (d *Desk) erase(ctx context.Context, req *call.Request) (found bool, err error) {
+	player := req.Player
+	held, _, err := d.gather(ctx, player)
+	found = err != nil || holdsAny(held, req.Job)
+	if req.DryRun {
+		return found, err
+	}
+	if _, err := call.Do(ctx, d.Service, &call.Request{Op: call.Erase, Player: player}); err != nil {
+		return found, err
+	}
+	var left []string
+	note := func(place string, err error) {
+		if err != nil {
+			left = append(left, fmt.Sprintf("%s: %v", place, err))
+		}
+	}
+	note("messages", d.awaitMessages(ctx, player))
+	note("lists", d.Registry.Forget(ctx, player))
+	note("jobs", d.forgetInJobs(ctx, player, req.Job != nil))
+	note("the store's file", d.scrub(ctx))
+	if left != nil {
+		return found, fault.New(fault.Unavailable,
+			"the player is erased from the store, but not everywhere; send it again (%s)", strings.Join(left, "; "))
+	}
+	return found, nil
+}
+
+// holdsAny counts neither a place that could not be asked, nor the erasing job itself, as something stored.
+func holdsAny(held map[string]json.RawMessage, byJob *call.JobMark) bool {
+	var jobs []jobMention
+	_ = json.Unmarshal(held["jobs"], &jobs) // gather wrote it, or nothing
+	if slices.ContainsFunc(jobs, func(m jobMention) bool { return byJob == nil || m.Job != byJob.Number }) {
+		return true
+	}
+	for name, value := range held {
+		blank := slices.Contains([]string{"0", "{}", "[]"}, string(value))
+		if !blank && name != "player" && name != "left_out" && name != "jobs" {
+			return true
+		}
+	}
+	return false
+}
+
+// scrub takes what has been deleted out of the embedded store's bytes.
+func (d *Desk) scrub(ctx context.Context) error {
+	if file, embedded := d.Store.(interface{ Scrub(context.Context) error }); embedded {
+		return file.Scrub(ctx)
+	}
+	return nil
+}
+
+func (d *Desk) waitingMessages(ctx context.Context, player string) (messages []json.RawMessage, err error) {
+	partition := store.PartitionOf(player, d.Store.Info().Partitions)
+	err = store.EachPage(ctx, d.Store, store.MessageOutbox, partition, func(page []store.Entry) error {
+		for _, entry := range page {
+			for line := range bytes.Lines(entry.Lines) {
+				var message struct {
+					Player string `json:"player"`
+				}
+				if json.Unmarshal(line, &message) == nil && message.Player == player {
+					messages = append(messages, line)
+				}
+			}
+		}
+		return nil
+	})
+	return messages, err
+}
+
+// awaitMessages waits for their delivery, since an outbox's entry holds other players' messages too.
+func (d *Desk) awaitMessages(ctx context.Context, player string) error {
+	for giveUp := time.Now().Add(messagePatience); ; {
+		waiting, err := d.waitingMessages(ctx, player)
+		if err != nil || len(waiting) == 0 {
+			return err
+		}
+		if time.Now().After(giveUp) || !pause(ctx, messagePatience/20) {
+			return fmt.Errorf("%d are not delivered yet", len(waiting))
+		}
+	}
+}

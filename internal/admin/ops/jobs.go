@@ -1,0 +1,287 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/questd/questd/hfsm"
+	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/jsondoc"
+)
+
+// The limits of jobs.
+const (
+	MaxJobPlayers = 1_000_000 // given one by one
+	MaxPerSecond  = 50_000
+	MaxRunning    = 8
+
+	defaultPerSecond = 200
+	keptJobs         = 100
+	keptFailures     = 20 // of those refused, and as many of those failed
+	chunkPlayers     = 1000
+)
+
+// The documents. The board holds the running jobs whole, so that one compare-and-set starts, moves or ends a job.
+const (
+	boardDoc      = "jobs/board"
+	endedPrefix   = "jobs/ended/"   // + number
+	playersPrefix = "jobs/players/" // + a job's token, a slash and a chunk's number
+	jobsFormat    = 1
+)
+
+type board struct {
+	Format  int          `json:"format"`
+	Last    int64        `json:"last"`
+	Running []runningJob `json:"running"`
+	Keys    []usedKey    `json:"keys,omitempty"`
+}
+
+// runningJob is a job and its place. One that has ended stays on the board until it has been filed.
+type runningJob struct {
+	Job
+	Token string `json:"token,omitempty"` // names the chunks of given players
+	Place place  `json:"place"`
+}
+
+// place is how far a job has come: an offset among given players, or else a walk's partition and cursor.
+type place struct {
+	Offset    int    `json:"offset,omitempty"`
+	Store     string `json:"store,omitempty"` // whose cursor it is
+	Partition int    `json:"partition,omitempty"`
+	Cursor    string `json:"cursor,omitempty"`
+}
+
+type usedKey struct {
+	Key     string `json:"key"`
+	Request string `json:"request"`
+	Job     int64  `json:"job"`
+}
+
+type endedJob struct {
+	Format int `json:"format"`
+	Job    Job `json:"job"`
+}
+
+type playerChunk struct {
+	Format  int      `json:"format"`
+	Players []string `json:"players"`
+}
+
+func endedDoc(id int64) string { return endedPrefix + strconv.FormatInt(id, 10) }
+
+func chunkDoc(token string, chunk int) string {
+	return playersPrefix + token + "/" + strconv.Itoa(chunk)
+}
+
+func (b *board) find(id int64) *runningJob {
+	if i := slices.IndexFunc(b.Running, func(j runningJob) bool { return j.ID == id }); i >= 0 {
+		return &b.Running[i]
+	}
+	return nil
+}
+
+func (d *Desk) board(ctx context.Context) (board, error) {
+	b, _, err := jsondoc.Get[board](ctx, d.Store, boardDoc, jobsFormat)
+	return b, err
+}
+
+func (d *Desk) changeBoard(ctx context.Context, change func(*board) error) error {
+	return jsondoc.Update(ctx, d.Store, boardDoc, jobsFormat, func(b *board) error {
+		b.Format = jobsFormat
+		return change(b)
+	})
+}
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:12])
+}
+
+// StartJob records a job, for whichever node takes it. A repeat under the same key returns the same job.
+func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, error) {
+	if err := d.checkJob(ctx, &req); err != nil {
+		return Job{}, err
+	}
+	used := usedKey{Key: hashOf([]byte(key)), Request: hashOf(jsonout.Must(req))}
+	players := slices.Compact(slices.Sorted(slices.Values(req.Players)))
+	job := runningJob{Job: Job{
+		Operation: req.Operation, List: req.List, Everyone: req.Everyone, Total: len(players),
+		PerSecond: cmp.Or(req.PerSecond, defaultPerSecond), State: Running, Started: time.Now().UTC().Truncate(time.Second),
+	}}
+	if len(players) > 0 {
+		job.Token = rand.Text()
+	}
+	for i := 0; i*chunkPlayers < len(players); i++ {
+		chunk := playerChunk{jobsFormat, players[i*chunkPlayers : min((i+1)*chunkPlayers, len(players))]}
+		if _, err := d.Store.PutDoc(ctx, store.Doc{Name: chunkDoc(job.Token, i), Rev: store.AnyRev, Data: jsonout.Must(chunk)}); err != nil {
+			return Job{}, errors.Join(err, d.dropPlayers(ctx, &job))
+		}
+	}
+
+	var earlier int64
+	err := d.changeBoard(ctx, func(b *board) error {
+		switch i := slices.IndexFunc(b.Keys, func(k usedKey) bool { return k.Key == used.Key }); {
+		case i >= 0 && b.Keys[i].Request != used.Request:
+			return fault.New(fault.InvalidRequest, "this idempotency key was used for a different request")
+		case i >= 0:
+			earlier = b.Keys[i].Job
+			return jsondoc.ErrNoChange
+		case len(b.Running) >= MaxRunning:
+			return fault.New(fault.Busy, "%d jobs are running, which is the limit", MaxRunning)
+		}
+		b.Last++
+		job.ID, used.Job = b.Last, b.Last
+		if b.Running = append(b.Running, job); key != "" {
+			b.Keys = append(b.Keys[max(len(b.Keys)+1-keptJobs, 0):], used)
+		}
+		return nil
+	})
+	// After any other error the job may be on the board all the same, and then it needs its players.
+	if _, refused := errors.AsType[*fault.Error](err); refused || earlier != 0 {
+		err = cmp.Or(err, d.dropPlayers(ctx, &job))
+	}
+	if err == nil && earlier != 0 {
+		return d.Job(ctx, earlier)
+	}
+	return job.Job, err
+}
+
+func (d *Desk) checkJob(ctx context.Context, req *JobRequest) error {
+	if refusal := req.Check(); refusal != nil {
+		return refusal
+	}
+	if err := d.Registry.Refresh(ctx); err != nil {
+		return err
+	}
+	targets := 0
+	for _, given := range []bool{len(req.Players) > 0, req.List != "", req.Everyone} {
+		if given {
+			targets++
+		}
+	}
+	switch {
+	case targets != 1:
+		return fault.New(fault.InvalidRequest, "give one of players, list and everyone")
+	case req.Action == call.ReissueGrant:
+		return fault.New(fault.InvalidRequest, "a grant belongs to one player, so reissue_grant cannot be a job")
+	case req.Action == call.ErasePlayer && req.Everyone:
+		return fault.New(fault.InvalidRequest, "a job cannot erase everyone")
+	case req.PerSecond < 0 || req.PerSecond > MaxPerSecond:
+		return fault.New(fault.InvalidRequest, "per_second must be from 1 to %d", MaxPerSecond)
+	case len(req.Players) > MaxJobPlayers:
+		return fault.New(fault.LimitExceeded, "%d players; the limit is %d, so import a list", len(req.Players), MaxJobPlayers)
+	case req.List != "" && !slices.ContainsFunc(d.Registry.Lists(), func(l registry.ListInfo) bool { return l.Name == req.List }):
+		return fault.New(fault.NotFound, "there is no list %.128q", req.List)
+	}
+	for i, player := range req.Players {
+		if refusal := event.CheckPlayer(player); refusal != nil {
+			return fault.New(refusal.Code, "players[%d]: %s", i, refusal.Detail)
+		}
+	}
+	if req.Quest != nil {
+		if refusal := hfsm.CheckOperation(d.Registry.Live().Catalog(), &req.Operation); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+func (d *Desk) dropPlayers(ctx context.Context, job *runningJob) error {
+	for i := 0; i*chunkPlayers < job.Total; i++ {
+		if err := jsondoc.Delete(ctx, d.Store, chunkDoc(job.Token, i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Job returns one job.
+func (d *Desk) Job(ctx context.Context, id int64) (Job, error) {
+	b, err := d.board(ctx)
+	if running := b.find(id); err != nil || running != nil {
+		return cmp.Or(running, new(runningJob)).Job, err
+	}
+	ended, rev, err := jsondoc.Get[endedJob](ctx, d.Store, endedDoc(id), jobsFormat)
+	if err == nil && rev == 0 {
+		err = fault.New(fault.NotFound, "there is no job %d; the last %d are kept", id, keptJobs)
+	}
+	return ended.Job, err
+}
+
+// Jobs lists the running jobs and the latest that have ended, newest first.
+func (d *Desk) Jobs(ctx context.Context) ([]Job, error) {
+	b, err := d.board(ctx)
+	if err != nil {
+		return nil, err
+	}
+	jobs, names := []Job{}, []string{}
+	for _, running := range b.Running {
+		jobs = append(jobs, running.Job)
+	}
+	for id := b.Last; id > max(b.Last-keptJobs, 0); id-- {
+		if b.find(id) == nil {
+			names = append(names, endedDoc(id))
+		}
+	}
+	docs, err := d.Store.GetDocs(ctx, names...)
+	for _, doc := range docs {
+		ended, err := jsondoc.Decode[endedJob](doc, jobsFormat)
+		if err != nil {
+			return nil, err
+		}
+		if doc.Rev != 0 {
+			jobs = append(jobs, ended.Job)
+		}
+	}
+	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(b.ID, a.ID) })
+	return jobs, err
+}
+
+// CancelJob stops a job after the page in hand. What it has done stays done.
+func (d *Desk) CancelJob(ctx context.Context, id int64) (Job, error) {
+	err := d.changeBoard(ctx, func(b *board) error {
+		job := b.find(id)
+		if job == nil || job.State != Running {
+			return jsondoc.ErrNoChange
+		}
+		job.end(Cancelled)
+		return nil
+	})
+	if err != nil {
+		return Job{}, err
+	}
+	return d.Job(ctx, id)
+}
+
+func (j *Job) end(state JobState) {
+	j.State, j.Ended, j.Stalled = state, time.Now().UTC().Truncate(time.Second), ""
+}
+
+// file takes a job that has ended off the board. Each step may be repeated.
+func (d *Desk) file(ctx context.Context, job *runningJob) error {
+	_, err := d.Store.PutDoc(ctx, store.Doc{Name: endedDoc(job.ID), Rev: store.AnyRev, Data: jsonout.Must(endedJob{jobsFormat, job.Job})})
+	if err := cmp.Or(err, d.dropPlayers(ctx, job), jsondoc.Delete(ctx, d.Store, endedDoc(job.ID-keptJobs))); err != nil {
+		return err
+	}
+	if job.Action == call.ErasePlayer {
+		if err := d.scrub(ctx); err != nil { // of the players that it was given
+			return err
+		}
+	}
+	return d.changeBoard(ctx, func(b *board) error {
+		b.Running = slices.DeleteFunc(b.Running, func(j runningJob) bool { return j.ID == job.ID })
+		return nil
+	})
+}

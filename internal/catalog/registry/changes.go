@@ -1,0 +1,92 @@
+package registry
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/questd/questd/internal/catalog/edit"
+	"github.com/questd/questd/internal/model/def"
+)
+
+// maxChanges bounds a report; nobody reads more.
+const maxChanges = 1000
+
+// telling puts a comparison into words.
+type telling struct {
+	*edit.Comparison
+	modes def.Modes
+	shut  map[*def.Quest]edit.Shut
+
+	urgent, others []string
+}
+
+// tell says what happens to players. The first `urgent` lines say what ends at once, is dropped or can never open.
+func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
+	t := &telling{Comparison: c, modes: modes, shut: map[*def.Quest]edit.Shut{}}
+	for _, shut := range c.NeverOpen() {
+		t.shut[shut.Quest] = shut
+	}
+	var retimed *def.Quest
+	for _, change := range c.Changes {
+		switch {
+		case change.Kind == edit.AttrChanged:
+			t.attr(change.Attr)
+		case change.Kind == edit.BoxChanged:
+			t.box(change.Box)
+		case change.Kind == edit.QuestsReordered:
+			t.say("quests", "reordered; progress is kept")
+		case change.Task.Was != nil || change.Task.Is != nil:
+			t.task(change)
+		default:
+			t.quest(change)
+		}
+		// These act together, so what they do at once is told once for the quest.
+		if slices.Contains([]edit.Kind{edit.Days, edit.Reset, edit.Window}, change.Kind) &&
+			retimed != change.Quest.Is {
+			retimed = change.Quest.Is
+			t.deadlines(change.Quest)
+		}
+	}
+	lines = append(append([]string{}, t.urgent...), t.others...)
+	if more := len(lines) - maxChanges; more > 0 {
+		lines = append(lines[:maxChanges], fmt.Sprintf("and %d more changes", more))
+	}
+	return lines, min(len(t.urgent), len(lines))
+}
+
+func (t *telling) say(subject, format string, args ...any) {
+	t.others = append(t.others, subject+": "+fmt.Sprintf(format, args...))
+}
+
+func (t *telling) alert(subject, format string, args ...any) {
+	t.urgent = append(t.urgent, subject+": "+fmt.Sprintf(format, args...))
+}
+
+// changed shows a field before and after, and then its effect.
+func changed[T any](field string, v edit.Versions[T], spell func(*T) string, effect string) string {
+	return fmt.Sprintf("%s changed (%s → %s); %s", field, spell(v.Was), spell(v.Is), effect)
+}
+
+func (t *telling) attr(attr edit.Versions[def.Attr]) {
+	switch {
+	case attr.Is == nil:
+		t.say("attribute "+attr.Was.Name, "removed; its events are ignored")
+	case attr.Was == nil:
+		t.say("attribute "+attr.Is.Name, "added")
+	default:
+		t.say("attribute "+attr.Is.Name, "%s",
+			changed("definition", attr, spellAttr, "it applies to events from now on"))
+	}
+}
+
+func (t *telling) box(box edit.Versions[def.Box]) {
+	switch {
+	case box.Is == nil:
+		t.alert("box "+box.Was.Name, "removed; players can no longer open it, and are not paid what it holds")
+	case box.Was == nil:
+		t.say("box "+box.Is.Name, "added")
+	default:
+		t.say("box "+box.Is.Name, "%s",
+			changed("definition", box, spellBox, "it applies to what players have saved as well"))
+	}
+}

@@ -1,0 +1,89 @@
+package registry
+
+import (
+	"time"
+
+	"github.com/questd/questd/internal/catalog/edit"
+	"github.com/questd/questd/internal/model/def"
+)
+
+// resumesWithin is how long after a window's end its tasks can still resume.
+const resumesWithin = 30 * 24 * time.Hour
+
+// deadlines tells what a quest's new window, reset and calendar do at once.
+func (t *telling) deadlines(q edit.Versions[def.Quest]) {
+	name, settled := questName(q.Is), settlement(q.Is, q.Is.Tasks)
+	ends, claims := t.Crossed(q, edit.Ends), t.Crossed(q, edit.ClaimsEnd)
+	switch {
+	case passed(ends) && edit.ClaimsEnd(q.Is).LastMs <= t.NowMs, passed(ends) && ends == claims:
+		t.alert(name, "ends %s; unfinished tasks expire, and %s", t.now(q.Is, ends), settled)
+	case passed(ends):
+		t.alert(name, "ends %s; unfinished tasks expire; claims stay open until %s, when %s",
+			t.now(q.Is, ends), spellMoment(q.Is.Window.ClaimUntil), settled)
+	case passed(claims):
+		t.alert(name, "claims end %s; %s", t.now(q.Is, claims), settled)
+	case ends == edit.Ahead:
+		t.reopens(q.Is, "reopens", edit.Ends(q.Was))
+	case claims == edit.Ahead:
+		t.reopens(q.Is, "claims reopen", edit.ClaimsEnd(q.Was))
+	}
+	if t.Crossed(q, edit.Begins) == edit.Ahead && !edit.Ended(q.Was, t.NowMs) {
+		t.alert(name, "closes now, and counts nothing until %s; progress is kept", spellMoment(q.Is.Window.From))
+	}
+	if t.EndsPeriod(q) {
+		t.alert(name, "the running period ends %s; %s, and progress starts again", t.now(q.Is, edit.Passed), settled)
+	}
+	t.ownWindow(q, settled)
+}
+
+func passed(c edit.Crossing) bool { return c == edit.Passed || c == edit.PassedForSome }
+
+// now says when, and for whom, a deadline that the publish has put in the past takes effect.
+func (t *telling) now(q *def.Quest, c edit.Crossing) string {
+	text := "now"
+	if c == edit.PassedForSome {
+		text += " in the players' zones where that time has passed"
+	}
+	if t.modes[q.ID].Name == def.Paused {
+		text += " (it is paused, so this is settled once it is live again)"
+	}
+	return text
+}
+
+func (t *telling) reopens(q *def.Quest, what string, oldEnd edit.Edge) {
+	if t.NowMs-oldEnd.LastMs > resumesWithin.Milliseconds() {
+		t.say(questName(q),
+			"%s, but more than 30 days after its end: the tasks that it expired or dropped may stay so", what)
+		return
+	}
+	t.say(questName(q), "%s; the tasks that it expired or dropped resume as they stood, and what was paid stays done",
+		what)
+}
+
+// ownWindow tells of a window that opens at each player's own event.
+func (t *telling) ownWindow(q edit.Versions[def.Quest], settled string) {
+	name, was, is := questName(q.Is), q.Was.Window, q.Is.Window
+	switch {
+	case is == nil || is.FromEvent == nil:
+	case was == nil || was.FromEvent == nil:
+		t.alert(name, "closes now for each player, until their next %s event", is.FromEvent.Name)
+	case is.Days < was.Days:
+		t.alert(name,
+			"ends now for players who are past day %d of their window: unfinished tasks expire; past day %d, %s",
+			is.Days, is.Days+is.ClaimDays, settled)
+	case is.Days+is.ClaimDays < was.Days+was.ClaimDays:
+		t.alert(name, "claims end now for players who are past day %d of their window; %s", is.Days+is.ClaimDays,
+			settled)
+	case is.Days > was.Days:
+		t.say(name, "reopens for players who are not past day %d of their window, if it ended within the last 30 days",
+			is.Days)
+	}
+}
+
+// spellEnd names the end of a fixed window.
+func spellEnd(q *def.Quest) string {
+	if q.Window.Until.Time.IsZero() {
+		return spellMoment(q.Window.ClaimUntil)
+	}
+	return spellMoment(q.Window.Until)
+}

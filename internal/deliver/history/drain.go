@@ -1,0 +1,134 @@
+package history
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/questd/questd/internal/codec/historyline"
+	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/store"
+)
+
+// entriesPerRound bounds what one round holds in memory, over all partitions.
+const entriesPerRound = 2048
+
+// maxTrims are under way at once for one worker.
+const maxTrims = 16
+
+// nudge ends the drainer's pause.
+func (h *History) nudge() {
+	select {
+	case h.wake <- struct{}{}:
+	default:
+	}
+}
+
+// drain empties this node's partitions. It waits a tenth of a beat for batches to form, and a whole one when idle.
+func (h *History) drain(ctx context.Context) {
+	pause := h.opts.beat
+	for ctx.Err() == nil {
+		found, more, err := h.round(ctx)
+		h.complain(ctx, "history waits in the store's outbox", err)
+		switch {
+		case err != nil:
+			sleep(ctx, h.opts.beat)
+			continue
+		case more:
+			continue
+		case found:
+			pause = h.opts.beat / 10
+		default:
+			pause = min(2*pause, h.opts.beat)
+		}
+		select {
+		case <-time.After(pause):
+		case <-h.wake:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// round reads the head of every partition in one round trip, and gives each to its worker.
+// A partition is a hash of the player, so one player's records stay with one worker, in order.
+func (h *History) round(ctx context.Context) (found, more bool, err error) {
+	held := *h.held.Load()
+	if len(held) == 0 {
+		h.probes.oldestMs.Store(0)
+		return false, false, nil
+	}
+	perPartition := max(entriesPerRound/len(held), 4)
+	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
+	entries, err := h.opts.Store.ReadOutbox(bounded, store.HistoryOutbox, held, perPartition)
+	cancel()
+
+	shares, errs := make([][]store.Entry, h.opts.Workers), make([]error, h.opts.Workers)
+	var oldestMs int64
+	for i, worker, run := 0, 0, 0; i < len(entries); i++ {
+		if run++; i == 0 || entries[i].Partition != entries[i-1].Partition {
+			worker, run = (worker+1)%len(shares), 1
+			first, _, _ := bytes.Cut(entries[i].Lines, []byte{'\n'})
+			if record := decode(first).record; record != nil && (oldestMs == 0 || record.Rev < oldestMs) {
+				oldestMs = record.Rev
+			}
+		}
+		shares[worker], more = append(shares[worker], entries[i]), more || run == perPartition
+	}
+	if err == nil || oldestMs != 0 {
+		h.probes.oldestMs.Store(oldestMs)
+	}
+	var workers sync.WaitGroup
+	for i, share := range shares {
+		if len(share) > 0 {
+			workers.Go(func() { errs[i] = rescue.Try("history", func() error { return h.work(ctx, share) }) })
+		}
+	}
+	workers.Wait()
+	return len(entries) > 0, more, errors.Join(err, errors.Join(errs...))
+}
+
+// work delivers entries in batches, and trims those that were delivered whole.
+func (h *History) work(ctx context.Context, entries []store.Entry) (err error) {
+	var items []item
+	ends := make([]int, len(entries))
+	for i, entry := range entries {
+		for line := range bytes.Lines(entry.Lines) {
+			items = append(items, h.itemOf(line, entry.Seq))
+		}
+		ends[i] = len(items)
+	}
+	delivered := 0
+	for delivered < len(items) && err == nil {
+		n := h.fit(items[delivered:])
+		if err = h.deliver(ctx, items[delivered:delivered+n]); err == nil {
+			delivered += n
+		}
+	}
+	through := map[int]int64{}
+	for i, entry := range entries {
+		if ends[i] <= delivered {
+			through[entry.Partition] = entry.Seq
+		}
+	}
+	return errors.Join(err, h.trim(ctx, through))
+}
+
+func (h *History) itemOf(line []byte, seq int64) item {
+	return decode(historyline.Stamp(bytes.TrimSuffix(line, []byte{'\n'}), h.info.ID, seq))
+}
+
+// trim calls the store from many goroutines, so that the embedded one syncs its file once for all.
+func (h *History) trim(ctx context.Context, through map[int]int64) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	var trims errgroup.Group
+	trims.SetLimit(maxTrims)
+	for partition, seq := range through {
+		trims.Go(func() error { return h.opts.Store.TrimOutbox(ctx, store.HistoryOutbox, partition, seq) })
+	}
+	return trims.Wait()
+}

@@ -1,0 +1,264 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/questd/questd/internal/connect/mysqldb"
+	"github.com/questd/questd/internal/store/filestore/sqlitefile"
+)
+
+// FileName is the embedded history, within the data folder.
+const FileName = "history.db"
+
+// readConns are a pool's connections beyond those of the writers.
+const readConns = 8
+
+// shard is one database: a MySQL, or the embedded file.
+type shard struct {
+	*dialect
+	index  int
+	name   string // for people; it holds no secret
+	db     *sql.DB
+	mysql  *mysqldb.DB
+	schema *mysqldb.Schema
+
+	scrubber sqlitefile.Scrubber // of the embedded file
+
+	prepared  atomic.Bool
+	down      atomic.Pointer[error]
+	restUntil atomic.Pointer[time.Time]
+}
+
+// dialect is all in which the SQL of the two databases differs.
+type dialect struct {
+	// bulk is whether many rows in one statement are faster than one statement run many times.
+	bulk                bool
+	shareLock, soleLock string
+	keepOld             string // ends an INSERT into a table that has the column id
+	keepNewerState      string
+}
+
+var mysqlDialect = dialect{
+	bulk: true, shareLock: ` LOCK IN SHARE MODE`, soleLock: ` FOR UPDATE`,
+	// INSERT IGNORE would also cut values to fit, and hide errors.
+	keepOld: ` ON DUPLICATE KEY UPDATE id = id`,
+	// Assignments run from left to right, so version comes last.
+	keepNewerState: ` ON DUPLICATE KEY UPDATE
+		epoch = IF(VALUES(version) > version, VALUES(epoch), epoch),
+		period = IF(VALUES(version) > version, VALUES(period), period),
+		state = IF(VALUES(version) > version, VALUES(state), state),
+		tasks = IF(VALUES(version) > version, VALUES(tasks), tasks),
+		changed_at = IF(VALUES(version) > version, VALUES(changed_at), changed_at),
+		version = GREATEST(VALUES(version), version)`,
+}
+
+var fileDialect = dialect{
+	keepOld: ` ON CONFLICT DO NOTHING`,
+	keepNewerState: ` ON CONFLICT DO UPDATE SET epoch = excluded.epoch, period = excluded.period, state = excluded.state,
+		tasks = excluded.tasks, changed_at = excluded.changed_at, version = excluded.version WHERE excluded.version > version`,
+}
+
+func openMySQL(dsn string, index int, opts Options) (*shard, error) {
+	db, err := mysqldb.Open(mysqldb.Options{DSN: dsn, MaxConns: opts.Workers + readConns, Store: opts.Store.Info(), Log: opts.Log})
+	if err != nil {
+		return nil, fmt.Errorf("shard %d: %w", index, err)
+	}
+	return &shard{dialect: &mysqlDialect, index: index, name: "MySQL " + db.Name, db: db.DB, mysql: db, schema: db.Schema("history", mysqlSteps...)}, nil
+}
+
+// openFile lets several processes share the file, as nodes on one machine that share a Redis may.
+func openFile(ctx context.Context, dir string) (*shard, error) {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	// SQLite does not wait for a rival while it turns a new file to WAL.
+	creating := flock.New(path + ".lock")
+	if err := creating.Lock(); err != nil {
+		return nil, err
+	}
+	defer creating.Close()
+	if err := sqlitefile.Create(path); err != nil {
+		return nil, err
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
+		"_txlock": {"immediate"},
+		"_pragma": {
+			"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)",
+			"cache_size(-8192)", "wal_autocheckpoint(8192)", "journal_size_limit(67108864)",
+		},
+	}.Encode()}
+	db, err := sql.Open("sqlite", uri.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(readConns)
+	s := &shard{dialect: &fileDialect, name: path, db: db}
+	s.scrubber.Read, s.scrubber.Write = s.lend, s.lend
+	err = s.transact(ctx, func(tx *sql.Tx) error { return migrateFile(ctx, tx) })
+	if err == nil {
+		err = s.lend(ctx, func(conn *sql.Conn) error { return sqlitefile.Adopt(ctx, conn) })
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+func (s *shard) lend(ctx context.Context, use func(*sql.Conn) error) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return use(conn)
+}
+
+func migrateFile(ctx context.Context, tx *sql.Tx) error {
+	var version int
+	if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
+		return err
+	}
+	if version > len(fileSteps) || version < 0 {
+		return fmt.Errorf("it has version %d, and this questd knows only up to %d: upgrade questd", version, len(fileSteps))
+	}
+	for ; version < len(fileSteps); version++ {
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", fileSteps[version], version+1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// The MySQL errors that mean something here.
+const errDeadlock = 1213
+
+var errsOfARow = []uint16{
+	1048, 1264, 1265, 1292, 1366, 1367, 1406, 3140, // a value does not suit its column
+	1118, 1153, 1301, // too large
+	1452, 1526, 1644, 3819, 4025, // a foreign key, partitioning, trigger or check that somebody added
+}
+
+// unwritable reports whether the database refuses the data itself, so that waiting would not help.
+func unwritable(err error) bool {
+	if refusal, ok := errors.AsType[*sqlite.Error](err); ok {
+		code := refusal.Code() & 0xff
+		return code == sqlite3.SQLITE_CONSTRAINT || code == sqlite3.SQLITE_TOOBIG
+	}
+	return slices.Contains(errsOfARow, mysqldb.Number(err)) || errors.Is(err, mysql.ErrPktTooLarge)
+}
+
+// transact may run body again.
+func (s *shard) transact(ctx context.Context, body func(*sql.Tx) error) error {
+	const maxTries = 5
+	for try := 1; ; try++ {
+		tx, err := s.db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if err = body(tx); err == nil {
+			return tx.Commit()
+		}
+		_ = tx.Rollback() // if it fails the connection is gone, and the transaction with it
+		if mysqldb.Number(err) != errDeadlock || try == maxTries {
+			return err
+		}
+	}
+}
+
+// insert runs head, the rows' values and tail.
+func (s *shard) insert(ctx context.Context, tx *sql.Tx, head string, rows [][]any, tail string) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if s.bulk {
+		values := strings.Repeat(","+marks(len(rows[0])), len(rows))[1:]
+		_, err := tx.ExecContext(ctx, head+" VALUES "+values+tail, slices.Concat(rows...)...)
+		return err
+	}
+	statement, err := tx.PrepareContext(ctx, head+" VALUES "+marks(len(rows[0]))+tail)
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	// A context that can end costs a goroutine a row. The transaction still ends with ctx.
+	ctx = context.WithoutCancel(ctx)
+	for _, row := range rows {
+		if _, err := statement.ExecContext(ctx, row...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func marks(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" }
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// collect runs a query, and scans each row into the fields of a new T.
+func collect[T any](ctx context.Context, db querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var one T
+		if err := rows.Scan(fields(&one)...); err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
+}
+
+// deleteSome deletes a bounded number of the matching rows, so that no lock is held for long. It returns 0 at the end.
+func (s *shard) deleteSome(ctx context.Context, table, where string, arg any) (int64, error) {
+	var last sql.NullString
+	err := s.db.QueryRowContext(ctx, `SELECT MAX(id) FROM (SELECT id FROM `+table+` WHERE `+where+` ORDER BY id LIMIT 1000) AS oldest`, arg).Scan(&last)
+	if err != nil || !last.Valid {
+		return 0, err
+	}
+	var deleted int64
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE `+where+` AND id <= ?`, arg, last.String)
+		if err == nil {
+			deleted, err = result.RowsAffected()
+		}
+		return err
+	})
+	// A rival may have deleted these very rows, and not yet the rest.
+	if err == nil && deleted == 0 {
+		return s.deleteSome(ctx, table, where, arg)
+	}
+	return deleted, err
+}
+
+// trouble says why the shard is not being written, or nil.
+func (s *shard) trouble() error {
+	if err := s.down.Load(); err != nil {
+		return *err
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/front/console"
+	"github.com/questd/questd/internal/model/fault"
+)
+
+// VersionedFolder is a catalog as it was written.
+type VersionedFolder struct {
+	Version int64 `json:"version"`
+	Folder
+}
+
+type questWordsInput struct {
+	Quest uint32 `path:"quest"`
+}
+
+// consoleRoutes serves the console, and the views of the catalog that it draws.
+func (a *api) consoleRoutes() {
+	console.Mount(a.mux)
+	handle(a, route{
+		role: ReadOnly, id: "get-catalog-files", pattern: "GET /v1/admin/catalog/files",
+		summary: "A catalog's files as they were written, comments included", answer: jsonOf[VersionedFolder](),
+	}, a.catalogFiles)
+	handle(a, route{
+		role: ReadOnly, id: "get-catalog-outline", pattern: "GET /v1/admin/catalog/outline",
+		summary: "The live catalog's attributes, quests and prerequisites", answer: jsonOf[registry.Outline](),
+	}, func(x *exchange, _ *struct{}) error {
+		return x.reply(http.StatusOK, registry.OutlineOf(a.Registry.Live().Catalog(), a.Registry.Now()))
+	})
+	handle(a, route{
+		role: ReadOnly, id: "get-catalog-quest", pattern: "GET /v1/admin/catalog/quests/{quest}",
+		summary: "A live quest's state machines, in words", answer: jsonOf[registry.QuestWords](),
+	}, func(x *exchange, in *questWordsInput) error {
+		quest := a.Registry.Live().Catalog().Quest(in.Quest)
+		if quest == nil {
+			return fault.New(fault.NotFound, "the live catalog has no quest %d", in.Quest)
+		}
+		return x.reply(http.StatusOK, registry.WordsOf(quest, a.Registry.Now()))
+	})
+}
+
+func (a *api) catalogFiles(x *exchange, in *catalogInput) error {
+	return x.job(func(ctx context.Context) error {
+		if err := a.Registry.Refresh(ctx); err != nil {
+			return err
+		}
+		source, err := a.Registry.Source(ctx, in.Version)
+		if err != nil {
+			return err
+		}
+		answer := VersionedFolder{Version: source.Version, Folder: Folder{Files: make([]FolderFile, len(source.Files))}}
+		for i, file := range source.Files {
+			text, err := io.ReadAll(intake.Text(bytes.NewReader(file.Data))) // a file may be in UTF-16
+			if err != nil {
+				return err
+			}
+			answer.Files[i] = FolderFile{Name: file.Name, Text: string(text)}
+		}
+		x.setETag(source.Version)
+		return x.reply(http.StatusOK, answer)
+	})
+}

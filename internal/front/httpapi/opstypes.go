@@ -1,0 +1,68 @@
+package httpapi
+
+import (
+	"time"
+
+	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/admin/ops"
+	"github.com/questd/questd/internal/model/explain"
+)
+
+// TraceRequest is the body of PUT /v1/admin/players/{player}/trace.
+type TraceRequest struct {
+	For string `json:"for,omitempty" doc:"A span such as 90s or 2h: 15m by default, 24h at most. 0s stops the trace and keeps its entries."`
+}
+
+// TraceList is the answer of GET /v1/admin/traces.
+type TraceList struct {
+	Traces []explain.TraceStatus `json:"traces" nullable:"false"`
+}
+
+// JobList is the answer of GET /v1/admin/jobs, newest first.
+type JobList struct {
+	Jobs []ops.Job `json:"jobs" nullable:"false"`
+}
+
+// QuestModeRequest is the body of PUT /v1/admin/quests/{quest}/mode.
+type QuestModeRequest struct {
+	Mode string `json:"mode" enum:"live,paused,shadow"`
+}
+
+// QuestMode is the answer of GET and PUT /v1/admin/quests/{quest}/mode.
+type QuestMode struct {
+	Quest     uint32        `json:"quest"`
+	Mode      string        `json:"mode" enum:"live,paused,shadow"`
+	Since     time.Time     `json:"since,omitzero"`
+	Published bool          `json:"published" doc:"The live catalog has this quest."`
+	Ended     bool          `json:"ended,omitempty" doc:"Its window is over for every player, whatever its mode."`
+	Shadow    *ShadowReport `json:"shadow,omitempty"`
+}
+
+// ShadowReport is what a shadowed quest would have done since it was shadowed, on all nodes.
+type ShadowReport struct {
+	Players      int64            `json:"players" doc:"Players for whom it counted or moved anything."`
+	Finished     int64            `json:"finished"`
+	WouldPay     map[string]int64 `json:"would_pay" doc:"By item."`
+	WouldDeposit map[string]int64 `json:"would_deposit" doc:"By box, before its cap."`
+}
+
+// QuestModeList is the answer of GET /v1/admin/quests/modes: the quests that are not live.
+type QuestModeList struct {
+	Modes []QuestMode `json:"modes" nullable:"false"`
+}
+
+// OwedPlayer is a player with pending grants, and how their delivery stands.
+type OwedPlayer struct {
+	Player  string         `json:"player"`
+	Due     time.Time      `json:"due" doc:"When the next delivery to the reward URL is tried."`
+	Tries   int            `json:"tries" doc:"Deliveries that have failed in a row."`
+	Refusal string         `json:"refusal,omitempty" doc:"Why the last one failed."`
+	Pending int            `json:"pending"`
+	Grants  []client.Grant `json:"grants" nullable:"false" doc:"The oldest 20."`
+}
+
+// OwedPage is the answer of GET /v1/admin/owed.
+type OwedPage struct {
+	Owed []OwedPlayer `json:"owed" nullable:"false"`
+	Next string       `json:"next,omitempty" doc:"The cursor of the next page; absent on the last."`
+}

@@ -1,0 +1,94 @@
+package httpapi
+
+import (
+	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/model/call"
+)
+
+// Filter narrows a request to some quests.
+type Filter struct {
+	Class string `query:"class"`
+	Area  string `query:"area"`
+}
+
+// Repeatable is the input of a request that may safely be sent again.
+type Repeatable struct {
+	Key string `header:"Idempotency-Key" doc:"A repeat with the same key gets the same answer, for a day."`
+}
+
+type lobbyInput struct {
+	PlayerPath
+	Filter
+}
+
+type questInput struct {
+	PlayerPath
+	Quest uint32 `path:"quest"`
+}
+
+type taskInput struct {
+	PlayerPath
+	Repeatable
+	Quest uint32 `path:"quest"`
+	Task  uint32 `path:"task"`
+}
+
+type taskRequest struct {
+	Option string `json:"option,omitempty" doc:"The choice, for a claim that has options."`
+	Period string `json:"period,omitempty" doc:"As the player saw it. If it has passed: wrong_state."`
+	Run    int64  `json:"run,omitempty" doc:"As the player saw it. If it has passed: wrong_state."`
+}
+
+type claimAllInput struct {
+	PlayerPath
+	Filter
+	Repeatable
+	Quest uint32 `query:"quest"`
+}
+
+func (a *api) questRoutes() {
+	handle(a, route{
+		role: Display, id: "list-quests", pattern: "GET /v1/players/{player}/quests",
+		summary: "A player's visible quests", answer: jsonOf[client.Lobby](),
+	}, func(x *exchange, in *lobbyInput) error {
+		return x.call(&call.Request{Op: call.Quests, Player: in.Player, Class: in.Class, Area: in.Area})
+	})
+	handle(a, route{
+		role: Display, id: "get-quest", pattern: "GET /v1/players/{player}/quests/{quest}",
+		summary: "One quest of a player", answer: jsonOf[client.Quest](),
+	}, func(x *exchange, in *questInput) error {
+		return x.call(&call.Request{Op: call.Quest, Player: in.Player, Quest: &in.Quest})
+	})
+
+	a.taskRoute(call.Accept, "Accept an available task")
+	a.taskRoute(call.Claim, "Claim a task's reward")
+	a.taskRoute(call.Abandon, "Abandon an active task")
+	a.taskRoute(call.Reroll, "Swap a task for another from its pool")
+
+	handle(a, route{
+		role: Display, id: "claim-all", pattern: "POST /v1/players/{player}/claim-all",
+		summary: "Claim all that is claimable, and what those claims make claimable", answer: jsonOf[grantList](),
+	}, func(x *exchange, in *claimAllInput) error {
+		req := &call.Request{Op: call.ClaimAll, Player: in.Player, Class: in.Class, Area: in.Area, Key: in.Key}
+		if x.r.URL.Query().Get("quest") != "" { // 0 is an id too
+			req.Quest = &in.Quest
+		}
+		return x.call(req)
+	})
+}
+
+func (a *api) taskRoute(op call.Op, summary string) {
+	handle(a, route{
+		role: Display, id: string(op) + "-task", pattern: "POST /v1/players/{player}/quests/{quest}/tasks/{task}/" + string(op),
+		summary: summary, body: jsonOf[taskRequest](), bodyOptional: true, answer: jsonOf[client.Result](),
+	}, func(x *exchange, in *taskInput) error {
+		var body taskRequest
+		if err := x.decode(&body); err != nil {
+			return err
+		}
+		return x.call(&call.Request{
+			Op: op, Player: in.Player, Quest: &in.Quest, Task: in.Task, Key: in.Key,
+			Option: body.Option, Period: body.Period, Run: body.Run,
+		})
+	})
+}

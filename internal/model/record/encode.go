@@ -1,0 +1,195 @@
+package record
+
+import (
+	"strconv"
+
+	"github.com/questd/questd/internal/model/jsonout"
+)
+
+// writer appends compact JSON and leaves out whatever is zero.
+type writer struct {
+	buf   []byte
+	start int // of the field in hand
+	long  bool
+}
+
+func (w *writer) name(short byte, long string) {
+	w.buf = jsonout.Comma(w.buf)
+	if w.long {
+		w.buf = append(jsonout.String(w.buf, long), ':')
+		return
+	}
+	w.buf = append(w.buf, '"', short, '"', ':')
+}
+
+func (w *writer) key(text string) {
+	w.buf = append(jsonout.String(jsonout.Comma(w.buf), text), ':')
+}
+
+func (w *writer) put(c byte) { w.buf = append(w.buf, c) }
+
+// begin opens a list or an object, after a comma if it follows another in a list.
+func (w *writer) begin(c byte) {
+	if last := len(w.buf) - 1; last >= w.start && (w.buf[last] == ']' || w.buf[last] == '}') {
+		w.put(',')
+	}
+	w.put(c)
+}
+
+func (w *writer) number(n int64) { w.buf = strconv.AppendInt(w.buf, n, 10) }
+
+func (w *writer) list(numbers ...int64) {
+	w.begin('[')
+	for _, n := range numbers {
+		w.buf = jsonout.Comma(w.buf)
+		w.number(n)
+	}
+	w.put(']')
+}
+
+func (w *writer) int(short byte, long string, n int64) {
+	if n != 0 {
+		w.name(short, long)
+		w.number(n)
+	}
+}
+
+func (w *writer) flag(short byte, long string, set bool) {
+	if set {
+		w.int(short, long, 1)
+	}
+}
+
+func (w *writer) header(h *Header) {
+	w.put('{')
+	w.int('v', "format", h.Format)
+	w.int('c', "catalog", h.Catalog)
+	w.int('t', "clock", h.ClockMs)
+	w.int('d', "due", h.DueMs)
+	w.int('a', "again", h.AgainMs)
+	w.int('s', "sweep", h.SweepMs)
+	w.int('x', "erasures", h.Erasures)
+	w.int('w', "release", h.ReleaseMs)
+	if len(h.Boxes) > 0 {
+		w.name('b', "boxes")
+		w.put('{')
+		for _, box := range h.Boxes {
+			w.key(box.Name)
+			w.list(box.Amount, box.Openings)
+		}
+		w.put('}')
+	}
+	w.put('}')
+}
+
+// value gives its further times as spans before AtMs, which are mostly 0.
+func (w *writer) value(v *Value) {
+	if v.ChangedMs == v.AtMs && v.SetMs == 0 {
+		w.list(v.N, v.AtMs)
+		return
+	}
+	w.list(v.N, v.AtMs, v.AtMs-v.ChangedMs, v.AtMs-v.SetMs)
+}
+
+func (w *writer) quest(q *Quest) {
+	w.begin('{')
+	w.int('p', "period", int64(q.Period))
+	w.int('o', "opened", int64(q.Opened))
+	w.int('g', "restarts", q.Restarts)
+	w.int('x', "phase", int64(q.Phase))
+	w.flag('f', "done", q.Done)
+	w.flag('e', "ever", q.Ever)
+	w.flag('u', "unlocked", q.Unlocked)
+	w.int('U', "unlocked_at", q.UnlockedMs)
+	w.flag('E', "ever_before", q.EverBefore)
+	w.int('y', "played", int64(q.Played))
+	w.int('l', "last", q.LastMs)
+	w.flag('s', "summed", q.Summed)
+	w.int('z', "end", q.EndMs)
+	w.flag('i', "outside", q.Outside)
+	w.int('r', "rerolls", int64(q.Rerolls))
+	w.int('a', "added", q.AddedMs)
+	w.int('w', "shadow", q.Shadow)
+	w.flag('n', "paid_finish", q.PaidFinish)
+	if len(q.Paid) > 0 {
+		w.name('k', "paid")
+		w.paid(q.Paid)
+	}
+	if q.Team != "" {
+		w.name('m', "team")
+		w.buf = jsonout.String(w.buf, q.Team)
+	}
+	if len(q.Data) > 0 {
+		w.name('d', "data")
+		w.buf = AppendData(w.buf, q.Data)
+	}
+	if q.Begun() {
+		w.name('t', "tasks")
+		w.put('[')
+		for rest := q.Tasks; len(rest) > 0; {
+			alike := 1
+			for alike < len(rest) && rest[0].standsLike(&rest[alike]) {
+				alike++
+			}
+			if rest[0].Kept {
+				w.task(&rest[0], rest[1:alike])
+			}
+			rest = rest[alike:]
+		}
+		w.put(']')
+	}
+	w.put('}')
+}
+
+// AppendData writes a quest's data as a JSON object.
+func AppendData(buf []byte, data []Datum) []byte {
+	w := writer{buf: append(buf, '{')}
+	for _, datum := range data {
+		w.key(datum.Key)
+		w.buf = append(w.buf, datum.Value...)
+	}
+	return append(w.buf, '}')
+}
+
+// task writes a task, and the ids of those after it that stand just as it does, so that tiers are stored once.
+func (w *writer) task(t *Task, alike []Task) {
+	w.begin('{')
+	w.int('i', "id", int64(t.ID))
+	if t.State != Active {
+		w.name('s', "state")
+		w.number(int64(t.State))
+	}
+	if t.Cut {
+		w.name('x', "cut")
+		w.number(int64(t.CutFrom))
+	}
+	w.flag('f', "did", t.Did)
+	w.flag('o', "out", t.Out)
+	w.flag('h', "held", t.Held)
+	w.int('l', "loops", t.Loops)
+	w.int('t', "since", t.SinceMs)
+	w.int('a', "accepted", t.FromMs)
+	w.int('b', "began", t.BeganMs)
+	w.int('z', "stopped", t.StoppedMs)
+	w.int('u', "used", t.Used)
+	w.flag('k', "claimed_late", t.ClaimedLate)
+	w.flag('n', "opened_late", t.OpenedLate)
+	if len(alike) > 0 {
+		w.name('+', "alike")
+		w.put('[')
+		for i := range alike {
+			w.buf = jsonout.Comma(w.buf)
+			w.number(int64(alike[i].ID))
+		}
+		w.put(']')
+	}
+	if len(t.Counters) > 0 {
+		w.name('c', "counters")
+		w.put('{')
+		for i := range t.Counters {
+			w.counter(&t.Counters[i])
+		}
+		w.put('}')
+	}
+	w.put('}')
+}

@@ -1,0 +1,120 @@
+package scenario
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/questd/questd/internal/catalog"
+)
+
+// secondPeriods go on where each recipe's own steps end: through its next period, or its next round if it has none.
+var secondPeriods = map[string]string{
+	"Dailies with an activity chest": `
+  - event: {attr: login}
+  - at: 2027-03-03T05:02:00+08:00
+  - granted: {gold: 70, chest: 1}
+  - event: {attr: login}
+  - {event: {attr: battle, tags: {result: win}}, times: 3}
+  - at: 2027-03-04T05:02:00+08:00
+  - granted: {gold: 130, chest: 2}`,
+	"Login streak": `
+  - event: {attr: login}
+  - wait: 1d
+  - event: {attr: login}
+  - wait: 1d
+  - event: {attr: login}
+  - expect: {1/1: done, 1/2: active 3/7}
+  - granted: {gem: 10}`,
+	"New-player week": `
+  - event: {attr: signup}
+  - event: {attr: battle}
+  - event: {attr: level, value: 20}
+  - wait: 10d
+  - claim_all: {}
+  - granted: {gold: 100, gem: 20}`,
+	"Battle pass": `
+  - {player: p2, event: {attr: xp, delta: 100}}
+  - {player: p2, event: {attr: summer_pass, value: 1}}
+  - at: 2027-07-08T00:02:00Z
+  - granted: {gold: 400, crate: 2, skin: 1, mount: 1}
+  - {player: p2, granted: {gold: 100, cape: 1}}`,
+	"Recharge tiers": `
+  - at: 2027-04-01T10:00:00Z
+  - granted: {gem: 100}
+  - event: {id: order-2, attr: pay, delta: 2500}
+  - event: {id: order-3, attr: pay, delta: 3000}
+  - expect: {1/1: claimable, 1/2: active 3000/5000, 1/3: claimable}
+  - at: 2027-05-01T00:02:00Z
+  - granted: {gem: 200, crown: 1}`,
+	"Guild boss": `
+  - at: 2027-03-08T10:00:00Z
+  - {player: ana, expect: {1/1: active 0/50000}}
+  - {player: bo, event: {attr: damage, delta: 50000}}
+  - at: 2027-03-15T00:05:00Z
+  - {player: ana, granted: {trophy: 1}}
+  - {player: bo, granted: {trophy: 2}}`,
+	"Piggy bank": `
+  - {open: piggy, error: condition_unmet}
+  - {event: {attr: battle}, times: 4}
+  - open: piggy
+  - granted: {gem: 160}`,
+	"Bounty board": `
+  - wait: 1d
+  - claim_all: {}
+  - granted: {token: 2}
+  - event: {attr: kill, delta: 10, tags: {monster: wolf}}
+  - event: {attr: kill, delta: 10, tags: {monster: boar}}
+  - event: {attr: kill, tags: {monster: troll}}
+  - wait: 1d2m
+  - granted: {token: 4}`,
+	"Timed challenge": `
+  - accept: 1/1
+  - wait: 32m
+  - accept: 1/1
+  - wait: 32m
+  - {accept: 1/1, error: wrong_state}
+  - wait: 1d
+  - accept: 1/1
+  - {event: {attr: battle, tags: {result: win}}, times: 3}
+  - wait: 1d
+  - granted: {medal: 1}
+  - messages: {out-of-time: 3}`,
+	"Win-back offer": `
+  - wait: 10d
+  - event: {attr: login}
+  - wait: 1d
+  - event: {attr: login}
+  - wait: 10d
+  - granted: {hero: 1}`,
+	"A goal from another service": `
+  - claim: 1/1
+  - source: {rank: 300}
+  - expect: {1/1: done}
+  - source: {rank: 5}
+  - {claim: 1/1, error: wrong_state}
+  - granted: {banner: 1}`,
+}
+
+func TestEveryRecipeHoldsInItsSecondPeriod(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/cookbook.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	recipes := strings.Split(string(page), "\n## ")[1:]
+	if len(recipes) != len(secondPeriods) {
+		t.Errorf("there are %d recipes and %d second periods", len(recipes), len(secondPeriods))
+	}
+	for _, recipe := range recipes {
+		title, _, _ := strings.Cut(recipe, "\n")
+		t.Run(title, func(t *testing.T) {
+			first := fence.FindStringSubmatch(recipe)
+			if first == nil || secondPeriods[title] == "" {
+				t.Fatal("it needs a scenario, and an entry in secondPeriods")
+			}
+			file := catalog.File{Name: title, Data: []byte(first[1] + secondPeriods[title])}
+			result, err := Run(t.Context(), file, volatile(t))
+			mustPass(t, result, err)
+		})
+	}
+}

@@ -1,0 +1,233 @@
+package simulate
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
+)
+
+const (
+	// A regular player sends about this much more than the hardest task asks, and plays this share of days.
+	headroom    = 1.25
+	playedShare = 0.7
+	// sumEvents a day bring in a sum, and maxPerDay bounds a count.
+	sumEvents = 3
+	maxPerDay = 20
+	teamSize  = 25
+)
+
+// Derive fills in what was not given with players who can, with some effort, do what the catalogs ask.
+// Each attribute is taken from the first catalog that watches it.
+func (b *Behaviour) Derive(catalogs []Catalog, now time.Time) {
+	if b.Start == (Date{}) {
+		today := now.UTC().Truncate(24 * time.Hour)
+		b.Start.ms = today.AddDate(0, 0, (8-int(today.Weekday()))%7).UnixMilli() // the coming Monday
+	}
+	if b.Groups == nil {
+		b.Groups = []Group{
+			{Name: "casual", Weight: 6, Plays: 0.45, Quits: 0.03, Pace: 0.6},
+			{Name: "regular", Weight: 3, Plays: 0.8, Quits: 0.01, Pace: 1},
+			{Name: "devoted", Weight: 1, Plays: 0.98, Pace: 2},
+		}
+	}
+	if b.Profile == nil {
+		b.Profile = b.deriveProfile(catalogs)
+	}
+	if b.Events != nil || slices.ContainsFunc(b.Groups, func(g Group) bool { return g.Events != nil }) {
+		return
+	}
+	b.Events = []Habit{}
+	for _, c := range catalogs {
+		emitted := emittedAttrs(c.Catalog)
+		for _, attr := range c.Attrs {
+			derived := slices.ContainsFunc(b.Events, func(h Habit) bool { return h.Attr == attr.Name })
+			if !derived && (attr.Key != nil || !emitted[attr]) {
+				b.Events = append(b.Events, b.demandOf(attr).habits(attr.Name)...)
+			}
+		}
+	}
+}
+
+func (b *Behaviour) deriveProfile(catalogs []Catalog) map[string]Draw {
+	named, teams := choices{}, map[string]bool{}
+	for _, c := range catalogs {
+		for _, q := range c.Quests {
+			if q.Audience != nil {
+				named.add(q.Audience.Profile)
+			}
+			if q.TeamBy != "" {
+				teams[q.TeamBy] = true
+			}
+		}
+	}
+	profile := named.draws()
+	for field := range teams {
+		if profile[field].IsZero() {
+			profile[field] = between(1, int64(max(b.Players/teamSize, 1)))
+		}
+	}
+	return profile
+}
+
+// choices are, for each tag, values on both sides of every test.
+type choices map[string][]event.Scalar
+
+func (c choices) add(where def.Where) {
+	for _, test := range where {
+		values := slices.Clone(test.OneOf)
+		for i, bound := range []event.Scalar{test.AtLeast, test.AtMost} {
+			if outward := int64(2*i - 1); bound.Kind == event.Int {
+				values = append(values, bound, event.IntOf(add(bound.Int, outward)))
+			} else if bound.Kind == event.Float {
+				values = append(values, bound, event.FloatOf(bound.Float+float64(outward)))
+			}
+		}
+		for _, v := range values {
+			if !slices.Contains(c[test.Tag], v) {
+				c[test.Tag] = append(c[test.Tag], v)
+			}
+		}
+	}
+}
+
+func (c choices) draws() map[string]Draw {
+	draws := map[string]Draw{}
+	for tag, values := range c {
+		if len(values) == 1 {
+			values = append(values, event.TextOf("other"))
+		}
+		draws[tag] = Draw{oneOf: values}
+	}
+	return draws
+}
+
+// demand is the most that any condition asks of one attribute on a day of play.
+type demand struct {
+	watched, daily      bool
+	count, gain, spend  float64
+	largest, largestOut float64 // of one event, up and down
+	tags                choices
+	opensWindow         bool
+}
+
+func (b *Behaviour) demandOf(attr *def.Attr) *demand {
+	d := &demand{tags: choices{}, watched: len(attr.Watchers) > 0}
+	for _, q := range attr.Watchers {
+		if w := q.Window; w != nil && w.FromEvent == attr && !w.Repeat {
+			d.opensWindow = true
+		}
+		eachCond(q, func(_ *def.Task, c *def.Cond) {
+			if c.ResetOn != nil && c.ResetOn.Attr == attr {
+				d.tags.add(c.ResetOn.Where)
+			}
+			if c.Attr == attr {
+				d.take(c, b.effort(q), q.Reset != def.NoReset)
+			}
+		})
+	}
+	for _, delta := range d.tags[def.DeltaTag] {
+		if n := float64(delta.Int) + delta.Float; n < 0 {
+			d.largestOut = max(d.largestOut, -n)
+		} else {
+			d.largest = max(d.largest, n)
+		}
+	}
+	delete(d.tags, def.DeltaTag)
+	return d
+}
+
+// effort is how many days of play, by anyone, go into one period of a quest.
+func (b *Behaviour) effort(q *def.Quest) float64 {
+	days := float64(b.Days)
+	switch {
+	case q.Reset == def.Daily:
+		days = 1
+	case q.Reset == def.Weekly:
+		days = 7
+	case q.Reset == def.Monthly:
+		days = 30
+	case q.Window != nil && q.Window.Days > 0:
+		days = float64(q.Window.Days)
+	}
+	days = max(days*playedShare, 1)
+	switch {
+	case !q.Model.Shared:
+		return days
+	case q.TeamBy != "":
+		return days * float64(min(teamSize, b.Players)) / 2
+	default:
+		return days * float64(b.Players) / 2
+	}
+}
+
+func (d *demand) take(c *def.Cond, days float64, resets bool) {
+	d.tags.add(c.Where)
+	perDay := float64(c.AtLeast) / days
+	if len(c.Where) > 0 {
+		perDay *= 2 // about half of the events will match
+	}
+	switch c.Kind.Name {
+	case "gain":
+		d.gain = max(d.gain, perDay)
+	case "spend":
+		d.spend = max(d.spend, perDay)
+	case "largest":
+		d.largest = max(d.largest, float64(c.AtLeast))
+	case "value":
+		d.gain = max(d.gain, perDay)
+		if c.AtMost < 0 {
+			d.spend = max(d.spend, -float64(c.AtMost)/days)
+		}
+	case "count":
+		if c.AtLeast > 1 || len(c.Where) > 0 {
+			d.count = max(d.count, perDay)
+		}
+		d.daily = d.daily || resets
+	default:
+		d.daily = true
+	}
+}
+
+func (d *demand) habits(attr string) (habits []Habit) {
+	tags := d.tags.draws()
+	sum := func(perDay, largest float64) (Habit, int64) {
+		events := min(max(d.count*headroom, min(perDay*headroom, sumEvents), 0.1), maxPerDay)
+		top := max(2*perDay*headroom/events-1, largest*1.1, 1)
+		if perDay > 0 && d.count == 0 && !d.daily {
+			events = 2 * perDay * headroom / (top + 1) // large events must be rare
+		}
+		return Habit{Attr: attr, PerDay: max(math.Round(events*100)/100, 0.01), Tags: tags}, int64(min(top, 1<<62))
+	}
+	if d.gain > 0 || d.largest > 0 {
+		h, top := sum(d.gain, d.largest)
+		h.Delta = between(1, top)
+		habits = append(habits, h)
+	}
+	if d.spend > 0 || d.largestOut > 0 {
+		h, top := sum(d.spend, d.largestOut)
+		h.Delta = between(-top, -1)
+		habits = append(habits, h)
+	}
+	switch {
+	case habits != nil || !d.watched:
+		return habits
+	case d.count > 0 && (!d.daily || d.count*headroom > 1):
+		h, _ := sum(0, 0)
+		return []Habit{h}
+	case d.opensWindow && !d.daily:
+		return []Habit{{Attr: attr, Once: onceEver, Tags: tags}}
+	default:
+		return []Habit{{Attr: attr, Once: onceADay, Tags: tags}}
+	}
+}
+
+func emittedAttrs(c *def.Catalog) map[*def.Attr]bool {
+	emitted := map[*def.Attr]bool{}
+	for _, q := range c.Quests {
+		q.WalkActions(func(a *def.Action) { emitted[a.Attr] = true })
+	}
+	return emitted
+}
