@@ -7,7 +7,7 @@ import (
 	"github.com/questd/questd/internal/model/fault"
 )
 
-// Code names a kind of refusal. docs/protocol.md lists them all.
+// Code names a kind of refusal. docs/reference/protocol.md lists them all.
 type Code string
 
 // The codes that an event or a request can fail with.

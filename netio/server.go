@@ -1,4 +1,4 @@
-// Package netio serves questd's framed TCP protocol, which docs/protocol.md specifies.
+// Package netio serves questd's framed TCP protocol, which docs/reference/protocol.md specifies.
 //
 // Plain connections are watched by netpoll's reactors, and hold no goroutine while idle. TLS, and
 // systems without netpoll, go through package net. Both feed the same session.
@@ -59,7 +59,7 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-// limits are the bounds that are not options. docs/protocol.md states them.
+// limits are the bounds that are not options. docs/reference/protocol.md states them.
 type limits struct {
 	byteCredits   int
 	partialBytes  int // of all connections' frames that have not arrived whole

@@ -90,7 +90,7 @@ func TestSampleConfigIsValid(t *testing.T) {
 }
 
 func TestEveryFlagIsInTheManual(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md")
+	pages, _ := filepath.Glob("../../docs/*/*.md")
 	var manual []byte
 	for _, page := range pages {
 		text, err := os.ReadFile(page)

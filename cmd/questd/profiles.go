@@ -32,7 +32,7 @@ func (c *warmCommand) Run(ctx context.Context) error {
 	fmt.Printf("Cached %s, of which %d moved to MySQL, and %s without one.\n",
 		count(warmed.Cached+warmed.Moved, "profile"), warmed.Moved, count(warmed.Missing, "player"))
 	if err == nil && warmed.Lost > 0 {
-		return fmt.Errorf("%s lost or damaged; docs/profiles.md says what to do", count(warmed.Lost, "profile"))
+		return fmt.Errorf("%s lost or damaged; docs/operate/profiles.md says what to do", count(warmed.Lost, "profile"))
 	}
 	return err
 }

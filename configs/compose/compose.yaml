@@ -1,4 +1,4 @@
-# The whole stack on one machine: a router, two nodes and their stores. docs/deploy.md says how to use it.
+# The whole stack on one machine: a router, two nodes and their stores. docs/operate/deploy.md says how to use it.
 # Only the router is published, and only on loopback.
 name: questd
 

@@ -70,7 +70,7 @@ func TestSchemaAndParserAgreeOnUnknownFields(t *testing.T) {
 }
 
 func TestTheReferenceIsCompleteAndItsExamplesParse(t *testing.T) {
-	page, err := os.ReadFile("../../docs/catalog.md")
+	page, err := os.ReadFile("../../docs/reference/catalog.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -45,10 +45,10 @@ func readAlerts(t *testing.T) (alerts []alert) {
 }
 
 func TestEachAlertHasARunbookEntryAndATest(t *testing.T) {
-	entries := captured(regexp.MustCompile(`(?m)^### (Questd\w+)\n\n[^#\n]`), read(t, "docs/operations.md"))
+	entries := captured(regexp.MustCompile(`(?m)^### (Questd\w+)\n\n[^#\n]`), read(t, "docs/operate/runbook.md"))
 	tested := captured(regexp.MustCompile(`alertname="(\w+)"`), read(t, "configs/monitoring/alerts_test.yml"))
 	for _, a := range readAlerts(t) {
-		if want := "docs/operations.md#" + strings.ToLower(a.Alert); a.Annotations.Runbook != want {
+		if want := "docs/operate/runbook.md#" + strings.ToLower(a.Alert); a.Annotations.Runbook != want {
 			t.Errorf("%s links to %q, not %s", a.Alert, a.Annotations.Runbook, want)
 		}
 		if !slices.Contains(tested, a.Alert) {
@@ -92,7 +92,7 @@ func (s *stack) testSeriesAreLive(t *testing.T) {
 			}
 		}
 	}
-	for _, doc := range []string{"docs/operations.md", "docs/switches.md"} {
+	for _, doc := range []string{"docs/operate/production.md", "docs/operate/runbook.md", "docs/operate/switches.md"} {
 		for _, name := range captured(regexp.MustCompile("`(questd_\\w+)[`{]"), read(t, doc)) {
 			if live[name] == nil && live[name+"_count"] == nil {
 				t.Errorf("%s: there is no %s", doc, name)

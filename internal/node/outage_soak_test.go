@@ -14,7 +14,7 @@ import (
 	"github.com/questd/questd/internal/test/testenv"
 )
 
-// TestOutages follows the table in docs/operations.md, and sees that the alerts' series move.
+// TestOutages follows the table in docs/operate/production.md, and sees that the alerts' series move.
 func TestOutages(t *testing.T) {
 	s := newStack(t)
 	others := notTheNodes()

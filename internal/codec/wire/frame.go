@@ -1,4 +1,4 @@
-// Package wire encodes and decodes the frames of the TCP protocol, which docs/protocol.md specifies.
+// Package wire encodes and decodes the frames of the TCP protocol, which docs/reference/protocol.md specifies.
 package wire
 
 import (

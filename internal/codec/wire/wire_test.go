@@ -60,7 +60,7 @@ func body(ev *event.Event) []byte {
 }
 
 func TestSpecMatchesCodec(t *testing.T) {
-	spec, err := os.ReadFile("../../../docs/protocol.md")
+	spec, err := os.ReadFile("../../../docs/reference/protocol.md")
 	if err != nil {
 		t.Fatal(err)
 	}

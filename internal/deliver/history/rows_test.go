@@ -298,7 +298,7 @@ func testDocumentedSQL(t *testing.T, r *rig) {
 	record := r.record("ann")
 	record.Rows[0].Quest, record.States[0].Quest, record.States[0].Tasks[1] = 1001, 1001, "claimable"
 	must(t, r.open().Arrive(t.Context(), jsonout.Must(record)))
-	page, err := os.ReadFile("../../../docs/history.md")
+	page, err := os.ReadFile("../../../docs/operate/history.md")
 	must(t, err)
 	queries := regexp.MustCompile(`(?m)^SELECT [^;]+`).FindAllString(string(page), -1)
 	if len(queries) == 0 {

@@ -1,4 +1,4 @@
-// Package profiles keeps players' profiles in MySQL, behind a cache. docs/profiles.md describes the protocol.
+// Package profiles keeps players' profiles in MySQL, behind a cache. docs/operate/profiles.md describes the protocol.
 package profiles
 
 import (

@@ -70,7 +70,7 @@ func (l *lockedAPI) call(who, method, target, body, reason string) *httptest.Res
 	return w
 }
 
-// admitted lists who may call a route, as docs/access.md does.
+// admitted lists who may call a route, as docs/operate/access.md does.
 func admitted(role Role, method, id string) []string {
 	who := []string{"operator", string(role)}
 	if method == http.MethodGet && role != Operator {

@@ -1,4 +1,4 @@
-// Package redisstore keeps a store in Redis 7 or later. docs/storage.md describes the keys.
+// Package redisstore keeps a store in Redis 7 or later. docs/operate/storage.md describes the keys.
 package redisstore
 
 import (

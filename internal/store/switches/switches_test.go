@@ -78,7 +78,7 @@ func TestWhatALaterReleaseStoredIsKept(t *testing.T) {
 }
 
 func TestTheDocsGiveEverySwitchAndItsDefault(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/switches.md")
+	page, err := os.ReadFile("../../../docs/operate/switches.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func mustSucceed(t *testing.T, args ...string) {
 	}
 }
 
-// It follows "Backups" in docs/operations.md.
+// It follows "Backups" in docs/operate/production.md.
 func TestAfterARestoreTheResentEventsPayEachRewardOnce(t *testing.T) {
 	t.Run("embedded", func(t *testing.T) {
 		data, backup := t.TempDir(), t.TempDir()

@@ -97,7 +97,7 @@ var secondPeriods = map[string]string{
 }
 
 func TestEveryRecipeHoldsInItsSecondPeriod(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/cookbook.md")
+	page, err := os.ReadFile("../../../docs/design/cookbook.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -65,7 +65,7 @@ var (
 // A fence with steps is a scenario; one with both attributes and quests is a whole catalog.
 func TestExamplesInTheDocs(t *testing.T) {
 	scenarios := 0
-	for _, page := range slices.Concat(glob(t, "../../../docs/*.md"), glob(t, "../../../*.md")) {
+	for _, page := range slices.Concat(glob(t, "../../../docs/*.md"), glob(t, "../../../docs/*/*.md"), glob(t, "../../../*.md")) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
