@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -154,7 +155,7 @@ func (c *Client) run(l *link) {
 				failures = 0
 			}
 		}
-		if sleep(c.life, backoff(failures)) != nil {
+		if !span.Sleep(c.life, backoff(failures)) {
 			return
 		}
 		var err error
@@ -242,7 +243,7 @@ func (c *Client) gather(l *link, dst []byte) []byte {
 // watch enforces GiveUpAfter on events and Timeout on the server.
 func (c *Client) watch() {
 	every := max(min(time.Second, c.opts.GiveUpAfter/8, c.opts.Timeout/8), time.Millisecond)
-	for sleep(c.life, every) == nil {
+	for span.Sleep(c.life, every) {
 		now := time.Now()
 		c.mu.Lock()
 		if c.link != nil {
@@ -271,14 +272,5 @@ func (c *Client) check(l *link, now time.Time) {
 		if b := batchAt(first); b.taken && now.Sub(b.deadline) > min(c.opts.Timeout, c.opts.GiveUpAfter) {
 			l.cut(errors.New("the server did not answer"))
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

@@ -61,7 +61,7 @@ func (t *Tier) repeat(ctx context.Context, what string, poll time.Duration, roun
 			})
 		}
 		if !more || err != nil {
-			sleep(ctx, poll)
+			span.Sleep(ctx, poll)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -71,7 +72,7 @@ func (t *Tier) Thaw(ctx context.Context, player string, active bool) error {
 	defer cancel()
 	start := time.Now()
 	err := t.thawInTurn(ctx, player, active)
-	for pause := 2 * time.Millisecond; errors.Is(err, errThawLocked) && sleep(ctx, pause); pause = min(2*pause, 100*time.Millisecond) {
+	for pause := 2 * time.Millisecond; errors.Is(err, errThawLocked) && span.Sleep(ctx, pause); pause = min(2*pause, 100*time.Millisecond) {
 		err = t.thawInTurn(ctx, player, active)
 	}
 	t.thawStage.Observe(time.Since(start))
@@ -206,13 +207,4 @@ func (t *Tier) quickly(ctx context.Context, ask func(context.Context) error) err
 		q.mu.Unlock()
 	}
 	return err
-}
-
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
-	}
 }

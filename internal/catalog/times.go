@@ -9,29 +9,18 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/span"
 )
 
-var (
-	// A capital M is left out: it may mean months.
-	durationSyntax = regexp.MustCompile(`^([0-9]+ *[smhdSHD] *)+$`)
-	durationPart   = regexp.MustCompile(`(\d+) *(\D)`)
-	durationUnits  = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day}
-)
-
-var durationForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: durationSyntax.String()}, func(p *parser, v *value) time.Duration {
-	if len(v.text) > maxNameBytes || !durationSyntax.MatchString(v.text) {
+var durationForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: span.WholeUnits.String()}, func(p *parser, v *value) time.Duration {
+	if len(v.text) > maxNameBytes || !span.WholeUnits.MatchString(v.text) {
 		p.errorf(v, "must be a duration in whole units of s, m, h or d, such as 90s, 1h30m or 7d, not %s", v.describe())
 		return 0
 	}
-	var total time.Duration
-	for _, part := range durationPart.FindAllStringSubmatch(strings.ToLower(v.text), -1) {
-		n, err := strconv.ParseInt(part[1], 10, 64)
-		unit := durationUnits[part[2]]
-		if err != nil || n > int64((maxDays*day-total)/unit) {
-			p.errorf(v, "is longer than the limit of %dd", maxDays)
-			return 0
-		}
-		total += time.Duration(n) * unit
+	total, err := span.Parse(v.text)
+	if err != nil || total > maxDays*day {
+		p.errorf(v, "is longer than the limit of %dd", maxDays)
+		return 0
 	}
 	if total == 0 {
 		p.refusef(v, "must be at least 1s")

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/questd/questd/internal/admin/fleet"
-	"github.com/questd/questd/internal/connect/webhook"
 	"github.com/questd/questd/internal/deliver/rewards"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -53,7 +53,7 @@ func (n *Node) wireMessages(ctx context.Context) (*rewards.Mailroom, error) {
 		return nil, err
 	}
 	if began && n.config.Redis != "" {
-		webhook.Sleep(ctx, 2*rewards.MailPoll) // by the time that this node is ready, the others record too
+		span.Sleep(ctx, 2*rewards.MailPoll) // by the time that this node is ready, the others record too
 	}
 	n.httpOptions.Messages = mailroom
 	n.jobs = append(n.jobs, mailroom.Run)

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/questd/questd/internal/admin/fleet"
 	"github.com/questd/questd/internal/deliver/history"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // HistoryConfig is part of Config.
@@ -109,6 +109,8 @@ func (c *Config) historyOptions() (opts history.Options, err error) {
 	return opts, err
 }
 
+var daysOrHours = regexp.MustCompile(`^\d+[dh]$`)
+
 // retention takes only days and hours: read as minutes, a "6m" that meant months would delete nearly everything.
 func retention(flag, text string) (time.Duration, error) {
 	switch text {
@@ -117,12 +119,9 @@ func retention(flag, text string) (time.Duration, error) {
 	case "forever":
 		return history.Forever, nil
 	}
-	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour} {
-		if digits, ok := strings.CutSuffix(text, suffix); ok {
-			if n, err := strconv.ParseUint(digits, 10, 16); err == nil && n > 0 {
-				return time.Duration(n) * unit, nil
-			}
-		}
+	keep, err := span.Parse(text)
+	if err == nil && keep > 0 && daysOrHours.MatchString(text) {
+		return keep, nil
 	}
 	return 0, fmt.Errorf("%s must be days or hours, such as 90d or 12h, or forever", flag)
 }

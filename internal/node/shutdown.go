@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/questd/questd/internal/model/span"
 )
 
 const defaultDrainTimeout = 30 * time.Second
@@ -18,10 +20,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 	n.stopOnce.Do(func() {
 		n.draining.Store(true)
 		n.log.Info("draining")
-		select {
-		case <-time.After(max(n.config.DrainDelay, n.announceLeaving(ctx))):
-		case <-ctx.Done():
-		}
+		span.Sleep(ctx, max(n.config.DrainDelay, n.announceLeaving(ctx)))
 		if n.stopErr = n.stop(ctx); n.stopErr == nil {
 			n.log.Info("stopped")
 		}

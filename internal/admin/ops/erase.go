@@ -13,6 +13,7 @@ import (
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -146,7 +147,7 @@ func (d *Desk) awaitMessages(ctx context.Context, player string) error {
 		if err != nil || len(waiting) == 0 {
 			return err
 		}
-		if time.Now().After(giveUp) || !pause(ctx, messagePatience/20) {
+		if time.Now().After(giveUp) || !span.Sleep(ctx, messagePatience/20) {
 			return fmt.Errorf("%d are not delivered yet", len(waiting))
 		}
 	}

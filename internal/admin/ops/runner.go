@@ -20,6 +20,7 @@ import (
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store/jsondoc"
 )
 
@@ -69,18 +70,9 @@ func (d *Desk) Run(ctx context.Context) {
 				})
 			}
 		}
-		if !pause(ctx, jobPoll) {
+		if !span.Sleep(ctx, jobPoll) {
 			return
 		}
-	}
-}
-
-func pause(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
 	}
 }
 
@@ -107,7 +99,7 @@ func (r *runner) run(node context.Context) error {
 	var keeping sync.WaitGroup
 	keeping.Go(func() {
 		defer stop()
-		for pause(working, jobPoll) {
+		for span.Sleep(working, jobPoll) {
 			b, err := r.board(working)
 			if job := b.find(r.id); err == nil && (job == nil || job.State != Running) {
 				return
@@ -257,7 +249,7 @@ func (r *runner) apply(working, saving context.Context, job *runningJob, player 
 		if !final && r.Store.Ping(ctx) != nil {
 			giveUp = time.Now().Add(patience)
 		}
-		if cancel(); final || time.Now().After(giveUp) || !pause(working, retryPause) {
+		if cancel(); final || time.Now().After(giveUp) || !span.Sleep(working, retryPause) {
 			return result, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -75,10 +76,8 @@ func (b *Backlog) Run(ctx context.Context) {
 		if b.poll(ctx, start) {
 			rest = min(max(rest, restFactor*time.Since(start)), time.Minute)
 		}
-		select {
-		case <-ctx.Done():
+		if !span.Sleep(ctx, rest) {
 			return
-		case <-time.After(rest):
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (h *History) Run(ctx context.Context) {
 func (h *History) add(r *reading) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.points = keepLast(h.points, span{h.readings[len(h.readings)-1], r}.point(), keptPoints)
+	h.points = keepLast(h.points, period{h.readings[len(h.readings)-1], r}.point(), keptPoints)
 	h.readings = keepLast(h.readings, r, keptReadings)
 }
 
@@ -73,7 +73,7 @@ func (h *History) Overview(since time.Time) Overview {
 	o := Overview{
 		Node: h.node, Started: h.started.UTC(), Time: now.time.UTC(), IntervalSeconds: interval.Seconds(),
 		Players: int64(now.sum("players")), Events: map[string]float64{}, Funnel: funnel(now),
-		Stages: span{readings[0], now}.stages(), Costs: costs(now),
+		Stages: period{readings[0], now}.stages(), Costs: costs(now),
 		Queues: []QueueUse{}, Pools: []PoolUse{}, Downstreams: []DownstreamHealth{},
 		Points: slices.DeleteFunc(points, func(p OverviewPoint) bool { return !p.Time.After(since) }),
 	}
@@ -113,7 +113,7 @@ const (
 
 func health(name string, readings []*reading) DownstreamHealth {
 	now := readings[len(readings)-1]
-	minute := span{readings[0], now}
+	minute := period{readings[0], now}
 	d := DownstreamHealth{
 		Name: name, State: "ok", Latency: minute.latency(calls, name),
 		Failures: minute.rise(failures, name), Dropped: minute.rise("downstream_dropped_total", name),
@@ -125,7 +125,7 @@ func health(name string, readings []*reading) DownstreamHealth {
 		d.State = "idle"
 	}
 	for _, from := range slices.Backward(readings) {
-		latest := span{from, now}
+		latest := period{from, now}
 		if count := latest.latency(calls, name).Count; count > 0 {
 			if latest.rise(failures, name) >= count {
 				d.State = "down"

@@ -56,14 +56,14 @@ func (r *reading) sum(name string) (total float64) {
 	return total
 }
 
-// span is what happened between two readings.
-type span struct{ from, to *reading }
+// period is what happened between two readings.
+type period struct{ from, to *reading }
 
-func (s span) rise(name, key string) float64 {
+func (s period) rise(name, key string) float64 {
 	return s.to.values[name][key] - s.from.values[name][key]
 }
 
-func (s span) latency(name, key string) Latency {
+func (s period) latency(name, key string) Latency {
 	from, to := s.from.histograms[name][key], s.to.histograms[name][key]
 	count := to.count - from.count
 	if count <= 0 {
@@ -85,7 +85,7 @@ func (s span) latency(name, key string) Latency {
 	return Latency{count, quantile(0.5), quantile(0.99)}
 }
 
-func (s span) stages() map[string]Latency {
+func (s period) stages() map[string]Latency {
 	stages := map[string]Latency{}
 	for name := range s.to.histograms["stage_seconds"] {
 		if latency := s.latency("stage_seconds", name); latency.Count > 0 {
@@ -95,7 +95,7 @@ func (s span) stages() map[string]Latency {
 	return stages
 }
 
-func (s span) point() OverviewPoint {
+func (s period) point() OverviewPoint {
 	seconds := max(s.to.time.Sub(s.from.time), time.Millisecond).Seconds()
 	p := OverviewPoint{
 		Time: s.to.time.UTC().Truncate(time.Millisecond), Events: map[string]float64{}, Rates: map[string]float64{},

@@ -18,6 +18,7 @@ import (
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/jsondoc"
 )
@@ -122,10 +123,7 @@ func (b *Book) Run(ctx context.Context, log *slog.Logger) {
 			}
 		}
 		cancel()
-		select {
-		case <-ctx.Done():
-		case <-time.After(poll):
-		}
+		span.Sleep(ctx, poll)
 	}
 }
 

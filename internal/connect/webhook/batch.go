@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"bytes"
-	"context"
 	"time"
 )
 
@@ -32,14 +31,4 @@ func Fit(items [][]byte, shares int) int {
 // Backoff is the wait after so many failures in a row: a second, then doubling up to limit.
 func Backoff(failures int, limit time.Duration) time.Duration {
 	return min(time.Second<<min(max(failures-1, 0), 20), limit)
-}
-
-// Sleep reports whether the whole span passed before ctx ended.
-func Sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-time.After(span):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

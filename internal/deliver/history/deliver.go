@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/questd/questd/internal/model/span"
 )
 
 var errChecksum = errors.New("the record's checksum in the spool is wrong")
@@ -103,7 +105,7 @@ func (h *History) report(s *shard, err error) {
 
 // mend looks every beat whether a shard that is down has come back.
 func (h *History) mend(ctx context.Context, s *shard) {
-	for sleep(ctx, h.opts.beat) {
+	for span.Sleep(ctx, h.opts.beat) {
 		if until := s.restUntil.Load(); s.trouble() == nil || until != nil && time.Now().Before(*until) {
 			continue
 		}
@@ -123,7 +125,7 @@ func (h *History) mend(ctx context.Context, s *shard) {
 
 // unspool writes what the spool holds, oldest first. After a crash it begins its batch again.
 func (h *History) unspool(ctx context.Context) {
-	for ok := true; ok; ok = sleep(ctx, h.opts.beat) {
+	for ok := true; ok; ok = span.Sleep(ctx, h.opts.beat) {
 		for more := true; more; {
 			var err error
 			more, err = h.unspoolBatch(ctx)
@@ -149,7 +151,7 @@ func (h *History) unspoolBatch(ctx context.Context) (more bool, err error) {
 	for len(items) > 0 {
 		n := h.fit(items)
 		for left := items[:n]; len(left) > 0; {
-			if left, err = h.writeAll(ctx, left); err != nil && !sleep(ctx, h.opts.beat) {
+			if left, err = h.writeAll(ctx, left); err != nil && !span.Sleep(ctx, h.opts.beat) {
 				return false, err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/questd/questd/internal/codec/historyline"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -36,7 +37,7 @@ func (h *History) drain(ctx context.Context) {
 		h.complain(ctx, "history waits in the store's outbox", err)
 		switch {
 		case err != nil:
-			sleep(ctx, h.opts.beat)
+			span.Sleep(ctx, h.opts.beat)
 			continue
 		case more:
 			continue

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/questd/questd/internal/codec/historyline"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -57,7 +58,7 @@ func (h *History) flushOutbox(ctx context.Context, partition int, seq int64) err
 			if err := h.work(ctx, head); err != nil {
 				return err
 			}
-		} else if !sleep(ctx, h.opts.beat/20) {
+		} else if !span.Sleep(ctx, h.opts.beat/20) {
 			return errors.New("the node that drains it is behind")
 		}
 	}

@@ -265,13 +265,3 @@ func (h *History) complain(ctx context.Context, what string, err error) {
 	known, _ := h.complaints.LoadOrStore(what, &rate.Sometimes{Interval: 30 * time.Second})
 	known.(*rate.Sometimes).Do(func() { h.opts.Log.Warn(what, "error", err) })
 }
-
-// sleep reports whether the whole span passed before ctx ended.
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-time.After(span):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}

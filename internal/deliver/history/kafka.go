@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/questd/questd/internal/connect/kafkaconn"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -119,7 +120,7 @@ func (t *topic) produce(ctx context.Context, items []item) bool {
 
 // mend turns to Kafka, at the start and after a failure, once the topic is there.
 func (t *topic) mend(ctx context.Context) {
-	for ok := true; ok; ok = sleep(ctx, retryBeats*t.h.opts.beat) {
+	for ok := true; ok; ok = span.Sleep(ctx, retryBeats*t.h.opts.beat) {
 		if !t.up.Load() {
 			err := t.ensure(ctx)
 			t.h.complain(ctx, "history goes straight to MySQL, since its topic cannot be reached", err)
@@ -171,7 +172,7 @@ func (t *topic) consume(ctx context.Context) {
 			}
 		})
 		if len(items) == 0 {
-			sleep(ctx, h.opts.beat)
+			span.Sleep(ctx, h.opts.beat)
 			continue
 		}
 		for h.probes.kafkaBehindBy.Store(behindBy); len(items) > 0; {
@@ -179,7 +180,7 @@ func (t *topic) consume(ctx context.Context) {
 			if err := h.keep(ctx, items[:n]); err == nil {
 				items = items[n:]
 				h.probes.kafkaBehindBy.Add(int64(-n))
-			} else if h.complain(ctx, "history waits in Kafka", err); !sleep(ctx, h.opts.beat) {
+			} else if h.complain(ctx, "history waits in Kafka", err); !span.Sleep(ctx, h.opts.beat) {
 				return
 			}
 		}
@@ -219,7 +220,7 @@ func (t *topic) awaitConsumed(ctx context.Context) error {
 		if !behind {
 			return nil
 		}
-		if !sleep(ctx, t.h.opts.beat/10) {
+		if !span.Sleep(ctx, t.h.opts.beat/10) {
 			return errors.New("its consumers are behind")
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/questd/questd/internal/codec/historyline"
 	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store/jsondoc"
 )
 
@@ -87,7 +88,7 @@ func (h *History) askOthers(ctx context.Context, record *historyline.Record) (an
 	var given map[string][]byte
 	waits := func(node string) bool { return given[node] == nil }
 	for err == nil && slices.ContainsFunc(slices.Collect(maps.Keys(others)), waits) && time.Since(asked) < h.patience() {
-		sleep(ctx, h.opts.beat/20)
+		span.Sleep(ctx, h.opts.beat/20)
 		var all questions
 		if all, _, err = jsondoc.Get[questions](ctx, h.opts.Store, questionsDoc, peersFormat); err == nil {
 			given = all.ByID[id].Answers
@@ -114,7 +115,7 @@ func (h *History) askOthers(ctx context.Context, record *historyline.Record) (an
 
 // servePeers answers the other nodes' questions, follows the log of erases, and tells of this node's folder.
 func (h *History) servePeers(ctx context.Context) {
-	for poll := 0; sleep(ctx, h.opts.beat/5); poll++ {
+	for poll := 0; span.Sleep(ctx, h.opts.beat/5); poll++ {
 		h.complain(ctx, "cannot answer the other nodes' erases and exports", h.answerQuestions(ctx))
 		h.complain(ctx, "cannot tell the other nodes of this one's history", h.announceFolder(ctx))
 		if poll%followPolls == 0 {

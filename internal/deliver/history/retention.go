@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/codec/historyline"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // houseBeats is the pause between two rounds of housekeeping, and the longest that one prunes.
@@ -14,7 +15,7 @@ const houseBeats = 30
 // keepHouse counts what is set aside, and deletes what is past its retention.
 func (h *History) keepHouse(ctx context.Context) {
 	unveiled := slices.Clone(h.shards)
-	for pause := h.opts.beat; sleep(ctx, pause); {
+	for pause := h.opts.beat; span.Sleep(ctx, pause); {
 		h.countAside(ctx)
 		unveiled = slices.DeleteFunc(unveiled, func(s *shard) bool { return h.veilFormerErasures(ctx, s) })
 		pause = houseBeats * h.opts.beat
@@ -47,7 +48,7 @@ func (h *History) prune(ctx context.Context, s *shard, table string, keep time.D
 			return false, err
 		}
 		h.probes.pruned.Add(float64(deleted))
-		sleep(ctx, time.Since(began)) // leaves the writers half of the time
+		span.Sleep(ctx, time.Since(began)) // leaves the writers half of the time
 	}
 	return true, nil
 }

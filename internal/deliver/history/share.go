@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -20,7 +22,7 @@ func (h *History) share(ctx context.Context) {
 	for i := range all {
 		all[i] = i
 	}
-	for ok := true; ok; ok = sleep(ctx, renewBeats*h.opts.beat) {
+	for ok := true; ok; ok = span.Sleep(ctx, renewBeats*h.opts.beat) {
 		wanted := all
 		// Embedded files are not shared out: with all partitions at one node, its file is whole.
 		if h.opts.Share != nil && h.spool != nil {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/questd/questd/internal/connect/webhook"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -74,7 +74,7 @@ func (c *catchUp) due() (players map[string]time.Time, everyone time.Time) {
 }
 
 func (r *relay) runCatchUp(ctx context.Context) {
-	for webhook.Sleep(ctx, catchUpEvery) {
+	for span.Sleep(ctx, catchUpEvery) {
 		players, everyone := r.catchUp.due()
 		if !everyone.IsZero() {
 			for player := range r.hub.subscribers.players() {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/questd/questd/internal/connect/webhook"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -60,7 +60,7 @@ func compose(ctx context.Context, service call.Service, change *gathered) (body 
 // fetch reads a lobby or a list of boxes, whose fields a notice shares.
 func fetch(ctx context.Context, service call.Service, req call.Request) (answer notice, ok bool) {
 	for try := range fetchTries {
-		if try > 0 && !webhook.Sleep(ctx, fetchPause<<(try-1)) {
+		if try > 0 && !span.Sleep(ctx, fetchPause<<(try-1)) {
 			break
 		}
 		own := req // the service takes it over

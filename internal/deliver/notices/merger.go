@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/questd/questd/capture"
-	"github.com/questd/questd/internal/connect/webhook"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -114,7 +114,7 @@ func (m *merger) run(ctx context.Context, service call.Service) {
 		case <-ctx.Done():
 			return
 		}
-		if wait := time.Until(m.due(player)); ctx.Err() != nil || wait > 0 && !webhook.Sleep(ctx, wait) {
+		if wait := time.Until(m.due(player)); ctx.Err() != nil || wait > 0 && !span.Sleep(ctx, wait) {
 			return
 		}
 		places <- struct{}{}

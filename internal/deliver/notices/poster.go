@@ -15,6 +15,7 @@ import (
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/connect/webhook"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -118,10 +119,10 @@ func (p *poster) post(ctx context.Context, batch [][]byte) {
 	for try := 1; err != nil; try++ {
 		answer := webhook.AnswerIn(err)
 		if answer.Refused() || try == noticeTries {
-			webhook.Sleep(ctx, answer.RetryAfter) // it binds the next batch too
+			span.Sleep(ctx, answer.RetryAfter) // it binds the next batch too
 			break
 		}
-		if !webhook.Sleep(ctx, max(noticePause<<(try-1), answer.RetryAfter)) {
+		if !span.Sleep(ctx, max(noticePause<<(try-1), answer.RetryAfter)) {
 			break
 		}
 		err = p.client.PostAs(ctx, id, body)

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/questd/questd/internal/connect/webhook"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -84,7 +84,7 @@ func (m *Mailroom) Run(ctx context.Context) {
 		m.complain(ctx, err)
 		cancel()
 		if err != nil || filed < entriesPerRead {
-			webhook.Sleep(ctx, MailPoll)
+			span.Sleep(ctx, MailPoll)
 		}
 	}
 }

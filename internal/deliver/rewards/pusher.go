@@ -17,6 +17,7 @@ import (
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/connect/webhook"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -122,7 +123,7 @@ func (p *Pusher) Run(ctx context.Context) {
 func (p *Pusher) dispatch(ctx context.Context, running *sync.WaitGroup) {
 	for ctx.Err() == nil {
 		if p.gate.shut() {
-			webhook.Sleep(ctx, takeEvery)
+			span.Sleep(ctx, takeEvery)
 			continue
 		}
 		var owed []store.Owed
@@ -138,7 +139,7 @@ func (p *Pusher) dispatch(ctx context.Context, running *sync.WaitGroup) {
 		if len(owed) >= takePerPartition {
 			continue // a partition may have more
 		}
-		webhook.Sleep(ctx, takeEvery)
+		span.Sleep(ctx, takeEvery)
 		select {
 		case <-p.wake:
 		case <-time.After(pollEvery):
@@ -157,7 +158,7 @@ func (p *Pusher) probe(ctx context.Context, running *sync.WaitGroup, startBy tim
 	}
 	p.deliver(ctx, owed[probes:], time.Time{})
 	if probes > 0 {
-		webhook.Sleep(ctx, pollEvery) // a probe that hangs starts no pause
+		span.Sleep(ctx, pollEvery) // a probe that hangs starts no pause
 	}
 }
 

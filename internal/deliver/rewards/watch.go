@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/connect/webhook"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -58,7 +59,7 @@ func (w *watchlist) forget(player string) {
 }
 
 func (p *Pusher) watch(ctx context.Context) {
-	for webhook.Sleep(ctx, watchEvery) {
+	for span.Sleep(ctx, watchEvery) {
 		for _, player := range p.stuck.waiting(p.now().UnixMilli()) {
 			if p.hurry(ctx, player) != nil {
 				break // Run reports a store that is down

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
-	"github.com/questd/questd/internal/connect/webhook"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -75,7 +75,7 @@ func refresh(ctx context.Context, service call.Service, limiter *rate.Limiter, p
 		if code == fault.Unavailable {
 			unavailable++
 		}
-		if !code.Retry() || unavailable == maxUnavailable || !webhook.Sleep(ctx, pause) || limiter.Wait(ctx) != nil {
+		if !code.Retry() || unavailable == maxUnavailable || !span.Sleep(ctx, pause) || limiter.Wait(ctx) != nil {
 			return err
 		}
 	}

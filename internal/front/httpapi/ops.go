@@ -14,6 +14,7 @@ import (
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -151,11 +152,11 @@ func (a *api) traceRoutes() {
 		if err := x.decode(&body); err != nil {
 			return err
 		}
-		span, err := time.ParseDuration(body.For)
+		length, err := span.Parse(body.For)
 		if err != nil {
 			return fault.New(fault.InvalidRequest, "for must be a span such as 90s, 15m or 2h, not %.32q", body.For)
 		}
-		return x.call(&call.Request{Op: call.SetTrace, Player: in.Player, TraceFor: span})
+		return x.call(&call.Request{Op: call.SetTrace, Player: in.Player, TraceFor: length})
 	})
 
 	handle(a, route{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/questd/questd/internal/admin/recorder"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // Recorder copies this node's events.
@@ -35,14 +36,14 @@ func (a *api) recorderRoutes() {
 }
 
 func (a *api) recordEvents(x *exchange, in *recordingInput) error {
-	span, err := time.ParseDuration(in.For)
-	if err != nil || span <= 0 || span > MaxRecording {
+	length, err := span.Parse(in.For)
+	if err != nil || length <= 0 || length > MaxRecording {
 		return fault.New(fault.InvalidRequest, "for must be a span such as 90s or 48h, of at most %v hours", MaxRecording.Hours())
 	}
 	if a.Recorder == nil {
 		return fault.New(fault.NotFound, "this server makes no recordings")
 	}
-	recording, refusal := a.Recorder.Start(recorder.Options{Sample: in.Sample, Profiles: in.Profiles, Span: span})
+	recording, refusal := a.Recorder.Start(recorder.Options{Sample: in.Sample, Profiles: in.Profiles, Span: length})
 	if refusal != nil {
 		return refusal
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -120,7 +121,7 @@ func (b *batch) run() bool {
 		}
 		b.report()
 		b.pause = min(max(2*b.pause, firstPause), longestPause)
-		if !sleep(b.leaving, b.pause) {
+		if !span.Sleep(b.leaving, b.pause) {
 			return false
 		}
 		b.ready, b.held = b.held, nil

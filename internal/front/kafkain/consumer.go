@@ -21,6 +21,7 @@ import (
 	"github.com/questd/questd/internal/connect/kafkaconn"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -132,12 +133,12 @@ func (c *Consumer) Run(ctx context.Context) {
 	if !c.opts.Ready() {
 		c.opts.Log.Info("Kafka is not read until a catalog is published")
 	}
-	for !c.opts.Ready() && sleep(c.life, readyPoll) {
+	for !c.opts.Ready() && span.Sleep(c.life, readyPoll) {
 	}
 	for c.life.Err() == nil {
 		if err := c.session(); err != nil && c.life.Err() == nil {
 			c.trouble("cannot consume from Kafka", err)
-			sleep(c.life, surveyEvery)
+			span.Sleep(c.life, surveyEvery)
 		}
 	}
 }
@@ -249,14 +250,4 @@ func (c *Consumer) release(grace time.Duration, chosen func(place) bool) (releas
 	c.mu.Unlock()
 	closing.Wait()
 	return released
-}
-
-// sleep reports whether it slept to the end.
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-time.After(span):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

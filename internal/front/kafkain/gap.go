@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/time/rate"
 
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store/jsondoc"
 )
 
@@ -37,7 +38,7 @@ func (p *partition) interrupt(cause error) {
 func (p *partition) awaitCure(cause error) {
 	c := p.consumer
 	complain := rate.Sometimes{Interval: logEvery}
-	for again := true; again; again = sleep(p.leaving, gapPoll) {
+	for again := true; again; again = span.Sleep(p.leaving, gapPoll) {
 		cured, err := p.cured(cause)
 		switch found := p.current(); {
 		case cured:

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -126,7 +127,7 @@ func (p *partition) work() {
 		var done bool
 		if rescue.Run("reading Kafka", func() { done = newBatch(p, records).run() }) != nil {
 			p.stall(true) // skipping the records would lose them
-			sleep(p.leaving, time.Second)
+			span.Sleep(p.leaving, time.Second)
 		}
 		if done {
 			p.drop(len(records))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/questd/questd/internal/connect/kafkaconn"
 	"github.com/questd/questd/internal/model/jsonout"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -101,7 +102,7 @@ func (p *partition) save(ctx context.Context) (position, error) {
 
 // keepSaving runs beside the workers until ctx ends.
 func (c *Consumer) keepSaving(ctx context.Context) {
-	for sleep(ctx, saveEvery) {
+	for span.Sleep(ctx, saveEvery) {
 		var owned []*partition
 		c.each(func(p *partition) { owned = append(owned, p) })
 		if err := c.checkpoint(ctx, owned); errors.Is(err, store.ErrConflict) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -103,7 +104,7 @@ func (c *Consumer) trouble(what string, err error, details ...any) {
 // watch asks the brokers what a consumer is never told: that a topic is missing or replaced,
 // and how far a paused partition is behind.
 func (c *Consumer) watch(session context.Context) {
-	for again := true; again; again = sleep(session, surveyEvery) {
+	for again := true; again; again = span.Sleep(session, surveyEvery) {
 		ctx, cancel := context.WithTimeout(session, surveyTimeout)
 		lag, err := c.groupLag(ctx)
 		if err == nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // The headers by which a request chooses its way. An answer's nodeHeader says where it went.
@@ -136,7 +137,7 @@ func (p *proxy) RoundTrip(out *http.Request) (*http.Response, error) {
 			}
 			// Its caller sees one server, and expects the next event to meet what was just set.
 			if len(t.nodes) > 1 && response.StatusCode < http.StatusMultipleChoices && spreads(out) {
-				sleep(out.Context(), spreadTime)
+				span.Sleep(out.Context(), spreadTime)
 			}
 			return response, nil
 		}

@@ -27,6 +27,7 @@ import (
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/netio"
 )
 
@@ -200,7 +201,7 @@ func (r *Router) complain(what string, args ...any) {
 func (r *Router) Shutdown(ctx context.Context) error {
 	r.draining.Store(true)
 	r.log.Info("draining")
-	sleep(ctx, r.config.DrainDelay)
+	span.Sleep(ctx, r.config.DrainDelay)
 	timeout := cmp.Or(r.config.DrainTimeout, defaultDrainTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -219,7 +220,7 @@ func (r *Router) Shutdown(ctx context.Context) error {
 	}
 	ports.Wait()
 	for r.queued.Load() > 0 && ctx.Err() == nil {
-		sleep(ctx, 10*time.Millisecond)
+		span.Sleep(ctx, 10*time.Millisecond)
 	}
 	left := r.queued.Load()
 	r.end()
@@ -229,13 +230,4 @@ func (r *Router) Shutdown(ctx context.Context) error {
 	}
 	r.log.Info("stopped")
 	return nil
-}
-
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-time.After(span):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/questd/questd/internal/admin/fleet"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -114,7 +115,7 @@ func (t *table) whyNone() *fault.Error {
 }
 
 func (r *Router) follow() {
-	for sleep(r.life, pollEvery) {
+	for span.Sleep(r.life, pollEvery) {
 		if err := r.refresh(r.life); err != nil {
 			r.complain("the router keeps the nodes that it knows", "error", err)
 		}
@@ -163,7 +164,7 @@ func (r *Router) meet(m fleet.Member) *node {
 	n.life, n.forget = context.WithCancel(r.life)
 	dialled := sync.OnceFunc(func() { close(n.dialled) })
 	r.running.Go(func() {
-		for again := true; again; again = sleep(n.life, redialEvery) {
+		for again := true; again; again = span.Sleep(n.life, redialEvery) {
 			l := r.newLink(n)
 			err := r.unfit(m)
 			if err == nil {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // restartAfter keeps a job that panics at once from spinning.
@@ -60,9 +61,7 @@ func Try(what string, do func() error) (err error) {
 // Keep runs a job that lasts until ctx ends, and starts it again after each panic.
 func Keep(ctx context.Context, what string, job func(context.Context)) {
 	for Run(what, func() { job(ctx) }) != nil {
-		select {
-		case <-time.After(restartAfter):
-		case <-ctx.Done():
+		if !span.Sleep(ctx, restartAfter) {
 			return
 		}
 	}

@@ -1,8 +1,10 @@
-// Package span reads and writes lengths of time that may count days, such as 7d or 1d12h.
+// Package span reads, writes and waits out lengths of time, such as 250ms, 7d or 1d12h.
 package span
 
 import (
+	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -10,28 +12,49 @@ import (
 
 const (
 	day     = 24 * time.Hour
-	maxDays = 36_500
+	longest = 36_500 * day
 )
 
-// Parse reads whole days, then whatever time.ParseDuration reads. It refuses a negative span.
+// A capital M is no unit: it may mean months.
+const partPattern = `(?:(\d+) *[dD]|(\d+\.?\d*|\.\d+) *([nuµμm]s|[smhSH])) *`
+
+var (
+	part    = regexp.MustCompile(partPattern)
+	grammar = regexp.MustCompile(`^\+?(?:0|(?:` + partPattern + `)+)$`)
+
+	// WholeUnits matches the spans that catalogs and scenarios allow: no fractions, and nothing below a second.
+	WholeUnits = regexp.MustCompile(`^([0-9]+ *[smhdSHD] *)+$`)
+)
+
+// Parse reads what time.ParseDuration reads, and also whole days, spaces after a number or a unit,
+// and the capitals S, H and D. It refuses a negative span.
 func Parse(text string) (time.Duration, error) {
-	bad := fmt.Errorf("%.40q is not a span such as 7d, 12h or 1h30m, of at most 100 years", text)
-	var days uint64
-	rest := text
-	if number, after, found := strings.Cut(text, "d"); found {
-		var err error
-		if days, err = strconv.ParseUint(number, 10, 64); err != nil || days > maxDays {
-			return 0, bad
-		}
-		if rest = after; rest == "" {
-			rest = "0"
-		}
+	if !grammar.MatchString(text) {
+		return 0, fmt.Errorf("%.40q is not a span such as 7d, 12h or 1h30m", text)
 	}
-	short, err := time.ParseDuration(rest)
-	if err != nil || short < 0 || short > time.Duration(maxDays-days)*day {
-		return 0, bad
+	var total time.Duration
+	for _, match := range part.FindAllStringSubmatch(strings.ToLower(text), -1) {
+		days, number, unit := match[1], match[2], match[3]
+		factor := time.Duration(1)
+		if days != "" {
+			number, unit, factor = days, "h", 24
+		}
+		length, err := time.ParseDuration(number + unit) // can only fail by overflowing
+		if err != nil || length > (longest-total)/factor {
+			return 0, fmt.Errorf("%.40q is longer than the limit of 100 years", text)
+		}
+		total += length * factor
 	}
-	return time.Duration(days)*day + short, nil
+	return total, nil
+}
+
+// Sleep waits until d has passed or ctx has ended. It reports whether ctx is still live.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 // Span is a flag that Parse reads.

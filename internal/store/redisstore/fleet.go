@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/questd/questd/internal/model/span"
 )
 
 func (k *keys) nodes() string { return k.prefix + ":{shared}:nodes" }
@@ -102,7 +104,7 @@ func (s *Store) Listen(ctx context.Context, hear func(message []byte), topics ..
 	}
 	for ctx.Err() == nil {
 		s.listenOnce(ctx, hear, channels)
-		pause(ctx, 100*time.Millisecond)
+		span.Sleep(ctx, 100*time.Millisecond)
 	}
 }
 

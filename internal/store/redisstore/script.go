@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/questd/questd/internal/model/span"
 )
 
 // script is Lua that stays in one slot, and does no harm when go-redis resends it.
@@ -66,7 +68,7 @@ func (s *Store) run(ctx context.Context, script *script, calls []*redis.Cmd) {
 		}
 		if cluster, ok := s.db.(*redis.ClusterClient); ok && moved {
 			cluster.ReloadState(ctx)
-			pause(ctx, movingPause<<try) // if ctx has ended, the send says so
+			span.Sleep(ctx, movingPause<<try) // if ctx has ended, the send says so
 		}
 	}
 }

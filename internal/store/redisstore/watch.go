@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -38,7 +39,7 @@ func (s *Store) Watch(ctx context.Context) (accepted bool) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	judging.Go(func() {
-		for pause(ctx, watchEvery) {
+		for span.Sleep(ctx, watchEvery) {
 			_ = s.aside.eachMaster(ctx, func(master *redis.Client) error { // an outage reaches callers by itself
 				_, err := s.judgeMaster(ctx, master)
 				return err
@@ -46,7 +47,7 @@ func (s *Store) Watch(ctx context.Context) (accepted bool) {
 		}
 	})
 	w := watch{Store: s, renewed: time.Now()}
-	for pause(ctx, watchEvery) {
+	for span.Sleep(ctx, watchEvery) {
 		if w.look(ctx) {
 			s.halt("an operator has accepted that, and this node is starting afresh")
 			return true

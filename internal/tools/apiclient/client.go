@@ -20,6 +20,7 @@ import (
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -125,9 +126,7 @@ func (c *Client) Read(ctx context.Context, req Request, body *bytes.Buffer) erro
 		if err == nil || !c.worthRetry(err) || time.Now().Add(pause).After(giveUp) {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !span.Sleep(ctx, pause) {
 			return context.Cause(ctx)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/questd/questd/internal/admin/recorder"
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // silence is four of the server's keep-alives.
@@ -49,9 +50,7 @@ func (c *Client) Record(ctx context.Context, opts recorder.Options, sink Recordi
 		case began:
 			sink.Gap(err)
 		}
-		select {
-		case <-time.After(longestPause):
-		case <-ctx.Done():
+		if !span.Sleep(ctx, longestPause) {
 			return nil
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/span"
 )
 
 const (
@@ -157,26 +157,17 @@ func (p *parser) moment(n node, otherwise time.Time) time.Time {
 	return otherwise
 }
 
-var (
-	spanSyntax = regexp.MustCompile(`^(\d+[smhd])+$`)
-	spanPart   = regexp.MustCompile(`(\d+)(\D)`)
-	spanUnits  = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
-)
-
-func (p *parser) span(n node) (total time.Duration) {
-	text := strings.ReplaceAll(p.text(n), " ", "")
-	if !spanSyntax.MatchString(text) {
-		p.errorf(n, "%s must be a duration in whole units of s, m, h or d, such as 90s, 1h30m or 7d, not %.40s", n.key, n.raw)
+func (p *parser) span(n node) time.Duration {
+	text := strings.TrimSpace(p.text(n))
+	if !span.WholeUnits.MatchString(text) {
+		p.errorf(n, "%s must be a duration in whole units of s, m, h or d, such as 90s, 1h30m or 7d, not %.40s",
+			n.key, n.raw)
 		return 0
 	}
-	for _, part := range spanPart.FindAllStringSubmatch(text, -1) {
-		count, err := strconv.ParseInt(part[1], 10, 64)
-		unit := spanUnits[part[2]]
-		if err != nil || count > int64((maxWait-total)/unit) {
-			p.errorf(n, "%s is longer than the limit of %dd", n.key, maxWait/spanUnits["d"])
-			return 0
-		}
-		total += time.Duration(count) * unit
+	total, err := span.Parse(text)
+	if err != nil || total > maxWait {
+		p.errorf(n, "%s is longer than the limit of %s", n.key, span.Span(maxWait))
+		return 0
 	}
 	return total
 }
