@@ -138,7 +138,7 @@ func TestAnOperatorsRequestIsAudited(t *testing.T) {
 		want                              call.Action
 	}{
 		{"operator", "POST", backfill, "{\"typo\": 1}\n", "%E5%B7%A5%E5%8D%95%0A7+1", call.Action{
-			Actor: "operator", What: "backfill", Detail: "POST " + backfill + ` {"typo": 1}`, Reason: "工单\n7+1", Status: 400,
+			Actor: "operator", What: "backfill", Detail: "POST " + backfill + " (12 bytes)", Reason: "工单\n7+1", Status: 400,
 		}},
 		{"operator", "POST", backfill, strings.Repeat("x", 5000), "100% sure", call.Action{
 			Actor: "operator", What: "backfill", Detail: "POST " + backfill + " (5000 bytes)", Reason: "100% sure", Status: 400,

@@ -260,7 +260,7 @@ func TestEventsAndRequestsGoWhereTheyAreAimed(t *testing.T) {
 		s.add(name, 0)
 	}
 	first, second := s.route(Config{KeyTag: "team"}), s.route(Config{KeyTag: "team"})
-	api := harness.API{T: t, HTTP: first.HTTPAddr()}
+	api := harness.API{T: t, HTTP: first.HTTPAddr(), Scripted: true}
 	nodesOf := func(r *Router, tags ...client.Tag) (nodes []string) {
 		s.with(func() { s.taken = nil })
 		for c, p := s.dial(r), 0; p < 30; p++ {
@@ -348,7 +348,7 @@ func TestASettingIsAnsweredOnceItHasHadTimeToSpread(t *testing.T) {
 	s := &stage{t: t}
 	s.add("a", 0)
 	s.add("b", 0)
-	api := harness.API{T: t, HTTP: s.route(Config{}).HTTPAddr()}
+	api := harness.API{T: t, HTTP: s.route(Config{}).HTTPAddr(), Scripted: true}
 	began := time.Now()
 	if api.Do(http.MethodPut, "/v1/admin/lists/vip", "ann").Want(http.StatusOK); time.Since(began) < spreadTime {
 		t.Error("the answer came before the other node could know")

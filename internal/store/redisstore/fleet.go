@@ -13,17 +13,31 @@ import (
 
 func (k *keys) nodes() string { return k.prefix + ":{shared}:nodes" }
 
+// membersScript lists the live records and writes nothing, so it works wherever Redis can be read.
+//
+//	KEYS   a hash of "deadline record" by node
+//	reply  the live records
+var membersScript = newScript(`#!lua flags=no-writes
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local reply = {}
+for _, stored in ipairs(redis.call('HVALS', KEYS[1])) do
+  local deadline, record = string.match(stored, '^(%d+) (.*)$')
+  if deadline and tonumber(deadline) > now then reply[#reply + 1] = record end
+end
+return reply`)
+
 // heartbeatScript goes by Redis's clock, so that the nodes' need not agree. It works when Redis is full.
 //
 //	KEYS   a hash of "deadline record" by node
-//	ARGV   the node or "" to only read, its record or "" to remove it, the span in ms
+//	ARGV   the node, its record or "" to remove it, the span in ms
 //	reply  the live records
 var heartbeatScript = newScript(`#!lua flags=allow-oom
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 if ARGV[2] ~= '' then
   redis.call('HSET', KEYS[1], ARGV[1], string.format('%.0f ', now + ARGV[3]) .. ARGV[2])
-elseif ARGV[1] ~= '' then
+else
   redis.call('HDEL', KEYS[1], ARGV[1])
 end
 local stored, reply = redis.call('HGETALL', KEYS[1]), {}
@@ -39,7 +53,11 @@ return reply`)
 
 // Heartbeat implements fleet.Register.
 func (s *Store) Heartbeat(ctx context.Context, id string, record []byte, ttl time.Duration) ([][]byte, error) {
-	texts, err := s.aside.runOne(ctx, heartbeatScript, []any{s.keys.nodes()}, id, record, ttl.Milliseconds()).StringSlice()
+	script := heartbeatScript
+	if id == "" {
+		script = membersScript
+	}
+	texts, err := s.aside.runOne(ctx, script, []any{s.keys.nodes()}, id, record, ttl.Milliseconds()).StringSlice()
 	records := make([][]byte, len(texts))
 	for i, text := range texts {
 		records[i] = []byte(text)

@@ -75,7 +75,7 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 			r.Err = loads[i].readAnswers(r)
 		}
 		if fallen {
-			r.Err = errMissing
+			r.Err = s.foundMissing()
 		}
 	}
 	s.findOwnLocks(ctx, reads, loads)

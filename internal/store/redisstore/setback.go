@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -168,7 +169,7 @@ func (g gate) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 			cmd.SetErr(err)
 			return err
 		}
-		return next(ctx, cmd)
+		return g.passOn(next(ctx, cmd))
 	}
 }
 
@@ -180,6 +181,14 @@ func (g gate) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessP
 			}
 			return err
 		}
-		return next(ctx, cmds)
+		return g.passOn(next(ctx, cmds))
 	}
+}
+
+// passOn hears of a loss that a new connection has found.
+func (g gate) passOn(err error) error {
+	if errors.Is(err, errMissing) {
+		return g.store.foundMissing()
+	}
+	return err
 }

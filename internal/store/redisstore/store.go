@@ -123,7 +123,7 @@ func (s *Store) Ping(ctx context.Context) error {
 	_, err := pipe.Exec(ctx)
 	switch {
 	case check.fallen():
-		return errMissing
+		return s.foundMissing()
 	case errors.Is(err, redis.Nil):
 		return nil
 	}

@@ -106,7 +106,7 @@ func sendAndWait[C redis.Cmder](ctx context.Context, s *Store, master *redis.Cli
 
 	count, _ := raising.Val().(int64)
 	if raising.Err() == nil && witness != nil && count == 0 {
-		return errMissing
+		return s.foundMissing()
 	}
 	if err := cmp.Or(raising.Err(), wait.met(waits)); err != nil {
 		return err

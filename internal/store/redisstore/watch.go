@@ -73,7 +73,7 @@ func (w *watch) look(ctx context.Context) (accepted bool) {
 	w.halt(standing.Reasons...)
 	if loss != "" {
 		w.suspect(ctx, loss)
-	} else {
+	} else if lossErr == nil {
 		w.doubted = time.Time{}
 		w.doubt.Store(nil)
 	}
@@ -107,6 +107,14 @@ func (w *watch) findLoss(ctx context.Context) (reason string, err error) {
 		return reasonMissing, nil
 	}
 	return "", cmp.Or(err, description.Err())
+}
+
+// foundMissing stops this node without waiting for the next look, so that it takes no event that it would drop.
+func (s *Store) foundMissing() error {
+	if s.guarding.Load() {
+		s.doubt.Store(&Standing{Reasons: []string{reasonMissing}})
+	}
+	return errMissing
 }
 
 // masterScript writes nothing, but only a master runs it.

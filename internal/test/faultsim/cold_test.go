@@ -90,8 +90,10 @@ func (a archiveLink) Put(_ context.Context, copies []store.Copy) error {
 	return a.link.do(fmt.Sprint("put copies: ", len(copies)), func(ctx context.Context) error { return a.Archive.Put(ctx, copies) })
 }
 
-func (a archiveLink) Get(_ context.Context, archive string, players []string) ([]store.Archived, error) {
-	return through(a.link, fmt.Sprint("get copies ", players), func(ctx context.Context) ([]store.Archived, error) { return a.Archive.Get(ctx, archive, players) })
+func (a archiveLink) Get(_ context.Context, archive string, writes int64, players []string) ([]store.Archived, error) {
+	return through(a.link, fmt.Sprint("get copies ", players), func(ctx context.Context) ([]store.Archived, error) {
+		return a.Archive.Get(ctx, archive, writes, players)
+	})
 }
 
 func (a archiveLink) List(_ context.Context, partition int, after string, limit int) ([]string, error) {

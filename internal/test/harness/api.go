@@ -23,6 +23,8 @@ type API struct {
 	// Token and TLS are for a server that needs them.
 	Token string
 	TLS   *tls.Config
+	// Scripted says that a stand-in gives the answers, which are then not held to /openapi.json.
+	Scripted bool
 }
 
 // As is a with another token.
@@ -49,7 +51,7 @@ func (a API) Try(method, path, body string, header ...string) (Reply, error) {
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	if err == nil {
+	if err == nil && !a.Scripted {
 		if err := Conforms(method, path, response.StatusCode, response.Header, string(text)); err != nil {
 			a.T.Errorf("%s %.200s differs from /openapi.json: %v", method, path, err)
 		}

@@ -32,7 +32,8 @@ func TestRedisKeepsItsDataThroughKillAndPause(t *testing.T) {
 }
 
 func TestServersComeBackOnTheirPorts(t *testing.T) {
-	for name, start := range map[string]func(testing.TB) *Server{"mongo": Mongo, "mysql": MySQL} {
+	mongo := func(t testing.TB) *Server { return Mongo(t) }
+	for name, start := range map[string]func(testing.TB) *Server{"mongo": mongo, "mysql": MySQL} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := start(t)
