@@ -11,15 +11,15 @@ func init() {
 			Name: "deposit", Doc: "Adds to a box; what passes its cap is lost.",
 			Arg: def.BoxArg, Fields: []string{"amount"}, Reward: true,
 		},
-		do: func(at place, a *def.Action) {
+		do: func(at actionSite, a *def.Action) {
 			m := at.q.m
 			box := m.player.Box(a.Box.Name)
 			before := box.Amount
 			// A cap that was lowered takes nothing out.
-			box.Amount = max(box.Amount, min(add(box.Amount, a.Amount), a.Box.Cap))
+			box.Amount = max(box.Amount, min(saturatingAdd(box.Amount, a.Amount), a.Box.Cap))
 			m.changed, m.log.Boxes = true, true
-			if m.witness != nil {
-				m.witness.paid(at.origin, explain.Payout{Item: a.Box.Item, Amount: box.Amount - before, Box: a.Box.Name})
+			if m.explainer != nil {
+				m.explainer.paid(at.origin, explain.Payout{Item: a.Box.Item, Amount: box.Amount - before, Box: a.Box.Name})
 			}
 		},
 	})

@@ -18,17 +18,17 @@ func init() {
 
 // emitted is an event that waits for the rules to come to rest.
 type emitted struct {
-	attr     *def.Attr
-	delta    int64
-	timeMs   int64
-	closing  bool         // as in instant
-	unlocked []*def.Quest // by the change that it made to a value; it does not count toward them
+	attr         *def.Attr
+	delta        int64
+	timeMs       int64
+	autoClaiming bool         // as in instant
+	unlocked     []*def.Quest // by the change that it made to a value; it does not count toward them
 }
 
-func emit(at place, a *def.Action) {
+func emit(at actionSite, a *def.Action) {
 	m := at.q.m
 	timeMs := at.q.progressMs()
-	if m.eve {
+	if m.justBefore {
 		timeMs = m.calendarMs()
 	}
 	if a.Attr.Remember {
@@ -38,13 +38,13 @@ func emit(at place, a *def.Action) {
 				q.catchUp()
 			}
 		}
-		m.setValue(a.Attr, add(m.remembered(a.Attr).N, a.Amount), timeMs)
+		m.setValue(a.Attr, saturatingAdd(m.remembered(a.Attr).N, a.Amount), timeMs)
 	}
-	m.queue = append(m.queue, emitted{attr: a.Attr, delta: a.Amount, timeMs: timeMs, closing: m.closing})
+	m.queue = append(m.queue, emitted{attr: a.Attr, delta: a.Amount, timeMs: timeMs, autoClaiming: m.autoClaiming})
 }
 
-// noteHelpers finds the waiting emits without which a rule that is about to fire would not hold.
-func (t task) noteHelpers(name def.RuleName) {
+// noteEnablingEmits finds the waiting emits without which a rule that is about to fire would not hold.
+func (t task) noteEnablingEmits(name def.RuleName) {
 	q, m := t.q, t.q.m
 	if q.rec.Ever || len(q.def.Dependents) == 0 || len(q.def.Values) == 0 {
 		return
@@ -56,9 +56,9 @@ func (t task) noteHelpers(name def.RuleName) {
 		}
 		v := m.remembered(waiting.attr)
 		with := v.N
-		v.N = add(with, -waiting.delta)
-		if !t.holds(t.def.Rules[name].When) && !slices.Contains(q.helpers, i) {
-			q.helpers = append(q.helpers, i)
+		v.N = saturatingAdd(with, -waiting.delta)
+		if !t.holds(t.def.Rules[name].When) && !slices.Contains(q.enablingEmits, i) {
+			q.enablingEmits = append(q.enablingEmits, i)
 		}
 		v.N = with
 	}

@@ -12,12 +12,12 @@ func init() {
 			Name: "grant", Doc: "Pays the player an amount of an item.",
 			Arg: def.TextArg, Fields: []string{"amount"}, Reward: true,
 		},
-		do: func(at place, a *def.Action) {
+		do: func(at actionSite, a *def.Action) {
 			log := &at.q.m.log
 			log.Grants = append(log.Grants, effect.Grant{
 				Origin: at.origin, Source: at.source(), ID: at.id(), Item: a.Text, Amount: a.Amount,
 			})
-			if w := at.q.m.witness; w != nil {
+			if w := at.q.m.explainer; w != nil {
 				w.paid(at.origin, explain.Payout{ID: at.id(), Item: a.Text, Amount: a.Amount})
 			}
 		},

@@ -11,7 +11,7 @@ func init() {
 			Name: "message", Doc: "Sends a template's name to the player's stream, the history and --message-url.",
 			Arg: def.TextArg,
 		},
-		do: func(at place, a *def.Action) {
+		do: func(at actionSite, a *def.Action) {
 			log := &at.q.m.log
 			log.Messages = append(log.Messages, effect.Message{Origin: at.origin, ID: at.id(), Template: a.Text})
 		},

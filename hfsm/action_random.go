@@ -12,11 +12,11 @@ func init() {
 			Name: "random", Doc: "Runs one branch, drawn by weight. The store's secret and what earned it fix the draw.",
 			Arg: def.BranchesArg, Reward: true,
 		},
-		inward: true,
-		do: func(at place, a *def.Action) {
+		questLocal: true,
+		do: func(at actionSite, a *def.Action) {
 			var total int64
 			for _, branch := range a.Branches {
-				total = add(total, branch.Weight)
+				total = saturatingAdd(total, branch.Weight)
 			}
 			if total == 0 {
 				return

@@ -13,8 +13,8 @@ func init() {
 			Name: "set", Doc: "Writes a value into the quest's `data`, until its next period.",
 			Arg: def.TextArg, Fields: []string{"to"},
 		},
-		inward: true,
-		do: func(at place, a *def.Action) {
+		questLocal: true,
+		do: func(at actionSite, a *def.Action) {
 			rec := at.q.rec
 			rec.Data = slices.DeleteFunc(rec.Data, func(d record.Datum) bool { return d.Key == a.Text })
 			rec.Data = append(rec.Data, record.Datum{Key: a.Text, Value: a.To})

@@ -7,9 +7,9 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// adopt takes a player from the catalog that they last ran with to the live one, and on to atMs, as if they
+// migrate takes a player from the catalog that they last ran with to the live one, and on to atMs, as if they
 // had been there at the publish. It reports false if the old catalog is not at hand.
-func (m *Machine) adopt(atMs int64) bool {
+func (m *Machine) migrate(atMs int64) bool {
 	p, live := m.player, m.catalog
 	old := live
 	if p.Catalog != 0 && p.Catalog < live.Reconcile {
@@ -22,35 +22,35 @@ func (m *Machine) adopt(atMs int64) bool {
 	publishMs := max(min(live.ReconcileMs, m.wallMs), p.ClockMs)
 	m.changed = true
 
-	m.use(old)
-	m.adopting = live
+	m.useCatalog(old)
+	m.migratingTo = live
 	if p.Format < record.Format {
 		m.upgrade()
 	}
-	m.settle(publishMs)
-	m.drain()
-	for _, q := range m.stored() {
+	m.playDeadlines(publishMs)
+	m.runQueued()
+	for _, q := range m.openStored() {
 		q.retire(live.QuestOfField(q.def.Field), live.ReconcileMs)
 	}
 
-	m.adopting = nil
+	m.migratingTo = nil
 	m.changeCatalog(live)
 	m.inheritEver()
-	for _, q := range m.stored() {
+	for _, q := range m.openStored() {
 		q.inherit(old)
 	}
-	m.floorMs = publishMs
-	for _, q := range m.begun() {
-		q.rejudge()
+	m.publishMs = publishMs
+	for _, q := range m.openBegun() {
+		q.reevaluate()
 	}
-	m.settle(max(atMs, publishMs))
-	m.floorMs = 0
+	m.playDeadlines(max(atMs, publishMs))
+	m.publishMs = 0
 	m.startMetByValue(old.Version)
 	return true
 }
 
-// stored opens, in file order, every quest of which the player has a record.
-func (m *Machine) stored() []*quest {
+// openStored opens, in file order, every quest of which the player has a record.
+func (m *Machine) openStored() []*quest {
 	var quests []*quest
 	for field, rec := range m.player.Quests() {
 		if d := m.catalog.QuestOfField(field); d != nil && (rec.Stored || rec.Dirty) {
@@ -64,7 +64,7 @@ func (m *Machine) stored() []*quest {
 // changeCatalog closes the quests, and hands what they have emitted and unlocked on to another catalog.
 func (m *Machine) changeCatalog(next *def.Catalog) {
 	m.closeQuests()
-	m.use(next)
+	m.useCatalog(next)
 	waiting, unlocks := slices.Clone(m.queue[m.delivered:]), m.unlocks
 	m.queue, m.delivered, m.unlocks = m.queue[:0], 0, nil
 	for _, e := range waiting {
@@ -105,7 +105,7 @@ func (q *quest) inherit(old *def.Catalog) {
 	}
 	for t := range q.tasks {
 		if was.Task(t.def.ID) != nil {
-			t.copyParted(old.Version)
+			t.copySplitCounters(old.Version)
 		} else if t.unfinished() && q.rec.Phase == record.Open {
 			t.startFromTiers(old)
 		}
@@ -123,30 +123,30 @@ func (q *quest) reopen(was *def.Quest) {
 	switch until, claims := q.ends(); {
 	case rec.Phase != record.Open && until > max(oldUntil, m.nowMs):
 		rec.Phase, rec.Summed, rec.Outside = record.Open, false, false
-		q.change()
+		q.markDirty()
 	case rec.Phase == record.Over && claims > max(oldClaims, m.nowMs):
 		rec.Phase = record.ClaimsOnly
-		q.change()
+		q.markDirty()
 	}
 	for t := range q.tasks {
-		if t.uncut() {
+		if t.undoInterrupt() {
 			m.logMove(t.origin("window"), record.Expired.String(), t.rec.State.String())
-			q.change()
+			q.markDirty()
 		}
-		if t.rec.StoppedMs != 0 && !stoppedIn(rec.Phase, stood(t.rec)) {
+		if t.rec.StoppedMs != 0 && !stoppedIn(rec.Phase, stateBeforeEnd(t.rec)) {
 			t.rec.SinceMs += m.nowMs - t.rec.StoppedMs
 			t.rec.StoppedMs = 0
-			q.change()
+			q.markDirty()
 		}
 		if rec.Phase == record.Open && (t.rec.ClaimedLate || t.rec.OpenedLate) {
 			t.rec.ClaimedLate, t.rec.OpenedLate = false, false
-			q.change()
+			q.markDirty()
 		}
 	}
 }
 
-// copyParted gives a counter of its own to each part that still shared one in this version.
-func (t task) copyParted(version int64) {
+// copySplitCounters gives a counter of its own to each part that still shared one in this version.
+func (t task) copySplitCounters(version int64) {
 	for _, rule := range t.def.Rules {
 		for _, c := range rule.Counting() {
 			key := c.SharedIn(version)
@@ -183,24 +183,24 @@ func (t task) startFromTiers(old *def.Catalog) {
 func (t task) takeOver(c *def.Cond, n record.Counter) {
 	n.Key = c.Key
 	t.rec.SetCounter(n)
-	t.keep()
+	t.persist()
 }
 
-// rejudge gives a quest that has begun what the publish added to it, such as a reset or a clock,
+// reevaluate gives a quest that has begun what the publish added to it, such as a reset or a clock,
 // and fires what now holds. It starts no task that the player has not touched, unless something does fire.
-func (q *quest) rejudge() {
+func (q *quest) reevaluate() {
 	if q.stalled {
 		return
 	}
-	if q.inside {
+	if q.eligible {
 		q.enterPeriod()
 		q.model.prepare(q)
 	}
 	fires := false
 	for t := range q.tasks {
-		if t.rec.Kept {
+		if t.rec.Persistent {
 			t.startClock()
-			fires = fires || slices.ContainsFunc(t.leaves(), t.ready)
+			fires = fires || slices.ContainsFunc(t.exitRules(), t.ready)
 		}
 	}
 	if fires {
@@ -219,8 +219,8 @@ func (m *Machine) startMetByValue(version int64) {
 		}
 		q := m.open(d)
 		for t := range q.tasks {
-			if !t.rec.Kept && t.holds(t.goal()) {
-				q.judge()
+			if !t.rec.Persistent && t.holds(t.goal()) {
+				q.evaluate()
 				break
 			}
 		}

@@ -16,10 +16,10 @@ func init() {
 		progress: func(t task, c *def.Cond) effect.Progress {
 			seconds := max((c.After.Milliseconds()+999)/1000, 1)
 			if t.rec.SinceMs == 0 {
-				return toward(0, seconds)
+				return progressOf(0, seconds)
 			}
 			left := afterDue(t, c) - t.q.m.nowMs
-			return toward(seconds-(left+999)/1000, seconds)
+			return progressOf(seconds-(left+999)/1000, seconds)
 		},
 	})
 }

@@ -8,6 +8,6 @@ import (
 func init() {
 	addCondition(&condition{
 		CondKind: def.CondKind{Name: "auto", Doc: "Always true.", Drive: def.Always},
-		progress: func(task, *def.Cond) effect.Progress { return whether(true) },
+		progress: func(task, *def.Cond) effect.Progress { return progressIf(true) },
 	})
 }

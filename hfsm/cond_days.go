@@ -13,7 +13,7 @@ func init() {
 			Arg: def.AttrArg, Fields: []string{"at_least", "where"}, Drive: def.ByEvents, ByDay: true,
 		},
 		progress: counterProgress,
-		fold: func(t task, _ *def.Cond, n *record.Counter, ev *event.Event) bool {
+		count: func(t task, _ *def.Cond, n *record.Counter, ev *event.Event) bool {
 			_, isNew, inTime := t.markDay(n, ev)
 			if isNew {
 				n.N++

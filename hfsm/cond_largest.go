@@ -13,7 +13,7 @@ func init() {
 			Arg: def.AttrArg, Fields: []string{"at_least", "where"}, Drive: def.ByEvents,
 		},
 		progress: counterProgress,
-		fold: func(_ task, _ *def.Cond, n *record.Counter, ev *event.Event) bool {
+		count: func(_ task, _ *def.Cond, n *record.Counter, ev *event.Event) bool {
 			n.N = max(n.N, ev.Change())
 			return true
 		},

@@ -11,6 +11,6 @@ func init() {
 			Name: "manual", Doc: "True while the player's own accept, claim or abandon request is handled.",
 			Drive: def.ByPlayer,
 		},
-		progress: func(t task, _ *def.Cond) effect.Progress { return whether(t.asked) },
+		progress: func(t task, _ *def.Cond) effect.Progress { return progressIf(t.asked) },
 	})
 }

@@ -16,12 +16,12 @@ func init() {
 			Arg: def.AttrArg, Fields: []string{"at_least", "where", "grace"}, Drive: def.ByEvents, ByDay: true,
 		},
 		progress: streakProgress,
-		fold:     foldStreak,
+		count:    foldStreak,
 	})
 }
 
-// mendedStreak is a streak that a late day has made longer. For this input it is judged at its own last day.
-type mendedStreak struct {
+// repairedStreak is a streak that a late day has made longer. For this input it is judged at its own last day.
+type repairedStreak struct {
 	task *def.Task
 	key  string
 	n    int64
@@ -32,12 +32,12 @@ func streakProgress(t task, c *def.Cond) effect.Progress {
 	if n := t.rec.Counter(c.Key); t.streakLasts(c, &n, t.q.m.calendarMs()) {
 		length = n.N
 	}
-	for _, mended := range t.q.mended {
+	for _, mended := range t.q.repaired {
 		if mended.task == t.def && mended.key == c.Key {
 			length = max(length, mended.n)
 		}
 	}
-	return toward(length, c.AtLeast)
+	return progressOf(length, c.AtLeast)
 }
 
 // streakLasts reports whether an event at this time would carry the streak on. If the calendar has moved
@@ -45,10 +45,10 @@ func streakProgress(t task, c *def.Cond) effect.Progress {
 func (t task) streakLasts(c *def.Cond, n *record.Counter, ms int64) bool {
 	calendar := &t.q.calendar
 	day := calendar.DayOf(ms)
-	return ms < n.EndsMs || follows(c, n.Day, day) || follows(c, calendar.DayOf(n.AtMs), day)
+	return ms < n.EndsMs || withinGrace(c, n.Day, day) || withinGrace(c, calendar.DayOf(n.AtMs), day)
 }
 
-func follows(c *def.Cond, earlier, later def.Day) bool { return int(later-earlier)-1 <= c.Grace }
+func withinGrace(c *def.Cond, earlier, later def.Day) bool { return int(later-earlier)-1 <= c.Grace }
 
 func foldStreak(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
 	before := *n
@@ -62,7 +62,7 @@ func foldStreak(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime
 	var length int64
 	switch {
 	case day < before.Day:
-		length = mend(c, n, day)
+		length = insertLateDay(c, n, day)
 	case before.N > 0 && t.streakLasts(c, &before, ev.TimeMs):
 		n.N++
 		length = n.N
@@ -72,26 +72,26 @@ func foldStreak(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime
 		}
 		n.First, n.N, length = day, 1, 1
 	}
-	for len(n.Broken) > 0 && !follows(c, n.Broken[0].Last, n.Day-record.DaysBack) {
+	for len(n.Broken) > 0 && !withinGrace(c, n.Broken[0].Last, n.Day-record.DaysBack) {
 		n.Broken = n.Broken[1:]
 	}
 	if t.q.m.late(ev) {
-		t.q.mended = append(t.q.mended, mendedStreak{t.def, c.Key, length})
+		t.q.repaired = append(t.q.repaired, repairedStreak{t.def, c.Key, length})
 	}
 	return true
 }
 
-// mend adds a day from before the latest, and returns the length of the streak that it is now part of.
-func mend(c *def.Cond, n *record.Counter, day def.Day) int64 {
+// insertLateDay adds a day from before the latest, and returns the length of the streak that it is now part of.
+func insertLateDay(c *def.Cond, n *record.Counter, day def.Day) int64 {
 	streaks := append(slices.Clone(n.Broken), record.Streak{First: n.First, Last: n.Day, N: n.N})
 	i := slices.IndexFunc(streaks, func(s record.Streak) bool { return s.Last >= day })
-	if follows(c, day, streaks[i].First) {
+	if withinGrace(c, day, streaks[i].First) {
 		streaks[i].First = min(streaks[i].First, day)
 		streaks[i].N++
 	} else {
 		streaks = slices.Insert(streaks, i, record.Streak{First: day, Last: day, N: 1})
 	}
-	if i > 0 && streaks[i].First == day && follows(c, streaks[i-1].Last, day) {
+	if i > 0 && streaks[i].First == day && withinGrace(c, streaks[i-1].Last, day) {
 		streaks[i-1].Last = streaks[i].Last
 		streaks[i-1].N += streaks[i].N
 		streaks = slices.Delete(streaks, i, i+1)

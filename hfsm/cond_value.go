@@ -15,11 +15,11 @@ func init() {
 			n, known := t.valueFor(c)
 			switch {
 			case c.AtLeast <= 0:
-				return whether(known && c.AtLeast <= n && n <= c.AtMost)
+				return progressIf(known && c.AtLeast <= n && n <= c.AtMost)
 			case !known || n > c.AtMost:
-				return toward(0, c.AtLeast)
+				return progressOf(0, c.AtLeast)
 			default:
-				return toward(n, c.AtLeast)
+				return progressOf(n, c.AtLeast)
 			}
 		},
 		due: func(t task, c *def.Cond) int64 {

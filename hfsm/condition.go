@@ -35,22 +35,22 @@ func (t task) due(c *def.Cond) int64 {
 	}
 }
 
-// toward keeps progress between 0 and its target.
-func toward(n, target int64) effect.Progress {
+// progressOf keeps progress between 0 and its target.
+func progressOf(n, target int64) effect.Progress {
 	return effect.Progress{N: min(max(n, 0), target), Target: target}
 }
 
-// whether is the progress of a condition that has no scale.
-func whether(met bool) effect.Progress {
+// progressIf is the progress of a condition that has no scale.
+func progressIf(met bool) effect.Progress {
 	if met {
-		return toward(1, 1)
+		return progressOf(1, 1)
 	}
-	return toward(0, 1)
+	return progressOf(0, 1)
 }
 
 // counterProgress serves every condition whose counter is its progress.
 func counterProgress(t task, c *def.Cond) effect.Progress {
-	return toward(t.rec.Count(c.Key), c.AtLeast)
+	return progressOf(t.rec.Count(c.Key), c.AtLeast)
 }
 
 // summing makes a condition that adds up what `amount` reads from each event.
@@ -62,7 +62,7 @@ func summing(name, doc string, amount func(delta int64) int64) *condition {
 		},
 		amount:   amount,
 		progress: counterProgress,
-		fold: func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
+		count: func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
 			more := amount(ev.Change())
 			if more == 0 {
 				return true
@@ -78,7 +78,7 @@ func summing(name, doc string, amount func(delta int64) int64) *condition {
 			if c.ResetOn != nil && more > 0 {
 				noteWin(n, record.Win{AtMs: ev.TimeMs, N: more})
 			}
-			n.N = add(n.N, more)
+			n.N = saturatingAdd(n.N, more)
 			return true
 		},
 	}
@@ -106,8 +106,8 @@ func (t task) capByDay(c *def.Cond, n *record.Counter, ev *event.Event, more int
 	return allowed, true
 }
 
-// add stops at the limits of int64.
-func add(a, b int64) int64 {
+// saturatingAdd stops at the limits of int64.
+func saturatingAdd(a, b int64) int64 {
 	switch sum := a + b; {
 	case b > 0 && sum < a:
 		return math.MaxInt64

@@ -8,8 +8,8 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// winsKept is how many wins a late loss can leave.
-const winsKept = 16
+// maxWins is how many wins a late loss can leave.
+const maxWins = 16
 
 // count shows an event to the rules that leave the task's state.
 func (t task) count(attr *def.Attr, ev *event.Event) {
@@ -19,15 +19,15 @@ func (t task) count(attr *def.Attr, ev *event.Event) {
 	if t.beganAfter(ev) {
 		return
 	}
-	if t.sealed() {
+	if t.openedAfterEnd() {
 		// On time the event would have found the task claimable, where only a carry collects.
 		if t.def.Carry && !t.rec.OpenedLate {
 			t.countFor(def.Complete, attr, ev)
 		}
 		return
 	}
-	for _, name := range t.leaves() {
-		if t.rec.Held || t.may(name) {
+	for _, name := range t.exitRules() {
+		if t.rec.Deferred || t.inForce(name) {
 			t.countFor(name, attr, ev)
 		}
 	}
@@ -50,9 +50,9 @@ func (t task) endedAfter(ev *event.Event) bool {
 	rules := t.def.Rules
 	switch t.rec.State {
 	case record.Abandoned, record.Expired:
-		return !t.rec.Cut && ev.TimeMs < t.rec.SinceMs
+		return !t.rec.Interrupted && ev.TimeMs < t.rec.SinceMs
 	default:
-		retried := t.rec.Loops > 0 && !t.rec.Did && rules[def.Accept].When.Kind.Drive == def.Always
+		retried := t.rec.Loops > 0 && !t.rec.WasDone && rules[def.Accept].When.Kind.Drive == def.Always
 		return retried && !t.def.ReadsTime(def.Loop) && ev.TimeMs < t.rec.FromMs
 	}
 }
@@ -72,22 +72,22 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 	for _, c := range rule.Counters {
 		resets := c.ResetOn != nil && c.ResetOn.Attr == attr && c.ResetOn.Where.MatchEvent(ev)
 		if !resets && (c.Attr != attr || !c.Where.MatchEvent(ev)) {
-			if m.witness != nil {
-				m.witness.missed(t.q.def, t.def, name, c, attr, ev)
+			if m.explainer != nil {
+				m.explainer.missed(t.q.def, t.def, name, c, attr, ev)
 			}
 			continue
 		}
 		before := t.rec.Counter(c.Key)
-		after := &m.folding // a local one would be allocated
+		after := &m.scratch // a local one would be allocated
 		*after = before
 		inTime := true
 		if resets {
-			t.setBack(c, after, ev)
+			t.applyLoss(c, after, ev)
 		} else {
-			inTime = conditions[c.Kind.Index].fold(t, c, after, ev)
+			inTime = conditions[c.Kind.Index].count(t, c, after, ev)
 		}
-		if m.witness != nil {
-			m.witness.folded(t, c, ev, &before, after, resets, inTime)
+		if m.explainer != nil {
+			m.explainer.counted(t, c, ev, &before, after, resets, inTime)
 		}
 		if !inTime {
 			t.q.noteTooLate()
@@ -96,7 +96,7 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 			continue
 		}
 		t.rec.SetCounter(*after)
-		t.keep()
+		t.persist()
 		if progressed(&before, after) {
 			m.log.Counts++
 		}
@@ -111,8 +111,8 @@ func progressed(before, after *record.Counter) bool {
 	return after.N != before.N || after.Day != before.Day || after.Days != before.Days
 }
 
-// setBack takes in a loss, which leaves only the wins that came after it.
-func (t task) setBack(c *def.Cond, n *record.Counter, loss *event.Event) {
+// applyLoss takes in a loss, which leaves only the wins that came after it.
+func (t task) applyLoss(c *def.Cond, n *record.Counter, loss *event.Event) {
 	if loss.TimeMs < n.ResetMs {
 		return
 	}
@@ -122,7 +122,7 @@ func (t task) setBack(c *def.Cond, n *record.Counter, loss *event.Event) {
 	}
 	n.Wins = n.Wins[winsUpTo(n.Wins, loss.TimeMs):]
 	for _, win := range n.Wins {
-		left = add(left, win.N)
+		left = saturatingAdd(left, win.N)
 	}
 	n.N, n.ResetMs = min(n.N, left), loss.TimeMs
 }
@@ -130,7 +130,7 @@ func (t task) setBack(c *def.Cond, n *record.Counter, loss *event.Event) {
 // noteWin remembers what an event added, for a loss that may yet come from before it.
 func noteWin(n *record.Counter, win record.Win) {
 	wins := slices.Insert(slices.Clone(n.Wins), winsUpTo(n.Wins, win.AtMs), win)
-	n.Wins = wins[max(len(wins)-winsKept, 0):]
+	n.Wins = wins[max(len(wins)-maxWins, 0):]
 }
 
 // winsUpTo counts the wins that are no later than a time.

@@ -5,10 +5,10 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// boundary is when the quest next resets, ends or stops taking claims.
+// nextBoundary is when the quest next resets, ends or stops taking claims.
 // It waits for runs that are held over, so that a reset cannot take what they earned.
-func (q *quest) boundary() int64 {
-	if !q.rec.Begun() || q.held() {
+func (q *quest) nextBoundary() int64 {
+	if !q.rec.Begun() || q.hasDeferred() {
 		return def.Never
 	}
 	switch q.rec.Phase {
@@ -22,9 +22,9 @@ func (q *quest) boundary() int64 {
 	}
 }
 
-func (q *quest) held() bool {
+func (q *quest) hasDeferred() bool {
 	for t := range q.tasks {
-		if t.rec.Held {
+		if t.rec.Deferred {
 			return true
 		}
 	}
@@ -37,9 +37,9 @@ func (q *quest) deadlines() (nextMs, armedMs int64) {
 	if !q.def.Timed {
 		return def.Never, def.Never
 	}
-	nextMs, armedMs = q.boundary(), def.Never
+	nextMs, armedMs = q.nextBoundary(), def.Never
 	note := func(at int64, armed bool) {
-		if at > q.settledMs {
+		if at > q.playedMs {
 			nextMs = min(nextMs, at)
 			if armed {
 				armedMs = min(armedMs, at)
@@ -48,22 +48,22 @@ func (q *quest) deadlines() (nextMs, armedMs int64) {
 	}
 	owes := false
 	for t := range q.tasks {
-		if !t.rec.Kept {
+		if !t.rec.Persistent {
 			continue
 		}
 		owes = owes || t.rec.State == record.Claimable && !q.def.Drop || q.model.awaits(t)
 		if t.rec.State == record.Locked && q.running() && q.model.unlocks(t) {
-			note(t.opensAt(), q.def.Acts)
+			note(t.opensAt(), q.def.HasEffects)
 		}
-		for _, name := range t.leaves() {
-			if t.def.ReadsTime(name) && t.may(name) {
+		for _, name := range t.exitRules() {
+			if t.def.ReadsTime(name) && t.inForce(name) {
 				rule := t.def.Rules[name]
-				note(t.due(rule.When), rule.Leads)
+				note(t.due(rule.When), rule.NeedsTimer)
 			}
 		}
 	}
-	if owes && q.def.Acts {
-		armedMs = min(armedMs, q.boundary())
+	if owes && q.def.HasEffects {
+		armedMs = min(armedMs, q.nextBoundary())
 	}
 	return nextMs, armedMs
 }
@@ -75,10 +75,10 @@ const (
 	laggingPollMs = 15 * 60_000
 )
 
-// again is when a timer should come back to the quest although no deadline is due.
-func (q *quest) again() int64 {
+// nextPollMs is when a timer should come back to the quest although no deadline is due.
+func (q *quest) nextPollMs() int64 {
 	at := def.Never
-	if q.awaitsLastSum() && (q.def.Acts || q.live != nil) {
+	if q.awaitsLastSum() && (q.def.HasEffects || q.current != nil) {
 		until, _ := q.ends()
 		wallMs := q.m.wallMs
 		latestMs := q.sumFinalAt() + teamPollMs
@@ -92,9 +92,9 @@ func (q *quest) again() int64 {
 	}
 	for t := range q.tasks {
 		switch {
-		case t.rec.Held:
+		case t.rec.Deferred:
 			return q.m.wallMs
-		case q.running() && q.def.Acts && q.model.awaits(t) && t.paysUnasked():
+		case q.running() && q.def.HasEffects && q.model.awaits(t) && t.paysUnasked():
 			// Nothing tells a player that the team got there. The wait doubles while the player is idle.
 			at = q.m.wallMs + max(teamPollMs, q.m.wallMs-q.rec.AddedMs)
 		}

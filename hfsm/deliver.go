@@ -12,25 +12,25 @@ import (
 // The quests in `unlocked` were locked when it happened.
 func (m *Machine) deliver(attr *def.Attr, ev *event.Event, unlocked []*def.Quest) {
 	// All are opened and caught up first: deadlines come before the input, and so see the old value.
-	first := len(m.touched)
-	for _, d := range m.concerned(attr, ev) {
+	first := len(m.affected)
+	for _, d := range m.questsFor(attr, ev) {
 		q := m.open(d)
 		q.catchUp()
 		q.unlock()
 		q.wasLocked = q.locked || slices.Contains(unlocked, d)
-		m.touched = append(m.touched, q)
+		m.affected = append(m.affected, q)
 	}
-	if attr.Remember && !m.following {
+	if attr.Remember && !m.inEmitted {
 		m.remember(attr, ev)
 	}
-	for _, q := range m.touched[first:] {
+	for _, q := range m.affected[first:] {
 		q.receive(attr, ev)
 	}
 }
 
-// concerned lists, in file order, the quests that an event may move. The list lasts until the next call.
+// questsFor lists, in file order, the quests that an event may move. The list lasts until the next call.
 // It filters as the index does, so that a quest whose record was not read is not asked for.
-func (m *Machine) concerned(attr *def.Attr, ev *event.Event) []*def.Quest {
+func (m *Machine) questsFor(attr *def.Attr, ev *event.Event) []*def.Quest {
 	quests := m.found[:0]
 	if m.facts.Unfiltered {
 		quests = append(quests, attr.Watchers...)
@@ -43,8 +43,8 @@ func (m *Machine) concerned(attr *def.Attr, ev *event.Event) []*def.Quest {
 		slices.SortFunc(quests, func(a, b *def.Quest) int { return a.Index - b.Index })
 	}
 	m.found = slices.DeleteFunc(slices.Compact(quests), func(d *def.Quest) bool { return !m.inAudience(d) })
-	if m.witness != nil {
-		m.witness.passedBy(m, m.found, attr, ev)
+	if m.explainer != nil {
+		m.explainer.skipped(m, m.found, attr, ev)
 	}
 	return m.found
 }
@@ -54,8 +54,8 @@ func (m *Machine) inAudience(d *def.Quest) bool {
 	return a == nil || a.Profile.MatchProfile(m.player.Profile) && (m.facts.Unfiltered || a.Admits(m.player.ID, m.facts.Lists))
 }
 
-// drain starts the quests that were unlocked and handles the events that were emitted, until there are none.
-func (m *Machine) drain() {
+// runQueued starts the quests that were unlocked and handles the events that were emitted, until there are none.
+func (m *Machine) runQueued() {
 	for m.refusal == nil {
 		switch {
 		case len(m.unlocks) > 0:
@@ -72,25 +72,25 @@ func (m *Machine) drain() {
 		default:
 			m.delivered++
 			m.emits++
-			m.follow(m.queue[m.delivered-1])
+			m.deliverEmitted(m.queue[m.delivered-1])
 		}
 	}
 }
 
-// follow delivers an emitted event.
-func (m *Machine) follow(e emitted) {
+// deliverEmitted delivers an emitted event.
+func (m *Machine) deliverEmitted(e emitted) {
 	ev := &event.Event{Delta: e.delta, HasDelta: true, TimeMs: e.timeMs}
 	if m.wallMs-ev.TimeMs > lateMs {
 		ev.TimeMs = m.calendarMs() // its own period may have closed, and it must count somewhere
 	}
-	closing := m.closing
-	m.closing, m.following = e.closing, true
-	if m.witness != nil {
-		m.witness.emitted = e.attr
-		defer func() { m.witness.emitted = nil }()
+	closing := m.autoClaiming
+	m.autoClaiming, m.inEmitted = e.autoClaiming, true
+	if m.explainer != nil {
+		m.explainer.emitted = e.attr
+		defer func() { m.explainer.emitted = nil }()
 	}
 	m.deliver(e.attr, ev, e.unlocked)
-	m.closing, m.following = closing, false
+	m.autoClaiming, m.inEmitted = closing, false
 }
 
 func (m *Machine) startIfUnlocked(q *quest) {
@@ -98,7 +98,7 @@ func (m *Machine) startIfUnlocked(q *quest) {
 		return
 	}
 	if q.unlock(); !q.locked {
-		q.judge()
-		m.touched = append(m.touched, q)
+		q.evaluate()
+		m.affected = append(m.affected, q)
 	}
 }

@@ -19,23 +19,23 @@ func (m *Machine) ended(d *def.Quest) *record.Ended {
 	return new(record.Ended)
 }
 
-// keepEnded keeps a copy of the period that the quest is about to leave, if anything can still come of it.
-func (q *quest) keepEnded(endMs int64) {
+// archivePeriod keeps a copy of the period that the quest is about to leave, if anything can still come of it.
+func (q *quest) archivePeriod(endMs int64) {
 	if q.shadow {
 		return
 	}
 	rec := q.rec
 	if q.def.Reset != def.NoReset {
-		lastDay := q.calendar.DayOf(max(endMs, q.m.floorMs) - 1)
+		lastDay := q.calendar.DayOf(max(endMs, q.m.publishMs) - 1)
 		rec.Played = max(rec.Played, rec.Period, lastDay)
 	}
-	q.change()
+	q.markDirty()
 	if q.m.wallMs >= endMs+lateMs && !q.def.Model.Shared {
 		return
 	}
 	period := rec.Clone()
 	period.Phase, period.EndMs = record.Over, endMs
-	if past := q.earlier(period); past.neededUntil() > q.m.wallMs {
+	if past := q.openEnded(period); past.neededUntil() > q.m.wallMs {
 		past.addEnded()
 	}
 }
@@ -48,27 +48,27 @@ func (q *quest) addEnded() {
 	}
 	q.rec.Stored = true
 	q.m.player.ReplaceEnded(q.def.Field, append(periods, q.rec)...)
-	q.sweepInTime()
+	q.scheduleSweep()
 }
 
-func (q *quest) sweepInTime() {
+func (q *quest) scheduleSweep() {
 	p := q.m.player
-	p.SweepMs = min(unstored(p.SweepMs), q.again(), q.neededUntil())
+	p.SweepMs = min(fromRecordMs(p.SweepMs), q.nextPollMs(), q.neededUntil())
 	q.m.changed = true
 }
 
 // neededUntil is when an ended period can be dropped.
 func (q *quest) neededUntil() int64 {
-	if q.again() != def.Never {
+	if q.nextPollMs() != def.Never {
 		return def.Never
 	}
 	return q.rec.EndMs + lateMs
 }
 
-// earlier opens one of the quest's ended periods.
-func (q *quest) earlier(rec *record.Quest) *quest {
+// openEnded opens one of the quest's ended periods.
+func (q *quest) openEnded(rec *record.Quest) *quest {
 	rec.Ever, rec.Unlocked, rec.UnlockedMs = q.rec.Ever, q.rec.Unlocked, q.rec.UnlockedMs
-	past := &quest{m: q.m, def: q.def, rec: rec, live: q, paused: q.paused || q.shadow}
+	past := &quest{m: q.m, def: q.def, rec: rec, current: q, paused: q.paused || q.shadow}
 	past.align()
 	return past
 }
@@ -83,7 +83,7 @@ func (q *quest) latestEnded() *quest {
 		previous, endMs := q.calendar.Period(q.def.Reset, rec.Period-1), q.calendar.Start(rec.Period)
 		if previous > rec.Played && endMs > q.startsAt() {
 			// Nothing happened in it, so it has no record yet.
-			return q.earlier(&record.Quest{
+			return q.openEnded(&record.Quest{
 				Period: previous, Opened: rec.Opened, Restarts: rec.Restarts, Phase: record.Over, EndMs: endMs,
 			})
 		}
@@ -92,31 +92,31 @@ func (q *quest) latestEnded() *quest {
 	if len(periods) == 0 {
 		return nil
 	}
-	return q.earlier(periods[len(periods)-1])
+	return q.openEnded(periods[len(periods)-1])
 }
 
 // saveEnded has what happened in an ended period stored.
 func (q *quest) saveEnded() {
-	live, rec := q.live, q.rec
+	live, rec := q.current, q.rec
 	if live == nil || !rec.Dirty {
 		return
 	}
 	if rec.Ever && !live.rec.Ever {
 		live.rec.Ever = true
-		live.change()
+		live.markDirty()
 	}
 	if rec.Stored {
 		q.m.ended(q.def).Dirty = true
-		q.sweepInTime()
+		q.scheduleSweep()
 		return
 	}
 	live.rec.Played = live.rec.Period - 1
-	live.change()
+	live.markDirty()
 	q.addEnded()
 }
 
-// sweep goes on with the ended periods that wait for something, and drops those that have closed.
-func (m *Machine) sweep() {
+// sweepEnded goes on with the ended periods that wait for something, and drops those that have closed.
+func (m *Machine) sweepEnded() {
 	p := m.player
 	p.SweepMs, p.Dirty = 0, true
 	for _, field := range p.EndedFields() {
@@ -129,13 +129,13 @@ func (m *Machine) sweep() {
 			nextMs := rec.EndMs + lateMs
 			closed := nextMs <= m.wallMs
 			if d != nil {
-				past := m.open(d).earlier(rec)
-				closed, nextMs = past.neededUntil() <= m.wallMs, min(past.again(), past.neededUntil())
+				past := m.open(d).openEnded(rec)
+				closed, nextMs = past.neededUntil() <= m.wallMs, min(past.nextPollMs(), past.neededUntil())
 			}
 			if closed {
 				ended.Dirty = true
 			} else {
-				p.SweepMs = min(unstored(p.SweepMs), nextMs)
+				p.SweepMs = min(fromRecordMs(p.SweepMs), nextMs)
 			}
 			return closed
 		})
@@ -145,11 +145,11 @@ func (m *Machine) sweep() {
 // finishEnded goes on with held runs, and with teams' sums, in the periods that the quest has moved on from.
 func (q *quest) finishEnded() {
 	for _, rec := range q.m.ended(q.def).Periods {
-		past := q.earlier(rec)
-		if past.held() && !past.paused {
-			past.revisit(record.Open, reading{}, func() {
-				past.release()
-				past.rest(nil)
+		past := q.openEnded(rec)
+		if past.hasDeferred() && !past.paused {
+			past.replayEnd(record.Open, reading{}, func() {
+				past.resumeDeferred()
+				past.fireRules(nil)
 			})
 		}
 		past.recount()
@@ -180,7 +180,7 @@ func (q *quest) recountEnded() {
 	q.recount()
 	if q.def.Reset != def.NoReset && q.m.player.SweepMs != 0 {
 		for _, rec := range q.m.ended(q.def).Periods {
-			q.earlier(rec).recount()
+			q.openEnded(rec).recount()
 		}
 	}
 }
@@ -195,18 +195,18 @@ func (q *quest) recount() {
 		reached = q.model.awaits(t) && q.model.completes(t) || reached
 	}
 	if reached {
-		q.revisit(record.Open, reading{}, func() { q.rest(nil) })
+		q.replayEnd(record.Open, reading{}, func() { q.fireRules(nil) })
 	}
 	if q.m.facts.SummedMs >= q.sumFinalAt() {
 		q.rec.Summed = true
-		q.change()
+		q.markDirty()
 		q.saveEnded()
 	}
 }
 
-// noteStandings comes before a change of profile. Where that admits the player or changes their team,
+// noteEligibility comes before a change of profile. Where that admits the player or changes their team,
 // a period that has ended untouched must remember how they stood in it.
-func (m *Machine) noteStandings(next event.Tags) {
+func (m *Machine) noteEligibility(next event.Tags) {
 	old := m.player.Profile
 	for _, d := range m.catalog.Quests {
 		if d.Reset == def.NoReset && d.Window == nil {
@@ -214,12 +214,12 @@ func (m *Machine) noteStandings(next event.Tags) {
 		}
 		admits := d.Audience != nil && !d.Audience.Profile.MatchProfile(old) && d.Audience.Profile.MatchProfile(next)
 		if admits || d.TeamBy != "" && old.Get(d.TeamBy) != next.Get(d.TeamBy) {
-			m.open(d).noteStanding()
+			m.open(d).noteEligibility()
 		}
 	}
 }
 
-func (q *quest) noteStanding() {
+func (q *quest) noteEligibility() {
 	if q.paused || q.shadow || !q.started() {
 		return
 	}
@@ -231,8 +231,8 @@ func (q *quest) noteStanding() {
 	if until, _ := past.ends(); q.m.wallMs >= until+lateMs || q.def.AddedMs >= until {
 		return
 	}
-	past.rec.Outside = !q.inside
+	past.rec.Outside = !q.eligible
 	past.model.prepare(past)
-	past.change()
+	past.markDirty()
 	past.saveEnded()
 }

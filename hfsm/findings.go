@@ -17,26 +17,26 @@ import (
 // as a query would, so the records are not to be stored afterwards. Without all, it takes the quests that
 // those inputs reached.
 func (m *Machine) Findings(all bool, wallMs int64) []explain.QuestFinding {
-	w, log := m.witness, m.log
+	w, log := m.explainer, m.log
 	moved := map[uint32]bool{}
 	for _, move := range w.effects.Moves {
 		moved[move.Quest] = true
 	}
 	if !all {
-		m.witness = nil // what a later query would do is not the input's doing
+		m.explainer = nil // what a later query would do is not the input's doing
 	}
 	var quests []*quest
 	if m.begin(wallMs, wallMs, true) {
 		for _, d := range m.catalog.Quests {
 			if all || w.quests[d] != nil || moved[d.ID] {
 				q := m.open(d)
-				q.judge()
+				q.evaluate()
 				quests = append(quests, q)
 			}
 		}
-		m.drain()
+		m.runQueued()
 	}
-	m.witness = w
+	m.explainer = w
 	findings := m.describe(quests)
 	_ = m.end() // it refuses only what a query would, and the states are still worth showing
 	m.log = log
@@ -46,7 +46,7 @@ func (m *Machine) Findings(all bool, wallMs int64) []explain.QuestFinding {
 func (m *Machine) describe(quests []*quest) []explain.QuestFinding {
 	findings := make([]explain.QuestFinding, len(quests))
 	for i, q := range quests {
-		seen := m.witness.of(q.def)
+		seen := m.explainer.of(q.def)
 		f := explain.QuestFinding{
 			ID: q.def.ID, Name: q.def.Name, State: q.state(), Why: q.why(), Counted: seen.counted,
 			Steps: append([]explain.Cause{}, seen.steps...), Tasks: make([]explain.TaskFinding, len(q.def.Tasks)),
@@ -72,7 +72,7 @@ func (m *Machine) outsideAudience(d *def.Quest) (why explain.Cause, outside bool
 	}
 	for i, test := range a.Profile {
 		if !a.Profile[i : i+1].MatchProfile(p.Profile) {
-			return cause("audience_profile", "It is for profiles where %s, and this one has %s.", wanted(test), found(test, p.Profile.Get(test.Tag))), true
+			return cause("audience_profile", "It is for profiles where %s, and this one has %s.", wanted(test), describeTag(test, p.Profile.Get(test.Tag))), true
 		}
 	}
 	if e := a.Experiment; !(&def.Audience{Experiment: e}).Admits(p.ID, nil) {
@@ -87,9 +87,9 @@ func (q *quest) why() explain.Cause {
 	d, mode := q.def, q.m.facts.Modes[q.def.ID]
 	switch {
 	case mode.Name == def.Paused:
-		return cause("paused", "An operator paused it at %s.", clock(mode.SinceMs))
+		return cause("paused", "An operator paused it at %s.", formatTime(mode.SinceMs))
 	case q.paused:
-		return cause("shadow", "It has been in shadow mode since %s; the player's real progress is kept as it was.", clock(mode.SinceMs))
+		return cause("shadow", "It has been in shadow mode since %s; the player's real progress is kept as it was.", formatTime(mode.SinceMs))
 	case !q.model.admits(q):
 		return cause("no_team", "It is a team quest, and the profile has no %s.", d.TeamBy)
 	case !q.admitted():
@@ -98,11 +98,11 @@ func (q *quest) why() explain.Cause {
 	case !q.started() && q.ownWindow():
 		return cause("window_not_open", "It opens with the player's first %s event, and none has been counted.", d.Window.FromEvent.Name)
 	case !q.started():
-		return cause("window_not_open", "It opens at %s.", clock(q.calendar.At(d.Window.From, 0)))
+		return cause("window_not_open", "It opens at %s.", formatTime(q.calendar.At(d.Window.From, 0)))
 	case q.locked && q.rec.Phase == record.Open:
 		return q.whyLocked()
 	case q.shadow:
-		return cause("shadow", "It has been in shadow mode since %s: it counts, hidden, and pays nothing.", clock(mode.SinceMs))
+		return cause("shadow", "It has been in shadow mode since %s: it counts, hidden, and pays nothing.", formatTime(mode.SinceMs))
 	}
 	return q.howFar()
 }
@@ -127,9 +127,9 @@ func (q *quest) howFar() explain.Cause {
 	until, claims := q.ends()
 	switch q.rec.Phase {
 	case record.Over:
-		return cause("window_ended", "It ended at %s with %d of %d tasks done, and takes no more claims.", clock(until), done, need)
+		return cause("window_ended", "It ended at %s with %d of %d tasks done, and takes no more claims.", formatTime(until), done, need)
 	case record.ClaimsOnly:
-		return cause("window_ended", "It ended at %s with %d of %d tasks done; claims are open until %s.", clock(until), done, need, clock(claims))
+		return cause("window_ended", "It ended at %s with %d of %d tasks done; claims are open until %s.", formatTime(until), done, need, formatTime(claims))
 	}
 	why := cause("unfinished", "%d of the %d tasks that it needs are done.", done, need)
 	switch {
@@ -141,7 +141,7 @@ func (q *quest) howFar() explain.Cause {
 		why = cause("stale", "It reads a value whose data service did not answer.")
 	}
 	if at := q.resetsAt(); at != def.Never {
-		why.Text += fmt.Sprintf(" This period is %s, and it resets at %s.", q.rec.Period, clock(at))
+		why.Text += fmt.Sprintf(" This period is %s, and it resets at %s.", q.rec.Period, formatTime(at))
 	}
 	return why
 }
@@ -151,7 +151,7 @@ func (t task) finding() explain.TaskFinding {
 	f := explain.TaskFinding{
 		ID: t.def.ID, Name: t.def.Name, State: v.State.String(), Run: v.Run, Progress: v.N, Target: v.Target, Why: t.why(v),
 	}
-	if t.rec.Out {
+	if t.rec.Undealt {
 		f.State = "undealt"
 	}
 	if t.unfinished() && t.q.rec.WasPaid(t.def.ID, v.Run, def.Claim) {
@@ -163,23 +163,23 @@ func (t task) finding() explain.TaskFinding {
 func (t task) why(v effect.TaskView) string {
 	q, rules := t.q, t.def.Rules
 	switch {
-	case t.rec.Out:
+	case t.rec.Undealt:
 		return "It is not among the tasks that the player holds in this period."
-	case t.rec.Held:
+	case t.rec.Deferred:
 		return "It has more runs than fit one commit, and goes on in a moment."
 	case v.State == record.Claimable && !q.paused:
 		if t.asked = true; t.ready(def.Claim) {
 			return "It is complete, and waits for the player to claim it."
 		}
 		return "It is complete, but its claim still needs " + t.needs(rules[def.Claim].When) + "."
-	case v.State >= record.Done && t.may(def.Loop):
+	case v.State >= record.Done && t.inForce(def.Loop):
 		return fmt.Sprintf("It is %s; its next run needs %s.", v.State, t.needs(rules[def.Loop].When))
 	case v.State >= record.Done:
 		return t.whyEnded(v.State)
 	case q.paused || !q.running():
 		return "It waits for its quest."
 	case v.State == record.Locked && v.OpensAtMs != def.Never:
-		return fmt.Sprintf("It opens on day %d, at %s.", t.def.OpensDay, clock(v.OpensAtMs))
+		return fmt.Sprintf("It opens on day %d, at %s.", t.def.OpensDay, formatTime(v.OpensAtMs))
 	case v.State == record.Locked:
 		return "It unlocks once the task before it has been done and claimed."
 	case v.State == record.Available:
@@ -200,9 +200,9 @@ func (t task) whyEnded(state record.State) string {
 		return "It was abandoned when another task won the race."
 	case state == record.Abandoned:
 		return "It was abandoned."
-	case t.rec.Cut && t.rec.CutFrom == record.Claimable:
+	case t.rec.Interrupted && t.rec.InterruptedIn == record.Claimable:
 		return "It was not claimed in time."
-	case t.rec.Cut || t.unfinished():
+	case t.rec.Interrupted || t.unfinished():
 		return "The quest's window ended before it was complete."
 	default:
 		return "It timed out."
@@ -230,7 +230,7 @@ func (t task) needs(c *def.Cond) string {
 	case def.ByPlayer:
 		return "the player's own request"
 	case def.ByTime:
-		return "the time to reach " + clock(t.due(c))
+		return "the time to reach " + formatTime(t.due(c))
 	case def.ByValue:
 		return fmt.Sprintf("%s (it is %s)", c, t.q.valueText(c.Attr))
 	default:
@@ -249,7 +249,7 @@ func (q *quest) valueText(attr *def.Attr) string {
 	return "unknown, since its data service did not answer"
 }
 
-func clock(ms int64) string {
+func formatTime(ms int64) string {
 	if ms == def.Never {
 		return "no set time"
 	}
@@ -289,7 +289,7 @@ func wanted(test def.Test) string {
 	}
 }
 
-func found(test def.Test, got event.Scalar) string {
+func describeTag(test def.Test, got event.Scalar) string {
 	if got == noValue {
 		return "no " + test.Tag
 	}

@@ -11,7 +11,7 @@ import (
 // isIdle reports whether the quest is known to be one that no event can move.
 func (m *Machine) isIdle(d *def.Quest) bool {
 	idle := m.facts.Idle
-	return idle != nil && idle.Test(uint(d.Index)) && m.byIndex[d.Index] == nil && m.witness == nil
+	return idle != nil && idle.Test(uint(d.Index)) && m.byIndex[d.Index] == nil && m.explainer == nil
 }
 
 // noteIdle goes only by what is stored, so that what it notes holds also if this run is never committed.
@@ -21,11 +21,11 @@ func (q *quest) noteIdle() {
 		return
 	}
 	stands := !q.rec.Dirty && !m.need.Whole && !q.paused && !q.shadow && !q.ownWindow()
-	m.facts.Idle.SetTo(uint(q.def.Index), stands && (q.locked || q.spent()))
+	m.facts.Idle.SetTo(uint(q.def.Index), stands && (q.locked || q.finishedForGood()))
 }
 
-// spent reports whether every task has been reached for good, and waits at most for the player's claim.
-func (q *quest) spent() bool {
+// finishedForGood reports whether every task has been reached for good, and waits at most for the player's claim.
+func (q *quest) finishedForGood() bool {
 	if q.def.Reset != def.NoReset || q.def.Window != nil || q.def.Model.Shared || q.def.Pick > 0 {
 		return false
 	}

@@ -26,7 +26,7 @@ func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.E
 			q.catchUp()
 		}
 	}
-	m.by = byImport
+	m.moveReason = byImport
 	for _, s := range standings {
 		q := m.open(m.catalog.Quest(s.Quest))
 		if q.stalled {
@@ -51,9 +51,9 @@ func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.E
 		}
 	}
 	for _, q := range quests {
-		q.judge()
+		q.evaluate()
 	}
-	m.drain()
+	m.runQueued()
 	return quests, nil
 }
 
@@ -89,7 +89,7 @@ func CheckStanding(catalog *def.Catalog, modes def.Modes, s *call.Standing) *fau
 	case state != record.Active || s.Progress == 0:
 		return nil
 	}
-	c, refusal := counter(d.ID, t, s.Part)
+	c, refusal := goalCounter(d.ID, t, s.Part)
 	if refusal == nil && s.Progress >= c.AtLeast && s.State == "" {
 		return fault.New(fault.InvalidRequest,
 			"progress %d reaches the target of task %d/%d; give its state: done if it was paid, claimable if not", s.Progress, d.ID, t.ID)
@@ -106,8 +106,8 @@ func (q *quest) enterImported(period string) bool {
 	}
 	if q.ownWindow() && q.rec.Opened == 0 {
 		q.rec.Opened, q.m.acted = min(day, q.today()), true
-		q.change()
-		q.place()
+		q.markDirty()
+		q.checkEligible()
 		return true // even if it has ended: the next touch closes it
 	}
 	if q.ownWindow() && q.def.Reset == def.NoReset {
@@ -123,21 +123,21 @@ func (t task) importStanding(s call.Standing) {
 		return
 	}
 	// The hand is dealt afterwards, around the tasks that the player held.
-	from, fresh := rec.State, !rec.Kept || rec.Out
-	rec.Kept, rec.Out = true, false
+	from, fresh := rec.State, !rec.Persistent || rec.Undealt
+	rec.Persistent, rec.Undealt = true, false
 	if q.def.Model.Shared {
 		q.model.prepare(q)
 	}
 	if rec.Loops < loops {
-		rec.State, rec.Loops, rec.Counters, rec.Did, fresh = record.Available, loops, nil, true, true
+		rec.State, rec.Loops, rec.Counters, rec.WasDone, fresh = record.Available, loops, nil, true, true
 	}
 	if fresh || rec.State != state && (t.unfinished() || state != record.Active) {
 		q.m.logMove(t.origin(byImport), from.String(), state.String())
 		t.enter(state)
 		q.m.acted = true
-		q.change()
+		q.markDirty()
 	}
-	if c, refusal := counter(q.def.ID, t.def, s.Part); refusal == nil && rec.State == record.Active && s.Progress > rec.Count(c.Key) {
+	if c, refusal := goalCounter(q.def.ID, t.def, s.Part); refusal == nil && rec.State == record.Active && s.Progress > rec.Count(c.Key) {
 		t.setCounter(c, s.Progress)
 	}
 	if t.reached() {
@@ -152,7 +152,7 @@ func (q *quest) importDone() {
 	}
 	q.model.prepare(q)
 	for t := range q.tasks {
-		if !t.rec.Did && t.rec.State != record.Done {
+		if !t.rec.WasDone && t.rec.State != record.Done {
 			t.move(record.Done, byImport)
 		}
 	}

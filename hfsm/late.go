@@ -9,10 +9,10 @@ import (
 // A late event is one from a period that has ended. That period runs again at its last instant,
 // takes the event, and then ends again.
 
-// visit is what a quest knows while a period that has ended runs again.
-type visit struct {
+// replay is what a quest knows while a period that has ended runs again.
+type replay struct {
 	untilMs, claimsMs int64
-	given             reading // the late event's own value
+	lateValue         reading // the late event's own value
 }
 
 // isPast reports whether the event is from a time that the quest's record has left behind.
@@ -51,7 +51,7 @@ func (q *quest) beganAfter(ms int64) bool {
 	if q.def.Reset == def.NoReset || q.periodAt(ms) >= q.rec.Period {
 		return false
 	}
-	if q.live != nil {
+	if q.current != nil {
 		return true
 	}
 	// The calendar may have moved since the reset, so the reset's own time is asked first.
@@ -72,13 +72,13 @@ func (q *quest) receiveLate(attr *def.Attr, ev *event.Event) {
 	}
 	switch {
 	case q.shadow || ev.TimeMs < q.def.AddedMs || past != nil && !past.wasOpenAt(ev.TimeMs):
-		q.m.witness.tell(q.def, "too_late", "The event's time, %s, is from before the quest was open to the player.", ev.TimeMs)
+		q.m.explainer.noteAt(q.def, "too_late", "The event's time, %s, is from before the quest was open to the player.", ev.TimeMs)
 	case past != nil:
-		past.takeLate(attr, ev)
+		past.countLate(attr, ev)
 	case ev.TimeMs >= q.startsAt() || q.ownWindow() && (q.def.Window.Repeat || attr == q.def.Window.FromEvent):
 		q.noteClosed(attr, ev)
 	default:
-		q.m.witness.tell(q.def, "too_late", "The event's time, %s, is before the quest's window.", ev.TimeMs)
+		q.m.explainer.noteAt(q.def, "too_late", "The event's time, %s, is before the quest's window.", ev.TimeMs)
 	}
 }
 
@@ -89,19 +89,19 @@ func (q *quest) wasOpenAt(ms int64) bool {
 	return !q.rec.Outside && !unlockedByTheEnd
 }
 
-func (q *quest) takeLate(attr *def.Attr, ev *event.Event) {
+func (q *quest) countLate(attr *def.Attr, ev *event.Event) {
 	until, claims := q.ends()
 	var given reading
 	if ev.HasValue {
 		given = reading{attr, ev.Value}
 	}
 	take := func() {
-		q.m.witness.tell(q.def, "ended_period", "The event's time, %s, is in the period that has ended, which is still open to it.", ev.TimeMs)
-		q.take(attr, ev)
+		q.m.explainer.noteAt(q.def, "ended_period", "The event's time, %s, is in the period that has ended, which is still open to it.", ev.TimeMs)
+		q.countEvent(attr, ev)
 	}
 	if ev.TimeMs < until {
 		if q.m.wallMs < until+lateMs {
-			q.revisit(record.Open, given, take)
+			q.replayEnd(record.Open, given, take)
 			return
 		}
 		q.noteClosed(attr, ev)
@@ -109,56 +109,56 @@ func (q *quest) takeLate(attr *def.Attr, ev *event.Event) {
 	// It can still meet a claim condition.
 	switch {
 	case q.rec.Phase == record.ClaimsOnly:
-		q.take(attr, ev)
+		q.countEvent(attr, ev)
 	case ev.TimeMs < claims && q.m.wallMs < claims+lateMs:
-		q.revisit(record.ClaimsOnly, given, take)
+		q.replayEnd(record.ClaimsOnly, given, take)
 	}
 }
 
-// revisit puts an ended period back to the last instant of a phase, acts there, and plays its end again.
-func (q *quest) revisit(phase record.Phase, given reading, act func()) {
+// replayEnd puts an ended period back to the last instant of a phase, acts there, and plays its end again.
+func (q *quest) replayEnd(phase record.Phase, given reading, act func()) {
 	m, rec := q.m, q.rec
-	present, phaseNow, inside := m.instant, rec.Phase, q.inside
+	present, phaseNow, inside := m.instant, rec.Phase, q.eligible
 	until, claims := q.ends()
 	lastMs := until
 	if phase == record.ClaimsOnly {
 		lastMs = claims
 	}
 
-	m.instant = instant{nowMs: lastMs, eve: true, closing: present.closing}
-	q.visit, q.inside, rec.Phase = &visit{until, claims, given}, true, phase
+	m.instant = instant{nowMs: lastMs, justBefore: true, autoClaiming: present.autoClaiming}
+	q.replay, q.eligible, rec.Phase = &replay{until, claims, given}, true, phase
 	for t := range q.tasks {
-		t.rec.Lifted = t.uncut()
+		t.rec.InterruptLogged = t.undoInterrupt()
 	}
-	q.primeTasks()
+	q.startTasks()
 	act()
 
-	m.instant, q.settledMs = present, lastMs
+	m.instant, q.playedMs = present, lastMs
 	q.catchUp()
 	if !rec.Begun() {
 		rec.Phase = phaseNow
 	}
-	q.visit, q.inside, q.mended = nil, inside, q.mended[:0]
+	q.replay, q.eligible, q.repaired = nil, inside, q.repaired[:0]
 	q.saveEnded()
 }
 
-// sealed reports whether a late event must pass the task by, because on time it would not have found this run:
+// openedAfterEnd reports whether a late event must pass the task by, because on time it would not have found this run:
 // only a claim at or after the period's end opened it. What the end's own claims emit does find it.
-func (t task) sealed() bool {
-	visit := t.q.visit
+func (t task) openedAfterEnd() bool {
+	visit := t.q.replay
 	if visit == nil || !t.rec.ClaimedLate && !t.rec.OpenedLate {
 		return false
 	}
-	return !t.q.m.closing || visit.untilMs < visit.claimsMs
+	return !t.q.m.autoClaiming || visit.untilMs < visit.claimsMs
 }
 
 // noteClosed hears of an event whose period has closed.
 func (q *quest) noteClosed(attr *def.Attr, ev *event.Event) {
-	q.m.witness.tell(q.def, "too_late", "The event's time, %s, is in a period that has closed.", ev.TimeMs)
+	q.m.explainer.noteAt(q.def, "too_late", "The event's time, %s, is in a period that has closed.", ev.TimeMs)
 	wanted := q.ownWindow() && q.def.Window.FromEvent == attr
 	for i := range q.def.Tasks {
 		t := q.task(i)
-		wasDone := q.rec.Phase != record.Open && t.rec.Did && t.def.Rules[def.Loop] == nil
+		wasDone := q.rec.Phase != record.Open && t.rec.WasDone && t.def.Rules[def.Loop] == nil
 		wanted = wanted || !wasDone && t.wants(attr, ev)
 	}
 	if wanted {
@@ -169,13 +169,13 @@ func (q *quest) noteClosed(attr *def.Attr, ev *event.Event) {
 // noteTooLate records that the quest would have counted the event but for its lateness.
 func (q *quest) noteTooLate() {
 	m := q.m
-	if q.missed || q.shadow || m.following {
+	if q.loggedLate || q.shadow || m.inEmitted {
 		return
 	}
 	if !m.tooLate {
 		m.log.Late++
 	}
-	q.missed, m.tooLate, m.changed = true, true, true
+	q.loggedLate, m.tooLate, m.changed = true, true, true
 	m.logMove(q.origin("late"), "event", "late")
-	m.witness.tell(q.def, "late", "It would have counted the event, whose time is %s, had that come on time.", m.arrivedMs)
+	m.explainer.noteAt(q.def, "late", "It would have counted the event, whose time is %s, had that come on time.", m.arrivedMs)
 }

@@ -33,41 +33,41 @@ var noValue event.Scalar
 // Machine runs one player's inputs, in order, on records in memory. The zero value is ready for Start,
 // and one Machine can serve many players in turn.
 type Machine struct {
-	catalog *def.Catalog
-	player  *record.Player
-	facts   *effect.Facts
-	log     effect.Log
-	need    effect.Need
-	stalled bool
-	witness *witness // nil unless the run is being explained
+	catalog   *def.Catalog
+	player    *record.Player
+	facts     *effect.Facts
+	log       effect.Log
+	need      effect.Need
+	stalled   bool
+	explainer *explainer // nil unless the run is being explained
 
 	input
 	byIndex []*quest // the opened quests, by their place in the catalog
 	spare   []*quest // spare[:len(opened)] are in use
 	found   []*def.Quest
 	amounts []int64
-	folding record.Counter
+	scratch record.Counter
 }
 
 // input is the part of a Machine that lasts for one input.
 type input struct {
 	instant
-	wallMs    int64        // the caller's clock
-	floorMs   int64        // a deadline that a publish has put before this time is played at it
-	adopting  *def.Catalog // the live catalog, while the player is being settled under an older one
-	whole     bool         // it goes through all of the player's records
-	changed   bool
-	refusal   *fault.Error // voids the run
-	by        string       // if set, the reason of every move
-	acted     bool         // an operator's action changed something
-	arrivedMs int64        // the time of the event that is the input
-	tooLate   bool         // some quest would have counted the event but for its lateness
+	wallMs      int64        // the caller's clock
+	publishMs   int64        // a deadline that a publish has put before this time is played at it
+	migratingTo *def.Catalog // the live catalog, while the player is being settled under an older one
+	allRecords  bool         // it goes through all of the player's records
+	changed     bool
+	refusal     *fault.Error // voids the run
+	moveReason  string       // if set, the reason of every move
+	acted       bool         // an operator's action changed something
+	arrivedMs   int64        // the time of the event that is the input
+	tooLate     bool         // some quest would have counted the event but for its lateness
 
 	opened      []*quest
-	touched     []*quest
+	affected    []*quest
 	queue       []emitted
 	delivered   int  // how many of the queue
-	following   bool // the event in hand was emitted
+	inEmitted   bool // the event in hand was emitted
 	unlocks     []*def.Quest
 	claimedOnce []*def.Task
 	pushed      reading // a remote value that came with the event
@@ -77,10 +77,10 @@ type input struct {
 
 // instant is the time at which rules are running.
 type instant struct {
-	nowMs   int64 // on the player's clock
-	eve     bool  // calendars read the instant before nowMs
-	closing bool  // this follows from a claim that a reset, or the end of claims, made for the player
-	eventMs int64 // the time of the event that is being counted; 0 if none is
+	nowMs        int64 // on the player's clock
+	justBefore   bool  // calendars read the instant before nowMs
+	autoClaiming bool  // this follows from a claim that a reset, or the end of claims, made for the player
+	eventMs      int64 // the time of the event that is being counted; 0 if none is
 }
 
 // reading is an attribute's value as an event gave it.
@@ -91,13 +91,13 @@ type reading struct {
 
 // Start turns the machine to a player, whose records it will change in place.
 func (m *Machine) Start(catalog *def.Catalog, player *record.Player, facts *effect.Facts) {
-	m.player, m.facts, m.witness = player, facts, nil
+	m.player, m.facts, m.explainer = player, facts, nil
 	m.log, m.need, m.stalled = effect.Log{Moves: m.log.Moves[:0]}, effect.Need{}, false
-	m.use(catalog)
+	m.useCatalog(catalog)
 }
 
-// use turns the machine to a catalog. No quest may be open.
-func (m *Machine) use(catalog *def.Catalog) {
+// useCatalog turns the machine to a catalog. No quest may be open.
+func (m *Machine) useCatalog(catalog *def.Catalog) {
 	m.catalog = catalog
 	if len(m.byIndex) < len(catalog.Quests) {
 		m.byIndex = make([]*quest, len(catalog.Quests))
@@ -125,7 +125,7 @@ func (m *Machine) WakeMs() int64 {
 	if p.SweepMs != 0 {
 		at = min(at, p.SweepMs+graceMs)
 	}
-	return stored(at)
+	return toRecordMs(at)
 }
 
 // Event applies an event whose time is set. After an error the records are void: start again without it.
@@ -137,7 +137,7 @@ func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Er
 			m.pushed = reading{attr, ev.Value}
 		}
 		m.deliver(attr, ev, nil)
-		m.drain()
+		m.runQueued()
 	}
 	return m.end()
 }
@@ -145,7 +145,7 @@ func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Er
 // begin settles all that comes before an input. It reports whether the records at hand are enough to go on.
 func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 	p := m.player
-	m.input = input{wallMs: wallMs, opened: m.opened[:0], touched: m.touched[:0], queue: m.queue[:0]}
+	m.input = input{wallMs: wallMs, opened: m.opened[:0], affected: m.affected[:0], queue: m.queue[:0]}
 	m.nowMs = p.ClockMs
 	if !p.Stored {
 		p.Format, p.Catalog = record.Format, m.catalog.Version
@@ -153,25 +153,25 @@ func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 	atMs = max(atMs, p.ClockMs)
 	due := p.DueMs != 0 && p.DueMs <= atMs
 	outdated := p.Format < record.Format || p.Catalog < m.catalog.Reconcile
-	m.whole = whole || due || outdated
-	if m.whole && !p.Whole {
+	m.allRecords = whole || due || outdated
+	if m.allRecords && !p.Whole {
 		m.need.Whole = true
 		return false
 	}
 	switch {
 	case outdated:
-		if !m.adopt(atMs) {
+		if !m.migrate(atMs) {
 			return false
 		}
 	case due:
-		m.settle(atMs)
+		m.playDeadlines(atMs)
 	default:
 		m.nowMs = atMs
 	}
-	if m.whole && p.SweepMs != 0 && p.SweepMs <= wallMs {
-		m.sweep()
+	if m.allRecords && p.SweepMs != 0 && p.SweepMs <= wallMs {
+		m.sweepEnded()
 	}
-	m.drain()
+	m.runQueued()
 	m.changed = m.changed || p.Stored && p.Catalog != m.catalog.Version
 	return true
 }
@@ -184,7 +184,7 @@ func (m *Machine) end() *fault.Error {
 		p.Format, p.Catalog, p.ClockMs = record.Format, m.catalog.Version, m.nowMs
 	}
 	if m.changed || p.DueMs != 0 || p.AgainMs != 0 {
-		m.arm()
+		m.setTimers()
 	}
 	m.closeQuests()
 	return m.refusal
@@ -194,35 +194,35 @@ func (m *Machine) closeQuests() {
 	for _, q := range m.opened {
 		m.byIndex[q.def.Index] = nil
 		q.noteIdle()
-		if q.joins {
-			q.join()
+		if q.newToShadow {
+			q.countShadowPlayer()
 		}
 		if !q.rec.Stored && !q.rec.Dirty {
 			*q.rec = record.Quest{Tasks: q.rec.Tasks[:0]}
 		}
 	}
-	m.opened, m.touched = m.opened[:0], m.touched[:0]
+	m.opened, m.affected = m.opened[:0], m.affected[:0]
 }
 
-// arm works out the player's next deadline. Having seen only some quests it can only bring it forward.
-func (m *Machine) arm() {
+// setTimers works out the player's next deadline. Having seen only some quests it can only bring it forward.
+func (m *Machine) setTimers() {
 	p := m.player
 	dueMs, againMs := def.Never, def.Never
-	if m.whole {
-		m.begun()
+	if m.allRecords {
+		m.openBegun()
 	} else {
-		dueMs, againMs = unstored(p.DueMs), unstored(p.AgainMs)
+		dueMs, againMs = fromRecordMs(p.DueMs), fromRecordMs(p.AgainMs)
 	}
 	for _, q := range m.opened {
-		againMs = min(againMs, q.again())
+		againMs = min(againMs, q.nextPollMs())
 		if q.paused {
 			dueMs = min(dueMs, q.pausedDue())
 			continue
 		}
 		if !q.stalled {
-			q.settledMs = m.nowMs // a rule whose time came and found its other parts unmet waits for those
+			q.playedMs = m.nowMs // a rule whose time came and found its other parts unmet waits for those
 		}
-		if q.def.Acts {
+		if q.def.HasEffects {
 			_, armedMs := q.deadlines()
 			dueMs = min(dueMs, armedMs)
 		}
@@ -231,23 +231,23 @@ func (m *Machine) arm() {
 	if p.AgainMs != 0 && againMs != def.Never {
 		againMs = min(againMs, p.AgainMs) // only the timer itself puts it off
 	}
-	if stored(dueMs) != p.DueMs || stored(againMs) != p.AgainMs {
-		p.DueMs, p.AgainMs, p.Dirty = stored(dueMs), stored(againMs), true
+	if toRecordMs(dueMs) != p.DueMs || toRecordMs(againMs) != p.AgainMs {
+		p.DueMs, p.AgainMs, p.Dirty = toRecordMs(dueMs), toRecordMs(againMs), true
 	}
 }
 
-// stored and unstored convert between the two spellings of "no time": 0 in a record, def.Never elsewhere.
-func stored(ms int64) int64 {
+// toRecordMs and unstored convert between the two spellings of "no time": 0 in a record, def.Never elsewhere.
+func toRecordMs(ms int64) int64 {
 	if ms == def.Never {
 		return 0
 	}
 	return ms
 }
 
-func unstored(ms int64) int64 { return cmp.Or(ms, def.Never) }
+func fromRecordMs(ms int64) int64 { return cmp.Or(ms, def.Never) }
 
 func (m *Machine) calendarMs() int64 {
-	if m.eve {
+	if m.justBefore {
 		return m.nowMs - 1
 	}
 	return m.nowMs
@@ -261,11 +261,11 @@ func (m *Machine) logMove(origin effect.Origin, from, to string) {
 	if m.moves++; m.moves > maxLoggedMoves {
 		return
 	}
-	if m.by != "" {
-		origin.Reason = m.by
+	if m.moveReason != "" {
+		origin.Reason = m.moveReason
 	}
-	if m.witness != nil {
-		m.witness.moved(origin, from, to)
+	if m.explainer != nil {
+		m.explainer.moved(origin, from, to)
 	}
 	if !origin.Shadow {
 		m.log.Moves = append(m.log.Moves, effect.Move{Origin: origin, From: from, To: to})
@@ -292,7 +292,7 @@ func (m *Machine) open(d *def.Quest) *quest {
 	q := m.spare[len(m.opened)]
 	m.byIndex[d.Index], m.opened = q, append(m.opened, q)
 	rec := m.record(d)
-	*q = quest{m: m, def: d, rec: rec, loops: q.loops[:0], mended: q.mended[:0]}
+	*q = quest{m: m, def: d, rec: rec, loops: q.loops[:0], repaired: q.repaired[:0]}
 	if len(m.facts.Modes) > 0 || rec.Shadow != 0 {
 		q.enterMode(m.facts.Modes[d.ID])
 	}
@@ -303,19 +303,19 @@ func (m *Machine) open(d *def.Quest) *quest {
 // align fits the record to the quest's tasks, and places the player.
 func (q *quest) align() {
 	d, rec := q.def, q.rec
-	q.model, q.settledMs = models[d.Model.Index].model, always
+	q.model, q.playedMs = models[d.Model.Index].model, always
 	rec.Align(d.Tasks)
 	for i := range rec.Tasks {
 		// What is not stored must not outlast its input. Where tasks are dealt, one with no record was not.
-		if t := &rec.Tasks[i]; !t.Kept {
-			*t = record.Task{ID: t.ID, Out: d.Pick > 0, Counters: t.Counters[:0]}
+		if t := &rec.Tasks[i]; !t.Persistent {
+			*t = record.Task{ID: t.ID, Undealt: d.Pick > 0, Counters: t.Counters[:0]}
 		}
 	}
-	q.place()
+	q.checkEligible()
 }
 
-// begun opens the quests in which something has happened, and returns those that are not paused, in file order.
-func (m *Machine) begun() []*quest {
+// openBegun opens the quests in which something has happened, and returns those that are not paused, in file order.
+func (m *Machine) openBegun() []*quest {
 	var quests []*quest
 	for field, rec := range m.player.Quests() {
 		if d := m.catalog.QuestOfField(field); d != nil && rec.Begun() {

@@ -28,22 +28,22 @@ func (q *quest) enterMode(mode def.Mode) {
 	case rec.Begun() || rec.Ever || rec.Opened != 0 || rec.Restarts != 0 || rec.PaidFinish || len(rec.Paid) > 0:
 		q.paused = true
 	default:
-		q.shadow, q.joins, rec.Shadow = true, true, round
+		q.shadow, q.newToShadow, rec.Shadow = true, true, round
 	}
 }
 
-// join counts a player whose record has just become the shadow's.
-func (q *quest) join() {
+// countShadowPlayer counts a player whose record has just become the shadow's.
+func (q *quest) countShadowPlayer() {
 	if q.rec.Dirty {
-		q.report(def.ShadowPlayers, "", 1)
+		q.addShadowFigure(def.ShadowPlayers, "", 1)
 	} else {
 		q.rec.Shadow = 0
 	}
 }
 
-// report adds to a figure of the shadow. It travels as a team's share does, so it is counted once.
-func (q *quest) report(figure def.Figure, name string, amount int64) {
-	share := effect.Share{Sum: def.ShadowSum(q.def.ID, q.rec.Shadow, figure, name), Amount: amount, Keep: keepSum}
+// addShadowFigure adds to a figure of the shadow. It travels as a team's share does, so it is counted once.
+func (q *quest) addShadowFigure(figure def.Figure, name string, amount int64) {
+	share := effect.Share{Sum: def.ShadowSum(q.def.ID, q.rec.Shadow, figure, name), Amount: amount, Keep: sumRetention}
 	q.m.log.Shares = append(q.m.log.Shares, share)
 }
 
@@ -65,7 +65,7 @@ func (q *quest) pausedDue() int64 {
 }
 
 // withhold stands in for an action that must not be felt outside its quest.
-func (at place) withhold(a *def.Action) {
+func (at actionSite) withhold(a *def.Action) {
 	q, payout := at.q, explain.Payout{Item: a.Text, Amount: a.Amount, Withheld: "already_paid"}
 	if !a.Kind.Reward {
 		return
@@ -76,9 +76,9 @@ func (at place) withhold(a *def.Action) {
 	}
 	if q.shadow {
 		payout.Withheld = "shadow"
-		q.report(figure, name, a.Amount)
+		q.addShadowFigure(figure, name, a.Amount)
 	}
-	if w := q.m.witness; w != nil {
+	if w := q.m.explainer; w != nil {
 		w.paid(at.origin, payout)
 	}
 }

@@ -26,19 +26,19 @@ func (p pool) prepare(q *quest) {
 	held := 0
 	for i := range q.rec.Tasks {
 		rec := &q.rec.Tasks[i]
-		rec.Out = rec.Out || !rec.Kept
-		if removed := i >= len(q.def.Tasks); !rec.Out && (!removed || rec.Did) {
+		rec.Undealt = rec.Undealt || !rec.Persistent
+		if removed := i >= len(q.def.Tasks); !rec.Undealt && (!removed || rec.WasDone) {
 			held++
 		}
 	}
 	if held >= q.def.Pick {
 		return
 	}
-	dealt := p.deck(q, func(rec *record.Task) bool { return !rec.Kept })
+	dealt := p.deck(q, func(rec *record.Task) bool { return !rec.Persistent })
 	for _, t := range dealt[:min(q.def.Pick-held, len(dealt))] {
-		t.rec.Out = false
+		t.rec.Undealt = false
 		if q.rec.Begun() {
-			t.keep()
+			t.persist()
 		}
 	}
 }
@@ -46,7 +46,7 @@ func (p pool) prepare(q *quest) {
 // kept stores the whole hand, so that a publish of other weights cannot change it mid-period.
 func (pool) kept(q *quest) {
 	for t := range q.tasks {
-		t.rec.Kept = true
+		t.rec.Persistent = true
 	}
 }
 
@@ -57,7 +57,7 @@ func (pool) deck(q *quest, chosen func(*record.Task) bool) []task {
 	keys := make([]float64, len(q.def.Tasks))
 	for i, d := range q.def.Tasks {
 		if t := q.task(i); chosen(t.rec) && d.Weight > 0 {
-			at := place{q: q, path: "deal", origin: effect.Origin{Quest: q.def.ID, Epoch: q.def.Epoch, Task: d.ID}}
+			at := actionSite{q: q, path: "deal", origin: effect.Origin{Quest: q.def.ID, Epoch: q.def.Epoch, Task: d.ID}}
 			keys[i] = -math.Log(float64(at.draw()>>11+1)/(1<<53)) / float64(d.Weight)
 			deck = append(deck, t)
 		}
@@ -70,23 +70,23 @@ func (pool) deck(q *quest, chosen func(*record.Task) bool) []task {
 func (p pool) reroll(t task) *fault.Error {
 	q := t.q
 	switch {
-	case t.rec.Did || t.rec.State == record.Claimable || !q.running():
+	case t.rec.WasDone || t.rec.State == record.Claimable || !q.running():
 		return t.wrongState("rerolled")
 	case q.rec.Rerolls >= q.def.Rerolls:
 		return fault.New(fault.ConditionUnmet, "quest %d has no rerolls left", q.def.ID)
 	}
-	deck := p.deck(q, func(rec *record.Task) bool { return rec.Out && !rec.Kept })
+	deck := p.deck(q, func(rec *record.Task) bool { return rec.Undealt && !rec.Persistent })
 	if len(deck) == 0 {
-		deck = p.deck(q, func(rec *record.Task) bool { return rec.Out })
+		deck = p.deck(q, func(rec *record.Task) bool { return rec.Undealt })
 	}
 	if len(deck) == 0 {
 		return fault.New(fault.ConditionUnmet, "quest %d has no other task to deal", q.def.ID)
 	}
-	t.keep()
+	t.persist()
 	q.m.logMove(t.origin("reroll"), t.rec.State.String(), "swapped")
-	t.rec.Out, t.rec.Counters, t.rec.SinceMs = true, nil, 0
-	deck[0].rec.Out = false
-	deck[0].keep()
+	t.rec.Undealt, t.rec.Counters, t.rec.SinceMs = true, nil, 0
+	deck[0].rec.Undealt = false
+	deck[0].persist()
 	q.rec.Rerolls++
 	return nil
 }

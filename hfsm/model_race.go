@@ -25,12 +25,12 @@ func (race) completed(winner task) {
 
 // prepare keeps a task that a publish added out of a race that is already won.
 func (race) prepare(q *quest) {
-	won := func(t record.Task) bool { return t.Did || t.State == record.Claimable }
+	won := func(t record.Task) bool { return t.WasDone || t.State == record.Claimable }
 	if !slices.ContainsFunc(q.rec.Tasks, won) {
 		return
 	}
 	for t := range q.tasks {
-		if !t.rec.Kept {
+		if !t.rec.Persistent {
 			t.move(record.Abandoned, "race")
 		}
 	}

@@ -12,12 +12,12 @@ func init() {
 type sequence struct{ parallel }
 
 func (sequence) unlocks(t task) bool {
-	return t.def.Index == 0 || t.q.task(t.def.Index-1).rec.Did
+	return t.def.Index == 0 || t.q.task(t.def.Index-1).rec.WasDone
 }
 
 func (sequence) opens(t task) (task, bool) {
 	next := t.def.Index + 1
-	if t.rec.Did || next == len(t.q.def.Tasks) {
+	if t.rec.WasDone || next == len(t.q.def.Tasks) {
 		return task{}, false
 	}
 	return t.q.task(next), t.q.task(next).rec.State == record.Locked

@@ -20,14 +20,14 @@ func init() {
 	}, team{})
 }
 
-// keepSum is how long a sum outlives the period that it belongs to, for players settled late.
-const keepSum = 400 * 24 * time.Hour
+// sumRetention is how long a sum outlives the period that it belongs to, for players settled late.
+const sumRetention = 400 * 24 * time.Hour
 
 // team keeps the player's own contribution in the task's counter. The team's sum is a fact from outside.
 type team struct{ parallel }
 
-// teamsKept is how many former teams a task remembers the player's contribution to.
-const teamsKept = 100
+// maxFormerTeams is how many former teams a task remembers the player's contribution to.
+const maxFormerTeams = 100
 
 func (team) name(q *quest) string {
 	if v := q.m.player.Profile.Get(q.def.TeamBy); q.def.TeamBy != "" && v != noValue {
@@ -41,7 +41,7 @@ func (m team) admits(q *quest) bool { return q.def.TeamBy == "" || m.name(q) != 
 // prepare follows the player to another team. A period that has ended stays with the one that it ended in.
 func (m team) prepare(q *quest) {
 	name, former := m.name(q), norm.NFC.String(q.rec.Team)
-	ended := q.rec.Phase != record.Open || q.visit != nil
+	ended := q.rec.Phase != record.Open || q.replay != nil
 	if name == former || ended && former != "" {
 		return
 	}
@@ -52,7 +52,7 @@ func (m team) prepare(q *quest) {
 		}
 	}
 	if q.rec.Begun() {
-		q.change()
+		q.markDirty()
 	}
 }
 
@@ -67,7 +67,7 @@ func (team) swapContribution(t task, from, to string) {
 			counters[i].Key = key
 		}
 	}
-	if len(counters) > teamsKept {
+	if len(counters) > maxFormerTeams {
 		oldest := slices.IndexFunc(counters, func(c record.Counter) bool { return c.Key != key })
 		t.rec.Counters = slices.Delete(counters, oldest, oldest+1)
 	}
@@ -112,9 +112,9 @@ func (m team) sumAfter(t task, raises []def.Raise) (sum int64) {
 		if !known && !slices.Contains(machine.need.Sums, name) {
 			machine.need.Sums = append(machine.need.Sums, name)
 		}
-		sum = add(sum, part)
+		sum = saturatingAdd(sum, part)
 	}
-	if stood(t.rec) <= record.Active {
+	if stateBeforeEnd(t.rec) <= record.Active {
 		return max(sum, m.mine(t))
 	}
 	return sum
@@ -145,7 +145,7 @@ func (m team) qualifiedWhileAway(t task) bool {
 
 // raisesByNow lists the task's raises, and those of the newer catalog that the player is being taken to.
 func (t task) raisesByNow() []def.Raise {
-	live := t.q.m.adopting
+	live := t.q.m.migratingTo
 	if live == nil {
 		return t.def.Raises
 	}
@@ -156,7 +156,7 @@ func (t task) raisesByNow() []def.Raise {
 	return successor.Raises
 }
 
-func (m team) progress(t task) effect.Progress { return toward(m.sum(t), t.goal().AtLeast) }
+func (m team) progress(t task) effect.Progress { return progressOf(m.sum(t), t.goal().AtLeast) }
 
 // collects lets a player who was paid in one team still help the next.
 func (m team) collects(t task) bool { return t.reached() && m.sum(t) < t.goal().AtLeast }
@@ -166,7 +166,7 @@ func (m team) counted(t task, added int64) {
 	names := m.sumNames(t, t.def.Raises)
 	share := effect.Share{Sum: names[len(names)-1], Amount: added}
 	if q.def.Reset != def.NoReset || q.shadow {
-		share.Keep = keepSum
+		share.Keep = sumRetention
 	}
 	q.rec.AddedMs = q.m.nowMs
 	q.m.log.Shares = append(q.m.log.Shares, share)
@@ -177,5 +177,5 @@ func (m team) awaits(t task) bool {
 	for _, raise := range t.raisesByNow()[len(t.def.Raises):] {
 		least = min(least, raise.MinContribution)
 	}
-	return stood(t.rec) == record.Active && m.mine(t) >= least
+	return stateBeforeEnd(t.rec) == record.Active && m.mine(t) >= least
 }

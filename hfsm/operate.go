@@ -20,7 +20,7 @@ const (
 
 // operate does an operator's action. A job's is marked in the same commit, so that it cannot apply twice.
 func (m *Machine) operate(req *call.Request) (result *explain.ActionResult, refusal *fault.Error) {
-	if m.witness == nil {
+	if m.explainer == nil {
 		m.Watch()
 	}
 	result = &explain.ActionResult{Player: m.player.ID, DryRun: req.DryRun}
@@ -33,7 +33,7 @@ func (m *Machine) operate(req *call.Request) (result *explain.ActionResult, refu
 	case req.Operation == nil:
 		quests, refusal = m.importStandings(req.Standings)
 	default:
-		quests, refusal = m.act(req.Operation)
+		quests, refusal = m.applyOperation(req.Operation)
 	}
 	if refusal != nil {
 		return nil, refusal
@@ -53,12 +53,12 @@ func CheckOperation(catalog *def.Catalog, op *call.Operation) (refusal *fault.Er
 	case op.Task != nil && d.Task(*op.Task) == nil:
 		refusal = fault.New(fault.NotFound, "quest %d has no task %d", d.ID, *op.Task)
 	case op.Action == call.SetProgress:
-		_, refusal = counter(d.ID, d.Task(*op.Task), op.Part)
+		_, refusal = goalCounter(d.ID, d.Task(*op.Task), op.Part)
 	}
 	return refusal
 }
 
-func (m *Machine) act(op *call.Operation) ([]*quest, *fault.Error) {
+func (m *Machine) applyOperation(op *call.Operation) ([]*quest, *fault.Error) {
 	if refusal := CheckOperation(m.catalog, op); refusal != nil {
 		return nil, refusal
 	}
@@ -69,25 +69,25 @@ func (m *Machine) act(op *call.Operation) ([]*quest, *fault.Error) {
 		q.catchUp()
 		q.unlock()
 	} else {
-		q.judge()
+		q.evaluate()
 	}
-	if m.drain(); q.stalled {
+	if m.runQueued(); q.stalled {
 		m.refuseStale(q)
 		return nil, m.refusal
 	}
 
-	m.by = byOperator
+	m.moveReason = byOperator
 	var refusal *fault.Error
 	switch {
 	case m.facts.Modes[d.ID].Name == def.Shadow:
-		refusal = q.closed()
+		refusal = q.notOpenError()
 	case op.Action == call.Reset:
 		refusal = q.restart(*op.RewardsAgain)
-	case q.paused || !q.inside || q.locked || q.rec.Phase == record.Over:
-		refusal = q.closed()
+	case q.paused || !q.eligible || q.locked || q.rec.Phase == record.Over:
+		refusal = q.notOpenError()
 	case op.Task == nil:
 		q.completeAll(op.Claim)
-	case q.task(d.Task(*op.Task).Index).rec.Out:
+	case q.task(d.Task(*op.Task).Index).rec.Undealt:
 		refusal = fault.New(fault.WrongState, "task %d/%d was not dealt to this player", d.ID, *op.Task)
 	case op.Action == call.SetProgress:
 		refusal = q.task(d.Task(*op.Task).Index).setProgress(op.Part, *op.Progress)
@@ -96,17 +96,17 @@ func (m *Machine) act(op *call.Operation) ([]*quest, *fault.Error) {
 	}
 	if m.acted && op.Action != call.Reset {
 		q.resume()
-		m.drain()
+		m.runQueued()
 	}
 	return []*quest{q}, refusal
 }
 
-func (q *quest) closed() *fault.Error {
+func (q *quest) notOpenError() *fault.Error {
 	return fault.New(fault.WrongState, "quest %d is not open to this player. %s", q.def.ID, q.why().Text)
 }
 
-// counter picks one of the things that the task counts toward `complete`; part 0 asks for the only one.
-func counter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) {
+// goalCounter picks one of the things that the task counts toward `complete`; part 0 asks for the only one.
+func goalCounter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) {
 	counters := t.Rules[def.Complete].Counters
 	switch {
 	case len(counters) == 0:
@@ -122,14 +122,14 @@ func counter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) {
 }
 
 func (t task) setProgress(part int, progress int64) *fault.Error {
-	c, refusal := counter(t.q.def.ID, t.def, part)
+	c, refusal := goalCounter(t.q.def.ID, t.def, part)
 	switch {
 	case refusal != nil:
 		return refusal
 	case t.q.rec.Phase != record.Open:
-		return t.q.closed()
+		return t.q.notOpenError()
 	case t.rec.State == record.Available:
-		t.acceptFor()
+		t.acceptForPlayer()
 	case t.rec.State != record.Active:
 		return t.wrongState("given progress")
 	}
@@ -154,14 +154,14 @@ func (t task) setCounter(c *def.Cond, progress int64) bool {
 		n.Days, n.Broken = record.AllDays, nil // nothing says which days the number stands for
 	}
 	t.rec.SetCounter(n)
-	t.keep()
+	t.persist()
 	if t.q.m.acted = true; n.N > before.N {
 		t.q.model.counted(t, n.N-before.N)
 	}
 	return true
 }
 
-func (t task) acceptFor() {
+func (t task) acceptForPlayer() {
 	t.fire(def.Accept, def.Accept.String(), nil)
 	t.q.m.acted = true
 }
@@ -169,13 +169,13 @@ func (t task) acceptFor() {
 // force completes a task whatever its conditions say, also one that timed out or was abandoned.
 func (t task) force(claim bool) {
 	if t.rec.State <= record.Available {
-		t.acceptFor()
+		t.acceptForPlayer()
 	}
 	if !t.reached() {
 		t.fire(def.Complete, def.Complete.String(), nil)
 		t.q.m.acted = true
 	}
-	if claim && t.claimFor(def.Claim.String()) {
+	if claim && t.claimForPlayer(def.Claim.String()) {
 		t.q.m.acted = true
 	}
 }
@@ -184,13 +184,13 @@ func (t task) force(claim bool) {
 func (q *quest) completeAll(claim bool) {
 	done, need := q.tally()
 	for t := range q.tasks {
-		if !t.rec.Did && t.rec.State == record.Claimable {
+		if !t.rec.WasDone && t.rec.State == record.Claimable {
 			done++
 			t.force(claim)
 		}
 	}
 	for t := range q.tasks {
-		if done < need && !q.rec.Done && !t.rec.Did && !t.reached() {
+		if done < need && !q.rec.Done && !t.rec.WasDone && !t.reached() {
 			done++
 			t.force(claim)
 		}
@@ -200,7 +200,7 @@ func (q *quest) completeAll(claim bool) {
 // restart begins the quest's period again. What it has unlocked stays unlocked.
 func (q *quest) restart(rewardsAgain bool) *fault.Error {
 	rec := q.rec
-	if q.inside && !q.paused {
+	if q.eligible && !q.paused {
 		q.enterPeriod()
 	}
 	reopens := rewardsAgain && q.ownWindow() && rec.Opened != 0
@@ -208,11 +208,11 @@ func (q *quest) restart(rewardsAgain bool) *fault.Error {
 	case !rec.Begun() && !reopens && (!rewardsAgain || len(rec.Paid) == 0 && !rec.PaidFinish):
 		return nil
 	case rec.Phase != record.Open && !reopens:
-		return q.closed()
+		return q.notOpenError()
 	}
 	if !rewardsAgain {
 		for i := range rec.Tasks {
-			if t := &rec.Tasks[i]; t.Kept {
+			if t := &rec.Tasks[i]; t.Persistent {
 				rec.NotePaid(paidBy(t))
 			}
 		}
@@ -228,9 +228,9 @@ func (q *quest) restart(rewardsAgain bool) *fault.Error {
 	if reopens {
 		rec.Opened, rec.Phase = q.today(), record.Open
 	}
-	q.change()
+	q.markDirty()
 	q.m.acted = true
-	q.touch()
+	q.advanceToNow()
 	return nil
 }
 
@@ -240,6 +240,6 @@ func (m *Machine) reissue(g *call.OldGrant) {
 	m.log.Reissued = append(m.log.Reissued, effect.Reissue{ID: g.ID, JSON: g.JSON})
 	m.logMove(origin, "granted", "reissued")
 	origin.Reason = g.Reason
-	m.witness.paid(origin, explain.Payout{ID: g.ID, Item: g.Item, Amount: g.Amount, Box: g.Box})
+	m.explainer.paid(origin, explain.Payout{ID: g.ID, Item: g.Item, Amount: g.Amount, Box: g.Box})
 	m.changed, m.acted = true, true
 }

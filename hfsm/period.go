@@ -45,7 +45,7 @@ func (q *quest) firstDay() def.Day {
 // ends returns when the window ends, and when its claims do.
 func (q *quest) ends() (untilMs, claimsMs int64) {
 	untilMs, claimsMs = q.windowEnds()
-	endMs := unstored(q.rec.EndMs)
+	endMs := fromRecordMs(q.rec.EndMs)
 	return min(untilMs, endMs), min(claimsMs, endMs)
 }
 
@@ -65,7 +65,7 @@ func (q *quest) windowEnds() (untilMs, claimsMs int64) {
 
 // resetsAt is when the stored period ends, unless the window ends first.
 func (q *quest) resetsAt() int64 {
-	if q.def.Reset == def.NoReset || q.rec.Period == 0 || q.rec.Phase != record.Open || q.live != nil {
+	if q.def.Reset == def.NoReset || q.rec.Period == 0 || q.rec.Phase != record.Open || q.current != nil {
 		return def.Never
 	}
 	at := q.calendar.Start(q.calendar.NextPeriod(q.def.Reset, q.rec.Period))
@@ -103,7 +103,7 @@ func (q *quest) enterPeriod() {
 		}
 	}
 	if (rec.Period != period || rec.Phase != phase) && (rec.Stored || rec.Dirty) {
-		q.change()
+		q.markDirty()
 	}
 }
 
@@ -114,7 +114,7 @@ func (q *quest) skipTo(period def.Day) {
 	case !rec.Begun():
 		if rec.Period != 0 && (len(rec.Paid) > 0 || rec.PaidFinish) {
 			// An operator's reset has emptied it, and a late event must not pay it again.
-			q.keepEnded(q.calendar.Start(q.calendar.NextPeriod(q.def.Reset, rec.Period)))
+			q.archivePeriod(q.calendar.Start(q.calendar.NextPeriod(q.def.Reset, rec.Period)))
 		}
 		q.clear()
 		rec.Period = period
@@ -147,13 +147,13 @@ func (q *quest) openWindow(attr *def.Attr, ev *event.Event) {
 			return
 		}
 		q.enterPeriod()
-		q.keepEnded(claims)
+		q.archivePeriod(claims)
 		q.clear()
 	}
 	rec.Opened, rec.Phase = max(day, rec.Opened+1), record.Open
 	q.m.logMove(q.origin("window"), "hidden", "active")
-	if q.m.witness != nil {
-		q.m.witness.note(q.def, cause("window_opened", "The event opens the player's window, of %d days.", w.Days))
+	if q.m.explainer != nil {
+		q.m.explainer.note(q.def, cause("window_opened", "The event opens the player's window, of %d days.", w.Days))
 	}
-	q.change()
+	q.markDirty()
 }

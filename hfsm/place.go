@@ -13,17 +13,17 @@ import (
 
 // A place is where an action stands: in which rule of which run, and where in that rule.
 // Grant ids and random draws are made from it, so that replaying an input makes the same ones.
-type place struct {
-	q      *quest
-	origin effect.Origin
-	path   string
-	paid   bool // it ran before an operator's reset, or in the system that progress was imported from
+type actionSite struct {
+	q           *quest
+	origin      effect.Origin
+	path        string
+	alreadyPaid bool // it ran before an operator's reset, or in the system that progress was imported from
 }
 
-func (at place) run(do []*def.Action) {
+func (at actionSite) run(do []*def.Action) {
 	for i, a := range do {
 		at.q.m.actionsRun++
-		if kind := actions[a.Kind.Index]; (at.paid || at.q.shadow) && !kind.inward {
+		if kind := actions[a.Kind.Index]; (at.alreadyPaid || at.q.shadow) && !kind.questLocal {
 			at.withhold(a)
 		} else {
 			kind.do(at.within(strconv.Itoa(i)), a)
@@ -31,7 +31,7 @@ func (at place) run(do []*def.Action) {
 	}
 }
 
-func (at place) within(step string) place {
+func (at actionSite) within(step string) actionSite {
 	at.path += "/" + step
 	return at
 }
@@ -44,7 +44,7 @@ func afterErasures(id string, erasures int64) string {
 	return makeID(id, "erased", erasures)
 }
 
-func (at place) source() record.Source {
+func (at actionSite) source() record.Source {
 	o, rec := at.origin, at.q.rec
 	return record.Source{
 		Path: at.path, Quest: o.Quest, Epoch: o.Epoch, Task: o.Task,
@@ -52,7 +52,7 @@ func (at place) source() record.Source {
 	}
 }
 
-func (at place) id() string { return at.q.m.idOf(at.source(), at.origin.Run) }
+func (at actionSite) id() string { return at.q.m.idOf(at.source(), at.origin.Run) }
 
 func (m *Machine) idOf(s record.Source, run int64) string {
 	return afterErasures(m.firstID(s, run), m.player.Erasures)
@@ -77,7 +77,7 @@ func makeID(player, path string, numbers ...int64) string {
 }
 
 // draw is a number that only the store's secret can predict.
-func (at place) draw() uint64 {
+func (at actionSite) draw() uint64 {
 	sum := sha256.Sum256(append([]byte(at.id()), at.q.m.facts.Secret...))
 	return binary.BigEndian.Uint64(sum[:])
 }

@@ -6,28 +6,28 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// addUp is the short way for most events in most quests: where the event brings no task to its target,
+// countFast is the short way for most events in most quests: where the event brings no task to its target,
 // no rule can fire, so it only adds to the counters. It reports false, and changes nothing, in any other case.
-func (q *quest) addUp(attr *def.Attr, ev *event.Event) bool {
+func (q *quest) countFast(attr *def.Attr, ev *event.Event) bool {
 	m, rec := q.m, q.rec
-	underWay := q.def.Plain && !q.ownWindow() && q.running() && !q.wasLocked && !q.paused && !q.shadow && rec.Begun()
+	underWay := q.def.OnlyAddsUp && !q.ownWindow() && q.running() && !q.wasLocked && !q.paused && !q.shadow && rec.Begun()
 	lacksPeriod := q.def.Reset != def.NoReset && rec.Period == 0
-	if !underWay || lacksPeriod || m.witness != nil || q.def.Timed && q.isPast(ev) {
+	if !underWay || lacksPeriod || m.explainer != nil || q.def.Timed && q.isPast(ev) {
 		return false
 	}
 	amounts := m.amounts[:0]
 	var amount int64
 	for i, d := range q.def.Tasks {
 		goal, t := d.Rules[def.Complete].When, &rec.Tasks[i]
-		if !goal.AsBefore {
+		if !goal.SameAsPrevious {
 			amount = amountFor(goal, attr, ev)
 		}
 		switch {
 		case t.State == record.Done, t.State == record.Claimable && d.Rules[def.Claim].When.Kind.Drive == def.ByPlayer:
 			amounts = append(amounts, 0)
-		case t.Kept && t.State != record.Active, t.Out, t.Held, t.FromMs != 0:
+		case t.Persistent && t.State != record.Active, t.Undealt, t.Deferred, t.FromMs != 0:
 			return false
-		case add(t.Count(goal.Key), amount) >= goal.AtLeast:
+		case saturatingAdd(t.Count(goal.Key), amount) >= goal.AtLeast:
 			return false
 		default:
 			amounts = append(amounts, amount)
@@ -37,13 +37,13 @@ func (q *quest) addUp(attr *def.Attr, ev *event.Event) bool {
 	m.amounts, m.eventMs = amounts, ev.TimeMs
 	for i, amount := range amounts {
 		t := q.task(i)
-		if !t.rec.Kept {
+		if !t.rec.Persistent {
 			t.rec.State = record.Active
 		}
 		if amount > 0 {
 			t.rec.AddCount(t.goal().Key, amount)
 			m.log.Counts++
-			t.keep()
+			t.persist()
 		}
 	}
 	m.eventMs = 0

@@ -17,25 +17,25 @@ type quest struct {
 	model    model
 	calendar def.Calendar // in the zone that applies to this player
 
-	inside    bool // of its audience, and past the start of its window
-	locked    bool
-	wasLocked bool // when the present event came; the event that unlocks a quest does not count in it
-	stale     bool // it read a value whose data service did not answer
-	stalled   bool // a deadline of it cannot be settled without such a value
-	caughtUp  bool // its overdue deadlines have been played, or are being played
-	missed    bool // history shows that the event came too late for it
-	paused    bool // hidden, and nothing in it moves
-	shadow    bool // hidden, and nothing in it is felt outside
-	joins     bool // its record was not the shadow's before this input
+	eligible    bool // of its audience, and past the start of its window
+	locked      bool
+	wasLocked   bool // when the present event came; the event that unlocks a quest does not count in it
+	stale       bool // it read a value whose data service did not answer
+	stalled     bool // a deadline of it cannot be settled without such a value
+	caughtUp    bool // its overdue deadlines have been played, or are being played
+	loggedLate  bool // history shows that the event came too late for it
+	paused      bool // hidden, and nothing in it moves
+	shadow      bool // hidden, and nothing in it is felt outside
+	newToShadow bool // its record was not the shadow's before this input
 
-	settledMs int64    // deadlines up to this time have been dealt with
-	loops     []uint32 // the tasks that have looped since the last event was shown to it
-	mended    []mendedStreak
-	helpers   []int // the emits, by their place in the queue, without which a rule here would not have fired
-	unlockMs  int64 // when a prerequisite was finished, if this input finished it
+	playedMs      int64    // deadlines up to this time have been dealt with
+	loops         []uint32 // the tasks that have looped since the last event was shown to it
+	repaired      []repairedStreak
+	enablingEmits []int // the emits, by their place in the queue, without which a rule here would not have fired
+	unlockMs      int64 // when a prerequisite was finished, if this input finished it
 
-	live  *quest // if rec is one of the ended periods, the quest's present one
-	visit *visit // set while a period that has ended runs again
+	current *quest  // if rec is one of the ended periods, the quest's present one
+	replay  *replay // set while a period that has ended runs again
 }
 
 func (q *quest) task(i int) task { return task{q: q, def: q.def.Tasks[i], rec: &q.rec.Tasks[i]} }
@@ -44,14 +44,14 @@ func (q *quest) task(i int) task { return task{q: q, def: q.def.Tasks[i], rec: &
 func (q *quest) tasks(yield func(task) bool) {
 	for i := range q.def.Tasks {
 		t := q.task(i)
-		addedSince := q.visit != nil && t.def.AddedMs >= q.visit.untilMs
-		if !t.rec.Out && !addedSince && !yield(t) {
+		addedSince := q.replay != nil && t.def.AddedMs >= q.replay.untilMs
+		if !t.rec.Undealt && !addedSince && !yield(t) {
 			return
 		}
 	}
 }
 
-func (q *quest) change() { q.rec.Dirty, q.m.changed = true, true }
+func (q *quest) markDirty() { q.rec.Dirty, q.m.changed = true, true }
 
 // progressMs is when what happens now would have happened, had every event come on time.
 func (q *quest) progressMs() int64 {
@@ -69,10 +69,10 @@ func (q *quest) progressMs() int64 {
 }
 
 // running reports whether the quest's tasks move. If not, only claims can.
-func (q *quest) running() bool { return q.inside && !q.locked && q.rec.Phase == record.Open }
+func (q *quest) running() bool { return q.eligible && !q.locked && q.rec.Phase == record.Open }
 
 func (q *quest) visible() bool {
-	return !q.paused && !q.shadow && (q.inside || q.rec.Has(record.Claimable))
+	return !q.paused && !q.shadow && (q.eligible || q.rec.Has(record.Claimable))
 }
 
 func (q *quest) state() string {
@@ -100,10 +100,10 @@ func (q *quest) noteLoop(t task) {
 
 func (q *quest) looped(t task) bool { return slices.Contains(q.loops, t.def.ID) }
 
-// place works out, from the profile and the time, how the player stands toward the quest.
-func (q *quest) place() {
+// checkEligible works out, from the profile and the time, how the player stands toward the quest.
+func (q *quest) checkEligible() {
 	q.calendar = q.m.calendarOf(q.def)
-	q.inside = q.admitted() && q.started()
+	q.eligible = q.admitted() && q.started()
 }
 
 // calendarOf is a quest's calendar, in the zone that applies to the player.
@@ -135,62 +135,62 @@ func (q *quest) unlock() {
 	if !q.locked {
 		q.rec.Unlocked, q.rec.UnlockedMs = true, q.unlockMs
 		q.m.logMove(q.origin("unlock"), "locked", q.state())
-		q.change()
+		q.markDirty()
 	}
 }
 
-// touch settles the quest and starts it, if it has not started in this period.
-func (q *quest) touch() {
+// advanceToNow settles the quest and starts it, if it has not started in this period.
+func (q *quest) advanceToNow() {
 	q.catchUp()
-	q.place()
+	q.checkEligible()
 	q.unlock()
-	if !q.inside || q.stalled || q.paused {
+	if !q.eligible || q.stalled || q.paused {
 		return
 	}
 	q.enterPeriod()
 	q.model.prepare(q)
 	if q.running() {
 		for t := range q.tasks {
-			t.prime()
+			t.start()
 		}
 	}
 }
 
-// judge is a touch with no event: it fires what the values, the time and the catalog now allow.
-func (q *quest) judge() {
-	q.touch()
+// evaluate is a touch with no event: it fires what the values, the time and the catalog now allow.
+func (q *quest) evaluate() {
+	q.advanceToNow()
 	if q.def.Model.Shared {
 		q.recountEnded()
 	}
-	q.rest(nil)
+	q.fireRules(nil)
 }
 
 // receive shows the quest an event, in the period that holds its time, and fires what follows.
 func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 	q.openWindow(attr, ev)
-	if q.addUp(attr, ev) {
+	if q.countFast(attr, ev) {
 		return
 	}
-	q.touch()
+	q.advanceToNow()
 	switch {
 	case q.stalled:
 		q.m.refuseStale(q)
-	case !q.inside || q.wasLocked || q.paused:
-		if w := q.m.witness; w != nil {
+	case !q.eligible || q.wasLocked || q.paused:
+		if w := q.m.explainer; w != nil {
 			w.stopped(q)
 		}
-		q.rest(nil)
+		q.fireRules(nil)
 	case q.isPast(ev):
 		q.receiveLate(attr, ev)
-		q.rest(nil)
+		q.fireRules(nil)
 	default:
-		q.take(attr, ev)
+		q.countEvent(attr, ev)
 	}
 }
 
-// take counts an event in the period of the quest's record.
-func (q *quest) take(attr *def.Attr, ev *event.Event) {
-	w := q.m.witness
+// countEvent counts an event in the period of the quest's record.
+func (q *quest) countEvent(attr *def.Attr, ev *event.Event) {
+	w := q.m.explainer
 	q.loops, q.m.eventMs = q.loops[:0], ev.TimeMs
 	for t := range q.tasks {
 		// As when a query starts the quest, an automatic accept comes before the event.
@@ -201,11 +201,11 @@ func (q *quest) take(attr *def.Attr, ev *event.Event) {
 			t.asked = false
 		}
 		if w != nil {
-			w.silent[t.def] = t.rec.State
+			w.unexplained[t.def] = t.rec.State
 		}
 		t.count(attr, ev)
 	}
-	q.rest(func(accepted task) {
+	q.fireRules(func(accepted task) {
 		if ev.TimeMs >= accepted.rec.FromMs {
 			accepted.countFor(def.Complete, attr, ev)
 		}
@@ -216,9 +216,9 @@ func (q *quest) take(attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// rest fires rules until none can. Each task goes as far as it can before the next one moves.
+// fireRules fires rules until none can. Each task goes as far as it can before the next one moves.
 // If accepted is set, it hears of each task that was waiting for this input to accept it.
-func (q *quest) rest(accepted func(task)) {
+func (q *quest) fireRules(accepted func(task)) {
 	if q.stalled || q.paused {
 		return
 	}
@@ -237,7 +237,7 @@ func (q *quest) rest(accepted func(task)) {
 				accepted(t)
 				moved = true
 			}
-			for t.step() || q.shadow && t.claimFor("claim") {
+			for t.step() || q.shadow && t.claimForPlayer("claim") {
 				moved = true
 			}
 		}
@@ -249,7 +249,7 @@ func (q *quest) rest(accepted func(task)) {
 func (q *quest) tally() (done, need int) {
 	for t := range q.tasks {
 		need++
-		if t.rec.Did {
+		if t.rec.WasDone {
 			done++
 		}
 	}
@@ -262,7 +262,7 @@ func (q *quest) tally() (done, need int) {
 	}
 	// Toward a stated number, what was done stays done even if a publish has removed the task.
 	for _, removed := range q.rec.Tasks[len(q.def.Tasks):] {
-		if removed.Did {
+		if removed.WasDone {
 			done, need = done+1, need+1
 		}
 	}
@@ -276,22 +276,22 @@ func (q *quest) finish() {
 	if done, need := q.tally(); done < need || done == 0 {
 		return
 	}
-	at := place{q: q, origin: q.origin("finish"), path: "finish", paid: q.rec.PaidFinish}
+	at := actionSite{q: q, origin: q.origin("finish"), path: "finish", alreadyPaid: q.rec.PaidFinish}
 	q.m.logMove(at.origin, q.state(), "done")
 	first := !q.rec.Ever
 	q.rec.Done, q.rec.Ever = true, true
-	q.change()
+	q.markDirty()
 	at.run(q.def.Finish)
 	if q.shadow {
-		q.report(def.ShadowFinished, "", 1)
+		q.addShadowFigure(def.ShadowFinished, "", 1)
 	}
 	if first {
-		q.freeDependents()
+		q.queueDependents()
 	}
 }
 
-// freeDependents has the quests that require this one judged once the rules have come to rest.
-func (q *quest) freeDependents() {
+// queueDependents has the quests that require this one judged once the rules have come to rest.
+func (q *quest) queueDependents() {
 	m := q.m
 	for _, d := range q.def.Dependents {
 		dependent := m.open(d)
@@ -300,7 +300,7 @@ func (q *quest) freeDependents() {
 		}
 		dependent.unlockMs = q.progressMs()
 		m.unlocks = append(m.unlocks, d)
-		for _, i := range q.helpers {
+		for _, i := range q.enablingEmits {
 			if i >= m.delivered {
 				m.queue[i].unlocked = append(m.queue[i].unlocked, d)
 			}

@@ -67,8 +67,8 @@ func (m *Machine) handle(req *call.Request) ([]effect.QuestView, *fault.Error) {
 	return nil, nil
 }
 
-// chosen opens the quests that a request's filters pick, and judges them.
-func (m *Machine) chosen(req *call.Request) []*quest {
+// openRequested opens the quests that a request's filters pick, and judges them.
+func (m *Machine) openRequested(req *call.Request) []*quest {
 	defs := m.catalog.Quests
 	if req.Quest != nil || req.Only != nil {
 		ids := req.Only
@@ -89,16 +89,16 @@ func (m *Machine) chosen(req *call.Request) []*quest {
 	for _, d := range defs {
 		if (req.Class == "" || req.Class == d.Class) && (req.Area == "" || req.Area == d.Area) {
 			q := m.open(d)
-			q.judge()
+			q.evaluate()
 			quests = append(quests, q)
 		}
 	}
-	m.drain()
+	m.runQueued()
 	return slices.DeleteFunc(quests, func(q *quest) bool { return !q.visible() })
 }
 
 func (m *Machine) lobby(req *call.Request) []effect.QuestView {
-	quests := m.chosen(req)
+	quests := m.openRequested(req)
 	if req.Only == nil {
 		quests = slices.DeleteFunc(quests, func(q *quest) bool { return q.rec.Phase == record.Over })
 	}
@@ -116,22 +116,22 @@ func (m *Machine) onQuest(req *call.Request) ([]effect.QuestView, *fault.Error) 
 	if req.Quest == nil {
 		return nil, notFound(req)
 	}
-	quests := m.chosen(&call.Request{Quest: req.Quest})
+	quests := m.openRequested(&call.Request{Quest: req.Quest})
 	if len(quests) == 0 {
 		return nil, notFound(req)
 	}
 	if req.Op != call.Quest {
-		if refusal := quests[0].ask(req); refusal != nil {
+		if refusal := quests[0].handleTaskRequest(req); refusal != nil {
 			return nil, refusal
 		}
 		quests[0].resume()
-		m.drain()
+		m.runQueued()
 	}
 	return m.views(quests), nil
 }
 
 func (m *Machine) claimAll(req *call.Request) *fault.Error {
-	quests := m.chosen(req)
+	quests := m.openRequested(req)
 	if req.Quest != nil && len(quests) == 0 {
 		return notFound(req)
 	}
@@ -139,15 +139,15 @@ func (m *Machine) claimAll(req *call.Request) *fault.Error {
 		claimed = false
 		for _, q := range quests {
 			for t := range q.tasks {
-				if len(t.def.Options) == 0 && !q.stalled && t.claimFor("claim") {
+				if len(t.def.Options) == 0 && !q.stalled && t.claimForPlayer("claim") {
 					claimed = true
 					q.resume()
-					m.drain()
+					m.runQueued()
 				}
 			}
 		}
 		if claimed && len(m.opened) > len(quests) {
-			quests = m.chosen(req) // an emit may have opened a window
+			quests = m.openRequested(req) // an emit may have opened a window
 		}
 	}
 	return nil
@@ -168,8 +168,8 @@ func (m *Machine) openBox(name string) *fault.Error {
 		ID:     afterErasures(makeID(m.player.ID, "box/"+name, box.Openings), m.player.Erasures),
 		Item:   d.Item, Amount: held, Box: name,
 	})
-	if g := m.log.Grants[len(m.log.Grants)-1]; m.witness != nil {
-		m.witness.paid(g.Origin, explain.Payout{ID: g.ID, Item: g.Item, Amount: held, Box: name})
+	if g := m.log.Grants[len(m.log.Grants)-1]; m.explainer != nil {
+		m.explainer.paid(g.Origin, explain.Payout{ID: g.ID, Item: g.Item, Amount: held, Box: name})
 	}
 	box.Amount, box.Openings = 0, box.Openings+1
 	m.changed, m.log.Boxes = true, true
@@ -181,15 +181,15 @@ func (m *Machine) setProfile(profile event.Tags) *fault.Error {
 	if refusal := profile.Check("profile field"); refusal != nil {
 		return refusal
 	}
-	quests := slices.DeleteFunc(m.begun(), func(q *quest) bool { return !q.def.UsesProfile() })
+	quests := slices.DeleteFunc(m.openBegun(), func(q *quest) bool { return !q.def.UsesProfile() })
 	judge := func() {
 		for _, q := range quests {
-			q.place()
+			q.checkEligible()
 			if q.catchUp(); q.rec.Begun() {
 				q.resume()
 			}
 		}
-		m.drain()
+		m.runQueued()
 	}
 	judge()
 	for _, q := range quests {
@@ -198,14 +198,14 @@ func (m *Machine) setProfile(profile event.Tags) *fault.Error {
 		}
 	}
 	if m.player.Stored {
-		m.noteStandings(profile)
+		m.noteEligibility(profile)
 	}
 	if !m.player.ProfileDirty {
 		m.player.FormerProfile = m.player.Profile
 	}
 	m.player.Profile, m.player.ProfileDirty, m.changed = profile, true, true
 	for _, q := range quests {
-		q.settledMs = m.nowMs // a rule that was not in force fires now, not in the past
+		q.playedMs = m.nowMs // a rule that was not in force fires now, not in the past
 	}
 	judge()
 	return nil
@@ -218,20 +218,20 @@ func (m *Machine) refresh(name string) *fault.Error {
 	}
 	for _, d := range attr.Watchers {
 		q := m.open(d)
-		if q.judge(); q.stale {
+		if q.evaluate(); q.stale {
 			m.refuseStale(q)
 		}
 	}
-	m.drain()
+	m.runQueued()
 	return nil
 }
 
 // tick goes on with held runs and looks at teams' sums. The deadlines were played by begin.
 func (m *Machine) tick() {
 	nowMs := m.nowMs
-	for _, q := range m.begun() {
+	for _, q := range m.openBegun() {
 		q.recount()
-		if q.release() || q.awaitsTeam() {
+		if q.resumeDeferred() || q.awaitsTeam() {
 			// Held runs belong before the deadlines that waited for them.
 			nextMs, _ := q.deadlines()
 			m.nowMs = min(nowMs, nextMs-1)
@@ -241,20 +241,20 @@ func (m *Machine) tick() {
 			q.recount()
 		}
 	}
-	m.drain()
+	m.runQueued()
 	m.changed = m.changed || m.player.AgainMs != 0
 	m.player.AgainMs = 0
 }
 
-// release lets held runs go on, and reports whether there were any.
-func (q *quest) release() (held bool) {
+// resumeDeferred lets held runs go on, and reports whether there were any.
+func (q *quest) resumeDeferred() (held bool) {
 	if q.m.player.ReleaseMs != 0 {
 		return false // they would only add to the rewards that wait
 	}
 	for t := range q.tasks {
-		if t.rec.Held {
-			t.rec.Held, held = false, true
-			q.change()
+		if t.rec.Deferred {
+			t.rec.Deferred, held = false, true
+			q.markDirty()
 		}
 	}
 	return held
@@ -270,10 +270,10 @@ func (q *quest) awaitsTeam() bool {
 	return false
 }
 
-// ask handles the player's own request on one task.
-func (q *quest) ask(req *call.Request) *fault.Error {
+// handleTaskRequest handles the player's own request on one task.
+func (q *quest) handleTaskRequest(req *call.Request) *fault.Error {
 	d := q.def.Task(req.Task)
-	if d == nil || q.rec.Tasks[d.Index].Out {
+	if d == nil || q.rec.Tasks[d.Index].Undealt {
 		return fault.New(fault.NotFound, "this player has no task %d/%d", q.def.ID, req.Task)
 	}
 	t := q.task(d.Index)
@@ -293,7 +293,7 @@ func (q *quest) ask(req *call.Request) *fault.Error {
 	case call.Claim:
 		return t.claim(req.Option)
 	case call.Abandon:
-		return t.demand(def.Abandon, record.Active, "abandoned", nil)
+		return t.fireOnRequest(def.Abandon, record.Active, "abandoned", nil)
 	default:
 		if p, ok := q.model.(pool); ok {
 			return p.reroll(t)
@@ -307,7 +307,7 @@ func (t task) accept() *fault.Error {
 	if looped {
 		t.fire(def.Loop, "loop", nil)
 	}
-	refusal := t.demand(def.Accept, record.Available, "accepted", nil)
+	refusal := t.fireOnRequest(def.Accept, record.Available, "accepted", nil)
 	if refusal != nil && !looped {
 		return refusal
 	}
@@ -333,7 +333,7 @@ func (t task) claim(name string) *fault.Error {
 	case option == nil && name != "":
 		return fault.New(fault.InvalidRequest, "task %d/%d has no options", t.q.def.ID, t.def.ID)
 	case !completes:
-		return t.demand(def.Claim, record.Claimable, "claimed", option)
+		return t.fireOnRequest(def.Claim, record.Claimable, "claimed", option)
 	}
 	if t.fire(def.Complete, "complete", nil); t.ready(def.Claim) {
 		t.fire(def.Claim, "claim", option)
@@ -341,8 +341,8 @@ func (t task) claim(name string) *fault.Error {
 	return nil
 }
 
-// demand fires a rule at the player's request, or says why it cannot.
-func (t task) demand(name def.RuleName, from record.State, verb string, option *def.Option) *fault.Error {
+// fireOnRequest fires a rule at the player's request, or says why it cannot.
+func (t task) fireOnRequest(name def.RuleName, from record.State, verb string, option *def.Option) *fault.Error {
 	q := t.q
 	switch {
 	case t.rec.State != from || q.rec.Phase != record.Open && name != def.Claim:
@@ -350,7 +350,7 @@ func (t task) demand(name def.RuleName, from record.State, verb string, option *
 	case t.ready(name):
 		t.fire(name, name.String(), option)
 		return nil
-	case t.unsure(name):
+	case t.lacksRemoteValue(name):
 		q.m.refuseStale(q)
 		return q.m.refusal
 	case t.def.Rules[name] == nil:

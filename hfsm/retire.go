@@ -10,17 +10,17 @@ import (
 // retire settles, under the catalog that the player last ran with, what a publish takes from a quest.
 // `next` is the quest after that publish, or nil if it was removed or restarted.
 func (q *quest) retire(next *def.Quest, publishMs int64) {
-	if q.inside && !q.paused {
+	if q.eligible && !q.paused {
 		q.enterPeriod() // or grant ids would depend on when the player last looked
 	}
 	q.paused = false // what was earned is owed, whatever an operator has done with the quest since
 	if q.def.Model.Shared {
-		q.lastLookAtTeam(next, publishMs)
+		q.completeTeamTasks(next, publishMs)
 	}
 	for t := range q.tasks {
 		successor := taskAfter(t, next)
 		if successor == nil {
-			t.payOff()
+			t.resolveUnclaimed()
 		}
 		t.noteTargetMet(successor)
 	}
@@ -36,8 +36,8 @@ func taskAfter(t task, next *def.Quest) *def.Task {
 	return next.Task(t.def.ID)
 }
 
-// lastLookAtTeam completes the team's tasks that were reached before a publish removed them or made them harder.
-func (q *quest) lastLookAtTeam(next *def.Quest, publishMs int64) {
+// completeTeamTasks completes the team's tasks that were reached before a publish removed them or made them harder.
+func (q *quest) completeTeamTasks(next *def.Quest, publishMs int64) {
 	for t := range q.tasks {
 		successor := taskAfter(t, next)
 		stays := successor != nil && next.Model.Shared && next.TeamBy == q.def.TeamBy &&
@@ -55,28 +55,28 @@ func (q *quest) lastLookAtTeam(next *def.Quest, publishMs int64) {
 	}
 }
 
-// payOff settles a task that is going away by its quest's `unclaimed`.
-func (t task) payOff() {
+// resolveUnclaimed settles a task that is going away by its quest's `unclaimed`.
+func (t task) resolveUnclaimed() {
 	q := t.q
-	if t.rec.State != record.Claimable && !t.rec.Held {
+	if t.rec.State != record.Claimable && !t.rec.Deferred {
 		return
 	}
-	t.rec.Held = false
-	for t.step() || !q.def.Drop && t.claimFor("unclaimed") { // a carry may have earned several runs
+	t.rec.Deferred = false
+	for t.step() || !q.def.Drop && t.claimForPlayer("unclaimed") { // a carry may have earned several runs
 	}
-	t.asked, t.rec.Held = true, false
+	t.asked, t.rec.Deferred = true, false
 	if t.rec.State != record.Claimable {
 		return
 	}
-	if !q.def.Drop && t.unsure(def.Claim) {
+	if !q.def.Drop && t.lacksRemoteValue(def.Claim) {
 		q.m.refuseStale(q)
 	}
-	t.cut("unclaimed")
+	t.interrupt("unclaimed")
 }
 
 // noteTargetMet keeps the target that a run has met, where a carry would otherwise go by a new one.
 func (t task) noteTargetMet(successor *def.Task) {
-	state := stood(t.rec)
+	state := stateBeforeEnd(t.rec)
 	if state != record.Claimable && state != record.Done || t.rec.Used != 0 || !t.goal().Kind.Sums {
 		return
 	}
@@ -84,6 +84,6 @@ func (t task) noteTargetMet(successor *def.Task) {
 		successor != nil && (t.def.Carry || successor.Carry) && successor.Rules[def.Complete].When.AtLeast != t.goal().AtLeast
 	if changes {
 		t.rec.Used = t.goal().AtLeast
-		t.q.change()
+		t.q.markDirty()
 	}
 }

@@ -7,18 +7,18 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// settle plays every deadline of the player up to toMs, in time order.
-func (m *Machine) settle(toMs int64) {
-	quests := m.begun()
+// playDeadlines plays every deadline of the player up to toMs, in time order.
+func (m *Machine) playDeadlines(toMs int64) {
+	quests := m.openBegun()
 	for _, q := range quests {
 		q.catchUp()
 	}
-	m.drain()
+	m.runQueued()
 	// Deadlines are cached, since few quests move at each moment. One that an emit reached is in m.touched.
 	next := make(map[*quest]int64, len(quests))
-	m.touched = append(m.touched[:0], quests...)
+	m.affected = append(m.affected[:0], quests...)
 	for m.refusal == nil {
-		for _, q := range m.touched {
+		for _, q := range m.affected {
 			if next[q], _ = q.deadlines(); next[q] > toMs || q.stalled || q.paused {
 				delete(next, q)
 			}
@@ -30,47 +30,47 @@ func (m *Machine) settle(toMs int64) {
 		if at == def.Never {
 			break
 		}
-		m.touched = m.touched[:0]
+		m.affected = m.affected[:0]
 		for q, due := range next {
 			if due == at {
-				m.touched = append(m.touched, q)
+				m.affected = append(m.affected, q)
 			}
 		}
 		m.nowMs = max(m.nowMs, at)
-		m.moment()
+		m.playInstant()
 	}
 	m.nowMs, m.claimedOnce = toMs, nil
 }
 
-// moment plays one instant for the quests in m.touched, and those that they reach. Rules and last claims
+// playInstant plays one instant for the quests in m.touched, and those that they reach. Rules and last claims
 // run on its eve, so that all that follows from them lands in the periods that are ending.
-func (m *Machine) moment() {
-	m.eve = true
-	for _, q := range m.touchedInOrder() {
+func (m *Machine) playInstant() {
+	m.justBefore = true
+	for _, q := range m.affectedInOrder() {
 		q.fireDeadlines()
 	}
-	m.drain()
-	m.closing = true
+	m.runQueued()
+	m.autoClaiming = true
 	for claimed := true; claimed && m.refusal == nil; {
 		claimed = false
-		for _, q := range m.touchedInOrder() {
-			if q.boundary() <= m.nowMs && q.lastClaims() {
+		for _, q := range m.affectedInOrder() {
+			if q.nextBoundary() <= m.nowMs && q.autoClaim() {
 				claimed = true
-				m.drain()
+				m.runQueued()
 			}
 		}
 	}
-	m.eve, m.closing = false, false
-	for _, q := range m.touchedInOrder() {
-		q.cross()
+	m.justBefore, m.autoClaiming = false, false
+	for _, q := range m.affectedInOrder() {
+		q.crossBoundary()
 	}
-	m.drain()
+	m.runQueued()
 }
 
-func (m *Machine) touchedInOrder() []*quest {
-	slices.SortFunc(m.touched, byFileOrder)
-	m.touched = slices.DeleteFunc(slices.Compact(m.touched), func(q *quest) bool { return q.paused })
-	return slices.Clone(m.touched)
+func (m *Machine) affectedInOrder() []*quest {
+	slices.SortFunc(m.affected, byFileOrder)
+	m.affected = slices.DeleteFunc(slices.Compact(m.affected), func(q *quest) bool { return q.paused })
+	return slices.Clone(m.affected)
 }
 
 // catchUp plays one quest's overdue deadlines, each at its own time. As a rule they pay nothing, or
@@ -81,19 +81,19 @@ func (q *quest) catchUp() {
 	q.caughtUp = true
 	for !q.stalled && !q.paused && q.rec.Begun() {
 		at, _ := q.deadlines()
-		if q.visit == nil {
-			at = max(at, m.floorMs)
+		if q.replay == nil {
+			at = max(at, m.publishMs)
 		}
 		if at > toMs {
 			break
 		}
-		m.instant = instant{nowMs: at, eve: true}
+		m.instant = instant{nowMs: at, justBefore: true}
 		q.fireDeadlines()
-		m.closing = true
-		for q.boundary() <= at && q.lastClaims() { // each round claims what the last one unlocked
+		m.autoClaiming = true
+		for q.nextBoundary() <= at && q.autoClaim() { // each round claims what the last one unlocked
 		}
 		m.instant = instant{nowMs: at}
-		q.cross()
+		q.crossBoundary()
 	}
 	m.instant = present
 }
@@ -103,10 +103,10 @@ func (q *quest) fireDeadlines() {
 	fire := false
 	for t := range q.tasks {
 		fire = fire || q.model.awaits(t)
-		for _, name := range t.leaves() {
-			if t.def.ReadsTime(name) && t.may(name) && t.due(t.def.Rules[name].When) <= q.m.nowMs {
+		for _, name := range t.exitRules() {
+			if t.def.ReadsTime(name) && t.inForce(name) && t.due(t.def.Rules[name].When) <= q.m.nowMs {
 				fire = true
-				q.stalled = q.stalled || t.unsure(name)
+				q.stalled = q.stalled || t.lacksRemoteValue(name)
 			}
 		}
 	}
@@ -117,43 +117,43 @@ func (q *quest) fireDeadlines() {
 
 // resume fires rules in a quest that has begun, without moving it to another period.
 func (q *quest) resume() {
-	q.primeTasks()
-	q.rest(nil)
+	q.startTasks()
+	q.fireRules(nil)
 }
 
-// primeTasks brings the tasks of a running quest to their opening states.
-func (q *quest) primeTasks() {
+// startTasks brings the tasks of a running quest to their opening states.
+func (q *quest) startTasks() {
 	if q.running() {
 		q.model.prepare(q)
 		for t := range q.tasks {
-			t.prime()
+			t.start()
 		}
 	}
 }
 
-// lastClaims claims for the player what a reset or the end of claims is about to take away.
+// autoClaim claims for the player what a reset or the end of claims is about to take away.
 // It reports whether it claimed anything.
-func (q *quest) lastClaims() (claimed bool) {
+func (q *quest) autoClaim() (claimed bool) {
 	_, claims := q.ends()
 	if q.def.Drop || q.stalled || min(q.resetsAt(), claims) > q.m.nowMs {
 		return false
 	}
 	for t := range q.tasks {
-		hadItsClaim := q.visit != nil && t.def.Endless && t.rec.ClaimedLate
-		claimed = !hadItsClaim && t.claimFor("unclaimed") || claimed
+		hadItsClaim := q.replay != nil && t.def.Endless && t.rec.ClaimedLate
+		claimed = !hadItsClaim && t.claimForPlayer("unclaimed") || claimed
 	}
 	if claimed {
 		q.resume()
 	}
 	for t := range q.tasks {
 		t.asked = true
-		q.stalled = q.stalled || !claimed && t.rec.State == record.Claimable && t.unsure(def.Claim)
+		q.stalled = q.stalled || !claimed && t.rec.State == record.Claimable && t.lacksRemoteValue(def.Claim)
 	}
 	return claimed
 }
 
-// claimFor claims a task as if the player had asked, and reports whether it could.
-func (t task) claimFor(reason string) bool {
+// claimForPlayer claims a task as if the player had asked, and reports whether it could.
+func (t task) claimForPlayer(reason string) bool {
 	t.asked = true
 	if t.rec.State != record.Claimable || !t.ready(def.Claim) {
 		return false
@@ -168,37 +168,37 @@ func (t task) claimFor(reason string) bool {
 	return true
 }
 
-// cross takes the quest over the present instant: into its next period or phase, and to the tasks of a new day.
-func (q *quest) cross() {
+// crossBoundary takes the quest over the present instant: into its next period or phase, and to the tasks of a new day.
+func (q *quest) crossBoundary() {
 	if q.stalled {
 		return
 	}
 	nowMs := q.m.nowMs
-	for q.boundary() <= nowMs {
+	for q.nextBoundary() <= nowMs {
 		switch {
 		case q.resetsAt() <= nowMs:
 			q.reset()
 		case q.rec.Phase == record.Open:
-			q.close()
+			q.closeWindow()
 		default:
 			q.dropUnclaimed("unclaimed")
 			q.rec.Phase = record.Over
 		}
-		q.change()
+		q.markDirty()
 	}
 	for t := range q.tasks {
-		if t.rec.Kept && q.running() && t.unlockable() {
+		if t.rec.Persistent && q.running() && t.unlockable() {
 			q.resume()
 			break
 		}
 	}
-	q.settledMs = nowMs
+	q.playedMs = nowMs
 }
 
 func (q *quest) dropUnclaimed(reason string) {
 	for t := range q.tasks {
 		if t.rec.State == record.Claimable {
-			t.cut(reason)
+			t.interrupt(reason)
 		}
 	}
 }
@@ -207,28 +207,28 @@ func (q *quest) dropUnclaimed(reason string) {
 func (q *quest) reset() {
 	q.dropUnclaimed("reset")
 	q.m.logMove(q.origin("reset"), q.state(), "reset")
-	q.rec.Outside = !q.inside
-	q.keepEnded(q.resetsAt())
+	q.rec.Outside = !q.eligible
+	q.archivePeriod(q.resetsAt())
 	q.clear()
 	q.rec.Period = q.calendar.NextPeriod(q.def.Reset, q.rec.Period)
 }
 
-// close ends the window.
-func (q *quest) close() {
+// closeWindow ends the window.
+func (q *quest) closeWindow() {
 	before, reason := q.state(), "window"
-	if q.live != nil {
+	if q.current != nil {
 		reason = "" // history shows that the whole period has ended
 	}
 	for t := range q.tasks {
 		switch {
-		case t.unfinished() && t.rec.Kept:
-			t.cut(reason)
+		case t.unfinished() && t.rec.Persistent:
+			t.interrupt(reason)
 		case t.rec.State != record.Claimable:
 			t.stopClock()
 		}
 	}
-	q.rec.Phase, q.rec.Outside = record.ClaimsOnly, !q.inside
-	if after := q.state(); after != before && q.visit == nil {
+	q.rec.Phase, q.rec.Outside = record.ClaimsOnly, !q.eligible
+	if after := q.state(); after != before && q.replay == nil {
 		q.m.logMove(q.origin("window"), before, after)
 	}
 }

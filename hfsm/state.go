@@ -42,18 +42,18 @@ var firedIn = [record.StateCount]int64{
 }
 
 func paidBy(t *record.Task) record.Paid {
-	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[stood(t)]}
+	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[stateBeforeEnd(t)]}
 }
 
-// stood is the task's state or, if an end has expired it, the one that it was in.
-func stood(t *record.Task) record.State {
-	if t.Cut {
-		return t.CutFrom
+// stateBeforeEnd is the task's state or, if an end has expired it, the one that it was in.
+func stateBeforeEnd(t *record.Task) record.State {
+	if t.Interrupted {
+		return t.InterruptedIn
 	}
 	return t.State
 }
 
-func (t task) leaves() []def.RuleName { return states[t.rec.State].leaves }
+func (t task) exitRules() []def.RuleName { return states[t.rec.State].leaves }
 
 // enter puts the task in a state, whose rules then count and time from nothing.
 // The counters of `complete` stay until the next run, as the progress that is shown.
@@ -64,12 +64,12 @@ func (t task) enter(to record.State) {
 	})
 	// A reset goes by the state to pay nothing twice, so what the new one would hide is noted.
 	// A loop begins another run.
-	if firedIn[stood(t.rec)]&^firedIn[to] != 0 && to != record.Available {
+	if firedIn[stateBeforeEnd(t.rec)]&^firedIn[to] != 0 && to != record.Available {
 		t.q.rec.NotePaid(paidBy(t.rec))
 	}
 	t.rec.State, t.rec.SinceMs, t.rec.StoppedMs = to, 0, 0
-	t.rec.Held, t.rec.Cut, t.rec.CutFrom, t.rec.Lifted = false, false, 0, false
-	t.rec.Did = t.rec.Did || to == record.Done
+	t.rec.Deferred, t.rec.Interrupted, t.rec.InterruptedIn, t.rec.InterruptLogged = false, false, 0, false
+	t.rec.WasDone = t.rec.WasDone || to == record.Done
 	if to >= record.Done {
 		t.rec.SinceMs = t.q.m.nowMs // a publish may yet add a cooldown
 	}
@@ -81,9 +81,9 @@ func (t task) enter(to record.State) {
 
 // startClock notes the time if a rule of this state will ask for it.
 func (t task) startClock() {
-	if t.def.Timed && t.rec.SinceMs == 0 && slices.ContainsFunc(t.leaves(), t.def.ReadsTime) {
+	if t.def.Timed && t.rec.SinceMs == 0 && slices.ContainsFunc(t.exitRules(), t.def.ReadsTime) {
 		t.rec.SinceMs = t.q.m.nowMs
-		t.keep()
+		t.persist()
 	}
 }
 
@@ -91,7 +91,7 @@ func (t task) startClock() {
 func (t task) move(to record.State, reason string) {
 	t.q.m.logMove(t.origin(reason), t.rec.State.String(), to.String())
 	t.enter(to)
-	t.keep()
+	t.persist()
 }
 
 // nextRun clears the counters, but for a carry, what a daily limit has let through, and the latest loss.
@@ -114,21 +114,21 @@ func (t task) nextRun() {
 	}
 	t.rec.Counters, t.rec.Used = kept, 0
 	t.rec.Loops++
-	t.q.mended = slices.DeleteFunc(t.q.mended, func(s mendedStreak) bool { return s.task == t.def })
+	t.q.repaired = slices.DeleteFunc(t.q.repaired, func(s repairedStreak) bool { return s.task == t.def })
 }
 
 // used is how much of a count the run took when it was completed.
 func (t task) used(c *def.Cond) int64 { return cmp.Or(t.rec.Used, c.AtLeast) }
 
-// cut expires the task because its period, or its claims, have ended. It keeps all that it had.
+// interrupt expires the task because its period, or its claims, have ended. It keeps all that it had.
 // With no reason, history does not show it.
-func (t task) cut(reason string) {
-	if reason != "" && !t.rec.Lifted {
+func (t task) interrupt(reason string) {
+	if reason != "" && !t.rec.InterruptLogged {
 		t.q.m.logMove(t.origin(reason), t.rec.State.String(), record.Expired.String())
 	}
 	t.stopClock()
-	t.rec.Cut, t.rec.CutFrom, t.rec.State, t.rec.Lifted = true, t.rec.State, record.Expired, false
-	t.keep()
+	t.rec.Interrupted, t.rec.InterruptedIn, t.rec.State, t.rec.InterruptLogged = true, t.rec.State, record.Expired, false
+	t.persist()
 }
 
 // stopClock notes from when the time does not count toward `after`, should a publish move the end.
@@ -143,11 +143,11 @@ func stoppedIn(phase record.Phase, state record.State) bool {
 	return phase == record.Over || phase == record.ClaimsOnly && state != record.Claimable
 }
 
-// uncut puts the task back as it stood, if its quest's phase allows. It reports whether it did.
-func (t task) uncut() bool {
-	if !t.rec.Cut || stoppedIn(t.q.rec.Phase, t.rec.CutFrom) {
+// undoInterrupt puts the task back as it stood, if its quest's phase allows. It reports whether it did.
+func (t task) undoInterrupt() bool {
+	if !t.rec.Interrupted || stoppedIn(t.q.rec.Phase, t.rec.InterruptedIn) {
 		return false
 	}
-	t.rec.State, t.rec.Cut, t.rec.CutFrom = t.rec.CutFrom, false, 0
+	t.rec.State, t.rec.Interrupted, t.rec.InterruptedIn = t.rec.InterruptedIn, false, 0
 	return true
 }

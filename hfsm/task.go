@@ -21,16 +21,16 @@ func (t task) unfinished() bool { return t.rec.State <= record.Active }
 
 func (t task) reached() bool { return t.rec.State == record.Claimable || t.rec.State == record.Done }
 
-// keep marks the task as having something to remember.
-func (t task) keep() {
-	if !t.rec.Kept {
-		t.rec.Kept = true
+// persist marks the task as having something to remember.
+func (t task) persist() {
+	if !t.rec.Persistent {
+		t.rec.Persistent = true
 		t.q.model.kept(t.q)
 	}
-	if q := t.q; q.def.Dated {
+	if q := t.q; q.def.NeedsEventTime {
 		q.rec.LastMs = max(q.rec.LastMs, q.progressMs())
 	}
-	t.q.change()
+	t.q.markDirty()
 }
 
 func (t task) origin(reason string) effect.Origin {
@@ -52,38 +52,38 @@ func (t task) opensAt() int64 {
 }
 
 func (t task) unlockable() bool {
-	return t.rec.State == record.Locked && t.q.model.unlocks(t) && !t.sealed() && t.opensAt() <= t.q.m.calendarMs()
+	return t.rec.State == record.Locked && t.q.model.unlocks(t) && !t.openedAfterEnd() && t.opensAt() <= t.q.m.calendarMs()
 }
 
-// prime brings the task to its opening state. That takes nothing to remember, unless it starts a clock.
-func (t task) prime() {
+// start brings the task to its opening state. That takes nothing to remember, unless it starts a clock.
+func (t task) start() {
 	if t.unlockable() {
-		if t.rec.Kept {
+		if t.rec.Persistent {
 			t.move(record.Available, "unlock")
 		} else {
 			t.rec.State = record.Available
 		}
 	}
 	accept := t.def.Rules[def.Accept]
-	if t.rec.State == record.Available && !t.rec.Kept && accept.When.Kind.Drive == def.Always && len(accept.Do) == 0 {
+	if t.rec.State == record.Available && !t.rec.Persistent && accept.When.Kind.Drive == def.Always && len(accept.Do) == 0 {
 		t.rec.State = record.Active
 	}
-	if t.rec.State == record.Locked && !t.rec.Kept && t.def.Eager && t.opensAt() > t.q.m.calendarMs() {
-		t.keep() // its day must come even if the player does not
+	if t.rec.State == record.Locked && !t.rec.Persistent && t.def.Eager && t.opensAt() > t.q.m.calendarMs() {
+		t.persist() // its day must come even if the player does not
 	}
 	t.startClock()
 }
 
-// may reports whether the rule exists and is in force, whatever its condition says.
-func (t task) may(name def.RuleName) bool {
+// inForce reports whether the rule exists and is in force, whatever its condition says.
+func (t task) inForce(name def.RuleName) bool {
 	switch q := t.q; {
-	case t.def.Rules[name] == nil || t.rec.Held || t.rec.OpenedLate && t.sealed():
+	case t.def.Rules[name] == nil || t.rec.Deferred || t.rec.OpenedLate && t.openedAfterEnd():
 		return false
 	case name == def.Claim:
 		return q.rec.Phase != record.Over
 	case name == def.Loop && t.def.Times > 0 && t.rec.Loops+1 >= t.def.Times:
 		return false
-	case q.rec.Phase == record.ClaimsOnly && !t.rec.Cut || q.rec.Phase == record.Open && t.sealed():
+	case q.rec.Phase == record.ClaimsOnly && !t.rec.Interrupted || q.rec.Phase == record.Open && t.openedAfterEnd():
 		// The runs that a carry had earned by the period's end are still owed.
 		return t.def.Carry && name != def.Timeout && name != def.Abandon && t.carried(name)
 	default:
@@ -101,7 +101,7 @@ func (t task) carried(name def.RuleName) bool {
 
 func (t task) ready(name def.RuleName) bool {
 	switch {
-	case !t.may(name):
+	case !t.inForce(name):
 		return false
 	case name == def.Complete:
 		return t.q.model.completes(t)
@@ -116,13 +116,13 @@ func (t task) step() bool {
 		t.move(record.Available, "unlock")
 		return true
 	}
-	for _, name := range t.leaves() {
+	for _, name := range t.exitRules() {
 		if !t.ready(name) {
 			continue
 		}
 		if t.rec.State == record.Active && t.q.m.exhausted() && t.q.looped(t) {
-			t.rec.Held = true
-			t.keep()
+			t.rec.Deferred = true
+			t.persist()
 			return false
 		}
 		t.fire(name, name.String(), nil)
@@ -133,9 +133,9 @@ func (t task) step() bool {
 
 // fire moves the task and runs the rule's actions. A claim with no option named takes the first.
 func (t task) fire(name def.RuleName, reason string, option *def.Option) {
-	at := place{q: t.q, origin: t.origin(reason), path: name.String()}
-	at.paid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name)
-	t.noteHelpers(name)
+	at := actionSite{q: t.q, origin: t.origin(reason), path: name.String()}
+	at.alreadyPaid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name)
+	t.noteEnablingEmits(name)
 	t.noteTime(name)
 	switch name {
 	case def.Loop:
@@ -178,10 +178,10 @@ func (t task) noteTime(name def.RuleName) {
 // noteClaim marks what a claim that is about to be made will open: the next run, and perhaps another task.
 func (t task) noteClaim() {
 	q := t.q
-	late := q.rec.Phase != record.Open || q.m.closing && q.endsAt() <= q.m.nowMs
+	late := q.rec.Phase != record.Open || q.m.autoClaiming && q.endsAt() <= q.m.nowMs
 	t.rec.ClaimedLate = t.rec.ClaimedLate || late
 	if next, opens := q.model.opens(t); opens && (late || next.def.ByDay) {
 		next.rec.OpenedLate, next.rec.BeganMs = late, q.progressMs()
-		next.keep()
+		next.persist()
 	}
 }

@@ -17,36 +17,36 @@ func (m *Machine) upgrade() {
 			upgradeTask(rec, &rec.Tasks[i], m.player.ClockMs)
 		}
 	}
-	for _, q := range m.stored() {
+	for _, q := range m.openStored() {
 		for t := range q.tasks {
 			t.upgradeCounters()
 			if next := t.def.Index + 1; t.rec.ClaimedLate && next < len(q.def.Tasks) {
-				t.sealUnopened(q.task(next))
+				t.markOpenedLate(q.task(next))
 			}
 		}
 	}
 }
 
 func upgradeTask(rec *record.Quest, t *record.Task, clockMs int64) {
-	if !t.Kept {
+	if !t.Persistent {
 		return
 	}
 	run := t.Loops + 1
 	dropped := rec.WasPaid(t.ID, run, def.Complete) && !rec.WasPaid(t.ID, run, def.Claim)
-	if t.State == record.Expired && !t.Cut && rec.Phase == record.Over && dropped {
-		t.Cut, t.CutFrom = true, record.Claimable
+	if t.State == record.Expired && !t.Interrupted && rec.Phase == record.Over && dropped {
+		t.Interrupted, t.InterruptedIn = true, record.Claimable
 	}
-	if t.State >= record.Done && !t.Cut && t.SinceMs == 0 {
+	if t.State >= record.Done && !t.Interrupted && t.SinceMs == 0 {
 		t.SinceMs = clockMs // it ended no later
 	}
-	t.ClaimedLate = t.Did && rec.Phase != record.Open
+	t.ClaimedLate = t.WasDone && rec.Phase != record.Open
 }
 
-// sealUnopened seals the task after one that may have been claimed late, unless it was under way at the end.
-func (t task) sealUnopened(next task) {
-	if _, ordered := t.q.model.(sequence); ordered && !next.rec.Kept {
+// markOpenedLate seals the task after one that may have been claimed late, unless it was under way at the end.
+func (t task) markOpenedLate(next task) {
+	if _, ordered := t.q.model.(sequence); ordered && !next.rec.Persistent {
 		next.rec.OpenedLate = true
-		next.keep()
+		next.persist()
 	}
 }
 

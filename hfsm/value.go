@@ -13,7 +13,7 @@ func (m *Machine) remember(attr *def.Attr, ev *event.Event) {
 	v := m.remembered(attr)
 	switch {
 	case !ev.HasValue && ev.TimeMs >= v.SetMs: // an earlier change is already part of the value that was set
-		m.setValue(attr, add(v.N, ev.Change()), ev.TimeMs)
+		m.setValue(attr, saturatingAdd(v.N, ev.Change()), ev.TimeMs)
 	case ev.HasValue && ev.TimeMs >= v.AtMs:
 		m.setValue(attr, ev.Value, ev.TimeMs)
 		if v.SetMs != ev.TimeMs {
@@ -40,8 +40,8 @@ func (q *quest) value(attr *def.Attr) (n int64, known bool) {
 	switch {
 	case attr.Source == "":
 		v := m.remembered(attr)
-		return v.N, q.visit == nil || v.ChangedMs <= m.calendarMs()
-	case q.visit != nil:
+		return v.N, q.replay == nil || v.ChangedMs <= m.calendarMs()
+	case q.replay != nil:
 		return 0, false
 	case m.pushed.attr == attr:
 		return m.pushed.value, true
@@ -61,17 +61,17 @@ func (q *quest) value(attr *def.Attr) (n int64, known bool) {
 // valueFor reads the value for a condition. In a period that has ended, the one that the late event gives
 // holds too, unless the task could hand it in again and again.
 func (t task) valueFor(c *def.Cond) (n int64, known bool) {
-	if visit := t.q.visit; visit != nil && visit.given.attr == c.Attr && !t.def.Emits(c.Attr) {
-		if given := visit.given.value; c.AtLeast <= given && given <= c.AtMost {
+	if visit := t.q.replay; visit != nil && visit.lateValue.attr == c.Attr && !t.def.Emits(c.Attr) {
+		if given := visit.lateValue.value; c.AtLeast <= given && given <= c.AtMost {
 			return given, true
 		}
 	}
 	return t.q.value(c.Attr)
 }
 
-// unsure reports whether `ready` says no only because a data service did not answer.
-func (t task) unsure(name def.RuleName) bool {
-	if t.q.visit != nil || !t.may(name) || t.ready(name) {
+// lacksRemoteValue reports whether `ready` says no only because a data service did not answer.
+func (t task) lacksRemoteValue(name def.RuleName) bool {
+	if t.q.replay != nil || !t.inForce(name) || t.ready(name) {
 		return false
 	}
 	return t.def.Rules[name].When.Can(func(leaf *def.Cond) bool {

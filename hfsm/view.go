@@ -47,7 +47,7 @@ func (t task) view() effect.TaskView {
 		v.Progress = q.model.progress(t)
 	}
 	if t.reached() {
-		fill(&v.Progress, t.goal())
+		showAsMet(&v.Progress, t.goal())
 	}
 	if q.def.Model.Shared {
 		v.Mine = t.rec.Count(t.goal().Key)
@@ -55,8 +55,8 @@ func (t task) view() effect.TaskView {
 	if at := t.opensAt(); v.State == record.Locked && at > q.m.nowMs {
 		v.OpensAtMs = at
 	}
-	for _, name := range t.leaves() {
-		if t.def.ReadsTime(name) && t.may(name) {
+	for _, name := range t.exitRules() {
+		if t.def.ReadsTime(name) && t.inForce(name) {
 			if at := t.due(t.def.Rules[name].When); at > q.m.nowMs {
 				v.EndsAtMs = min(v.EndsAtMs, at)
 			}
@@ -65,12 +65,12 @@ func (t task) view() effect.TaskView {
 	return v
 }
 
-// fill shows a condition as met, although a value may have fallen or a target risen since.
-func fill(p *effect.Progress, c *def.Cond) {
+// showAsMet shows a condition as met, although a value may have fallen or a target risen since.
+func showAsMet(p *effect.Progress, c *def.Cond) {
 	p.N = p.Target
 	if c.Kind.Drive == def.ByAllParts {
 		for i := range p.Parts {
-			fill(&p.Parts[i], c.Parts[i])
+			showAsMet(&p.Parts[i], c.Parts[i])
 		}
 	}
 }

@@ -35,7 +35,7 @@ type condition struct {
 
 	// fold, for a condition driven by events, takes in one that passed its `where`.
 	// It reports false if only its lateness kept the event from counting.
-	fold func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool)
+	count func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool)
 	// amount, for a condition that Sums, is what it reads from an event.
 	amount func(delta int64) int64
 	// progress reaches its target exactly when the condition holds.
@@ -54,9 +54,9 @@ func addCondition(c *condition) {
 // An action has its effect at a place, which names whatever it creates.
 type action struct {
 	def.ActionKind
-	do func(at place, a *def.Action)
-	// inward says that it is not itself felt outside its quest, so it runs also where rewards are withheld.
-	inward bool
+	do func(at actionSite, a *def.Action)
+	// questLocal says that it is not itself felt outside its quest, so it runs also where rewards are withheld.
+	questLocal bool
 }
 
 func addAction(a *action) {

@@ -15,35 +15,35 @@ const maxSteps = 40
 
 // A witness writes down the decisions of a real run. The machine calls it where it takes them, so an
 // explanation cannot disagree with what happens; with no witness each of those places costs one test.
-type witness struct {
+type explainer struct {
 	effects explain.Effects
-	quests  map[*def.Quest]*testimony
+	quests  map[*def.Quest]*questNotes
 	emitted *def.Attr // if the event in hand was emitted
 	// The tasks of the quest in hand as the event found them, less those whose counters have spoken.
-	silent map[*def.Task]record.State
+	unexplained map[*def.Task]record.State
 }
 
-type testimony struct {
+type questNotes struct {
 	steps   []explain.Cause
 	counted bool
 }
 
 // Watch notes the decisions of the inputs up to the next Start, for Findings and Witnessed.
 func (m *Machine) Watch() {
-	m.witness = &witness{effects: explain.NoEffects(), quests: map[*def.Quest]*testimony{}, silent: map[*def.Task]record.State{}}
+	m.explainer = &explainer{effects: explain.NoEffects(), quests: map[*def.Quest]*questNotes{}, unexplained: map[*def.Task]record.State{}}
 }
 
 // Witnessed returns the transitions and payouts since Watch.
-func (m *Machine) Witnessed() explain.Effects { return m.witness.effects }
+func (m *Machine) Witnessed() explain.Effects { return m.explainer.effects }
 
-func (w *witness) of(d *def.Quest) *testimony {
+func (w *explainer) of(d *def.Quest) *questNotes {
 	if w.quests[d] == nil {
-		w.quests[d] = new(testimony)
+		w.quests[d] = new(questNotes)
 	}
 	return w.quests[d]
 }
 
-func (w *witness) note(d *def.Quest, c explain.Cause) {
+func (w *explainer) note(d *def.Quest, c explain.Cause) {
 	if w.emitted != nil {
 		c.Text = fmt.Sprintf("(From an emitted %s.) %s", w.emitted.Name, c.Text)
 	}
@@ -56,25 +56,25 @@ func cause(code, format string, args ...any) explain.Cause {
 	return explain.Cause{Code: code, Text: fmt.Sprintf(format, args...)}
 }
 
-func (w *witness) noteTask(d *def.Quest, t *def.Task, code, format string, args ...any) {
+func (w *explainer) noteTask(d *def.Quest, t *def.Task, code, format string, args ...any) {
 	c := cause(code, "Task %d %s.", t.ID, fmt.Sprintf(format, args...))
 	c.Task = &t.ID
 	w.note(d, c)
 }
 
-func (w *witness) moved(origin effect.Origin, from, to string) {
+func (w *explainer) moved(origin effect.Origin, from, to string) {
 	w.effects.Moves = append(w.effects.Moves, explain.Transition{
 		Quest: origin.Quest, Task: origin.Task, From: from, To: to, Reason: origin.Reason, Shadow: origin.Shadow,
 	})
 }
 
-func (w *witness) paid(origin effect.Origin, payout explain.Payout) {
+func (w *explainer) paid(origin effect.Origin, payout explain.Payout) {
 	payout.Quest, payout.Task, payout.Reason = origin.Quest, origin.Task, origin.Reason
 	w.effects.Grants = append(w.effects.Grants, payout)
 }
 
-// passedBy accounts for the quests that watch the attribute, but that a filter kept the event from.
-func (w *witness) passedBy(m *Machine, reached []*def.Quest, attr *def.Attr, ev *event.Event) {
+// skipped accounts for the quests that watch the attribute, but that a filter kept the event from.
+func (w *explainer) skipped(m *Machine, reached []*def.Quest, attr *def.Attr, ev *event.Event) {
 	for _, d := range attr.Watchers {
 		if len(reached) > 0 && reached[0] == d { // both are in file order
 			reached = reached[1:]
@@ -84,7 +84,7 @@ func (w *witness) passedBy(m *Machine, reached []*def.Quest, attr *def.Attr, ev 
 	}
 }
 
-func (w *witness) filtered(m *Machine, d *def.Quest, attr *def.Attr, ev *event.Event) {
+func (w *explainer) filtered(m *Machine, d *def.Quest, attr *def.Attr, ev *event.Event) {
 	if why, outside := m.outsideAudience(d); outside {
 		w.note(d, why)
 		return
@@ -101,23 +101,23 @@ func (w *witness) filtered(m *Machine, d *def.Quest, attr *def.Attr, ev *event.E
 }
 
 // stopped hears of a quest that was shown the event and took nothing from it.
-func (w *witness) stopped(q *quest) {
-	if q.paused || !q.inside || q.locked {
+func (w *explainer) stopped(q *quest) {
+	if q.paused || !q.eligible || q.locked {
 		w.note(q.def, q.why())
 	} else {
 		w.note(q.def, cause("just_unlocked", "The event that unlocks a quest does not count in it."))
 	}
 }
 
-// tell notes a cause that names one time. With no witness it does nothing.
-func (w *witness) tell(d *def.Quest, code, format string, ms int64) {
+// noteAt notes a cause that names one time. With no witness it does nothing.
+func (w *explainer) noteAt(d *def.Quest, code, format string, ms int64) {
 	if w != nil {
-		w.note(d, cause(code, format, clock(ms)))
+		w.note(d, cause(code, format, formatTime(ms)))
 	}
 }
 
 // missed hears of a counter that did not take the event.
-func (w *witness) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.Cond, attr *def.Attr, ev *event.Event) {
+func (w *explainer) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.Cond, attr *def.Attr, ev *event.Event) {
 	verb, where := "counts", c.Where
 	if c.Attr != attr {
 		if c.ResetOn == nil || c.ResetOn.Attr != attr {
@@ -131,23 +131,23 @@ func (w *witness) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.Co
 			if test.Tag == def.DeltaTag {
 				got = event.IntOf(ev.Change())
 			}
-			delete(w.silent, t)
-			w.noteTask(d, t, "where", "%s%s %s only where %s, and the event has %s", forRule(name), verb, attr.Name, wanted(test), found(test, got))
+			delete(w.unexplained, t)
+			w.noteTask(d, t, "where", "%s%s %s only where %s, and the event has %s", forRule(name), verb, attr.Name, wanted(test), describeTag(test, got))
 			return
 		}
 	}
 }
 
-// folded hears of a counter that took the event, and what became of it.
-func (w *witness) folded(t task, c *def.Cond, ev *event.Event, before, after *record.Counter, resets, inTime bool) {
-	delete(w.silent, t.def)
+// counted hears of a counter that took the event, and what became of it.
+func (w *explainer) counted(t task, c *def.Cond, ev *event.Event, before, after *record.Counter, resets, inTime bool) {
+	delete(w.unexplained, t.def)
 	d, rule := t.q.def, forRule(c.In)
 	w.of(d).counted = w.of(d).counted || progressed(before, after)
 	switch daily := c.Kind.ByDay; {
 	case resets:
 		w.noteTask(d, t.def, "reset_on", "%sis set back by this event: %d to %d", rule, before.N, after.N)
 	case !inTime && ev.TimeMs < before.ResetMs:
-		w.noteTask(d, t.def, "too_late", "%swas set back at %s, after the event's time", rule, clock(before.ResetMs))
+		w.noteTask(d, t.def, "too_late", "%swas set back at %s, after the event's time", rule, formatTime(before.ResetMs))
 	case !inTime:
 		w.noteTask(d, t.def, "too_late", "%shas counted %s, and no longer remembers the event's day", rule, before.Day)
 	case after.N != before.N || daily && progressed(before, after):
@@ -164,26 +164,26 @@ func (w *witness) folded(t task, c *def.Cond, ev *event.Event, before, after *re
 }
 
 // received accounts for the tasks that name the attribute, but none of whose counters was asked.
-func (w *witness) received(q *quest, attr *def.Attr, ev *event.Event) {
-	defer clear(w.silent)
+func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
+	defer clear(w.unexplained)
 	if q.rec.Phase != record.Open && !w.of(q.def).counted {
 		w.note(q.def, q.why())
 		return
 	}
 	for i, d := range q.def.Tasks {
-		state, silent := w.silent[d]
-		counts, reads := names(d, attr)
+		state, silent := w.unexplained[d]
+		counts, reads := usesAttr(d, attr)
 		switch t := q.task(i); {
-		case t.rec.Out && (counts || reads):
+		case t.rec.Undealt && (counts || reads):
 			w.noteTask(q.def, d, "undealt", "was not dealt to this player in this period")
 		case !silent:
 		case reads:
 			w.noteTask(q.def, d, "value", "reads the value of %s, which is now %s", attr.Name, q.valueText(attr))
 		case !counts:
-		case t.sealed():
+		case t.openedAfterEnd():
 			w.noteTask(q.def, d, "before_run", "was opened by a claim at or after the period's end")
 		case t.beganAfter(ev) && state <= record.Active:
-			w.noteTask(q.def, d, "before_accept", "counts only from %s, after the event's time", clock(max(t.rec.FromMs, t.opensAt())))
+			w.noteTask(q.def, d, "before_accept", "counts only from %s, after the event's time", formatTime(max(t.rec.FromMs, t.opensAt())))
 		case state == record.Available:
 			w.noteTask(q.def, d, "not_accepted", "counts only once it has been accepted")
 		default:
@@ -195,8 +195,8 @@ func (w *witness) received(q *quest, attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// names reports whether some rule of the task counts the attribute's events, or reads its value.
-func names(t *def.Task, attr *def.Attr) (counts, reads bool) {
+// usesAttr reports whether some rule of the task counts the attribute's events, or reads its value.
+func usesAttr(t *def.Task, attr *def.Attr) (counts, reads bool) {
 	for _, rule := range t.Rules {
 		if rule != nil {
 			rule.When.Walk(func(c *def.Cond) {

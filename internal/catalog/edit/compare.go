@@ -50,7 +50,7 @@ const (
 	Audience
 	Requires
 	Need
-	Acts // whether finishing a task can be felt outside the quest, which follows from other changes
+	HasEffects // whether finishing a task can be felt outside the quest, which follows from other changes
 	FinishRewards
 	QuestLabels // name, class, area or meta
 
@@ -60,7 +60,7 @@ const (
 	TasksReordered
 	Condition
 	Rewards
-	Leads // whether a rule's deadline needs a timer, which follows from other changes
+	NeedsTimer // whether a rule's deadline needs a timer, which follows from other changes
 	Options
 	OpensDay
 	Runs // `times` or `carry`
@@ -125,7 +125,7 @@ func (c *Comparison) quest(change Change) {
 	c.note(change, Audience, sameAudience(was.Audience, q.Audience))
 	c.note(change, Requires, sameQuests(was.Requires, q.Requires) && sameQuests(was.RequiresAny, q.RequiresAny))
 	c.note(change, Need, was.Need == q.Need)
-	c.note(change, Acts, was.Acts == q.Acts)
+	c.note(change, HasEffects, was.HasEffects == q.HasEffects)
 	c.note(change, FinishRewards, sameActions(was.Finish, q.Finish))
 	c.note(
 		change,
@@ -160,14 +160,14 @@ func (c *Comparison) tasks(change Change, back *def.Quest) {
 
 func (c *Comparison) task(change Change) {
 	was, t := change.Task.Was, change.Task.Is
-	leads := func(rule *def.Rule) bool { return rule != nil && rule.Leads }
+	leads := func(rule *def.Rule) bool { return rule != nil && rule.NeedsTimer }
 	for name := range def.RuleCount {
 		ofRule := change
 		ofRule.Rule = name
 		rule := ofRule.Rules()
 		c.note(ofRule, Condition, sameWhen(rule.Was, rule.Is))
 		c.note(ofRule, Rewards, sameActions(actionsOf(rule.Was), actionsOf(rule.Is)))
-		c.note(ofRule, Leads, leads(rule.Was) == leads(rule.Is))
+		c.note(ofRule, NeedsTimer, leads(rule.Was) == leads(rule.Is))
 	}
 	c.note(change, Options, sameOptions(was.Options, t.Options))
 	c.note(change, OpensDay, max(was.OpensDay, 1) == max(t.OpensDay, 1))

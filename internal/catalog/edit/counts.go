@@ -23,7 +23,7 @@ func (c *Comparison) Counts(change Change) (counts Counts) {
 		switch {
 		case slices.ContainsFunc(olds, func(old *def.Cond) bool { return continues(part, old) }):
 			counts.Kept++
-		case len(part.Partings) == 0 && part.Key == part.FreshKey(change.Rule, c.Next.Version):
+		case len(part.Splits) == 0 && part.Key == part.FreshKey(change.Rule, c.Next.Version):
 			counts.Fresh++
 		default:
 			counts.Restored++

@@ -115,7 +115,7 @@ func TestWhichCountEachPartTakes(t *testing.T) {
 				distinct := map[string]bool{}
 				for _, part := range rule.Counting() {
 					text := letter(part.Key)
-					for _, parting := range slices.Backward(part.Partings) {
+					for _, parting := range slices.Backward(part.Splits) {
 						text += "<" + letter(parting.From)
 					}
 					letters, distinct[part.Key] = append(letters, text), true

@@ -112,7 +112,7 @@ func inheritanceOfTask(t *def.Task) ofTask {
 
 func inheritanceOfPart(part *def.Cond) ofPart {
 	stored := ofPart{Key: part.Key}
-	for _, p := range part.Partings {
+	for _, p := range part.Splits {
 		stored.Partings = append(stored.Partings, parting(p))
 	}
 	return stored
@@ -161,7 +161,7 @@ func (stored ofTask) apply(t *def.Task) error {
 		for i, part := range parts {
 			part.Key = ofRule.Parts[i].Key
 			for _, p := range ofRule.Parts[i].Partings {
-				part.Partings = append(part.Partings, def.Parting(p))
+				part.Splits = append(part.Splits, def.Split(p))
 			}
 		}
 		rule.Rekeyed()

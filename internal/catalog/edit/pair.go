@@ -76,9 +76,9 @@ func rekey(name def.RuleName, rule, live, back *def.Rule, version int64) {
 	keepers := map[string]*def.Cond{}
 	for _, made := range p.pairs {
 		part, key := made.part, made.old.Key
-		part.Partings = made.old.Partings // for the players who have not been back since
+		part.Splits = made.old.Splits // for the players who have not been back since
 		if keeper := keepers[key]; keeper != nil && !keeper.CountsLike(part) {
-			part.Partings = append(slices.Clone(part.Partings), def.Parting{Version: version, From: key})
+			part.Splits = append(slices.Clone(part.Splits), def.Split{Version: version, From: key})
 			part.Key = part.FreshKey(name, version)
 			continue
 		}

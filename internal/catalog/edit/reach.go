@@ -22,7 +22,7 @@ func (c Change) reconciles() bool {
 	switch c.Kind {
 	case QuestAdded:
 		return len(c.Quest.Is.Requires)+len(c.Quest.Is.RequiresAny) > 0
-	case QuestsReordered, Acts, FinishRewards, QuestLabels, Rewards, Leads, Options, Weight, TaskLabels, BoxChanged:
+	case QuestsReordered, HasEffects, FinishRewards, QuestLabels, Rewards, NeedsTimer, Options, Weight, TaskLabels, BoxChanged:
 		return false
 	case AttrChanged:
 		return c.Attr.Was != nil && c.Attr.Is != nil && c.Attr.Was.Source != c.Attr.Is.Source
@@ -39,11 +39,11 @@ func (c Change) rearms(nowMs int64) bool {
 	case Window:
 		// A player who is away runs on the old catalog up to the latest publish. Its end must not stop a clock.
 		return !onlyExtended(c.Quest.Was, c.Quest.Is, nowMs) || keepsTime(c.Quest.Is)
-	case Acts:
-		return c.Quest.Is.Acts
-	case Leads:
+	case HasEffects:
+		return c.Quest.Is.HasEffects
+	case NeedsTimer:
 		rule := c.Rules().Is
-		return rule != nil && rule.Leads && c.Task.Is.Timed
+		return rule != nil && rule.NeedsTimer && c.Task.Is.Timed
 	case Condition:
 		// A timeout or an abandon that comes later may let the task reach a deadline that had no timer.
 		return c.Quest.Is.Model.Shared || c.hasDeadline() && (c.Sooner() || c.EndsTask())

@@ -11,8 +11,8 @@ import (
 // maxChanges bounds a report; nobody reads more.
 const maxChanges = 1000
 
-// telling puts a comparison into words.
-type telling struct {
+// reportWriter puts a comparison into words.
+type reportWriter struct {
 	*edit.Comparison
 	modes def.Modes
 	shut  map[*def.Quest]edit.Shut
@@ -22,7 +22,7 @@ type telling struct {
 
 // tell says what happens to players. The first `urgent` lines say what ends at once, is dropped or can never open.
 func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
-	t := &telling{Comparison: c, modes: modes, shut: map[*def.Quest]edit.Shut{}}
+	t := &reportWriter{Comparison: c, modes: modes, shut: map[*def.Quest]edit.Shut{}}
 	for _, shut := range c.NeverOpen() {
 		t.shut[shut.Quest] = shut
 	}
@@ -54,11 +54,11 @@ func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
 	return lines, min(len(t.urgent), len(lines))
 }
 
-func (t *telling) say(subject, format string, args ...any) {
+func (t *reportWriter) say(subject, format string, args ...any) {
 	t.others = append(t.others, subject+": "+fmt.Sprintf(format, args...))
 }
 
-func (t *telling) alert(subject, format string, args ...any) {
+func (t *reportWriter) alert(subject, format string, args ...any) {
 	t.urgent = append(t.urgent, subject+": "+fmt.Sprintf(format, args...))
 }
 
@@ -67,7 +67,7 @@ func changed[T any](field string, v edit.Versions[T], spell func(*T) string, eff
 	return fmt.Sprintf("%s changed (%s → %s); %s", field, spell(v.Was), spell(v.Is), effect)
 }
 
-func (t *telling) attr(attr edit.Versions[def.Attr]) {
+func (t *reportWriter) attr(attr edit.Versions[def.Attr]) {
 	switch {
 	case attr.Is == nil:
 		t.say("attribute "+attr.Was.Name, "removed; its events are ignored")
@@ -79,7 +79,7 @@ func (t *telling) attr(attr edit.Versions[def.Attr]) {
 	}
 }
 
-func (t *telling) box(box edit.Versions[def.Box]) {
+func (t *reportWriter) box(box edit.Versions[def.Box]) {
 	switch {
 	case box.Is == nil:
 		t.alert("box "+box.Was.Name, "removed; players can no longer open it, and are not paid what it holds")

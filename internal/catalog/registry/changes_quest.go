@@ -45,7 +45,7 @@ var questFields = map[edit.Kind]struct {
 	},
 }
 
-func (t *telling) quest(change edit.Change) {
+func (t *reportWriter) quest(change edit.Change) {
 	was, q := change.Quest.Was, change.Quest.Is
 	switch change.Kind {
 	case edit.QuestRemoved:
@@ -78,7 +78,7 @@ func (t *telling) quest(change edit.Change) {
 }
 
 // retire tells what becomes of tasks that the new catalog lacks.
-func (t *telling) retire(was *def.Quest, subject, what string, tasks ...*def.Task) {
+func (t *reportWriter) retire(was *def.Quest, subject, what string, tasks ...*def.Task) {
 	mode := t.modes[was.ID].Name
 	if edit.ClaimsEnd(was).LastMs <= t.NowMs && mode == "" {
 		t.say(subject, "%s; its claims had already ended", what)
@@ -115,7 +115,7 @@ func claimHasCondition(t *def.Task) bool {
 }
 
 // arrive tells of a quest, or an epoch, that was not live.
-func (t *telling) arrive(q *def.Quest, what, effect string) {
+func (t *reportWriter) arrive(q *def.Quest, what, effect string) {
 	if shut, isShut := t.shut[q]; isShut {
 		t.alert(questName(q), "%s, but it %s", what, neverOpens(shut))
 		return
@@ -141,7 +141,7 @@ func neverOpens(shut edit.Shut) string {
 	}
 }
 
-func (t *telling) unclaimed(q edit.Versions[def.Quest]) {
+func (t *reportWriter) unclaimed(q edit.Versions[def.Quest]) {
 	hasEnd := q.Is.Reset != def.NoReset || q.Is.Window != nil && edit.ClaimsEnd(q.Is).LastMs > t.NowMs
 	if q.Is.Drop && hasEnd {
 		t.alert(questName(q.Is), "%s", changed("unclaimed", q, spellUnclaimed,
@@ -152,7 +152,7 @@ func (t *telling) unclaimed(q edit.Versions[def.Quest]) {
 		changed("unclaimed", q, spellUnclaimed, "it applies from the next reset or end of claims"))
 }
 
-func (t *telling) model(q edit.Versions[def.Quest]) {
+func (t *reportWriter) model(q edit.Versions[def.Quest]) {
 	const effect = "what is claimable or done stays so"
 	if q.Was.Model.Shared && (!q.Is.Model.Shared || q.Was.TeamBy != q.Is.TeamBy) {
 		t.alert(questName(q.Is), "%s",

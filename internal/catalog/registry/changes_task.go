@@ -34,7 +34,7 @@ var taskFields = map[edit.Kind]struct {
 	},
 }
 
-func (t *telling) task(change edit.Change) {
+func (t *reportWriter) task(change edit.Change) {
 	name := taskName(change)
 	switch change.Kind {
 	case edit.TaskRemoved:
@@ -62,7 +62,7 @@ func (t *telling) task(change edit.Change) {
 }
 
 // startOf says where a task that is added starts from.
-func (t *telling) startOf(change edit.Change) string {
+func (t *reportWriter) startOf(change edit.Change) string {
 	tiers := change.Quest.Is.Tiers(change.Task.Is, t.Old)
 	if len(tiers) == 0 {
 		return "it counts only events from now on"
@@ -71,7 +71,7 @@ func (t *telling) startOf(change edit.Change) string {
 	return "it starts from the highest count among its tiers (" + ids + "), and may be complete at once"
 }
 
-func (t *telling) condition(change edit.Change) {
+func (t *reportWriter) condition(change edit.Change) {
 	field := change.Rule.String() + " condition"
 	if change.OnlyTargets() {
 		field = change.Rule.String() + " target"
@@ -115,7 +115,7 @@ func spellCounts(counts edit.Counts) string {
 }
 
 // timing says from when the changed rule is judged, and whether that can end a task at once.
-func (t *telling) timing(change edit.Change) (text string, endsNow bool) {
+func (t *reportWriter) timing(change edit.Change) (text string, endsNow bool) {
 	rule, timed := change.Rules(), change.Task.Is.ReadsTime(change.Rule)
 	switch {
 	case rule.Is == nil:
@@ -134,7 +134,7 @@ func (t *telling) timing(change edit.Change) (text string, endsNow bool) {
 }
 
 // earned says what a changed goal leaves to those who had reached the old one.
-func (t *telling) earned(change edit.Change) string {
+func (t *reportWriter) earned(change edit.Change) string {
 	switch {
 	case change.Rule != def.Complete:
 		return ""

@@ -11,7 +11,7 @@ import (
 const resumesWithin = 30 * 24 * time.Hour
 
 // deadlines tells what a quest's new window, reset and calendar do at once.
-func (t *telling) deadlines(q edit.Versions[def.Quest]) {
+func (t *reportWriter) deadlines(q edit.Versions[def.Quest]) {
 	name, settled := questName(q.Is), settlement(q.Is, q.Is.Tasks)
 	ends, claims := t.Crossed(q, edit.Ends), t.Crossed(q, edit.ClaimsEnd)
 	switch {
@@ -39,7 +39,7 @@ func (t *telling) deadlines(q edit.Versions[def.Quest]) {
 func passed(c edit.Crossing) bool { return c == edit.Passed || c == edit.PassedForSome }
 
 // now says when, and for whom, a deadline that the publish has put in the past takes effect.
-func (t *telling) now(q *def.Quest, c edit.Crossing) string {
+func (t *reportWriter) now(q *def.Quest, c edit.Crossing) string {
 	text := "now"
 	if c == edit.PassedForSome {
 		text += " in the players' zones where that time has passed"
@@ -50,7 +50,7 @@ func (t *telling) now(q *def.Quest, c edit.Crossing) string {
 	return text
 }
 
-func (t *telling) reopens(q *def.Quest, what string, oldEnd edit.Edge) {
+func (t *reportWriter) reopens(q *def.Quest, what string, oldEnd edit.Edge) {
 	if t.NowMs-oldEnd.LastMs > resumesWithin.Milliseconds() {
 		t.say(questName(q),
 			"%s, but more than 30 days after its end: the tasks that it expired or dropped may stay so", what)
@@ -61,7 +61,7 @@ func (t *telling) reopens(q *def.Quest, what string, oldEnd edit.Edge) {
 }
 
 // ownWindow tells of a window that opens at each player's own event.
-func (t *telling) ownWindow(q edit.Versions[def.Quest], settled string) {
+func (t *reportWriter) ownWindow(q edit.Versions[def.Quest], settled string) {
 	name, was, is := questName(q.Is), q.Was.Window, q.Is.Window
 	switch {
 	case is == nil || is.FromEvent == nil:

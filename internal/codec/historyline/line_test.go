@@ -33,7 +33,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		Messages: []effect.Message{{Origin: early, ID: "m", Template: "two\nlines"}},
 	})
 	w.State(7, 2, &record.Quest{Done: true, Opened: 20000, Tasks: []record.Task{
-		{ID: 1, State: record.Done, Kept: true}, {ID: 2}, {ID: 3, Kept: true, Out: true}, {ID: 4, State: record.Active, Kept: true},
+		{ID: 1, State: record.Done, Persistent: true}, {ID: 2}, {ID: 3, Persistent: true, Undealt: true}, {ID: 4, State: record.Active, Persistent: true},
 	}})
 	got := decodeAll(t, w.Lines())
 	move := Row{Kind: Move, TimeMs: 5, Quest: 1<<32 - 1, Epoch: 2, Period: 20000, Task: 3, Run: 4, Reason: "claim"}
@@ -74,7 +74,7 @@ func TestEqualMovesGetRisingIDsAcrossLines(t *testing.T) {
 
 func TestWritingAllocatesNothing(t *testing.T) {
 	buf, log := make([]byte, 0, 1024), effect.Log{Moves: []effect.Move{{From: "active", To: "claimable"}}}
-	quest := record.Quest{Tasks: []record.Task{{ID: 1, Kept: true}}}
+	quest := record.Quest{Tasks: []record.Task{{ID: 1, Persistent: true}}}
 	if n := testing.AllocsPerRun(10, func() {
 		w := NewWriter(buf, "42", 1)
 		w.Log(&log)

@@ -80,7 +80,7 @@ func (w *Writer) State(quest uint32, epoch int64, rec *record.Quest) {
 	w.text(`,"s":`, state)
 	w.buf = append(w.buf, `,"a":{`...)
 	for i := range rec.Tasks {
-		if task := &rec.Tasks[i]; task.Kept && !task.Out {
+		if task := &rec.Tasks[i]; task.Persistent && !task.Undealt {
 			w.buf = strconv.AppendUint(append(jsonout.Comma(w.buf), '"'), uint64(task.ID), 10)
 			w.text(`":`, task.State.String())
 		}

@@ -111,15 +111,15 @@ type Quest struct {
 	OtherEpochs []int64
 
 	// Set by Link.
-	Index      int
-	Field      string   // names the record: the id, then the epoch if above 1, so that a rollback finds the old one
-	Dependents []*Quest // those that require this one
-	Acts       bool     // finishing a task here can be felt outside the quest
-	Eager      bool     // merely starting it can start a clock or fire a rule
-	Dated      bool     // what follows from its progress depends on when that was made
-	Timed      bool     // time alone can move it
-	Plain      bool     // its tasks do nothing but add up one thing each, side by side, until they reach their targets
-	Values     []*Attr  // those that its `value` conditions name
+	Index          int
+	Field          string   // names the record: the id, then the epoch if above 1, so that a rollback finds the old one
+	Dependents     []*Quest // those that require this one
+	HasEffects     bool     // finishing a task here can be felt outside the quest
+	Eager          bool     // merely starting it can start a clock or fire a rule
+	NeedsEventTime bool     // what follows from its progress depends on when that was made
+	Timed          bool     // time alone can move it
+	OnlyAddsUp     bool     // its tasks do nothing but add up one thing each, side by side, until they reach their targets
+	Values         []*Attr  // those that its `value` conditions name
 
 	triggers []Trigger
 }

@@ -59,13 +59,13 @@ func appendOnce(quests []*Quest, q *Quest) []*Quest {
 }
 
 func (q *Quest) link() {
-	q.Acts = len(q.Finish) > 0 || len(q.Dependents) > 0
+	q.HasEffects = len(q.Finish) > 0 || len(q.Dependents) > 0
 	if q.Window != nil && q.Window.FromEvent != nil {
 		q.watch(Trigger{Attr: q.Window.FromEvent})
 	}
 	for i, t := range q.Tasks {
 		t.Index = i
-		q.Acts = q.Acts || len(t.Options) > 0
+		q.HasEffects = q.HasEffects || len(t.Options) > 0
 		for name, rule := range t.Rules {
 			if rule != nil {
 				q.linkRule(t, RuleName(name), rule)
@@ -73,16 +73,16 @@ func (q *Quest) link() {
 		}
 		t.Eager = t.eager()
 		q.Eager = q.Eager || t.Eager
-		q.Dated = q.Dated || t.ByDay
+		q.NeedsEventTime = q.NeedsEventTime || t.ByDay
 		q.Timed = q.Timed || t.Timed
 	}
 	q.Timed = q.Timed || q.Reset != NoReset || q.Window != nil
 	q.linkPlain()
-	q.WalkActions(func(a *Action) { q.Dated = q.Dated || a.Attr != nil })
+	q.WalkActions(func(a *Action) { q.NeedsEventTime = q.NeedsEventTime || a.Attr != nil })
 	for _, t := range q.Tasks {
 		for name, rule := range t.Rules {
 			if rule != nil {
-				rule.Leads = q.Acts && t.leads(RuleName(name), 0)
+				rule.NeedsTimer = q.HasEffects && t.leadsToEffect(RuleName(name), 0)
 			}
 		}
 	}
@@ -93,7 +93,7 @@ func (q *Quest) watch(t Trigger) {
 }
 
 func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
-	q.Acts = q.Acts || len(rule.Do) > 0
+	q.HasEffects = q.HasEffects || len(rule.Do) > 0
 	rule.When.Walk(func(c *Cond) {
 		c.In = name
 		t.ByDay = t.ByDay || c.Kind.ByDay
@@ -146,13 +146,13 @@ func (t *Task) ReadsTime(name RuleName) (timed bool) {
 
 var rulesAfter = [RuleCount][]RuleName{Accept: {Complete, Timeout, Abandon}, Timeout: {Loop}, Abandon: {Loop}, Loop: {Accept}}
 
-func (t *Task) leads(name RuleName, seen uint8) bool {
+func (t *Task) leadsToEffect(name RuleName, seen uint8) bool {
 	if name == Complete || name == Claim || len(t.Rules[name].Do) > 0 || name == Loop && t.Carry {
 		return true
 	}
 	seen |= 1 << name
 	return slices.ContainsFunc(rulesAfter[name], func(next RuleName) bool {
-		return seen&(1<<next) == 0 && t.unaided(next) && t.leads(next, seen)
+		return seen&(1<<next) == 0 && t.unaided(next) && t.leadsToEffect(next, seen)
 	})
 }
 

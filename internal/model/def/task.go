@@ -66,8 +66,8 @@ type Rule struct {
 	AddedMs int64
 
 	// Set by Link.
-	Counters []*Cond // the leaves that count events, one per Key
-	Leads    bool    // firing it may pay or send something with no further input, so its deadline needs a timer
+	Counters   []*Cond // the leaves that count events, one per Key
+	NeedsTimer bool    // firing it may pay or send something with no further input, so its deadline needs a timer
 }
 
 // Option is a choice of extra actions at a claim.
@@ -92,10 +92,10 @@ type Cond struct {
 	// Key names the stored counter. Link derives it from the rule, measure, attribute and `where`.
 	// The publisher replaces it with the key of the part whose count this one takes over.
 	Key string
-	// Partings lists, oldest first, the publishes that parted this count from one that it shared.
-	Partings []Parting
+	// Splits lists, oldest first, the publishes that parted this count from one that it shared.
+	Splits []Split
 	// AsBefore, which Link sets in a plain quest, says that the task before counts just the same events.
-	AsBefore bool
+	SameAsPrevious bool
 	// In is the rule that it belongs to. Link sets it.
 	In RuleName
 }
@@ -139,8 +139,8 @@ type Raise struct {
 	MinContribution int64
 }
 
-// Parting is a publish that gave a counting part a counter of its own, as a copy of the one with the key From.
-type Parting struct {
+// Split is a publish that gave a counting part a counter of its own, as a copy of the one with the key From.
+type Split struct {
 	Version int64
 	From    string
 }

@@ -38,14 +38,14 @@ func (q *Quest) tierCounting(t *Task) string {
 
 // linkPlain sets Plain, and marks the tiers of a quest that is.
 func (q *Quest) linkPlain() {
-	q.Plain = q.Model.Name == "parallel" && !slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.plain() })
-	for i := 1; q.Plain && i < len(q.Tasks); i++ {
+	q.OnlyAddsUp = q.Model.Name == "parallel" && !slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.onlyAddsUp() })
+	for i := 1; q.OnlyAddsUp && i < len(q.Tasks); i++ {
 		goal, before := q.Tasks[i].Rules[Complete].When, q.Tasks[i-1].Rules[Complete].When
-		goal.AsBefore = goal.Kind == before.Kind && goal.Attr == before.Attr && goal.Where.same(before.Where)
+		goal.SameAsPrevious = goal.Kind == before.Kind && goal.Attr == before.Attr && goal.Where.same(before.Where)
 	}
 }
 
-func (t *Task) plain() bool {
+func (t *Task) onlyAddsUp() bool {
 	accept, goal, claim := t.Rules[Accept], t.Rules[Complete].When, t.Rules[Claim].When
 	return accept.When.Kind.Drive == Always && len(accept.Do) == 0 && t.OpensDay <= 1 &&
 		goal.Kind.Sums && goal.MaxPerDay == 0 && goal.ResetOn == nil &&

@@ -167,7 +167,7 @@ func (q *Quest) Align(defs []*def.Task) {
 
 // decode reads a task, and appends the ids of those that stand as it does.
 func (t *Task) decode(s *scanner, alike []uint32) []uint32 {
-	t.State, t.Kept = Active, true
+	t.State, t.Persistent = Active, true
 	for more := s.first('{', '}'); more; more = s.next('}') {
 		switch s.key() {
 		case "i", "id":
@@ -181,7 +181,7 @@ func (t *Task) decode(s *scanner, alike []uint32) []uint32 {
 		case "s", "state":
 			t.State = State(s.upTo(int64(Expired)))
 		case "f", "did":
-			t.Did = s.flag()
+			t.WasDone = s.flag()
 		case "l", "loops":
 			t.Loops = s.int()
 		case "t", "since":
@@ -199,11 +199,11 @@ func (t *Task) decode(s *scanner, alike []uint32) []uint32 {
 		case "n", "opened_late":
 			t.OpenedLate = s.flag()
 		case "x", "cut":
-			t.Cut, t.CutFrom = true, State(s.upTo(int64(Expired)))
+			t.Interrupted, t.InterruptedIn = true, State(s.upTo(int64(Expired)))
 		case "o", "out":
-			t.Out = s.flag()
+			t.Undealt = s.flag()
 		case "h", "held":
-			t.Held = s.flag()
+			t.Deferred = s.flag()
 		default:
 			s.fail("a known name")
 		}

@@ -128,10 +128,10 @@ func (w *writer) quest(q *Quest) {
 		w.put('[')
 		for rest := q.Tasks; len(rest) > 0; {
 			alike := 1
-			for alike < len(rest) && rest[0].standsLike(&rest[alike]) {
+			for alike < len(rest) && rest[0].equalButForID(&rest[alike]) {
 				alike++
 			}
-			if rest[0].Kept {
+			if rest[0].Persistent {
 				w.task(&rest[0], rest[1:alike])
 			}
 			rest = rest[alike:]
@@ -159,13 +159,13 @@ func (w *writer) task(t *Task, alike []Task) {
 		w.name('s', "state")
 		w.number(int64(t.State))
 	}
-	if t.Cut {
+	if t.Interrupted {
 		w.name('x', "cut")
-		w.number(int64(t.CutFrom))
+		w.number(int64(t.InterruptedIn))
 	}
-	w.flag('f', "did", t.Did)
-	w.flag('o', "out", t.Out)
-	w.flag('h', "held", t.Held)
+	w.flag('f', "did", t.WasDone)
+	w.flag('o', "out", t.Undealt)
+	w.flag('h', "held", t.Deferred)
 	w.int('l', "loops", t.Loops)
 	w.int('t', "since", t.SinceMs)
 	w.int('a', "accepted", t.FromMs)

@@ -128,9 +128,9 @@ type Datum struct {
 type Task struct {
 	ID       uint32
 	State    State
-	Did      bool // has been done in this period
-	Out      bool // not in play: undealt, or swapped away
-	Held     bool // has runs left that did not fit one commit
+	WasDone  bool // has been done in this period
+	Undealt  bool // not in play: undealt, or swapped away
+	Deferred bool // has runs left that did not fit one commit
 	Loops    int64
 	Used     int64 // the target that this run met, if a publish has changed it since
 	Counters []Counter
@@ -140,30 +140,30 @@ type Task struct {
 	BeganMs int64 // no earlier day counts toward `days` or `streak`
 
 	// A task that an end expired keeps all that it had, for a late event or a publish that moves the end.
-	Cut       bool
-	CutFrom   State
-	StoppedMs int64 // when the end stopped its clock
+	Interrupted   bool
+	InterruptedIn State
+	StoppedMs     int64 // when the end stopped its clock
 
 	// A claim at or after the period's end began this run, or unlocked this task.
 	ClaimedLate, OpenedLate bool
 
 	// Not stored.
-	Kept   bool // false while the task is as a fresh start would leave it; only kept tasks are stored
-	Lifted bool // its cut is undone for the moment, and history already shows it
+	Persistent      bool // false while the task is as a fresh start would leave it; only kept tasks are stored
+	InterruptLogged bool // its cut is undone for the moment, and history already shows it
 }
 
-// standsLike reports whether two tasks would be stored alike but for their ids.
-func (t *Task) standsLike(o *Task) bool {
-	return t.Kept == o.Kept && t.State == o.State && t.Did == o.Did && t.Out == o.Out && t.Held == o.Held &&
+// equalButForID reports whether two tasks would be stored alike but for their ids.
+func (t *Task) equalButForID(o *Task) bool {
+	return t.Persistent == o.Persistent && t.State == o.State && t.WasDone == o.WasDone && t.Undealt == o.Undealt && t.Deferred == o.Deferred &&
 		t.Loops == o.Loops && t.Used == o.Used && t.SinceMs == o.SinceMs && t.FromMs == o.FromMs &&
-		t.BeganMs == o.BeganMs && t.Cut == o.Cut && t.CutFrom == o.CutFrom && t.StoppedMs == o.StoppedMs &&
+		t.BeganMs == o.BeganMs && t.Interrupted == o.Interrupted && t.InterruptedIn == o.InterruptedIn && t.StoppedMs == o.StoppedMs &&
 		t.ClaimedLate == o.ClaimedLate && t.OpenedLate == o.OpenedLate && sameCounters(t.Counters, o.Counters)
 }
 
 // Begun reports whether anything has happened in the current period.
 func (q *Quest) Begun() bool {
 	for i := range q.Tasks {
-		if q.Tasks[i].Kept {
+		if q.Tasks[i].Persistent {
 			return true
 		}
 	}
@@ -173,7 +173,7 @@ func (q *Quest) Begun() bool {
 // Has reports whether some task in play is in this state.
 func (q *Quest) Has(state State) bool {
 	for i := range q.Tasks {
-		if q.Tasks[i].State == state && !q.Tasks[i].Out {
+		if q.Tasks[i].State == state && !q.Tasks[i].Undealt {
 			return true
 		}
 	}

@@ -21,8 +21,8 @@ func TestEveryStyleReadsBackWhole(t *testing.T) {
 	}
 	for id := range uint32(40) {
 		want.Tasks = append(want.Tasks, Task{
-			ID: id + 1, State: State(id / 2 % 7), Cut: true, CutFrom: Active, Did: true, Out: true, Held: true,
-			Loops: 3, SinceMs: 4, FromMs: 5, BeganMs: 6, StoppedMs: 7, Used: 8, ClaimedLate: true, OpenedLate: true, Kept: true,
+			ID: id + 1, State: State(id / 2 % 7), Interrupted: true, InterruptedIn: Active, WasDone: true, Undealt: true, Deferred: true,
+			Loops: 3, SinceMs: 4, FromMs: 5, BeganMs: 6, StoppedMs: 7, Used: 8, ClaimedLate: true, OpenedLate: true, Persistent: true,
 			Counters: []Counter{{Key: "a", N: math.MaxInt64}, {
 				Key: "b", N: int64(id / 3), Day: 20878, AtMs: 1, Today: 2, Yesterday: 3, Days: AllDays, First: 20870, EndsMs: 4,
 				Broken: []Streak{{20860, 20861, 2}, {20863, 20868, 6}}, ResetMs: 5, Wins: []Win{{6, 1}, {9, 2}},
@@ -56,7 +56,7 @@ func TestTiersStoreTheirCountOnce(t *testing.T) {
 	q := p.Quest("1")
 	q.Dirty = true
 	for id := range uint32(3) {
-		q.Tasks = append(q.Tasks, Task{ID: id + 1, State: Active, Kept: true, Counters: []Counter{{Key: "k", N: 900}}})
+		q.Tasks = append(q.Tasks, Task{ID: id + 1, State: Active, Persistent: true, Counters: []Counter{{Key: "k", N: 900}}})
 	}
 	fields, _ := p.Changes(nil, nil, Style{})
 	if got, want := string(fields[1].Value), `{"t":[{"i":1,"+":[2,3],"c":{"k":900}}]}`; got != want {
