@@ -126,12 +126,12 @@ func (q *Quest) decodeFrom(s *scanner) {
 func (q *Quest) decodeTasks(s *scanner) {
 	for more := s.first('[', ']'); more; more = s.next(']') {
 		first := len(q.Tasks)
-		var room [8]uint32
-		for _, id := range q.addTask().decode(s, room[:0]) {
+		var ids [8]uint32
+		for _, id := range q.addTask().decode(s, ids[:0]) {
 			t := q.addTask()
-			counters := append(t.Counters, q.Tasks[first].Counters...)
+			room := t.Counters
 			*t = q.Tasks[first]
-			t.ID, t.Counters = id, counters
+			t.ID, t.Counters = id, append(room, t.Counters...)
 		}
 	}
 }

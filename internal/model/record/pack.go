@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zlib"
 )
 
@@ -16,8 +16,8 @@ const (
 	maxUnpacked = 64 << 20
 
 	// No JSON value starts with either mark.
-	s2Mark   = 0x02
-	zlibMark = 0x78 // of format 1
+	snappyMark = 0x02
+	zlibMark   = 0x78 // of format 1
 )
 
 var errTooLarge = errors.New("unpacks to more than 64 MiB")
@@ -34,21 +34,21 @@ func (s Style) pack(buf []byte, start int) []byte {
 	if s.Uncompressed || len(plain) <= compressAbove {
 		return buf
 	}
-	packed := s2.Encode(nil, plain)
+	packed := snappy.Encode(nil, plain)
 	if len(packed)+1 >= len(plain) {
 		return buf
 	}
-	return append(append(buf[:start], s2Mark), packed...)
+	return append(append(buf[:start], snappyMark), packed...)
 }
 
 // Unpack returns a stored value's JSON.
 func Unpack(value []byte) ([]byte, error) {
 	switch {
-	case len(value) > 0 && value[0] == s2Mark:
-		if size, _ := s2.DecodedLen(value[1:]); size > maxUnpacked {
+	case len(value) > 0 && value[0] == snappyMark:
+		if size, _ := snappy.DecodedLen(value[1:]); size > maxUnpacked {
 			return nil, errTooLarge
 		}
-		return s2.Decode(nil, value[1:])
+		return snappy.Decode(nil, value[1:])
 	case len(value) > 0 && value[0] == zlibMark:
 		return unzip(value)
 	default:
