@@ -10,6 +10,7 @@ import (
 
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/store"
 )
 
 const (
@@ -17,69 +18,64 @@ const (
 	demoNote  = "published by the demo"
 )
 
-func (n *Node) readCatalog(context.Context) (err error) {
-	if n.config.Catalog == "" {
+func (c *Config) readCatalog() (err error) {
+	if c.Catalog == "" {
 		return nil
 	}
-	if n.config.CatalogFiles, err = catalog.Read(n.config.Catalog); err != nil {
+	if c.CatalogFiles, err = catalog.Read(c.Catalog); err != nil {
 		return fmt.Errorf("--catalog: %w", err)
 	}
 	return nil
 }
 
-func (n *Node) loadRegistry(ctx context.Context, log *slog.Logger) (*registry.Registry, error) {
-	names := slices.Sorted(maps.Keys(n.config.dataServices()))
-	catalogs, err := registry.Open(ctx, registry.Options{Docs: n.store, Sources: names, Log: log})
+func (c *Config) loadRegistry(ctx context.Context, docs store.Docs, log *slog.Logger) (*registry.Registry, error) {
+	names := slices.Sorted(maps.Keys(c.dataServices()))
+	catalogs, err := registry.Open(ctx, registry.Options{Docs: docs, Sources: names, Log: log})
 	if err != nil {
 		return nil, fmt.Errorf("load the stored catalog: %w", err)
 	}
 	return catalogs, nil
 }
 
-func (n *Node) openRegistry(ctx context.Context) (err error) {
-	if n.registry, err = n.loadRegistry(ctx, n.log); err != nil {
-		return err
-	}
-	n.jobs = append(n.jobs, n.registry.Run)
-	return nil
-}
-
-func (n *Node) publishCatalog(ctx context.Context) error {
-	if len(n.config.CatalogFiles) == 0 || n.halted() != nil { // the start that follows an accept publishes it
-		return nil
+// publishCatalog publishes --catalog, if there is one, and returns the digest of its content.
+func (c *Config) publishCatalog(
+	ctx context.Context, s store.Store, catalogs *registry.Registry, log *slog.Logger,
+) (digest string, err error) {
+	if len(c.CatalogFiles) == 0 {
+		return "", nil
 	}
 	note := startNote
-	if n.config.Demo {
+	if c.Demo {
 		note = demoNote
-		if err := n.checkDemoStore(ctx); err != nil {
-			return err
+		if err := checkDemoStore(ctx, catalogs); err != nil {
+			return "", err
 		}
 	}
-	start, err := n.config.describeStart(ctx, n.store)
+	start, err := c.describeStart(ctx, s)
 	if err != nil {
-		return err
+		return "", err
 	}
-	report, err := n.registry.Publish(ctx, registry.Publish{Files: n.config.CatalogFiles, Start: start, Note: note})
-	if n.config.Demo && errors.Is(err, registry.ErrWouldUndo) {
-		return nil // the demo has no file to publish by hand, so its user's edits stay
+	report, err := catalogs.Publish(ctx, registry.Publish{Files: c.CatalogFiles, Start: start, Note: note})
+	if c.Demo && errors.Is(err, registry.ErrWouldUndo) {
+		return "", nil // the demo has no file to publish by hand, so its user's edits stay
 	}
 	if err != nil {
-		return n.config.catalogRefusal(err)
+		return "", c.catalogRefusal(err)
 	}
 	if start.Behind {
-		n.log.Warn("--catalog is from an earlier deploy, so the live catalog stays; questd publish goes back to it")
+		log.Warn("--catalog is from an earlier deploy, so the live catalog stays; questd publish goes back to it")
 	}
-	if err := n.noteStartFile(start); err != nil {
-		n.log.Warn("--data cannot keep which catalog this node started with", "cause", err)
+	if err := c.noteStartFile(s, start); err != nil {
+		log.Warn("--data cannot keep which catalog this node started with", "cause", err)
 	}
 	for _, warning := range report.Warnings {
-		n.log.Warn("catalog", "warning", warning.String())
+		log.Warn("catalog", "warning", warning.String())
 	}
-	return nil
+	return start.Digest, nil
 }
 
-func (n *Node) checkDemoStore(ctx context.Context) error {
-	versions, err := n.registry.Versions(ctx)
+func checkDemoStore(ctx context.Context, catalogs *registry.Registry) error {
+	versions, err := catalogs.Versions(ctx)
 	if err != nil {
 		return err
 	}

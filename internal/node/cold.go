@@ -10,6 +10,7 @@ import (
 	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/mongostore"
+	"github.com/questd/questd/internal/store/switches"
 )
 
 // ColdConfig is part of Config.
@@ -24,38 +25,37 @@ type ColdConfig struct {
 // attachTimeout keeps a frozen MongoDB from holding up the start.
 const attachTimeout = 10 * time.Second
 
-func (n *Node) wireCold(ctx context.Context) error {
-	c := &n.config.ColdConfig
+// openCold returns nil without --mongo. online says which players have a stream open, and so must not sink.
+func (c *ColdConfig) openCold(
+	ctx context.Context, h *host, s store.Store, board *switches.Board,
+	online func(context.Context, []string) ([]bool, error),
+) (*coldsink.Tier, error) {
 	if c.ColdRate < 0 {
-		return errors.New("--cold-rate cannot be negative")
+		return nil, errors.New("--cold-rate cannot be negative")
 	}
 	if c.Mongo == "" {
-		return nil
+		return nil, nil
 	}
-	hot, ok := n.store.(store.Sinkable)
+	hot, ok := s.(store.Sinkable)
 	if !ok {
-		return errors.New("--mongo needs --redis: the embedded store keeps idle players on disk already")
+		return nil, errors.New("--mongo needs --redis: the embedded store keeps idle players on disk already")
 	}
-	archive, err := mongostore.Open(c.Mongo, hot.Info().Partitions, n.metrics)
+	archive, err := mongostore.Open(c.Mongo, hot.Info().Partitions, h.metrics)
 	if err != nil {
-		return fmt.Errorf("--mongo: %w", err)
+		return nil, fmt.Errorf("--mongo: %w", err)
 	}
-	n.closers = append(n.closers, archive.Close)
+	h.onClose(archive.Close)
 	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
 	defer cancel()
 	tier := coldsink.New(ctx, coldsink.Options{
-		Store: hot, Archive: archive, Switch: n.switches.ColdSink,
-		Online: func(ctx context.Context, players []string) ([]bool, error) { return n.online(ctx, players) },
-		Idle:   time.Duration(c.ColdIdle), Every: time.Duration(c.ColdEvery), Hours: c.ColdHours, Rate: c.ColdRate,
-		Node: n.name, Metrics: n.metrics, Log: n.log,
+		Store: hot, Archive: archive, Switch: board.ColdSink, Online: online,
+		Idle: time.Duration(c.ColdIdle), Every: time.Duration(c.ColdEvery), Hours: c.ColdHours, Rate: c.ColdRate,
+		Node: h.id, Metrics: h.metrics, Log: h.log,
 	})
 	// Other refusals leave the node running but not ready, since questd cold rebuild --adopt needs it.
 	if _, owned := errors.AsType[*store.OwnedError](tier.Refusal()); owned {
-		return fmt.Errorf("--mongo: %w", tier.Refusal())
+		return nil, fmt.Errorf("--mongo: %w", tier.Refusal())
 	}
-	n.cold = tier
-	n.engineOptions.Cold, n.httpOptions.Cold, n.everyone = tier, tier, tier
-	n.engineOptions.Tiers = append(n.engineOptions.Tiers, tier)
-	n.jobs = append(n.jobs, tier.Run)
-	return nil
+	h.background(tier.Run)
+	return tier, nil
 }

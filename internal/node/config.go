@@ -9,6 +9,7 @@ import (
 
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/facts/sources"
+	"github.com/questd/questd/internal/front/access"
 )
 
 // DefaultData is where the embedded store lives unless Config.Data says otherwise.
@@ -41,7 +42,6 @@ type Config struct {
 	FleetConfig
 	KafkaConfig
 	ObserveConfig
-	RecorderConfig
 
 	Lanes        int           `group:"Tuning" placeholder:"N" help:"Lanes that handle players in parallel."`
 	QueueDepth   int           `group:"Tuning" placeholder:"N" help:"Inputs that a lane queues before it answers busy."`
@@ -60,6 +60,11 @@ type Config struct {
 	// Demo refuses a store that a demo did not begin, so that a stray setting cannot replace a real catalog.
 	Demo    bool   `kong:"-"`
 	Version string `kong:"-"`
+}
+
+// AccessConfig is part of Config.
+type AccessConfig struct {
+	access.Flags
 }
 
 // Validate refuses what no node could run with. kong calls it, and so does Start.

@@ -3,12 +3,14 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/questd/questd/internal/admin/fleet"
+	"github.com/questd/questd/internal/deliver/notices"
 	"github.com/questd/questd/internal/deliver/rewards"
 	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
@@ -18,7 +20,7 @@ var errUnsigned = errors.New("--reward-url is not on loopback and there is no --
 	"tell grants from forged ones; make one with `echo whsec_$(openssl rand -base64 32)`, give it as --reward-secret " +
 	"or QUESTD_REWARD_SECRET, and have the receiver check the signature")
 
-// checkSigned refuses to send grants unsigned to another machine. A URL that is none is left to wireRewards.
+// checkSigned refuses to send grants unsigned to another machine. A URL that is none is left to openDelivery.
 func (c *Config) checkSigned() error {
 	target, err := url.Parse(c.RewardURL)
 	signed := slices.ContainsFunc(c.RewardSecret, func(secret string) bool { return secret != "" })
@@ -32,18 +34,40 @@ func (c *Config) checkSigned() error {
 	return errUnsigned
 }
 
-func (n *Node) wireRewards() (wake func(), err error) {
-	if n.config.RewardURL == "" {
-		return func() {}, nil
+// openDelivery builds what takes grants, messages and progress notices to the game.
+// relay has the options that tie this node's notices to the rest of the fleet.
+func (c *Config) openDelivery(
+	ctx context.Context, h *host, s store.Store, roster *fleet.Roster, relay notices.Options,
+) (*notices.Hub, *rewards.Mailroom, error) {
+	wakeRewards := func() {}
+	if c.RewardURL != "" {
+		var err error
+		wakeRewards, err = c.push(h, rewards.Grants, s, c.RewardURL)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--reward-url: %w", err)
+		}
 	}
-	return n.push(rewards.Grants, n.store, n.config.RewardURL)
+	mailroom, err := c.openMailroom(ctx, h, s, roster)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--message-url: %w", err)
+	}
+	hub, err := notices.New(notices.Options{
+		ProgressURL: c.ProgressURL, Secrets: c.RewardSecret, Span: c.NoticeSpan, OnGrant: wakeRewards,
+		Granted: relay.Granted, Relay: relay.Relay, Metrics: h.metrics, Log: h.log,
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("--progress-url: %w", err)
+	}
+	return hub, mailroom, nil
 }
 
-func (n *Node) wireMessages(ctx context.Context) (*rewards.Mailroom, error) {
-	opts := rewards.MailroomOptions{Store: n.store, Share: n.share(fleet.Players), Log: n.log}
-	if n.config.MessageURL != "" {
+func (c *Config) openMailroom(
+	ctx context.Context, h *host, s store.Store, roster *fleet.Roster,
+) (*rewards.Mailroom, error) {
+	opts := rewards.MailroomOptions{Store: s, Share: shareOf(roster, fleet.Players), Log: h.log}
+	if c.MessageURL != "" {
 		var err error
-		opts.Wake, err = n.push(rewards.Messages, n.store.Mail(), n.config.MessageURL)
+		opts.Wake, err = c.push(h, rewards.Messages, s.Mail(), c.MessageURL)
 		if err != nil {
 			return nil, err
 		}
@@ -52,21 +76,21 @@ func (n *Node) wireMessages(ctx context.Context) (*rewards.Mailroom, error) {
 	if err != nil {
 		return nil, err
 	}
-	if began && n.config.Redis != "" {
+	if began && c.Redis != "" {
 		span.Sleep(ctx, 2*rewards.MailPoll) // by the time that this node is ready, the others record too
 	}
-	n.httpOptions.Messages = mailroom
-	n.jobs = append(n.jobs, mailroom.Run)
+	h.background(mailroom.Run)
 	return mailroom, nil
 }
 
-func (n *Node) push(kind rewards.Kind, queue store.Grants, target string) (wake func(), err error) {
+// push posts what a queue holds to a URL, in the background. wake tells it that there is more.
+func (c *Config) push(h *host, kind rewards.Kind, queue store.Grants, target string) (wake func(), err error) {
 	pusher, err := rewards.New(rewards.Options{
-		Kind: kind, Queue: queue, URL: target, Secrets: n.config.RewardSecret, Metrics: n.metrics, Log: n.log,
+		Kind: kind, Queue: queue, URL: target, Secrets: c.RewardSecret, Metrics: h.metrics, Log: h.log,
 	})
 	if err != nil {
 		return nil, err
 	}
-	n.jobs = append(n.jobs, pusher.Run)
+	h.background(pusher.Run)
 	return pusher.Wake, nil
 }

@@ -59,7 +59,7 @@ type examination struct {
 func (e *examination) rehearse(ctx context.Context) {
 	about := e.report.About("config")
 	before := len(e.report.Findings)
-	n := &Node{name: "doctor", config: e.Config, log: about.Logger(), metrics: capture.New(), store: e.blank}
+	n := &Node{host: host{id: "doctor", log: about.Logger(), metrics: capture.New()}, config: e.Config, store: e.blank}
 	about.Failed(e.Validate())
 	for flag, addr := range map[string]string{"--http": e.HTTP, "--tcp": e.TCP} {
 		if err := checkAddr(cmp.Or(addr, anyLoopbackPort)); err != nil {
@@ -71,14 +71,9 @@ func (e *examination) rehearse(ctx context.Context) {
 	_, err = e.historyOptions()
 	about.Failed(err)
 	n.config.Mongo, n.config.MySQL, n.config.ProfileReplica = "", "", ""
-	for _, step := range []func(context.Context) error{
-		n.openRegistry, n.openSwitches, n.wireFleet, n.wireCold, n.wireProfiles, n.wireEngine, n.wireObserve, n.wireKafka,
-	} {
-		if about.Failed(step(ctx)) {
-			break
-		}
-	}
-	n.store, n.leaving = nil, nil // nothing ran, and the store is needed again
+	_, err = n.assemble(ctx, false)
+	about.Failed(err)
+	n.consumer = nil // it never ran, so there is nothing to stop
 	about.Failed(n.stop(ctx))
 
 	if e.Redis == "" && e.Mongo != "" {
@@ -111,7 +106,7 @@ func checkAddr(addr string) error {
 }
 
 func (e *examination) examineStore(ctx context.Context) {
-	dir := cmp.Or(e.Data, DefaultData)
+	dir := e.dataDir()
 	if e.Redis == "" {
 		e.report.Folder(dir, "all players")
 		s, reached := e.report.Embedded(ctx, dir, e.Partitions)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/questd/questd/internal/admin/fleet"
 	"github.com/questd/questd/internal/deliver/notices"
+	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/redisstore"
 )
 
@@ -28,51 +29,54 @@ type FleetConfig struct {
 
 var nodeName = regexp.MustCompile(`^[\w.-]*$`)
 
-func (n *Node) wireFleet(context.Context) error {
-	c := &n.config
+func (c *FleetConfig) check() error {
 	if len(c.NodeName) > 128 || !nodeName.MatchString(c.NodeName) {
 		return fmt.Errorf("--node-name %q is not up to 128 letters, digits, dots, hyphens and underscores", c.NodeName)
 	}
 	if strings.ContainsAny(c.Advertise, ":/ ") && net.ParseIP(c.Advertise) == nil {
 		return fmt.Errorf("--advertise %q is not a host's name or IP address; the ports are those of --http and --tcp", c.Advertise)
 	}
-	n.online = func(_ context.Context, players []string) ([]bool, error) { return n.hub.OnlineAnywhere(players) }
-	shared, ok := n.store.(*redisstore.Store)
-	if !ok {
-		n.httpOptions.Fleet = fleet.NewRoster(nil, n.describer(), n.metrics, n.log)
-		return nil
-	}
-	roster := fleet.NewRoster(shared, n.describer(), n.metrics, n.log)
-	deliveries := fleet.NewDeliveries(roster, shared.Info().Partitions)
-	shared.PollOnly(redisstore.Polls{Timers: n.share(fleet.Players), Owed: deliveries.Partitions, Mail: n.share(fleet.Messages)})
-	n.httpOptions.Fleet = roster
-	n.hubOptions.Granted = deliveries.Granted
-	n.hubOptions.Relay = &notices.RelayOptions{Bus: shared, Store: shared, Node: n.name, Others: roster.Others}
 	return nil
 }
 
-// share returns what lists this node's partitions for a duty.
-func (n *Node) share(duty fleet.Duty) func() []int {
-	return func() []int { return n.roster().Share(duty) }
+// newRoster makes the list of live nodes, and limits a shared store's polls to this node's partitions.
+// It also returns the options by which notices reach the other nodes.
+func newRoster(h *host, s store.Store, describe func() fleet.Member) (*fleet.Roster, notices.Options) {
+	shared, ok := s.(*redisstore.Store)
+	if !ok {
+		return fleet.NewRoster(nil, describe, h.metrics, h.log), notices.Options{}
+	}
+	roster := fleet.NewRoster(shared, describe, h.metrics, h.log)
+	deliveries := fleet.NewDeliveries(roster, shared.Info().Partitions)
+	shared.PollOnly(redisstore.Polls{
+		Timers: shareOf(roster, fleet.Players), Owed: deliveries.Partitions, Mail: shareOf(roster, fleet.Messages),
+	})
+	return roster, notices.Options{
+		Granted: deliveries.Granted,
+		Relay:   &notices.RelayOptions{Bus: shared, Store: shared, Node: h.id, Others: roster.Others},
+	}
 }
 
-func (n *Node) roster() *fleet.Roster { return n.httpOptions.Fleet.(*fleet.Roster) }
+// shareOf returns a function that lists this node's partitions for a duty.
+func shareOf(roster *fleet.Roster, duty fleet.Duty) func() []int {
+	return func() []int { return roster.Share(duty) }
+}
 
-func (n *Node) joinFleet(ctx context.Context) error {
-	if err := n.roster().Beat(ctx); err != nil {
+func joinFleet(ctx context.Context, h *host, roster *fleet.Roster) error {
+	if err := roster.Beat(ctx); err != nil {
 		return fmt.Errorf("join the fleet: %w", err)
 	}
-	n.jobs = append(n.jobs, n.roster().Run)
-	n.closers = append(n.closers, func() error {
-		n.roster().Leave(context.WithoutCancel(ctx))
+	h.background(roster.Run)
+	h.onClose(func() error {
+		roster.Leave(context.WithoutCancel(ctx))
 		return nil
 	})
 	return nil
 }
 
 // announceLeaving returns how long the node should go on serving.
-func (n *Node) announceLeaving(ctx context.Context) time.Duration {
-	if n.roster().Beat(ctx) != nil || len(n.roster().Others()) == 0 {
+func announceLeaving(ctx context.Context, roster *fleet.Roster) time.Duration {
+	if roster.Beat(ctx) != nil || len(roster.Others()) == 0 {
 		return 0
 	}
 	return leaveNotice
@@ -96,19 +100,19 @@ func (n *Node) describer() func() fleet.Member {
 			state = fleet.Stuck
 		}
 		return fleet.Member{
-			ID: n.name, Name: cmp.Or(c.NodeName, n.name), State: state, Version: cmp.Or(c.Version, "dev"),
-			HTTP: n.advertised(n.HTTPAddr()), TCP: n.advertised(n.TCPAddr()), TLS: n.tcpOptions.TLS != nil, Tokens: n.httpOptions.Guard.Locked(),
-			Started: started, Seen: time.Now().UTC(), Catalog: n.registry.Live().Catalog().Version,
-			CatalogFile: n.catalogFile,
-			Streams:     n.hub.Subscriptions(), Duties: duties, Partitions: n.store.Info().Partitions,
+			ID: n.id, Name: cmp.Or(c.NodeName, n.id), State: state, Version: cmp.Or(c.Version, "dev"),
+			HTTP: c.advertised(n.HTTPAddr()), TCP: c.advertised(n.TCPAddr()),
+			TLS: n.gate.TLS() != nil, Tokens: n.gate.Locked(),
+			Started: started, Seen: time.Now().UTC(), Catalog: n.catalogVersion(), CatalogFile: n.catalogFile,
+			Streams: n.hub.Subscriptions(), Duties: duties, Partitions: n.store.Info().Partitions,
 		}
 	}
 }
 
-func (n *Node) advertised(bound string) string {
+func (c *FleetConfig) advertised(bound string) string {
 	host, port, _ := net.SplitHostPort(bound)
 	if net.ParseIP(host).IsUnspecified() {
 		host, _ = os.Hostname()
 	}
-	return net.JoinHostPort(cmp.Or(n.config.Advertise, host), port)
+	return net.JoinHostPort(cmp.Or(c.Advertise, host), port)
 }

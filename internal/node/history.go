@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/questd/questd/internal/admin/fleet"
 	"github.com/questd/questd/internal/deliver/history"
 	"github.com/questd/questd/internal/model/span"
+	"github.com/questd/questd/internal/store"
 )
 
 // HistoryConfig is part of Config.
@@ -30,48 +30,47 @@ type HistoryConfig struct {
 	NoHistory      bool     `group:"History" help:"Record no transitions, grants or messages. Operators' actions are still recorded."`
 }
 
-func (n *Node) wireHistory(ctx context.Context) error {
-	c := &n.config
+func (c *Config) openHistory(
+	ctx context.Context, h *host, s store.Store, roster *fleet.Roster,
+) (*history.History, error) {
 	opts, err := c.historyOptions()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var posts bool
-	if opts.Store, posts = n.store.(history.Store); !posts {
-		return fmt.Errorf("%T cannot hold history", n.store)
+	if opts.Store, posts = s.(history.Store); !posts {
+		return nil, fmt.Errorf("%T cannot hold history", s)
 	}
-	opts.Node, opts.Dir, opts.Metrics, opts.Log = n.name, cmp.Or(c.Data, DefaultData), n.metrics, n.log
-	opts.Share = n.share(fleet.Players)
+	opts.Node, opts.Dir, opts.Metrics, opts.Log = h.id, c.dataDir(), h.metrics, h.log
+	opts.Share = shareOf(roster, fleet.Players)
 	if c.Redis != "" {
-		opts.Peers = n.peers
+		opts.Peers = func(ctx context.Context) (map[string]string, error) { return peers(ctx, roster) }
 	}
 	if c.MySQL != "" && len(c.Kafka) > 0 && c.HistoryTopic != "off" {
-		if opts.Kafka, err = n.kafkaConn().Options(); err != nil {
-			return err
+		if opts.Kafka, err = c.KafkaConfig.Options(); err != nil {
+			return nil, err
 		}
 	}
 	flag, file := "--mysql", filepath.Join(opts.Dir, history.FileName)
 	if c.MySQL == "" {
 		if flag = "--data"; c.Redis != "" {
-			n.log.Info("history is kept in this node's own file; nodes on several machines need --mysql", "file", file)
+			h.log.Info("history is kept in this node's own file; nodes on several machines need --mysql", "file", file)
 		}
 	} else if _, err := os.Stat(file); err == nil {
-		n.log.Info("with --mysql, only exports and erases use this file; remove it when it is no longer needed", "file", file)
+		h.log.Info("with --mysql, only exports and erases use this file; remove it when it is no longer needed", "file", file)
 	}
-	h, err := history.Open(ctx, opts)
+	records, err := history.Open(ctx, opts)
 	if err != nil {
-		return fmt.Errorf("%s: %w", flag, err)
+		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	n.engineOptions.History = !c.NoHistory
-	n.engineOptions.Tiers = append(n.engineOptions.Tiers, h)
-	n.httpOptions.History, n.httpOptions.Auditor = h, h
-	n.jobs, n.closers = append(n.jobs, h.Run), append(n.closers, h.Close)
-	return nil
+	h.background(records.Run)
+	h.onClose(records.Close)
+	return records, nil
 }
 
 // peers returns the names of the live nodes, by id.
-func (n *Node) peers(ctx context.Context) (map[string]string, error) {
-	nodes, err := n.roster().Nodes(ctx)
+func peers(ctx context.Context, roster *fleet.Roster) (map[string]string, error) {
+	nodes, err := roster.Nodes(ctx)
 	names := map[string]string{}
 	for _, node := range nodes {
 		names[node.ID] = node.Name

@@ -1,10 +1,9 @@
 package node
 
 import (
-	"context"
-
 	"github.com/questd/questd/internal/connect/kafkaconn"
 	"github.com/questd/questd/internal/front/kafkain"
+	"github.com/questd/questd/internal/model/call"
 )
 
 // KafkaConfig is part of Config.
@@ -13,39 +12,29 @@ type KafkaConfig struct {
 	Ingest kafkain.Flags `embed:""`
 }
 
-// kafkaConn says how to reach the brokers; its Options start every client.
-func (n *Node) kafkaConn() *kafkaconn.Flags { return &n.config.KafkaConfig.Flags }
-
-func (n *Node) wireKafka(context.Context) error {
-	n.httpOptions.Kafka = kafkain.Positions{Docs: n.store}
-	c := &n.config.KafkaConfig
+// openConsumer returns nil without --kafka-topic. It does not reach the brokers yet.
+// The consumer reads no event until ready returns true.
+func (c *KafkaConfig) openConsumer(
+	h *host, s kafkain.Store, service call.Service, ready func() bool,
+) (*kafkain.Consumer, error) {
 	if len(c.Kafka) == 0 && len(c.Ingest.KafkaTopic) == 0 {
-		return nil
+		return nil, nil
 	}
-	connect, err := n.kafkaConn().Options()
+	connect, err := c.Options()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(c.Ingest.KafkaTopic) == 0 {
-		n.log.Info("no events are read from Kafka, since --kafka-topic names no topic")
-		return nil
+		h.log.Info("no events are read from Kafka, since --kafka-topic names no topic")
+		return nil, nil
 	}
 	consumer, err := kafkain.New(kafkain.Options{
-		Flags: c.Ingest, Connect: connect, Service: n.service, Store: n.store, Metrics: n.metrics, Log: n.log,
-		Ready: func() bool { return n.registry.Live().Catalog().Version > 0 },
+		Flags: c.Ingest, Connect: connect, Service: service, Store: s, Metrics: h.metrics, Log: h.log,
+		Ready: ready,
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	n.consumer = consumer
-	n.jobs, n.leaving = append(n.jobs, consumer.Run), append(n.leaving, consumer.Stop)
-	return nil
-}
-
-// checkKafka is a step of its own, since it alone reaches the brokers.
-func (n *Node) checkKafka(ctx context.Context) error {
-	if n.consumer == nil {
-		return nil
-	}
-	return n.consumer.Check(ctx)
+	h.background(consumer.Run)
+	return consumer, nil
 }

@@ -33,7 +33,7 @@ func (c *Config) readKnown() (known knownStore, path string, err error) {
 		return known, "", err
 	}
 	digest := sha256.Sum256([]byte(address))
-	path = filepath.Join(cmp.Or(c.Data, DefaultData), fmt.Sprintf("redis-%x.json", digest[:8]))
+	path = filepath.Join(c.dataDir(), fmt.Sprintf("redis-%x.json", digest[:8]))
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return known, path, nil
@@ -52,12 +52,12 @@ func (k knownStore) lostBy(found store.Info, standing redisstore.Standing) bool 
 	return k.ID != "" && k.ID != found.ID && standing.AcceptedMs < k.MetMs
 }
 
-func (n *Node) recognizeStore(ctx context.Context) error {
-	shared, ok := n.store.(*redisstore.Store)
+func (c *Config) recognizeStore(ctx context.Context, s store.Store) error {
+	shared, ok := s.(*redisstore.Store)
 	if !ok {
 		return nil
 	}
-	known, path, err := n.config.readKnown()
+	known, path, err := c.readKnown()
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,7 @@
 // Package node wires the parts of one server together, starts them and stops them in order.
+//
+// Node.start has the steps of a start, and assemble.go says which part is given what. Most other files hold
+// one group of flags, and the function that makes a part from them.
 package node
 
 import (
@@ -16,17 +19,16 @@ import (
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/coldsink"
 	"github.com/questd/questd/engine"
+	"github.com/questd/questd/internal/admin/fleet"
 	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/deliver/notices"
-	"github.com/questd/questd/internal/facts/sources"
+	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/front/kafkain"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
-	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/filestore"
-	"github.com/questd/questd/internal/store/switches"
 	"github.com/questd/questd/netio"
 )
 
@@ -35,44 +37,23 @@ const anyLoopbackPort = "127.0.0.1:0"
 
 // Node is a running server.
 type Node struct {
-	name    string // unique among all nodes, ever
-	config  Config
-	log     *slog.Logger
-	metrics *capture.Metrics
+	host
+	config Config
 	// catalogFile is the digest of the content of --catalog.
 	catalogFile string
 
+	gate     *access.Gate
 	store    store.Store
 	registry *registry.Registry
-	switches *switches.Board
-	sources  *sources.Router
+	roster   *fleet.Roster
 	hub      *notices.Hub
 	engine   *engine.Engine
+	service  call.Service      // the engine, behind whatever must see its inputs first
 	cold     *coldsink.Tier    // nil without --mongo
 	consumer *kafkain.Consumer // nil without --kafka-topic
 	tcp      *netio.Server
 	http     *http.Server
 	listener net.Listener
-
-	// Each step of the start adds to the options of the parts that are built after it.
-	engineOptions engine.Options
-	hubOptions    notices.Options
-	httpOptions   httpapi.Options
-	tcpOptions    netio.Options
-	// service is the engine, behind whatever must see its inputs first.
-	service call.Service
-	// everyone lists the players of every tier.
-	everyone store.Walker
-	// online says which of these players have a stream or a subscription open, on any node.
-	online func(ctx context.Context, players []string) ([]bool, error)
-
-	// leaving run as a shutdown begins, and closers, last first, just before the store closes.
-	leaving []func(context.Context)
-	closers []func() error
-	// jobs run in the background from the end of Start until the engine has closed.
-	jobs     []func(context.Context)
-	stopJobs context.CancelFunc
-	running  sync.WaitGroup
 
 	draining atomic.Bool
 	failed   chan error
@@ -88,27 +69,66 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*Node, error) 
 	if err := config.checkSigned(); err != nil {
 		return nil, err
 	}
-	n := &Node{name: rand.Text()[:12], config: config, log: log, metrics: capture.New(), failed: make(chan error, 1)}
-	// The catalog is published last but for the TCP port, so that a start that fails seldom changes the store.
-	for _, step := range []func(context.Context) error{
-		n.readCatalog, n.bindHTTP, n.wireAccess, n.openStore, n.recognizeStore, n.raiseFormat,
-		n.openRegistry, n.openSwitches,
-		n.wireFleet, n.wireCold, n.wireHistory, n.wireProfiles, n.wireEngine,
-		n.wireRecorder, n.wireOps, n.wireObserve, n.wireKafka, n.checkKafka,
-		n.guardStore, n.publishCatalog, n.serve, n.joinFleet,
-	} {
-		if err := step(ctx); err != nil {
-			return nil, errors.Join(err, n.stop(ctx))
-		}
+	n := &Node{
+		host:   host{id: rand.Text()[:12], log: log, metrics: capture.New()},
+		config: config,
+		failed: make(chan error, 1),
 	}
-	jobs, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
-	n.stopJobs = stopJobs
-	for _, job := range n.jobs {
-		n.running.Go(func() { rescue.Keep(jobs, "a background job", job) })
+	if err := n.start(ctx); err != nil {
+		return nil, errors.Join(err, n.stop(ctx))
 	}
-	log.Info("ready", "http", n.HTTPAddr(), "tcp", n.TCPAddr(), "catalog", n.registry.Live().Catalog().Version)
+	n.startJobs(ctx)
+	log.Info("ready", "http", n.HTTPAddr(), "tcp", n.TCPAddr(), "catalog", n.catalogVersion())
 	return n, nil
 }
+
+// start publishes the catalog as late as it can, so that a start that fails seldom changes the store.
+func (n *Node) start(ctx context.Context) (err error) {
+	c := &n.config
+	if err := c.readCatalog(); err != nil {
+		return err
+	}
+	if err := n.bindHTTP(ctx); err != nil {
+		return err
+	}
+	n.store, err = c.openStore(ctx, &n.host)
+	if err != nil {
+		return err
+	}
+	if err := c.recognizeStore(ctx, n.store); err != nil {
+		return err
+	}
+	if err := c.raiseFormat(ctx, n.store, n.log); err != nil {
+		return err
+	}
+	routes, err := n.assemble(ctx, true)
+	if err != nil {
+		return err
+	}
+	if n.consumer != nil {
+		if err := n.consumer.Check(ctx); err != nil {
+			return err
+		}
+	}
+	if err := n.guardStore(ctx); err != nil {
+		return err
+	}
+	if n.halted() == nil { // or else the start that follows an operator's accept publishes it
+		n.catalogFile, err = c.publishCatalog(ctx, n.store, n.registry, n.log)
+		if err != nil {
+			return err
+		}
+	}
+	if err := n.serve(routes); err != nil {
+		return err
+	}
+	return joinFleet(ctx, &n.host, n.roster)
+}
+
+func (n *Node) catalogVersion() int64 { return n.registry.Live().Catalog().Version }
+
+// Service lets code in the same process send what a front end would, so that a recording sees it.
+func (n *Node) Service() call.Service { return n.service }
 
 // HTTPAddr is the bound HTTP address.
 func (n *Node) HTTPAddr() string { return n.listener.Addr().String() }
@@ -120,34 +140,31 @@ func (n *Node) TCPAddr() string { return n.tcp.Addr().String() }
 func (n *Node) Failed() <-chan error { return n.failed }
 
 func (n *Node) bindHTTP(ctx context.Context) (err error) {
-	n.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(n.config.HTTP, anyLoopbackPort))
+	c := &n.config
+	n.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(c.HTTP, anyLoopbackPort))
 	if err != nil {
 		return fmt.Errorf("--http: %w", err)
 	}
+	n.gate, err = access.Open(c.AccessConfig.Flags, n.log, n.metrics, c.HTTP, c.TCP)
+	if err != nil {
+		return err
+	}
+	n.listener = n.gate.Listener(n.listener)
+	n.background(n.gate.Run)
 	return nil
 }
 
-func (n *Node) openSwitches(ctx context.Context) error {
-	n.switches = switches.New(n.store, n.metrics)
-	n.jobs = append(n.jobs, func(ctx context.Context) { n.switches.Run(ctx, n.log) })
-	return n.switches.Refresh(ctx)
-}
-
-func (n *Node) serve(context.Context) error {
+func (n *Node) serve(routes httpapi.Options) (err error) {
 	c := &n.config
-	t := n.tcpOptions
-	t.Addr, t.Service, t.Streams = cmp.Or(c.TCP, anyLoopbackPort), n.service, n.hub
-	t.Reactors, t.MaxConns, t.Credits, t.Metrics, t.Log = c.Reactors, c.MaxConns, c.Credits, n.metrics, n.log
-	tcp, err := netio.Listen(t)
+	n.tcp, err = netio.Listen(netio.Options{
+		Addr: cmp.Or(c.TCP, anyLoopbackPort), Service: n.service, Streams: n.hub, Guard: n.gate, TLS: n.gate.TLS(),
+		Reactors: c.Reactors, MaxConns: c.MaxConns, Credits: c.Credits, Metrics: n.metrics, Log: n.log,
+	})
 	if err != nil {
 		return fmt.Errorf("--tcp: %w", err)
 	}
-	n.tcp = tcp
-	h := n.httpOptions
-	h.Service, h.Streams, h.Registry, h.Switches = n.service, n.hub, n.registry, n.switches
-	h.Store, h.Everyone, h.Ready = n.store, n.everyone, n.ready
-	h.Metrics, h.Version, h.Log = n.metrics.Handler(), cmp.Or(c.Version, "dev"), n.log
-	n.http = httpapi.New(h)
+	routes.Service = n.service
+	n.http = httpapi.New(routes)
 	go func() {
 		if err := n.http.Serve(n.listener); !errors.Is(err, http.ErrServerClosed) && !n.draining.Load() {
 			n.failed <- fmt.Errorf("serve HTTP: %w", err)

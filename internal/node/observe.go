@@ -2,13 +2,11 @@ package node
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"time"
 
-	"github.com/questd/questd/internal/admin/census"
 	"github.com/questd/questd/internal/admin/overview"
-	"github.com/questd/questd/internal/front/httpapi"
+	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/redisstore"
 )
 
@@ -20,21 +18,20 @@ type ObserveConfig struct {
 	NoProbes bool          `group:"Tuning" help:"Turn off histograms, cost samples and polls, to measure what they cost."`
 }
 
-func (n *Node) wireObserve(context.Context) error {
-	c := &n.config.ObserveConfig
+// observe starts the measuring, and returns the recent readings that the console draws.
+func (c *ObserveConfig) observe(h *host, s store.Store) (*overview.History, error) {
 	if c.SlowCall < 0 {
-		return errors.New("--slow-call cannot be negative")
+		return nil, errors.New("--slow-call cannot be negative")
 	}
-	history := overview.NewHistory(n.name, n.metrics.Gatherer())
-	n.httpOptions.Observe = httpapi.Observe{History: history, Census: census.New(n.store, n.registry, n.engineOptions.Profiles)}
+	history := overview.NewHistory(h.id, h.metrics.Gatherer())
 	if c.NoProbes {
-		n.metrics.Mute()
-		return nil
+		h.metrics.Mute()
+		return history, nil
 	}
-	n.metrics.LogSlow(cmp.Or(c.SlowCall, defaultSlowCall), n.log)
-	if redis, ok := n.store.(*redisstore.Store); ok {
-		n.metrics.Pool("redis", redis.PoolUse)
+	h.metrics.LogSlow(cmp.Or(c.SlowCall, defaultSlowCall), h.log)
+	if redis, ok := s.(*redisstore.Store); ok {
+		h.metrics.Pool("redis", redis.PoolUse)
 	}
-	n.jobs = append(n.jobs, history.Run, overview.NewBacklog(n.store, n.metrics).Run)
-	return nil
+	h.background(history.Run, overview.NewBacklog(s, h.metrics).Run)
+	return history, nil
 }

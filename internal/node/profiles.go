@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/facts/profiles"
+	"github.com/questd/questd/internal/store"
 )
 
 // ProfilesConfig is part of Config.
@@ -16,27 +17,25 @@ type ProfilesConfig struct {
 	ProfileReadRate int           `group:"MySQL" placeholder:"N" help:"Profiles a second that this node reads from MySQL at most (default 10000)."`
 }
 
-func (n *Node) wireProfiles(ctx context.Context) error {
-	c := &n.config
+// openProfiles returns nil without --mysql, where profiles stay in the store.
+func (c *ProfilesConfig) openProfiles(ctx context.Context, h *host, s store.Store, dsn string) (*profiles.Keeper, error) {
 	switch {
 	case c.ProfileTTL != 0 && c.ProfileTTL < time.Second:
-		return errors.New("--profile-ttl must be at least 1s")
+		return nil, errors.New("--profile-ttl must be at least 1s")
 	case c.ProfileReadRate < 0:
-		return errors.New("--profile-read-rate cannot be negative")
-	case c.MySQL == "" && c.ProfileReplica != "":
-		return errors.New("--profile-replica needs --mysql")
-	case c.MySQL == "":
-		return nil
+		return nil, errors.New("--profile-read-rate cannot be negative")
+	case dsn == "" && c.ProfileReplica != "":
+		return nil, errors.New("--profile-replica needs --mysql")
+	case dsn == "":
+		return nil, nil
 	}
 	keeper, err := profiles.Open(ctx, profiles.Options{
-		Store: n.store, DSN: c.MySQL, ReplicaDSN: c.ProfileReplica, TTL: c.ProfileTTL, ReadRate: c.ProfileReadRate,
-		Metrics: n.metrics, Log: n.log,
+		Store: s, DSN: dsn, ReplicaDSN: c.ProfileReplica, TTL: c.ProfileTTL, ReadRate: c.ProfileReadRate,
+		Metrics: h.metrics, Log: h.log,
 	})
 	if err != nil {
-		return fmt.Errorf("--mysql: %w", err)
+		return nil, fmt.Errorf("--mysql: %w", err)
 	}
-	n.engineOptions.Profiles, n.httpOptions.Profiles = keeper, keeper
-	n.engineOptions.Tiers = append(n.engineOptions.Tiers, keeper)
-	n.closers = append(n.closers, keeper.Close)
-	return nil
+	h.onClose(keeper.Close)
+	return keeper, nil
 }

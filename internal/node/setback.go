@@ -26,7 +26,7 @@ func (n *Node) guardStore(ctx context.Context) error {
 		return nil
 	}
 	n.service = guarded{n.service, shared}
-	n.jobs = append(n.jobs, func(ctx context.Context) {
+	n.background(func(ctx context.Context) {
 		if shared.Watch(ctx) {
 			select {
 			case n.failed <- ErrAccepted:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +19,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 	n.stopOnce.Do(func() {
 		n.draining.Store(true)
 		n.log.Info("draining")
-		span.Sleep(ctx, max(n.config.DrainDelay, n.announceLeaving(ctx)))
+		span.Sleep(ctx, max(n.config.DrainDelay, announceLeaving(ctx, n.roster)))
 		if n.stopErr = n.stop(ctx); n.stopErr == nil {
 			n.log.Info("stopped")
 		}
@@ -37,33 +36,17 @@ func (n *Node) stop(ctx context.Context) error {
 	// A slow caller gets only half of the time: the rest is for the events that were promised a place.
 	intake, cancelIntake := context.WithTimeout(ctx, timeout/2)
 	defer cancelIntake()
-	for _, leave := range n.leaving {
-		leave(intake)
+	if n.consumer != nil {
+		n.consumer.Stop(intake)
 	}
 	n.stopIntake(intake)
 
-	var errs []error
 	if n.engine != nil {
 		if err := n.engine.Close(ctx); err != nil {
-			errs = append(errs, fmt.Errorf("finish the queued work: %w", err))
+			return errors.Join(fmt.Errorf("finish the queued work: %w", err), n.close())
 		}
 	}
-	if n.stopJobs != nil {
-		n.stopJobs()
-		n.running.Wait()
-	}
-	if n.sources != nil {
-		n.sources.Close()
-	}
-	for _, closePart := range slices.Backward(n.closers) {
-		errs = append(errs, closePart())
-	}
-	if n.store != nil {
-		if err := n.store.Close(); err != nil {
-			errs = append(errs, fmt.Errorf("close the store: %w", err))
-		}
-	}
-	return errors.Join(errs...)
+	return n.close()
 }
 
 // stopIntake waits for the answers owed. A caller that is cut off was promised nothing, and sends again.

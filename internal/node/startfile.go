@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,7 @@ import (
 // which must undo nothing, from a revert to the same file.
 
 func (c *Config) startFilePath(s store.Store) string {
-	return filepath.Join(cmp.Or(c.Data, DefaultData), "catalog-"+s.Info().ID)
+	return filepath.Join(c.dataDir(), "catalog-"+s.Info().ID)
 }
 
 // describeStart gathers what the registry needs to judge --catalog. The store may be nil.
@@ -41,12 +40,11 @@ func (c *Config) describeStart(ctx context.Context, s store.Store) (*registry.St
 	return start, err
 }
 
-func (n *Node) noteStartFile(start *registry.Start) error {
-	n.catalogFile = start.Digest
-	if _, shared := n.store.(*redisstore.Store); !shared || start.Ran == start.Digest {
+func (c *Config) noteStartFile(s store.Store, start *registry.Start) error {
+	if _, shared := s.(*redisstore.Store); !shared || start.Ran == start.Digest {
 		return nil
 	}
-	path := n.config.startFilePath(n.store)
+	path := c.startFilePath(s)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/questd/questd/internal/admin/upgrade"
@@ -30,57 +31,67 @@ func (c *Config) redisOptions() redisstore.Options {
 	return redisstore.Options{URL: c.Redis, Prefix: c.RedisPrefix, Partitions: c.Partitions, Durability: durability}
 }
 
-func (n *Node) openStore(ctx context.Context) error {
-	c := &n.config
-	if c.Redis != "" {
-		options := c.redisOptions()
-		options.Log = n.log
-		opened, err := redisstore.Open(ctx, options)
-		if err == nil {
-			n.store, n.everyone = opened, opened
-			err = opened.CheckChannels(ctx)
-		}
+func (c *Config) openStore(ctx context.Context, h *host) (store.Store, error) {
+	if c.Redis == "" {
+		embedded, err := filestore.Open(ctx, filestore.Options{Dir: c.dataDir(), Partitions: c.Partitions})
 		if err != nil {
-			return fmt.Errorf("--redis: %w", err)
+			return nil, fmt.Errorf("--data: %w", err)
+		}
+		h.onClose(closerOf(embedded))
+		return embedded, nil
+	}
+	options := c.redisOptions()
+	options.Log = h.log
+	shared, err := redisstore.Open(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("--redis: %w", err)
+	}
+	h.onClose(closerOf(shared))
+	if err := shared.CheckChannels(ctx); err != nil {
+		return nil, fmt.Errorf("--redis: %w", err)
+	}
+	return shared, nil
+}
+
+func (c *Config) dataDir() string { return cmp.Or(c.Data, DefaultData) }
+
+func closerOf(s store.Store) func() error {
+	return func() error {
+		if err := s.Close(); err != nil {
+			return fmt.Errorf("close the store: %w", err)
 		}
 		return nil
 	}
-	opened, err := filestore.Open(ctx, filestore.Options{Dir: cmp.Or(c.Data, DefaultData), Partitions: c.Partitions})
-	if err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	n.store, n.everyone = opened, opened
-	return nil
 }
 
-func (n *Node) raiseFormat(ctx context.Context) error {
-	from := n.store.Info().Format
+func (c *Config) raiseFormat(ctx context.Context, s store.Store, log *slog.Logger) error {
+	from := s.Info().Format
 	if from == store.Format {
 		return nil
 	}
-	if err := n.rehearseCatalog(ctx); err != nil {
+	if err := c.rehearseCatalog(ctx, s); err != nil {
 		return err
 	}
-	if err := upgrade.Raise(ctx, n.store, time.Now); err != nil {
+	if err := upgrade.Raise(ctx, s, time.Now); err != nil {
 		return err
 	}
-	n.log.Info("raised the store's format; older releases now refuse it", "from", from, "to", store.Format)
+	log.Info("raised the store's format; older releases now refuse it", "from", from, "to", store.Format)
 	return nil
 }
 
 // rehearseCatalog keeps a start that would fail on its catalog from locking the old release out of the store.
-func (n *Node) rehearseCatalog(ctx context.Context) error {
-	if len(n.config.CatalogFiles) == 0 {
+func (c *Config) rehearseCatalog(ctx context.Context, docs store.Docs) error {
+	if len(c.CatalogFiles) == 0 {
 		return nil
 	}
-	catalogs, err := n.loadRegistry(ctx, nil)
+	catalogs, err := c.loadRegistry(ctx, docs, nil)
 	if err != nil {
 		return err
 	}
-	rehearsal := registry.Publish{Files: n.config.CatalogFiles, Start: new(registry.Start), DryRun: true}
+	rehearsal := registry.Publish{Files: c.CatalogFiles, Start: new(registry.Start), DryRun: true}
 	_, err = catalogs.Publish(ctx, rehearsal)
 	if err != nil {
-		return n.config.catalogRefusal(err)
+		return c.catalogRefusal(err)
 	}
 	return nil
 }
