@@ -1,36 +1,28 @@
 package client
 
 import (
-	"bufio"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/connect/tcpconn"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/span"
 )
 
 const (
-	writeBytes      = 256 << 10 // the writer gathers frames up to about this much
-	keptBufferBytes = 1 << 20
+	writeBytes = 256 << 10 // the writer gathers frames up to about this much
+	readBytes  = 4 << 10
 )
-
-var errBrokenFrame = errors.New("the server sent a broken frame")
 
 // link is one connection of a Client.
 type link struct {
-	conn    net.Conn
-	in      *bufio.Reader
-	payload []byte // reused by read
-	terms   wire.Terms
-	life    context.Context
-	cut     context.CancelCauseFunc
+	conn *tcpconn.Conn
+	life context.Context
+	cut  context.CancelCauseFunc
 
 	// Client.mu guards the rest.
 	flights     map[uint32]flight
@@ -59,87 +51,33 @@ func (c *Client) connect(ctx context.Context) (*link, error) {
 			return nil, fmt.Errorf("get a token for questd: %w", err)
 		}
 	}
-	dial := new(net.Dialer).DialContext
-	if c.opts.TLS != nil {
-		dial = (&tls.Dialer{Config: c.opts.TLS}).DialContext
-	}
-	conn, err := dial(ctx, "tcp", c.addr)
-	if err != nil {
-		return nil, fmt.Errorf("connect to questd at %s: %w", c.addr, err)
-	}
-	l := &link{conn: conn, in: bufio.NewReader(conn), flights: map[uint32]flight{}}
-	stop := context.AfterFunc(ctx, l.close)
-	err = l.greet(token)
-	if !stop() {
-		err = ctx.Err()
+	conn, err := tcpconn.Dial(ctx, c.addr, tcpconn.Options{Token: token, TLS: c.opts.TLS, BufferBytes: readBytes})
+	if failed, ok := errors.AsType[*tcpconn.HandshakeError](err); ok {
+		failed.Cause = exported(failed.Cause)
 	}
 	if err != nil {
-		l.close()
-		return nil, fmt.Errorf("handshake with questd at %s: %w", c.addr, err)
+		return nil, err
 	}
-	return l, nil
+	return &link{
+		conn: conn, flights: map[uint32]flight{}, heardAt: time.Now(),
+		credits: conn.Terms.Credits, byteCredits: conn.Terms.ByteCredits,
+	}, nil
 }
 
-func (l *link) greet(token string) error {
-	if _, err := l.conn.Write(wire.AppendHello(nil, wire.Greeting{Version: wire.Version, Token: token})); err != nil {
-		return err
+// exported turns a server's refusal into this package's Error, and leaves other errors as they are.
+func exported(err error) error {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return errorOf(refusal)
 	}
-	header, payload, err := l.read()
-	if err != nil {
-		return fmt.Errorf("%w (is this the TCP port, and do both sides agree on TLS?)", err)
-	}
-	if header.Type == wire.Fatal {
-		return faultIn(payload)
-	}
-	terms, ok := wire.ParseWelcome(payload)
-	if header.Type != wire.Welcome || !ok || terms.Version != wire.Version {
-		return errBrokenFrame
-	}
-	l.terms, l.credits, l.byteCredits, l.heardAt = terms, terms.Credits, terms.ByteCredits, time.Now()
-	return nil
-}
-
-// close skips TLS's farewell, which would wait for a server that does not read.
-func (l *link) close() {
-	conn := l.conn
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn()
-	}
-	_ = conn.Close()
-}
-
-// read returns the next frame. Its payload is valid until the next call.
-func (l *link) read() (wire.Header, []byte, error) {
-	if cap(l.payload) > keptBufferBytes {
-		l.payload = nil
-	}
-	head, err := l.in.Peek(wire.HeaderBytes)
-	if err != nil {
-		return wire.Header{}, nil, err
-	}
-	header := wire.ParseHeader(head)
-	if header.Length > wire.MaxAnswerBytes {
-		return header, nil, errBrokenFrame
-	}
-	size := wire.HeaderBytes + int(header.Length)
-	l.payload = slices.Grow(l.payload[:0], size)[:size]
-	_, err = io.ReadFull(l.in, l.payload)
-	return header, l.payload[wire.HeaderBytes:], err
-}
-
-func faultIn(payload []byte) error {
-	if cause, ok := wire.ParseFault(payload); ok {
-		return errorOf(cause)
-	}
-	return errBrokenFrame
+	return err
 }
 
 func (c *Client) attach(l *link) {
 	l.life, l.cut = context.WithCancelCause(c.life)
-	context.AfterFunc(l.life, l.close)
+	context.AfterFunc(l.life, l.conn.Close)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.link, c.terms, c.trouble = l, l.terms, nil
+	c.link, c.terms, c.trouble = l, l.conn.Terms, nil
 	c.rewind()
 	c.announce()
 }
@@ -174,7 +112,7 @@ func (c *Client) serve(l *link) {
 	var writer sync.WaitGroup
 	writer.Go(func() { l.cut(c.write(l)) })
 	l.cut(c.listen(l))
-	l.close()
+	l.conn.Close()
 	writer.Wait()
 
 	c.mu.Lock()
@@ -196,7 +134,7 @@ func (c *Client) write(l *link) error {
 	var frames []byte
 	for {
 		if frames = c.gather(l, frames[:0]); len(frames) > 0 {
-			if _, err := l.conn.Write(frames); err != nil {
+			if err := l.conn.Send(frames); err != nil {
 				return err
 			}
 			continue
@@ -218,7 +156,7 @@ func (c *Client) gather(l *link, dst []byte) []byte {
 		if first := c.asks.Front(); first != nil {
 			a := first.Value.(*ask)
 			f = flight{ask: a, credits: 1, bytes: wire.HeaderBytes + len(a.payload)}
-		} else if b := c.peek(l.terms.Credits); b != nil {
+		} else if b := c.peek(l.conn.Terms.Credits); b != nil {
 			f = flight{batch: b, credits: len(b.recipients), bytes: wire.HeaderBytes + wire.CountBytes + len(b.events)}
 		} else {
 			break

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/connect/tcpconn"
 )
 
 var errSentAway = errors.New("the server is shutting down")
@@ -15,7 +16,7 @@ var errSentAway = errors.New("the server is shutting down")
 func (c *Client) listen(l *link) error {
 	var results wire.Results
 	for {
-		header, payload, err := l.read()
+		header, payload, err := l.conn.Next()
 		if err != nil {
 			return fmt.Errorf("the connection broke: %w", err)
 		}
@@ -25,7 +26,7 @@ func (c *Client) listen(l *link) error {
 		case wire.Notice:
 			err = c.notified(payload)
 		case wire.Fatal:
-			err = faultIn(payload)
+			err = exported(tcpconn.FaultIn(payload))
 		default: // GoAway is handled below; other types belong to later versions
 		}
 		if err != nil {
@@ -52,14 +53,14 @@ func (c *Client) answered(l *link, header wire.Header, payload []byte, results *
 	f, ok := l.flights[header.ID]
 	c.mu.Unlock()
 	if !ok {
-		return errBrokenFrame
+		return tcpconn.ErrBrokenFrame
 	}
 	var r reply
 	switch {
 	case header.Type == wire.Error:
 		cause, ok := wire.ParseFault(payload)
 		if !ok {
-			return errBrokenFrame
+			return tcpconn.ErrBrokenFrame
 		}
 		r.err = errorOf(cause)
 		results.Reset(f.credits)
@@ -70,10 +71,10 @@ func (c *Client) answered(l *link, header wire.Header, payload []byte, results *
 		r = reply{body: bytes.Clone(payload), link: l}
 	case header.Type == wire.Outcomes && f.batch != nil:
 		if !wire.ParseOutcomes(payload, results) || len(results.Outcomes) != f.credits {
-			return errBrokenFrame
+			return tcpconn.ErrBrokenFrame
 		}
 	default:
-		return errBrokenFrame
+		return tcpconn.ErrBrokenFrame
 	}
 
 	c.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/connect/tcpconn"
 )
 
 // maxUnreadNotices bounds what a Subscription keeps for a reader that lags.
@@ -122,7 +123,7 @@ func (s *Subscription) offer(body []byte) {
 func (c *Client) notified(payload []byte) error {
 	player, notice, ok := wire.ParseNotice(payload)
 	if !ok {
-		return errBrokenFrame
+		return tcpconn.ErrBrokenFrame
 	}
 	notice = bytes.Clone(notice)
 	c.mu.Lock()

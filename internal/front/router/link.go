@@ -1,18 +1,17 @@
 package router
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/connect/tcpconn"
 	"github.com/questd/questd/internal/model/fault"
 )
 
@@ -33,7 +32,6 @@ const (
 
 var (
 	errSentAway  = errors.New("it is shutting down")
-	errBadFrame  = errors.New("it sent a broken frame")
 	errLinkEnded = fault.New(fault.Unavailable, "the node has gone away")
 )
 
@@ -135,15 +133,15 @@ func (l *link) run(up func()) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, func() { closeNow(conn) })
-	in := &frameReader{conn: conn, in: bufio.NewReaderSize(conn, 64<<10)}
-	if err := l.greet(in); err != nil {
-		return err
-	}
+	context.AfterFunc(ctx, conn.Close)
+	l.mu.Lock()
+	l.credits, l.byteCredits = conn.Terms.Credits, conn.Terms.ByteCredits
+	l.mu.Unlock()
+	l.maxTurnCount.Store(int64(min(max(conn.Terms.Credits-1, 1), maxFrameEvents)))
 	up()
 	var writer sync.WaitGroup
 	writer.Go(func() { l.write(ctx, conn) })
-	if err = l.listen(in); errors.Is(err, os.ErrDeadlineExceeded) {
+	if err = l.listen(conn); errors.Is(err, os.ErrDeadlineExceeded) {
 		l.fallSilent()
 		err = fmt.Errorf("it was silent for %v", maxSilence)
 	}
@@ -152,14 +150,14 @@ func (l *link) run(up func()) error {
 	return err
 }
 
-func (l *link) write(ctx context.Context, conn net.Conn) {
+func (l *link) write(ctx context.Context, conn *tcpconn.Conn) {
 	ping := time.NewTicker(pingEvery)
 	defer ping.Stop()
 	var frames []byte
 	for due := false; ; {
 		frames, due = l.gather(frames[:0], due), false
 		if len(frames) > 0 {
-			if _, err := conn.Write(frames); err != nil {
+			if err := conn.Send(frames); err != nil {
 				return // listen still reads the answers that have come, and then fails too
 			}
 			l.poke()
@@ -248,10 +246,10 @@ func (l *link) land(id uint32) (f flight, ok bool) {
 	return f, ok
 }
 
-func (l *link) listen(in *frameReader) error {
+func (l *link) listen(conn *tcpconn.Conn) error {
 	var results wire.Results
 	for {
-		header, payload, err := in.next()
+		header, payload, err := conn.Next()
 		if err != nil && l.orderly() && !errors.Is(err, os.ErrDeadlineExceeded) {
 			return errSentAway
 		} else if err != nil {
@@ -261,7 +259,7 @@ func (l *link) listen(in *frameReader) error {
 		case wire.Outcomes, wire.Answer, wire.Error:
 			if f, ok := l.land(header.ID); !ok || !f.answer(header.Type, payload, &results) {
 				f.fail(errLinkEnded, lost)
-				return errBadFrame
+				return tcpconn.ErrBrokenFrame
 			}
 		case wire.Notice:
 			if player, notice, ok := wire.ParseNotice(payload); ok {
@@ -271,7 +269,7 @@ func (l *link) listen(in *frameReader) error {
 			l.sentAway.Store(true)
 			l.stopTaking()
 		case wire.Fatal:
-			return faultIn(payload)
+			return tcpconn.FaultIn(payload)
 		default: // of a later version
 		}
 	}

@@ -1,14 +1,10 @@
 package bench
 
 import (
-	"bufio"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net"
 	"strconv"
 	"time"
 
@@ -16,6 +12,7 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/codec/wire"
+	"github.com/questd/questd/internal/connect/tcpconn"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
@@ -27,64 +24,31 @@ const (
 	overloadWindow = 16
 )
 
-// bare is a connection with none of the client's manners: it neither backs off nor resends.
-type bare struct {
-	net.Conn
-	in      *bufio.Reader
-	payload []byte
-}
-
-func (r *run) dialBare(ctx context.Context) (*bare, error) {
-	options, dial := r.server.TCPOptions(), new(net.Dialer).DialContext
-	if options.TLS != nil {
-		dial = (&tls.Dialer{Config: options.TLS}).DialContext
-	}
-	conn, err := dial(ctx, "tcp", r.TCP)
+// dialBare makes a connection that, unlike the client's, neither backs off nor resends.
+func (r *run) dialBare(ctx context.Context) (*tcpconn.Conn, error) {
+	options := r.server.TCPOptions()
+	// The buffer is small since --idle holds thousands of these.
+	conn, err := tcpconn.Dial(ctx, r.TCP, tcpconn.Options{
+		Token: options.Token, TLS: options.TLS, MaxSilence: giveUpAfter, BufferBytes: 64,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("--tcp: %w", err)
 	}
-	b := &bare{Conn: conn, in: bufio.NewReaderSize(conn, 64)}
-	if _, err = conn.Write(wire.AppendHello(nil, wire.Greeting{Version: wire.Version, Token: options.Token})); err == nil {
-		err = b.read(wire.Welcome)
-	}
-	if err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	return b, nil
-}
-
-// read takes the next frame, which must be of the wanted type, into b.payload.
-func (b *bare) read(want wire.Type) error {
-	head := make([]byte, wire.HeaderBytes)
-	if err := b.SetReadDeadline(time.Now().Add(giveUpAfter)); err != nil {
-		return err
-	}
-	if _, err := io.ReadFull(b.in, head); err != nil {
-		return err
-	}
-	h := wire.ParseHeader(head)
-	b.payload = make([]byte, min(h.Length, wire.MaxAnswerBytes))
-	if _, err := io.ReadFull(b.in, b.payload); err != nil || h.Type == want {
-		return err
-	}
-	if cause, ok := wire.ParseFault(b.payload); ok {
-		return cause
-	}
-	return fmt.Errorf("the server sent a frame of type %#x", h.Type)
+	return conn, nil
 }
 
 // holdIdle opens the connections of --idle. Call release even after an error.
 func (r *run) holdIdle(ctx context.Context) (release func(), err error) {
-	var held []*bare
+	var held []*tcpconn.Conn
 	for len(held) < r.Idle && err == nil {
-		var conn *bare
+		var conn *tcpconn.Conn
 		if conn, err = r.dialBare(ctx); err == nil {
 			held = append(held, conn)
 		}
 	}
 	return func() {
 		for _, conn := range held {
-			_ = conn.Close()
+			conn.Close()
 		}
 	}, err
 }
@@ -109,10 +73,14 @@ func (r *run) overload(ctx context.Context) error {
 	group.Go(func() error {
 		var results wire.Results
 		for frame := range flying {
-			if err := conn.read(wire.Outcomes); err != nil {
+			header, payload, err := conn.Next()
+			if err != nil {
 				return err
 			}
-			if !wire.ParseOutcomes(conn.payload, &results) || len(results.Outcomes) != len(frame) {
+			if header.Type != wire.Outcomes {
+				return tcpconn.FaultIn(payload)
+			}
+			if !wire.ParseOutcomes(payload, &results) || len(results.Outcomes) != len(frame) {
 				return errors.New("the server's outcomes do not fit the events")
 			}
 			for i, h := range frame {
@@ -141,7 +109,7 @@ func (r *run) overload(ctx context.Context) error {
 	return r.readBack(ctx, r.expected(hits))
 }
 
-func (r *run) flood(ctx context.Context, conn *bare, flying chan<- []hit) error {
+func (r *run) flood(ctx context.Context, conn *tcpconn.Conn, flying chan<- []hit) error {
 	random, began := rand.NewPCG(rand.Uint64(), rand.Uint64()), time.Now()
 	var events, frame []byte
 	for sent := 0; time.Since(began) < r.Duration; {
@@ -155,7 +123,7 @@ func (r *run) flood(ctx context.Context, conn *bare, flying chan<- []hit) error 
 			})
 		}
 		frame = wire.AppendPush(frame[:0], wire.Received, uint32(sent), len(hits), events)
-		if _, err := conn.Write(frame); err != nil {
+		if err := conn.Send(frame); err != nil {
 			return err
 		}
 		select {
