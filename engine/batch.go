@@ -203,7 +203,7 @@ func (w *worker) lock(jobs []*job) (moved bool) {
 		case !j.locked:
 			w.probes.conflicts.Inc()
 			w.retry(j, errLocked)
-		case j.lock.Rev != j.read.Rev || j.lock.Cold:
+		case j.lock.Rev != j.read.Rev:
 			w.probes.reloads.Inc()
 			j.loaded, j.cached, moved = false, false, true
 		}

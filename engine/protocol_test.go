@@ -93,7 +93,7 @@ func TestALostReplyAppliesAReceivedEventOnce(t *testing.T) {
 	for _, ran := range []bool{true, false} {
 		t.Run("ran="+strconv.FormatBool(ran), func(t *testing.T) {
 			storetest.Each(t, func(t *testing.T, s store.Store) {
-				r := newRig(t, s, hunt, engine.Options{})
+				r := newRig(t, storetest.WithReceipts(s), hunt, engine.Options{})
 				r.store.onCommit.Store(new(func(writes []*store.Write, commit func()) {
 					if ran {
 						commit()

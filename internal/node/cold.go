@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/coldsink"
+	"github.com/questd/questd/internal/connect/ownership"
 	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/mongostore"
@@ -53,7 +54,7 @@ func (c *ColdConfig) openCold(
 		Node: h.id, Metrics: h.metrics, Log: h.log,
 	})
 	// Other refusals leave the node running but not ready, since questd cold rebuild --adopt needs it.
-	if _, owned := errors.AsType[*store.OwnedError](tier.Refusal()); owned {
+	if ownership.Refused(tier.Refusal()) {
 		return nil, fmt.Errorf("--mongo: %w", tier.Refusal())
 	}
 	h.background(tier.Run)

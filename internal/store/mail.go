@@ -10,9 +10,9 @@ import (
 // A commit puts its messages in the MessageOutbox, from which File moves them here.
 type Mail interface {
 	Grants
-	// File stores the letters of the first entries of the MessageOutbox, and removes each entry in the same step.
+	// File stores each bundle's letters, and in the same step removes its entry from the head of the MessageOutbox.
 	// It skips an entry that is gone, so any number of nodes may file at once.
-	File(ctx context.Context, nowMs int64, entries []Entry) error
+	File(ctx context.Context, nowMs int64, bundles []Bundle) error
 }
 
 // Letter is a message and whom it is for.
@@ -24,17 +24,26 @@ type Letter struct {
 // linesPerEntry spaces the letters' Seq, and is more than one commit can write.
 const linesPerEntry = 1 << 24
 
-// Letters reads an entry of the MessageOutbox. It leaves out a line that names no message and player,
-// which nobody could deliver, so that it holds up no other.
-func (e Entry) Letters() []Letter {
-	var letters []Letter
+// Bundle is the letters of one entry of the MessageOutbox.
+type Bundle struct {
+	Partition int
+	Seq       int64
+	Letters   []Letter
+}
+
+// Bundle reads an entry of the MessageOutbox. It counts and leaves out the lines that name no message or no player:
+// nobody could deliver those, and they must not hold up the others.
+func (e Entry) Bundle() (bundle Bundle, malformed int) {
+	bundle = Bundle{Partition: e.Partition, Seq: e.Seq}
 	for line := range bytes.Lines(e.Lines) {
 		var head struct{ ID, Player string }
 		if json.Unmarshal(line, &head) != nil || head.ID == "" || head.Player == "" {
+			malformed++
 			continue
 		}
-		seq := e.Seq*linesPerEntry + int64(len(letters))
-		letters = append(letters, Letter{head.Player, Grant{ID: head.ID, Seq: seq, JSON: bytes.TrimSpace(line)}})
+		seq := e.Seq*linesPerEntry + int64(len(bundle.Letters))
+		message := Grant{ID: head.ID, Seq: seq, JSON: bytes.TrimSpace(line)}
+		bundle.Letters = append(bundle.Letters, Letter{head.Player, message})
 	}
-	return letters
+	return bundle, malformed
 }

@@ -1,26 +1,20 @@
 package store
 
 import (
-	"fmt"
 	"slices"
+
+	"github.com/questd/questd/internal/connect/ownership"
 )
 
-// OwnedError says that a database or a consumer group belongs to another store.
-type OwnedError struct {
-	Owner, Store string
-}
+// StoreID implements ownership.Claimant.
+func (i Info) StoreID() string { return i.ID }
 
-func (e *OwnedError) Error() string {
-	return fmt.Sprintf("it belongs to the store %s, and this is %s; give this store one of its own, "+
-		"or, if it replaces that store, run `questd store take-over %[1]s`", e.Owner, e.Store)
-}
-
-// MayOwn gives an OwnedError unless the store may use what `owner` holds. An empty owner is nobody.
+// MayOwn implements ownership.Claimant.
 func (i Info) MayOwn(owner string) error {
 	if owner == "" || owner == i.ID || slices.Contains(i.Sources, owner) || slices.Contains(i.Replaced, owner) {
 		return nil
 	}
-	return &OwnedError{Owner: owner, Store: i.ID}
+	return &ownership.Error{Owner: owner, Store: i.ID}
 }
 
 // Inheriting returns i with the parts of `from` that can pass from one store to another.

@@ -22,7 +22,8 @@ type Players interface {
 	// Lock takes the locks that are free, or already held under this token, and reloads the revisions.
 	Lock(ctx context.Context, token string, locks []*Lock)
 	// Commit applies each write whole or not at all, and frees the locks held under token whatever the result.
-	// It leaves a receipt under (token, partition), so a store may resend it. A token commits once.
+	// A token must not be used again. A store whose replies can be lost leaves a receipt under (token, partition),
+	// which makes its own resends harmless and answers Resolve.
 	Commit(ctx context.Context, token string, nowMs int64, writes []*Write)
 	// Resolve finds out what a Commit that answered Unknown did in one partition: the results of that
 	// partition's writes, in order, or nil if it never ran, in which case it now never will.
@@ -73,7 +74,6 @@ type Lock struct {
 	// Set by Lock.
 	Held bool
 	Rev  int64 // if Held
-	Cold bool  // never set: the commit is what keeps a new player from replacing a sunk one
 	Err  error
 }
 

@@ -55,9 +55,18 @@ type TaskCount struct {
 	States map[string]int64 `json:"states" doc:"All seven states."`
 }
 
+// Store is what a Census needs of the store.
+type Store interface {
+	store.Walker
+	Info() store.Info
+	Load(ctx context.Context, reads []*store.Read)
+	Sums(ctx context.Context, names []string) ([]int64, error)
+	Backlog(ctx context.Context, nowMs int64) (store.Backlog, error)
+}
+
 // Census counts on demand, and keeps its last count for a while.
 type Census struct {
-	store    store.Store
+	store    Store
 	catalogs *registry.Registry
 	profiles Profiles
 
@@ -67,7 +76,7 @@ type Census struct {
 }
 
 // New reads nothing yet. profiles is nil where they are all in the store.
-func New(s store.Store, catalogs *registry.Registry, profiles Profiles) *Census {
+func New(s Store, catalogs *registry.Registry, profiles Profiles) *Census {
 	return &Census{store: s, catalogs: catalogs, profiles: profiles, turn: make(chan struct{}, 1)}
 }
 

@@ -23,10 +23,19 @@ type History interface {
 	Entries(ctx context.Context, player string, q history.Query) (history.EntryPage, error)
 }
 
+// Store is what a Desk needs of the store.
+type Store interface {
+	store.Docs
+	Info() store.Info
+	Pending(ctx context.Context, player string) ([]store.Grant, error)
+	Reschedule(ctx context.Context, owed store.Owed) error
+	Ping(ctx context.Context) error
+}
+
 // Desk does operators' actions, and runs this node's share of the jobs. Its fields are set before its first use.
 type Desk struct {
 	Service  call.Service
-	Store    store.Store
+	Store    Store
 	Everyone store.Walker
 	Registry *registry.Registry
 	History  History

@@ -1,26 +1,19 @@
 package ops
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
-	"github.com/questd/questd/internal/model/span"
-	"github.com/questd/questd/internal/store"
 )
 
-// messagePatience is how long an erase waits for the player's messages to be delivered.
-const messagePatience = 2 * time.Second
-
-// Export returns all that is stored about a player: the engine's tiers, and the lists, jobs and messages that
+// Export returns all that is stored about a player: the engine's tiers, and the lists and jobs that
 // name the player. If a place cannot be reached it fails; with partial it names the place under left_out.
 func (d *Desk) Export(ctx context.Context, player string, partial bool) ([]byte, error) {
 	found, leftOut, err := d.gather(ctx, player)
@@ -58,11 +51,7 @@ func (d *Desk) gather(ctx context.Context, player string) (found map[string]json
 	if len(jobs) > 0 {
 		found["jobs"] = jsonout.Must(jobs)
 	}
-	messages, messagesErr := d.waitingMessages(ctx, player)
-	if len(messages) > 0 {
-		found["messages"] = jsonout.Must(messages)
-	}
-	return found, leftOut, errors.Join(listsErr, jobsErr, messagesErr)
+	return found, leftOut, errors.Join(listsErr, jobsErr)
 }
 
 // Erase removes a player from everywhere, and reports whether anything was stored.
@@ -87,7 +76,6 @@ func (d *Desk) erase(ctx context.Context, req *call.Request) (found bool, err er
 			left = append(left, fmt.Sprintf("%s: %v", place, err))
 		}
 	}
-	note("messages", d.awaitMessages(ctx, player))
 	note("lists", d.Registry.Forget(ctx, player))
 	note("jobs", d.forgetInJobs(ctx, player, req.Job != nil))
 	note("the store's file", d.scrub(ctx))
@@ -120,35 +108,4 @@ func (d *Desk) scrub(ctx context.Context) error {
 		return file.Scrub(ctx)
 	}
 	return nil
-}
-
-func (d *Desk) waitingMessages(ctx context.Context, player string) (messages []json.RawMessage, err error) {
-	partition := store.PartitionOf(player, d.Store.Info().Partitions)
-	err = store.EachPage(ctx, d.Store, store.MessageOutbox, partition, func(page []store.Entry) error {
-		for _, entry := range page {
-			for line := range bytes.Lines(entry.Lines) {
-				var message struct {
-					Player string `json:"player"`
-				}
-				if json.Unmarshal(line, &message) == nil && message.Player == player {
-					messages = append(messages, line)
-				}
-			}
-		}
-		return nil
-	})
-	return messages, err
-}
-
-// awaitMessages waits for their delivery, since an outbox's entry holds other players' messages too.
-func (d *Desk) awaitMessages(ctx context.Context, player string) error {
-	for giveUp := time.Now().Add(messagePatience); ; {
-		waiting, err := d.waitingMessages(ctx, player)
-		if err != nil || len(waiting) == 0 {
-			return err
-		}
-		if time.Now().After(giveUp) || !span.Sleep(ctx, messagePatience/20) {
-			return fmt.Errorf("%d are not delivered yet", len(waiting))
-		}
-	}
 }

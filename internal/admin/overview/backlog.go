@@ -20,9 +20,18 @@ const (
 	owedPerPoll = 16
 )
 
+// Store is what a Backlog needs of the store.
+type Store interface {
+	Info() store.Info
+	Backlog(ctx context.Context, nowMs int64) (store.Backlog, error)
+	ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) ([]store.Entry, error)
+	Pending(ctx context.Context, player string) ([]store.Grant, error)
+	ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error)
+}
+
 // Backlog polls the store for the work that waits in it, so that a scrape never waits for the store.
 type Backlog struct {
-	store store.Store
+	store Store
 	probe *capture.Downstream
 	last  atomic.Pointer[backlog]
 
@@ -46,7 +55,7 @@ type head struct {
 }
 
 // NewBacklog adds the gauges. Run fills them.
-func NewBacklog(s store.Store, m *capture.Metrics) *Backlog {
+func NewBacklog(s Store, m *capture.Metrics) *Backlog {
 	b := &Backlog{store: s, probe: m.Downstream("store")}
 	b.last.Store(&backlog{up: true})
 	last := b.last.Load

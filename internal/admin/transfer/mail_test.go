@@ -42,7 +42,12 @@ func TestMessagesAreFiledOnceAndMoveWithTheStore(t *testing.T) {
 
 		// A slower node must not bring back what has since been taken or erased.
 		_, err = s.Mail().Ack(ctx, "p", []string{"z", "a"})
-		err = cmp.Or(err, s.Mail().File(ctx, 1, entries))
+		var bundles []store.Bundle
+		for _, entry := range entries {
+			bundle, _ := entry.Bundle()
+			bundles = append(bundles, bundle)
+		}
+		err = cmp.Or(err, s.Mail().File(ctx, 1, bundles))
 		backlog, unread := s.Backlog(ctx, 1)
 		if err := cmp.Or(err, unread); err != nil || backlog != (store.Backlog{}) {
 			t.Errorf("left: %+v, %v", backlog, err)

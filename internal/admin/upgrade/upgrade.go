@@ -22,8 +22,15 @@ const (
 	tryEvery = 200 * time.Millisecond
 )
 
+// Store is what Raise needs of the store.
+type Store interface {
+	store.Docs
+	Info() store.Info
+	RaiseFormat(ctx context.Context, former store.FormerDedupe) error
+}
+
 // Raise must come before this release's first write to a store. It does nothing to one that has its format.
-func Raise(ctx context.Context, s store.Store, now func() time.Time) error {
+func Raise(ctx context.Context, s Store, now func() time.Time) error {
 	giveUp := time.Now().Add(patience)
 	for s.Info().Format < store.Format {
 		// Anew for each try, since an old node may publish and take events until it stops.

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/connect/ownership"
 )
 
 // A consumer group belongs to one store. While it has members, their protocol's name says to which, and the brokers
@@ -64,8 +64,8 @@ func Stamping(ctx context.Context, stampFor func(topic string, partition int32) 
 	})
 }
 
-// GroupOffsets returns what a group has committed, or a store.OwnedError if the group is another store's.
-func GroupOffsets(ctx context.Context, admin *kadm.Client, group string, info store.Info) (kadm.OffsetResponses, error) {
+// GroupOffsets returns what a group has committed, or an ownership.Error if the group is another store's.
+func GroupOffsets(ctx context.Context, admin *kadm.Client, group string, store ownership.Claimant) (kadm.OffsetResponses, error) {
 	commits, err := admin.FetchOffsets(ctx, group)
 	if errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, nil
@@ -76,11 +76,11 @@ func GroupOffsets(ctx context.Context, admin *kadm.Client, group string, info st
 	}
 	live := described[group]
 	if owner, named := strings.CutPrefix(live.Protocol, protocolPrefix); named && len(live.Members) > 0 {
-		err = info.MayOwn(owner)
+		err = store.MayOwn(owner)
 	}
 	commits.Each(func(commit kadm.OffsetResponse) {
 		if err == nil {
-			err = info.MayOwn(StampOf(commit).Store)
+			err = store.MayOwn(StampOf(commit).Store)
 		}
 	})
 	if err != nil {
@@ -91,7 +91,7 @@ func GroupOffsets(ctx context.Context, admin *kadm.Client, group string, info st
 
 // CheckGroup refuses a group that is another store's. Brokers that are away are no error,
 // so a member must ask GroupOffsets again before it reads.
-func CheckGroup(ctx context.Context, connect []kgo.Opt, group string, info store.Info) error {
+func CheckGroup(ctx context.Context, connect []kgo.Opt, group string, store ownership.Claimant) error {
 	client, err := kgo.NewClient(connect...)
 	if err != nil {
 		return err
@@ -99,8 +99,8 @@ func CheckGroup(ctx context.Context, connect []kgo.Opt, group string, info store
 	defer client.Close()
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	_, err = GroupOffsets(ctx, kadm.NewClient(client), group, info)
-	if _, owned := errors.AsType[*store.OwnedError](err); owned {
+	_, err = GroupOffsets(ctx, kadm.NewClient(client), group, store)
+	if ownership.Refused(err) {
 		return err
 	}
 	return nil

@@ -8,41 +8,7 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
-
-	"github.com/questd/questd/internal/store"
 )
-
-// ErrNewer says that a later release has migrated the tables. Trying again does not help.
-var ErrNewer = errors.New("upgrade questd")
-
-// The server's error numbers.
-const (
-	errAccessToDatabase = 1044
-	errAccessDenied     = 1045
-	errUnknownDatabase  = 1049
-	errTableExists      = 1050
-	errColumnExists     = 1060
-	errIndexExists      = 1061
-	errAlreadyDropped   = 1091
-	errCommandDenied    = 1142
-	errNoSuchTable      = 1146
-)
-
-// Foreign reports whether the tables are not for this node to use: they are a later release's, or another store's.
-func Foreign(err error) bool {
-	_, owned := errors.AsType[*store.OwnedError](err)
-	return owned || errors.Is(err, ErrNewer)
-}
-
-// Misconfigured reports whether err needs a person: foreign tables, a wrong account or database, or a missing right.
-// A node that meets such an error as it starts should refuse to. Any other error may be an outage.
-func Misconfigured(err error) bool {
-	switch Number(err) {
-	case errAccessToDatabase, errAccessDenied, errUnknownDatabase, errCommandDenied:
-		return true
-	}
-	return Foreign(err)
-}
 
 // Schema is a named set of tables in one database.
 type Schema struct {
@@ -76,7 +42,7 @@ func (s *Schema) Ensure(ctx context.Context) error {
 		return nil
 	}
 	var err error
-	if s.db.store.ID != "" {
+	if s.db.store != nil {
 		err = s.db.claim(ctx)
 	}
 	if err == nil {
@@ -139,7 +105,7 @@ func (s *Schema) migrate(ctx context.Context) error {
 func (s *Schema) version(ctx context.Context, conn *sql.Conn) (version int, err error) {
 	err = conn.QueryRowContext(ctx, `SELECT version FROM questd_schema WHERE name = ?`, s.set).Scan(&version)
 	switch {
-	case errors.Is(err, sql.ErrNoRows), Number(err) == errNoSuchTable:
+	case errors.Is(err, sql.ErrNoRows), IsNoSuchTable(err):
 		return 0, nil
 	case err == nil && version > len(s.steps):
 		return 0, fmt.Errorf("the %s tables have version %d, and this questd knows only up to %d: %w", s.set, version, len(s.steps), ErrNewer)
@@ -147,10 +113,12 @@ func (s *Schema) version(ctx context.Context, conn *sql.Conn) (version int, err 
 	return version, err
 }
 
-func doneBefore(err error) bool {
-	switch Number(err) {
-	case errTableExists, errColumnExists, errIndexExists, errAlreadyDropped:
-		return true
+// Version reads how far the tables are migrated, 0 if there are none, and changes nothing. It may give ErrNewer.
+func (s *Schema) Version(ctx context.Context) (int, error) {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return 0, err
 	}
-	return false
+	defer conn.Close()
+	return s.version(ctx, conn)
 }

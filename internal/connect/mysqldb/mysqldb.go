@@ -4,7 +4,6 @@ package mysqldb
 import (
 	"cmp"
 	"database/sql"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/questd/questd/capture"
-	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/connect/ownership"
 )
 
 const (
@@ -38,8 +37,8 @@ type Options struct {
 	// The parameters tls-ca, tls-cert and tls-key name PEM files, and turn TLS on.
 	DSN      string
 	MaxConns int // default 16
-	// Store, if it has an ID, is who the database must belong to. Schema.Ensure sees to that.
-	Store store.Info
+	// Store, if set, is who the database must belong to. Schema.Ensure sees to that.
+	Store ownership.Claimant
 	Log   *slog.Logger
 }
 
@@ -49,7 +48,7 @@ type DB struct {
 	// Name is host:port/database. It holds no secret.
 	Name string
 
-	store   store.Info
+	store   ownership.Claimant
 	claimed atomic.Bool // it has been the store's at some time
 }
 
@@ -99,14 +98,6 @@ func Watch(metrics *capture.Metrics, part string, pools ...*DB) {
 		}
 		return inUse, size
 	})
-}
-
-// Number returns the server's error number in err, or 0 if the server did not give one.
-func Number(err error) uint16 {
-	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return refusal.Number
-	}
-	return 0
 }
 
 // driverLog keeps the driver off stderr. Its callers get the same faults as errors.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/connect/ownership"
 )
 
 // ownerSpan is how soon a running node notices that another store has taken its database over.
@@ -20,7 +20,7 @@ var ownerSteps = []string{
 // Owner returns the id of the store that the database belongs to, or "" if it has none yet.
 func (db *DB) Owner(ctx context.Context) (owner string, err error) {
 	err = db.QueryRowContext(ctx, `SELECT store FROM questd_owner WHERE one = 1`).Scan(&owner)
-	if errors.Is(err, sql.ErrNoRows) || Number(err) == errNoSuchTable {
+	if errors.Is(err, sql.ErrNoRows) || IsNoSuchTable(err) {
 		return "", nil
 	}
 	return owner, err
@@ -28,17 +28,18 @@ func (db *DB) Owner(ctx context.Context) (owner string, err error) {
 
 // claim makes the database the store's, or says whose it is.
 func (db *DB) claim(ctx context.Context) error {
+	id := db.store.StoreID()
 	for {
 		owner, err := db.Owner(ctx)
 		switch {
 		case err != nil:
 			return err
-		case owner == db.store.ID:
+		case owner == id:
 			db.claimed.Store(true)
 			return nil
 		case owner != "" && db.claimed.Load():
 			// Taking it back would let two running stores use it in turn.
-			return &store.OwnedError{Owner: owner, Store: db.store.ID}
+			return &ownership.Error{Owner: owner, Store: id}
 		}
 		if err := db.store.MayOwn(owner); err != nil {
 			return err
@@ -47,7 +48,7 @@ func (db *DB) claim(ctx context.Context) error {
 			return err
 		}
 		_, err = db.ExecContext(ctx, `INSERT INTO questd_owner (one, store) VALUES (1, ?)
-			ON DUPLICATE KEY UPDATE store = IF(store = ?, ?, store)`, db.store.ID, owner, db.store.ID)
+			ON DUPLICATE KEY UPDATE store = IF(store = ?, ?, store)`, id, owner, id)
 		if err != nil {
 			return err
 		}

@@ -14,9 +14,8 @@ func Inspector(shards int) func(ctx context.Context, db *mysqldb.DB, index int) 
 		if _, err := db.Schema("history", mysqlSteps...).Version(ctx); err != nil {
 			return err
 		}
-		const noSuchTable = 1146
 		found, err := readLabel(ctx, db, "")
-		if err != nil && mysqldb.Number(err) != noSuchTable {
+		if err != nil && !mysqldb.IsNoSuchTable(err) {
 			return err
 		}
 		if !found.settled && h.layoutID.Load() == nil {

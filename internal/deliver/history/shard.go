@@ -148,9 +148,7 @@ func migrateFile(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-// The MySQL errors that mean something here.
-const errDeadlock = 1213
-
+// errsOfARow are the numbers of the MySQL errors that blame a row, and not the server.
 var errsOfARow = []uint16{
 	1048, 1264, 1265, 1292, 1366, 1367, 1406, 3140, // a value does not suit its column
 	1118, 1153, 1301, // too large
@@ -178,7 +176,7 @@ func (s *shard) transact(ctx context.Context, body func(*sql.Tx) error) error {
 			return tx.Commit()
 		}
 		_ = tx.Rollback() // if it fails the connection is gone, and the transaction with it
-		if mysqldb.Number(err) != errDeadlock || try == maxTries {
+		if !mysqldb.IsDeadlock(err) || try == maxTries {
 			return err
 		}
 	}

@@ -33,10 +33,16 @@ type Bus interface {
 	Listen(ctx context.Context, hear func(message []byte), topics ...string)
 }
 
+// Store is what the relay needs of the store.
+type Store interface {
+	Info() store.Info
+	Load(ctx context.Context, reads []*store.Read)
+}
+
 // RelayOptions connect a Hub to those of other nodes.
 type RelayOptions struct {
 	Bus   Bus
-	Store store.Store
+	Store Store
 	Node  string
 	// Others lists the other live nodes.
 	Others func() []string

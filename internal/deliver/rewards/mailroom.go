@@ -23,9 +23,17 @@ const (
 	entriesPerRead = 64
 )
 
+// Store is what a Mailroom needs of the store.
+type Store interface {
+	store.Docs
+	Info() store.Info
+	ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) ([]store.Entry, error)
+	Mail() store.Mail
+}
+
 // MailroomOptions configure a Mailroom.
 type MailroomOptions struct {
-	Store store.Store
+	Store Store
 	// Wake is set on a node that pushes messages, and is called when some have been filed.
 	Wake func()
 	// Share lists the partitions that this node should file.
@@ -101,8 +109,18 @@ func (m *Mailroom) file(ctx context.Context, partitions []int) (int, error) {
 	if len(entries) == 0 {
 		return 0, unread
 	}
-	if err := m.Store.Mail().File(ctx, time.Now().UnixMilli(), entries); err != nil {
+	bundles, malformed := make([]store.Bundle, len(entries)), make([]int, len(entries))
+	for i, entry := range entries {
+		bundles[i], malformed[i] = entry.Bundle()
+	}
+	if err := m.Store.Mail().File(ctx, time.Now().UnixMilli(), bundles); err != nil {
 		return 0, err
+	}
+	for i, lines := range malformed {
+		if lines > 0 { // their text stays out of the log, which an erase cannot reach
+			m.Log.Error("malformed lines of the message outbox were dropped",
+				"lines", lines, "partition", entries[i].Partition, "entry", entries[i].Seq)
+		}
 	}
 	if m.Wake != nil {
 		m.Wake()

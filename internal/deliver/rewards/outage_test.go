@@ -33,27 +33,54 @@ func (g *game) hurried(what string, met func() bool) {
 	})
 }
 
+// endPause lets the pusher probe at once, and returns how many pauses it has begun.
+func (g *game) endPause() (pauses int) {
+	gate := &g.pusher.gate
+	gate.mu.Lock()
+	defer gate.mu.Unlock()
+	gate.probeAt = time.Time{}
+	return gate.pauses
+}
+
 func TestFailingReceiverIsLeftAloneAndThenPaid(t *testing.T) {
-	// A receiver with the wrong secret may answer 400 to everything.
-	for status, most := range map[int]int64{http.StatusServiceUnavailable: 150, http.StatusBadRequest: 1200} {
+	// A receiver with the wrong secret may answer 400 to everything. Each player's body is then searched for a bad grant.
+	searches := map[int]int{http.StatusServiceUnavailable: 0, http.StatusBadRequest: 1 + maxMisses + maxStrays}
+	for status, requestsPerSearch := range searches {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
+			t.Parallel()
 			eachGame(t, func(t *testing.T, g *game) {
 				const players, each = 200, 50
 				var answer atomic.Int64
 				answer.Store(int64(status))
 				g.status = func([]string) int { return int(answer.Load()) }
 				g.earnMany(players, each)
-				g.start()
-				g.hurried("a second pause", func() bool {
-					g.pusher.gate.mu.Lock()
-					defer g.pusher.gate.mu.Unlock()
-					return g.pusher.gate.pauses >= 2
-				})
-				if requests := g.requests.Load(); requests > most {
-					t.Errorf("%d requests, want at most %d", requests, most)
+				g.newPusher()
+
+				// One delivery at a time, so that the count does not depend on how they overlap.
+				deliveries := groups(g.pusher.take(t.Context(), players))
+				for _, group := range deliveries {
+					g.pusher.deliver(t.Context(), group, time.Now().Add(time.Hour))
 				}
+				most := int64(len(deliveries) + downAfter*requestsPerSearch)
+				if requests := g.requests.Swap(0); requests > most || !g.pusher.gate.down() {
+					t.Fatalf("%d requests, want at most %d; down: %v", requests, most, g.pusher.gate.down())
+				}
+
+				// From then on only probes go out, of two requests at most. A slow machine may fit in more rounds of them.
+				pauses, began := g.endPause(), time.Now()
+				g.run()
+				g.hurried("another pause", func() bool { return g.endPause() > pauses })
+				requests := g.requests.Load()
+				rounds := 1 + int64(time.Since(began)/pollEvery)
+				if requests > rounds*2*probesAtOnce {
+					t.Errorf("%d requests in %d rounds of probes", requests, rounds)
+				}
+
 				answer.Store(0)
-				g.hurried("all to be paid", func() bool { return len(g.owed()) == 0 })
+				g.hurried("all to be paid", func() bool {
+					g.endPause()
+					return len(g.owed()) == 0
+				})
 				g.locked(func() {
 					if len(g.paid) != players*each {
 						t.Errorf("%d grants were paid", len(g.paid))
@@ -61,6 +88,20 @@ func TestFailingReceiverIsLeftAloneAndThenPaid(t *testing.T) {
 				})
 			})
 		})
+	}
+}
+
+func TestGateIsShutDuringAPause(t *testing.T) {
+	var g gate
+	for range downAfter {
+		if g.shut() {
+			t.Fatal("shut before the receiver is down")
+		}
+		g.failed(false)
+	}
+	g.probeAt = g.probeAt.Add(time.Hour) // however slow the machine is
+	if !g.shut() || g.pauses != 1 {
+		t.Errorf("shut: %v, after %d pauses", g.shut(), g.pauses)
 	}
 }
 

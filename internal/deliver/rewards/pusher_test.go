@@ -96,6 +96,11 @@ func (g *game) locked(do func()) {
 }
 
 func (g *game) start() (stop func()) {
+	g.newPusher()
+	return g.run()
+}
+
+func (g *game) newPusher() {
 	pusher, err := New(Options{
 		Kind: Grants, Queue: g.store, URL: g.url, Metrics: capture.New(), Log: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return time.UnixMilli(g.nowMs.Load()) },
@@ -104,6 +109,10 @@ func (g *game) start() (stop func()) {
 		g.t.Fatal(err)
 	}
 	g.pusher = pusher
+}
+
+func (g *game) run() (stop func()) {
+	pusher := g.pusher
 	ctx, cancel := context.WithCancel(g.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { pusher.Run(ctx) })

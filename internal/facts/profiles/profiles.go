@@ -31,7 +31,8 @@ const (
 // Store is where players' records are. One that is also a store.ProfileCache holds the cache; any
 // other serves a single node, whose memory does.
 type Store interface {
-	store.Players
+	Load(ctx context.Context, reads []*store.Read)
+	Commit(ctx context.Context, token string, nowMs int64, writes []*store.Write)
 	Info() store.Info
 }
 

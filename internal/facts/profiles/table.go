@@ -111,12 +111,10 @@ func (t *table) remove(ctx context.Context, player string, throughVersion int64)
 	return t.exec(ctx, `DELETE FROM questd_profiles WHERE player = ? AND version <= ?`, []byte(player), throughVersion)
 }
 
-const errDeadlock = 1213
-
 func (t *table) exec(ctx context.Context, statement string, args ...any) error {
 	return t.do(ctx, func(ctx context.Context) error {
 		for {
-			if _, err := t.db.ExecContext(ctx, statement, args...); mysqldb.Number(err) != errDeadlock {
+			if _, err := t.db.ExecContext(ctx, statement, args...); !mysqldb.IsDeadlock(err) {
 				return err
 			}
 		}

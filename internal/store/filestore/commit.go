@@ -8,75 +8,53 @@ import (
 	"github.com/questd/questd/internal/store"
 )
 
-// part is the writes of one commit to one partition.
-type part struct {
-	partition int
-	writes    []*store.Write
-	lockOK    []bool // per write: its lock is as its fence needs it
-	receipt   *receipt
-}
-
-// Commit implements store.Players.
+// Commit implements store.Players. It leaves no receipt, since no reply is lost within a process.
 func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []*store.Write) {
-	var fresh, repeated []*part
-	byPartition := map[int]*part{}
+	if len(writes) == 0 {
+		return
+	}
+	byPartition := map[int][]pinnedWrite{}
 	for _, w := range writes {
-		p := byPartition[w.Partition]
-		if p == nil {
-			r, first := s.receipts.claim(token, w.Partition)
-			p = &part{partition: w.Partition, receipt: r}
-			byPartition[w.Partition] = p
-			if first {
-				fresh = append(fresh, p)
-			} else {
-				repeated = append(repeated, p)
-			}
+		byPartition[w.Partition] = append(byPartition[w.Partition], pinnedWrite{w, s.pin(w, token)})
+	}
+	err := s.write(ctx, func(c *session) {
+		clockMs := time.Now().UnixMilli()
+		for partition, pinned := range byPartition {
+			commit := partCommit{Store: s, session: c, partition: partition, nowMs: nowMs, clockMs: clockMs}
+			commit.run(pinned)
 		}
-		p.writes = append(p.writes, w)
-	}
-	if len(fresh) > 0 {
-		s.commitParts(ctx, token, nowMs, fresh)
-	}
-	for _, p := range repeated {
-		p.receipt.replay(p.writes)
-	}
+	})
 	for _, w := range writes {
+		w.Err = err
+		if errors.Is(err, errDiskFull) {
+			w.Result = store.OutOfMemory
+		} else if err != nil {
+			w.Result = store.Unknown
+		}
 		s.locks.free(w.Player, token)
 	}
 }
 
-func (s *Store) commitParts(ctx context.Context, token string, nowMs int64, parts []*part) {
-	for _, p := range parts {
-		for _, w := range p.writes {
-			p.lockOK = append(p.lockOK, w.Fence == store.Unfenced ||
-				w.Fence.NeedsLock() && s.locks.pinOwn(w.Player, token) ||
-				w.Fence == store.Unchanged && s.locks.pinFree(w.Player, token))
-		}
-	}
-	err := s.write(ctx, func(c *session) {
-		for _, p := range parts {
-			commit := partCommit{Store: s, session: c, partition: p.partition, nowMs: nowMs, clockMs: time.Now().UnixMilli()}
-			commit.run(p)
-		}
-	})
-	failure := store.Unknown
-	if errors.Is(err, errDiskFull) {
-		failure = store.OutOfMemory
-	}
-	for _, p := range parts {
-		for _, w := range p.writes {
-			if w.Err = err; err != nil {
-				w.Result = failure
-			}
-		}
-		if err == nil {
-			p.receipt.record(p.writes)
-		}
-		close(p.receipt.done)
-	}
+// Resolve implements store.Players. Commit answers Unknown only when it has written nothing.
+func (s *Store) Resolve(context.Context, string, int) ([]store.Result, error) { return nil, nil }
+
+type pinnedWrite struct {
+	*store.Write
+	lockOK bool
 }
 
-// partCommit is a part on its way into a transaction.
+// pin reports whether the player's lock is as the write's fence needs it, and keeps it so until the commit ends.
+func (s *Store) pin(w *store.Write, token string) bool {
+	switch {
+	case w.Fence.NeedsLock():
+		return s.locks.pinOwn(w.Player, token)
+	case w.Fence == store.Unchanged:
+		return s.locks.pinFree(w.Player, token)
+	}
+	return true
+}
+
+// partCommit applies the writes of one commit to one partition.
 type partCommit struct {
 	*Store
 	*session
@@ -86,13 +64,13 @@ type partCommit struct {
 	lines     [store.OutboxCount][]byte
 }
 
-func (c *partCommit) run(p *part) {
-	for i, w := range p.writes {
+func (c *partCommit) run(writes []pinnedWrite) {
+	for _, w := range writes {
 		for j := range w.IDs {
 			w.IDs[j].Seen = false
 		}
-		if w.Result = store.Fenced; p.lockOK[i] {
-			w.Result = c.try(w)
+		if w.Result = store.Fenced; w.lockOK {
+			w.Result = c.try(w.Write)
 		}
 	}
 	for outbox, lines := range c.lines {

@@ -23,18 +23,18 @@ type mail struct{ queue }
 func (s *Store) Mail() store.Mail { return mail{queue{s, "messages", "mailed"}} }
 
 // File implements store.Mail.
-func (m mail) File(ctx context.Context, nowMs int64, entries []store.Entry) error {
+func (m mail) File(ctx context.Context, nowMs int64, bundles []store.Bundle) error {
 	const outbox = store.MessageOutbox
 	return m.s.write(ctx, func(c *session) {
-		for _, e := range entries {
-			if c.exec(`DELETE FROM entries WHERE outbox = ? AND part = ? AND seq = ?`, outbox, e.Partition, e.Seq) == 0 {
+		for _, b := range bundles {
+			if c.exec(`DELETE FROM entries WHERE outbox = ? AND part = ? AND seq = ?`, outbox, b.Partition, b.Seq) == 0 {
 				continue
 			}
-			c.exec(`UPDATE outboxes SET trimmed_seq = trimmed_seq + 1 WHERE outbox = ? AND part = ?`, outbox, e.Partition)
-			for _, letter := range e.Letters() {
+			c.exec(`UPDATE outboxes SET trimmed_seq = trimmed_seq + 1 WHERE outbox = ? AND part = ?`, outbox, b.Partition)
+			for _, letter := range b.Letters {
 				c.exec(`REPLACE INTO messages VALUES (?, ?, ?, ?)`, letter.Player, letter.ID, letter.Seq, letter.JSON)
 				c.exec(`INSERT INTO mailed (player, part, due_ms) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`,
-					letter.Player, e.Partition, nowMs)
+					letter.Player, b.Partition, nowMs)
 			}
 		}
 	})

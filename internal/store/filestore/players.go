@@ -51,7 +51,7 @@ func revision(c *session, partition int, player string) (rev int64) {
 // Lock implements store.Players.
 func (s *Store) Lock(ctx context.Context, token string, locks []*store.Lock) {
 	for _, l := range locks {
-		l.Held, l.Rev, l.Cold, l.Err = s.locks.take(l.Player, token, store.LockTTL), 0, false, nil
+		l.Held, l.Rev, l.Err = s.locks.take(l.Player, token, store.LockTTL), 0, nil
 	}
 	err := s.read(ctx, func(c *session) {
 		for _, l := range locks {

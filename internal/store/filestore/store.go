@@ -56,7 +56,6 @@ type Store struct {
 
 	locks    lockTable
 	leases   lockTable
-	receipts *receiptBook
 	tallies  *tallies
 	scrubber sqlitefile.Scrubber
 	full     atomic.Bool // the disk is
@@ -71,12 +70,11 @@ var _ store.Store = (*Store)(nil)
 // Open opens the store in opts.Dir, and creates it if there is none.
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{
-		limits:   opts.Limits.OrDefaults(),
-		writer:   make(chan *session, 1),
-		jobs:     make(chan *job),
-		receipts: newReceiptBook(),
-		tallies:  newTallies(),
-		closing:  make(chan struct{}),
+		limits:  opts.Limits.OrDefaults(),
+		writer:  make(chan *session, 1),
+		jobs:    make(chan *job),
+		tallies: newTallies(),
+		closing: make(chan struct{}),
 	}
 	if err := s.open(ctx, opts); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %q: %w", opts.Dir, err), s.release())

@@ -42,7 +42,7 @@ func (s *Store) Lock(ctx context.Context, token string, locks []*store.Lock) {
 		// A lock whose commit will be refused would only keep its player busy.
 		err := s.refusal(ctx, s.keys.in(group[0].Partition).base)
 		for _, l := range group {
-			l.Held, l.Rev, l.Cold, l.Err = false, 0, false, err
+			l.Held, l.Rev, l.Err = false, 0, err
 		}
 		return err != nil
 	})
@@ -60,7 +60,7 @@ func (s *Store) Lock(ctx context.Context, token string, locks []*store.Lock) {
 	for i, group := range groups {
 		replies, err := calls[i].Slice()
 		for j, l := range group {
-			l.Held, l.Rev, l.Cold, l.Err = false, 0, false, err
+			l.Held, l.Rev, l.Err = false, 0, err
 			if err != nil {
 				continue
 			}

@@ -34,14 +34,14 @@ end
 return redis.call('XDEL', KEYS[1], ARGV[1])`)
 
 // File implements store.Mail.
-func (m mail) File(ctx context.Context, nowMs int64, entries []store.Entry) error {
+func (m mail) File(ctx context.Context, nowMs int64, bundles []store.Bundle) error {
 	var calls []*redis.Cmd
 	var err error
-	for _, entry := range entries {
-		p := m.s.keys.in(entry.Partition)
+	for _, b := range bundles {
+		p := m.s.keys.in(b.Partition)
 		keys := []any{p.outboxes[store.MessageOutbox], p.mailed}
-		args := []any{fmt.Sprint("0-", entry.Seq), nowMs}
-		for _, letter := range entry.Letters() {
+		args := []any{fmt.Sprint("0-", b.Seq), nowMs}
+		for _, letter := range b.Letters {
 			keys = append(keys, p.mail(letter.Player))
 			args = append(args, letter.Player, letter.ID, fmt.Appendf(nil, "%d %s", letter.Seq, letter.JSON))
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/questd/questd/internal/store/filestore"
 	"github.com/questd/questd/internal/store/mongostore"
 	"github.com/questd/questd/internal/store/redisstore"
+	"github.com/questd/questd/internal/test/storetest"
 	"github.com/questd/questd/internal/test/testenv"
 )
 
@@ -52,7 +53,7 @@ func (b backend) commitUnheard(ctx context.Context, token string, nowMs int64, w
 func (v *servers) open(t *testing.T, seed uint64) (b backend) {
 	cryptotest.SetGlobalRandom(t, seed) // fixes the store's secret and the engines' names
 	if v.opened++; seed%4 == 0 {
-		b.Store = must(filestore.Open(t.Context(), filestore.Options{Dir: t.TempDir(), Partitions: partitions}))
+		b.Store = storetest.WithReceipts(must(filestore.Open(t.Context(), filestore.Options{Dir: t.TempDir(), Partitions: partitions})))
 	} else {
 		options := redisstore.Options{URL: v.redis.URL, Prefix: fmt.Sprint("s", v.opened), Partitions: partitions, Log: quiet}
 		b.reopen = func() store.Store { return must(redisstore.Open(t.Context(), options)) }

@@ -136,6 +136,7 @@ func TestUnchangedAndUnfenced(t *testing.T) {
 
 func TestTokenCommitsOnce(t *testing.T) {
 	eachWith(t, Options{Partitions: 1}, func(t *testing.T, d *driver) {
+		d.Store = WithReceipts(d.Store)
 		d.write(store.Committed, &store.Write{Player: "seen", IDs: ids(startMs+1, 2)})
 		d.lock("token", "p")
 		want := []store.Result{store.Committed, store.Fenced, store.Seen}
@@ -153,6 +154,7 @@ func TestTokenCommitsOnce(t *testing.T) {
 
 func TestResolveStopsACommitThatHasNotRun(t *testing.T) {
 	each(t, func(t *testing.T, d *driver) {
+		d.Store = WithReceipts(d.Store)
 		before := d.snapshot("1")
 		d.lock("late", "1")
 		d.lock("late", "2")
