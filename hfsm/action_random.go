@@ -23,7 +23,8 @@ func init() {
 			}
 			left := int64(at.draw() % uint64(total))
 			for i, branch := range a.Branches {
-				if left -= branch.Weight; left < 0 {
+				left -= branch.Weight
+				if left < 0 {
 					at.within(strconv.Itoa(i)).run(branch.Do)
 					return
 				}

@@ -11,6 +11,7 @@ func init() {
 		CondKind: def.CondKind{
 			Name: "largest", Doc: "The largest delta of one event.",
 			Arg: def.AttrArg, Fields: []string{"at_least", "where"}, Drive: def.ByEvents,
+			Amount: func(delta int64) int64 { return max(delta, 0) },
 		},
 		progress: counterProgress,
 		count: func(_ task, _ *def.Cond, n *record.Counter, ev *event.Event) bool {

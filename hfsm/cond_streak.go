@@ -9,14 +9,20 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
+var graceSetting = &def.Setting{
+	Name: "grace", Doc: "Forgives gaps of up to this many days, which do not count.",
+	Max: def.MaxDays, Words: "with grace %d",
+}
+
 func init() {
 	addCondition(&condition{
 		CondKind: def.CondKind{
 			Name: "streak", Doc: "Consecutive days with an event; `grace` forgives gaps of up to that many days.",
-			Arg: def.AttrArg, Fields: []string{"at_least", "where", "grace"}, Drive: def.ByEvents, ByDay: true,
+			Arg: def.AttrArg, Fields: []string{"at_least", "where"}, Settings: []*def.Setting{graceSetting},
+			Drive: def.ByEvents, ByDay: true,
 		},
 		progress: streakProgress,
-		count:    foldStreak,
+		count:    countStreak,
 	})
 }
 
@@ -48,13 +54,21 @@ func (t task) streakLasts(c *def.Cond, n *record.Counter, ms int64) bool {
 	return ms < n.EndsMs || withinGrace(c, n.Day, day) || withinGrace(c, calendar.DayOf(n.AtMs), day)
 }
 
-func withinGrace(c *def.Cond, earlier, later def.Day) bool { return int(later-earlier)-1 <= c.Grace }
+// withinGrace reports whether the gap between two days is short enough for them to be in one streak.
+func withinGrace(c *def.Cond, earlier, later def.Day) bool { return later-earlier-1 <= graceDays(c) }
 
-func foldStreak(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
+func graceDays(c *def.Cond) def.Day { return def.Day(c.Settings.Get(graceSetting).N) }
+
+// streakEndsAt is when a streak breaks if no event comes after its last day.
+func (t task) streakEndsAt(c *def.Cond, last def.Day) int64 {
+	return t.q.calendar.Start(last + graceDays(c) + 2)
+}
+
+func countStreak(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
 	before := *n
 	day, isNew, inTime := t.markDay(n, ev)
 	if n.AtMs != before.AtMs || n.Day != before.Day {
-		n.EndsMs = t.q.calendar.Start(n.Day + def.Day(c.Grace) + 2)
+		n.EndsMs = t.streakEndsAt(c, n.Day)
 	}
 	if !isNew {
 		return inTime

@@ -9,6 +9,26 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
+// A condition reads a task and the player; it changes nothing but its own counter.
+type condition struct {
+	def.CondKind
+
+	// fold, for a condition driven by events, takes in one that passed its `where`.
+	// It reports false if only its lateness kept the event from counting.
+	count func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool)
+	// progress reaches its target exactly when the condition holds.
+	progress func(t task, c *def.Cond) effect.Progress
+	// holds, if set, answers as progress would, without building it.
+	holds func(t task, c *def.Cond) bool
+	// due, for a condition that time can change, is when it will hold if no input comes.
+	due func(t task, c *def.Cond) int64
+}
+
+func addCondition(c *condition) {
+	c.Index = len(conditions)
+	conditions = append(conditions, c)
+}
+
 // always is a due time that has passed whatever the clock says.
 const always int64 = math.MinInt64
 
@@ -51,59 +71,6 @@ func progressIf(met bool) effect.Progress {
 // counterProgress serves every condition whose counter is its progress.
 func counterProgress(t task, c *def.Cond) effect.Progress {
 	return progressOf(t.rec.Count(c.Key), c.AtLeast)
-}
-
-// summing makes a condition that adds up what `amount` reads from each event.
-func summing(name, doc string, amount func(delta int64) int64) *condition {
-	return &condition{
-		CondKind: def.CondKind{
-			Name: name, Doc: doc, Arg: def.AttrArg, Drive: def.ByEvents, Sums: true,
-			Fields: []string{"at_least", "where", "max_per_day", "reset_on"},
-		},
-		amount:   amount,
-		progress: counterProgress,
-		count: func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool) {
-			more := amount(ev.Change())
-			if more == 0 {
-				return true
-			}
-			if c.ResetOn != nil && ev.TimeMs < n.ResetMs {
-				return false
-			}
-			if c.MaxPerDay > 0 {
-				if more, inTime = t.capByDay(c, n, ev, more); !inTime {
-					return false
-				}
-			}
-			if c.ResetOn != nil && more > 0 {
-				noteWin(n, record.Win{AtMs: ev.TimeMs, N: more})
-			}
-			n.N = saturatingAdd(n.N, more)
-			return true
-		},
-	}
-}
-
-// capByDay lets through what the event's day has room for. The latest day and the one before it are remembered.
-func (t task) capByDay(c *def.Cond, n *record.Counter, ev *event.Event, more int64) (allowed int64, inTime bool) {
-	day := t.dayFor(n, ev)
-	added := &n.Today
-	switch {
-	case day < n.Day-1:
-		return 0, false
-	case day == n.Day-1:
-		added = &n.Yesterday
-	case day == n.Day+1:
-		n.Day, n.Today, n.Yesterday = day, 0, n.Today
-	case day > n.Day:
-		n.Day, n.Today, n.Yesterday = day, 0, 0
-	}
-	allowed = min(more, max(c.MaxPerDay-*added, 0))
-	if allowed > 0 {
-		*added += allowed
-		n.AtMs = max(n.AtMs, ev.TimeMs)
-	}
-	return allowed, true
 }
 
 // saturatingAdd stops at the limits of int64.

@@ -8,9 +8,6 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// maxWins is how many wins a late loss can leave.
-const maxWins = 16
-
 // count shows an event to the rules that leave the task's state.
 func (t task) count(attr *def.Attr, ev *event.Event) {
 	if t.q.m.late(ev) && t.endedAfter(ev) && t.wants(attr, ev) {
@@ -31,7 +28,7 @@ func (t task) count(attr *def.Attr, ev *event.Event) {
 			t.countFor(name, attr, ev)
 		}
 	}
-	if !t.unfinished() && t.q.running() && t.q.model.collects(t) {
+	if !t.unfinished() && t.q.running() && t.q.scorer.collects(t) {
 		t.countFor(def.Complete, attr, ev)
 	}
 }
@@ -101,7 +98,7 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 			m.log.Counts++
 		}
 		if name == def.Complete && after.N > before.N {
-			t.q.model.counted(t, after.N-before.N)
+			t.q.scorer.counted(t, after.N-before.N)
 		}
 	}
 }
@@ -109,36 +106,6 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 // progressed tells a change that the player would see from one that only notes a time.
 func progressed(before, after *record.Counter) bool {
 	return after.N != before.N || after.Day != before.Day || after.Days != before.Days
-}
-
-// applyLoss takes in a loss, which leaves only the wins that came after it.
-func (t task) applyLoss(c *def.Cond, n *record.Counter, loss *event.Event) {
-	if loss.TimeMs < n.ResetMs {
-		return
-	}
-	var left int64
-	if c.In == def.Complete && t.reached() {
-		left = t.used(c) // only the carry is lost
-	}
-	n.Wins = n.Wins[winsUpTo(n.Wins, loss.TimeMs):]
-	for _, win := range n.Wins {
-		left = saturatingAdd(left, win.N)
-	}
-	n.N, n.ResetMs = min(n.N, left), loss.TimeMs
-}
-
-// noteWin remembers what an event added, for a loss that may yet come from before it.
-func noteWin(n *record.Counter, win record.Win) {
-	wins := slices.Insert(slices.Clone(n.Wins), winsUpTo(n.Wins, win.AtMs), win)
-	n.Wins = wins[max(len(wins)-maxWins, 0):]
-}
-
-// winsUpTo counts the wins that are no later than a time.
-func winsUpTo(wins []record.Win, ms int64) int {
-	if i := slices.IndexFunc(wins, func(win record.Win) bool { return win.AtMs > ms }); i >= 0 {
-		return i
-	}
-	return len(wins)
 }
 
 // dayFor is the day that a counter takes an event for. Days keep the order of their events,

@@ -51,7 +51,7 @@ func (q *quest) deadlines() (nextMs, armedMs int64) {
 		if !t.rec.Persistent {
 			continue
 		}
-		owes = owes || t.rec.State == record.Claimable && !q.def.Drop || q.model.awaits(t)
+		owes = owes || t.rec.State == record.Claimable && !q.def.Drop || q.scorer.awaits(t)
 		if t.rec.State == record.Locked && q.running() && q.model.unlocks(t) {
 			note(t.opensAt(), q.def.HasEffects)
 		}
@@ -94,7 +94,7 @@ func (q *quest) nextPollMs() int64 {
 		switch {
 		case t.rec.Deferred:
 			return q.m.wallMs
-		case q.running() && q.def.HasEffects && q.model.awaits(t) && t.paysUnasked():
+		case q.running() && q.def.HasEffects && q.scorer.awaits(t) && t.paysUnasked():
 			// Nothing tells a player that the team got there. The wait doubles while the player is idle.
 			at = q.m.wallMs + max(teamPollMs, q.m.wallMs-q.rec.AddedMs)
 		}

@@ -40,7 +40,7 @@ func (m *Machine) questsFor(attr *def.Attr, ev *event.Event) []*def.Quest {
 				quests = append(quests, d)
 			}
 		}
-		slices.SortFunc(quests, func(a, b *def.Quest) int { return a.Index - b.Index })
+		slices.SortFunc(quests, byIndex)
 	}
 	m.found = slices.DeleteFunc(slices.Compact(quests), func(d *def.Quest) bool { return !m.inAudience(d) })
 	if m.explainer != nil {
@@ -51,7 +51,8 @@ func (m *Machine) questsFor(attr *def.Attr, ev *event.Event) []*def.Quest {
 
 func (m *Machine) inAudience(d *def.Quest) bool {
 	a := d.Audience
-	return a == nil || a.Profile.MatchProfile(m.player.Profile) && (m.facts.Unfiltered || a.Admits(m.player.ID, m.facts.Lists))
+	return a == nil ||
+		a.Profile.MatchProfile(m.player.Profile) && (m.facts.Unfiltered || a.Admits(m.player.ID, m.facts.Lists))
 }
 
 // runQueued starts the quests that were unlocked and handles the events that were emitted, until there are none.
@@ -61,7 +62,7 @@ func (m *Machine) runQueued() {
 		case len(m.unlocks) > 0:
 			unlocks := m.unlocks
 			m.unlocks = nil
-			slices.SortFunc(unlocks, func(a, b *def.Quest) int { return a.Index - b.Index })
+			slices.SortFunc(unlocks, byIndex)
 			for _, d := range slices.Compact(unlocks) {
 				m.startIfUnlocked(m.open(d))
 			}
@@ -97,8 +98,11 @@ func (m *Machine) startIfUnlocked(q *quest) {
 	if q.rec.Unlocked || q.paused {
 		return
 	}
-	if q.unlock(); !q.locked {
+	q.unlock()
+	if !q.locked {
 		q.evaluate()
 		m.affected = append(m.affected, q)
 	}
 }
+
+func byIndex(a, b *def.Quest) int { return a.Index - b.Index }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/questd/questd/internal/model/def"
-	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
 )
 
@@ -154,85 +153,4 @@ func (q *quest) finishEnded() {
 		}
 		past.recount()
 	}
-}
-
-// awaitsLastSum reports whether a team may yet turn out to have reached its target in a period that has ended.
-func (q *quest) awaitsLastSum() bool {
-	if !q.def.Model.Shared || q.rec.Phase == record.Open || q.rec.Summed || q.rec.Outside || q.shadow {
-		return false
-	}
-	for t := range q.tasks {
-		if q.model.awaits(t) {
-			return true
-		}
-	}
-	return false
-}
-
-// sumFinalAt is when the last contribution to the period will have been committed.
-func (q *quest) sumFinalAt() int64 {
-	until, _ := q.ends()
-	return until + lateMs + graceMs
-}
-
-// recountEnded recounts each of a team quest's periods that has ended.
-func (q *quest) recountEnded() {
-	q.recount()
-	if q.def.Reset != def.NoReset && q.m.player.SweepMs != 0 {
-		for _, rec := range q.m.ended(q.def).Periods {
-			q.openEnded(rec).recount()
-		}
-	}
-}
-
-// recount judges a team's tasks, in a period that has ended, on the sums as they are now.
-func (q *quest) recount() {
-	if q.paused || q.stalled || !q.awaitsLastSum() {
-		return
-	}
-	reached := false
-	for t := range q.tasks {
-		reached = q.model.awaits(t) && q.model.completes(t) || reached
-	}
-	if reached {
-		q.replayEnd(record.Open, reading{}, func() { q.fireRules(nil) })
-	}
-	if q.m.facts.SummedMs >= q.sumFinalAt() {
-		q.rec.Summed = true
-		q.markDirty()
-		q.saveEnded()
-	}
-}
-
-// noteEligibility comes before a change of profile. Where that admits the player or changes their team,
-// a period that has ended untouched must remember how they stood in it.
-func (m *Machine) noteEligibility(next event.Tags) {
-	old := m.player.Profile
-	for _, d := range m.catalog.Quests {
-		if d.Reset == def.NoReset && d.Window == nil {
-			continue
-		}
-		admits := d.Audience != nil && !d.Audience.Profile.MatchProfile(old) && d.Audience.Profile.MatchProfile(next)
-		if admits || d.TeamBy != "" && old.Get(d.TeamBy) != next.Get(d.TeamBy) {
-			m.open(d).noteEligibility()
-		}
-	}
-}
-
-func (q *quest) noteEligibility() {
-	if q.paused || q.shadow || !q.started() {
-		return
-	}
-	q.enterPeriod()
-	past := q.latestEnded()
-	if past == nil || past.rec.Begun() || past.rec.Outside || past.rec.Team != "" {
-		return
-	}
-	if until, _ := past.ends(); q.m.wallMs >= until+lateMs || q.def.AddedMs >= until {
-		return
-	}
-	past.rec.Outside = !q.eligible
-	past.model.prepare(past)
-	past.markDirty()
-	past.saveEnded()
 }

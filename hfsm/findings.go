@@ -72,7 +72,8 @@ func (m *Machine) outsideAudience(d *def.Quest) (why explain.Cause, outside bool
 	}
 	for i, test := range a.Profile {
 		if !a.Profile[i : i+1].MatchProfile(p.Profile) {
-			return cause("audience_profile", "It is for profiles where %s, and this one has %s.", wanted(test), describeTag(test, p.Profile.Get(test.Tag))), true
+			return cause("audience_profile", "It is for profiles where %s, and this one has %s.",
+				test.Sentence(), describeTag(test, p.Profile.Get(test.Tag))), true
 		}
 	}
 	if e := a.Experiment; !(&def.Audience{Experiment: e}).Admits(p.ID, nil) {
@@ -89,20 +90,23 @@ func (q *quest) why() explain.Cause {
 	case mode.Name == def.Paused:
 		return cause("paused", "An operator paused it at %s.", formatTime(mode.SinceMs))
 	case q.paused:
-		return cause("shadow", "It has been in shadow mode since %s; the player's real progress is kept as it was.", formatTime(mode.SinceMs))
-	case !q.model.admits(q):
+		return cause("shadow", "It has been in shadow mode since %s; the player's real progress is kept as it was.",
+			formatTime(mode.SinceMs))
+	case !q.scorer.admits(q):
 		return cause("no_team", "It is a team quest, and the profile has no %s.", d.TeamBy)
 	case !q.admitted():
 		why, _ := q.m.outsideAudience(d)
 		return why
 	case !q.started() && q.ownWindow():
-		return cause("window_not_open", "It opens with the player's first %s event, and none has been counted.", d.Window.FromEvent.Name)
+		return cause("window_not_open", "It opens with the player's first %s event, and none has been counted.",
+			d.Window.FromEvent.Name)
 	case !q.started():
 		return cause("window_not_open", "It opens at %s.", formatTime(q.calendar.At(d.Window.From, 0)))
 	case q.locked && q.rec.Phase == record.Open:
 		return q.whyLocked()
 	case q.shadow:
-		return cause("shadow", "It has been in shadow mode since %s: it counts, hidden, and pays nothing.", formatTime(mode.SinceMs))
+		return cause("shadow", "It has been in shadow mode since %s: it counts, hidden, and pays nothing.",
+			formatTime(mode.SinceMs))
 	}
 	return q.howFar()
 }
@@ -119,7 +123,8 @@ func (q *quest) whyLocked() explain.Cause {
 	if ids := undone(q.def.Requires); len(ids) > 0 {
 		return cause("requires", "It is locked until the player has done quest %s.", strings.Join(ids, " and "))
 	}
-	return cause("requires", "It is locked until the player has done quest %s.", strings.Join(undone(q.def.RequiresAny), " or "))
+	return cause("requires", "It is locked until the player has done quest %s.",
+		strings.Join(undone(q.def.RequiresAny), " or "))
 }
 
 func (q *quest) howFar() explain.Cause {
@@ -127,9 +132,11 @@ func (q *quest) howFar() explain.Cause {
 	until, claims := q.ends()
 	switch q.rec.Phase {
 	case record.Over:
-		return cause("window_ended", "It ended at %s with %d of %d tasks done, and takes no more claims.", formatTime(until), done, need)
+		return cause("window_ended", "It ended at %s with %d of %d tasks done, and takes no more claims.",
+			formatTime(until), done, need)
 	case record.ClaimsOnly:
-		return cause("window_ended", "It ended at %s with %d of %d tasks done; claims are open until %s.", formatTime(until), done, need, formatTime(claims))
+		return cause("window_ended", "It ended at %s with %d of %d tasks done; claims are open until %s.",
+			formatTime(until), done, need, formatTime(claims))
 	}
 	why := cause("unfinished", "%d of the %d tasks that it needs are done.", done, need)
 	switch {
@@ -168,7 +175,8 @@ func (t task) why(v effect.TaskView) string {
 	case t.rec.Deferred:
 		return "It has more runs than fit one commit, and goes on in a moment."
 	case v.State == record.Claimable && !q.paused:
-		if t.asked = true; t.ready(def.Claim) {
+		t.asked = true
+		if t.ready(def.Claim) {
 			return "It is complete, and waits for the player to claim it."
 		}
 		return "It is complete, but its claim still needs " + t.needs(rules[def.Claim].When) + "."
@@ -234,11 +242,7 @@ func (t task) needs(c *def.Cond) string {
 	case def.ByValue:
 		return fmt.Sprintf("%s (it is %s)", c, t.q.valueText(c.Attr))
 	default:
-		text := c.String()
-		for i, test := range c.Where {
-			text += []string{" where ", " and "}[min(i, 1)] + wanted(test)
-		}
-		return fmt.Sprintf("%s (it has %d)", text, t.progress(c).N)
+		return fmt.Sprintf("%s (it has %d)", c.Sentence(), t.progress(c).N)
 	}
 }
 
@@ -264,34 +268,9 @@ func forRule(name def.RuleName) string {
 	return "(its " + name.String() + " rule) "
 }
 
-// quoted shows the difference between the text "5" and the number 5, which do not match.
-func quoted(v event.Scalar) string {
-	if v.Kind == event.Text {
-		return strconv.Quote(v.Text)
-	}
-	return v.String()
-}
-
-func wanted(test def.Test) string {
-	var parts []string
-	for _, v := range test.OneOf {
-		parts = append(parts, quoted(v))
-	}
-	switch {
-	case len(parts) > 0:
-		return test.Tag + " is " + strings.Join(parts, " or ")
-	case test.AtMost.Kind == event.Null:
-		return fmt.Sprintf("%s is at least %s", test.Tag, test.AtLeast)
-	case test.AtLeast.Kind == event.Null:
-		return fmt.Sprintf("%s is at most %s", test.Tag, test.AtMost)
-	default:
-		return fmt.Sprintf("%s is from %s to %s", test.Tag, test.AtLeast, test.AtMost)
-	}
-}
-
 func describeTag(test def.Test, got event.Scalar) string {
 	if got == noValue {
 		return "no " + test.Tag
 	}
-	return test.Tag + " " + quoted(got)
+	return test.Tag + " " + def.ValueWords(got)
 }

@@ -57,7 +57,9 @@ func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.E
 	return quests, nil
 }
 
-var importedStates = map[string]record.State{"": record.Active, "active": record.Active, "claimable": record.Claimable, "done": record.Done}
+var importedStates = map[string]record.State{
+	"": record.Active, "active": record.Active, "claimable": record.Claimable, "done": record.Done,
+}
 
 // CheckStanding refuses what the catalog has no place for, and what leaves open whether a reward was paid.
 func CheckStanding(catalog *def.Catalog, modes def.Modes, s *call.Standing) *fault.Error {
@@ -70,13 +72,15 @@ func CheckStanding(catalog *def.Catalog, modes def.Modes, s *call.Standing) *fau
 	case modes[d.ID].Name == def.Shadow:
 		return fault.New(fault.WrongState, "quest %d is in shadow mode, whose progress is not kept", d.ID)
 	case !known:
-		return fault.New(fault.InvalidRequest, "state %.32q is not active, claimable (complete, not yet paid) or done (paid)", s.State)
+		return fault.New(fault.InvalidRequest,
+			"state %.32q is not active, claimable (complete, not yet paid) or done (paid)", s.State)
 	case s.Period != "" && badDate != nil:
 		return fault.New(fault.InvalidRequest, "period %.32q is not a date such as 2027-03-01", s.Period)
 	case s.Progress < 0 || s.Run < 0 || s.Part < 0:
 		return fault.New(fault.InvalidRequest, "progress, run and part cannot be negative")
 	case s.Task == nil && (state != record.Done || s.Progress != 0 || s.Run != 0):
-		return fault.New(fault.InvalidRequest, "a row with no task stands for a whole quest, and can only say that its state is done")
+		return fault.New(fault.InvalidRequest,
+			"a row with no task stands for a whole quest, and can only say that its state is done")
 	case s.Task == nil:
 		return nil
 	}
@@ -92,7 +96,8 @@ func CheckStanding(catalog *def.Catalog, modes def.Modes, s *call.Standing) *fau
 	c, refusal := goalCounter(d.ID, t, s.Part)
 	if refusal == nil && s.Progress >= c.AtLeast && s.State == "" {
 		return fault.New(fault.InvalidRequest,
-			"progress %d reaches the target of task %d/%d; give its state: done if it was paid, claimable if not", s.Progress, d.ID, t.ID)
+			"progress %d reaches the target of task %d/%d; give its state: done if it was paid, claimable if not",
+			s.Progress, d.ID, t.ID)
 	}
 	return refusal
 }
@@ -119,7 +124,8 @@ func (q *quest) enterImported(period string) bool {
 
 func (t task) importStanding(s call.Standing) {
 	q, rec, state, loops := t.q, t.rec, importedStates[s.State], max(s.Run, 1)-1
-	if rec.Loops > loops || rec.Loops == loops && (rec.State == record.Done || rec.State == record.Claimable && state != record.Done) {
+	asFar := rec.State == record.Done || rec.State == record.Claimable && state != record.Done
+	if rec.Loops > loops || rec.Loops == loops && asFar {
 		return
 	}
 	// The hand is dealt afterwards, around the tasks that the player held.
@@ -137,7 +143,8 @@ func (t task) importStanding(s call.Standing) {
 		q.m.acted = true
 		q.markDirty()
 	}
-	if c, refusal := goalCounter(q.def.ID, t.def, s.Part); refusal == nil && rec.State == record.Active && s.Progress > rec.Count(c.Key) {
+	c, refusal := goalCounter(q.def.ID, t.def, s.Part)
+	if refusal == nil && rec.State == record.Active && s.Progress > rec.Count(c.Key) {
 		t.setCounter(c, s.Progress)
 	}
 	if t.reached() {

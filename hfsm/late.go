@@ -72,7 +72,8 @@ func (q *quest) receiveLate(attr *def.Attr, ev *event.Event) {
 	}
 	switch {
 	case q.shadow || ev.TimeMs < q.def.AddedMs || past != nil && !past.wasOpenAt(ev.TimeMs):
-		q.m.explainer.noteAt(q.def, "too_late", "The event's time, %s, is from before the quest was open to the player.", ev.TimeMs)
+		q.m.explainer.noteAt(q.def, "too_late",
+			"The event's time, %s, is from before the quest was open to the player.", ev.TimeMs)
 	case past != nil:
 		past.countLate(attr, ev)
 	case ev.TimeMs >= q.startsAt() || q.ownWindow() && (q.def.Window.Repeat || attr == q.def.Window.FromEvent):
@@ -96,7 +97,8 @@ func (q *quest) countLate(attr *def.Attr, ev *event.Event) {
 		given = reading{attr, ev.Value}
 	}
 	take := func() {
-		q.m.explainer.noteAt(q.def, "ended_period", "The event's time, %s, is in the period that has ended, which is still open to it.", ev.TimeMs)
+		q.m.explainer.noteAt(q.def, "ended_period",
+			"The event's time, %s, is in the period that has ended, which is still open to it.", ev.TimeMs)
 		q.countEvent(attr, ev)
 	}
 	if ev.TimeMs < until {
@@ -177,5 +179,6 @@ func (q *quest) noteTooLate() {
 	}
 	q.loggedLate, m.tooLate, m.changed = true, true, true
 	m.logMove(q.origin("late"), "event", "late")
-	m.explainer.noteAt(q.def, "late", "It would have counted the event, whose time is %s, had that come on time.", m.arrivedMs)
+	m.explainer.noteAt(q.def, "late", "It would have counted the event, whose time is %s, had that come on time.",
+		m.arrivedMs)
 }

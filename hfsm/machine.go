@@ -1,9 +1,6 @@
 package hfsm
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/event"
@@ -107,27 +104,6 @@ func (m *Machine) useCatalog(catalog *def.Catalog) {
 // Effects returns what the inputs since Start did, and what they lacked. Both last until the next Start.
 func (m *Machine) Effects() (*effect.Log, *effect.Need) { return &m.log, &m.need }
 
-// WakeMs is when the player's timer should fire, or 0 if it need not.
-func (m *Machine) WakeMs() int64 {
-	p, at := m.player, def.Never
-	if p.DueMs != 0 {
-		at = p.DueMs + graceMs
-	}
-	if m.stalled {
-		at = max(at, m.wallMs+stallMs)
-	}
-	if p.AgainMs != 0 {
-		at = min(at, max(p.AgainMs, p.ReleaseMs)) // held runs wait for the rewards of earlier ones
-	}
-	if p.ReleaseMs != 0 {
-		at = min(at, p.ReleaseMs)
-	}
-	if p.SweepMs != 0 {
-		at = min(at, p.SweepMs+graceMs)
-	}
-	return toRecordMs(at)
-}
-
 // Event applies an event whose time is set. After an error the records are void: start again without it.
 func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Error {
 	// What has closed by the server's clock has closed also for a player whose own clock lags.
@@ -190,62 +166,6 @@ func (m *Machine) end() *fault.Error {
 	return m.refusal
 }
 
-func (m *Machine) closeQuests() {
-	for _, q := range m.opened {
-		m.byIndex[q.def.Index] = nil
-		q.noteIdle()
-		if q.newToShadow {
-			q.countShadowPlayer()
-		}
-		if !q.rec.Stored && !q.rec.Dirty {
-			*q.rec = record.Quest{Tasks: q.rec.Tasks[:0]}
-		}
-	}
-	m.opened, m.affected = m.opened[:0], m.affected[:0]
-}
-
-// setTimers works out the player's next deadline. Having seen only some quests it can only bring it forward.
-func (m *Machine) setTimers() {
-	p := m.player
-	dueMs, againMs := def.Never, def.Never
-	if m.allRecords {
-		m.openBegun()
-	} else {
-		dueMs, againMs = fromRecordMs(p.DueMs), fromRecordMs(p.AgainMs)
-	}
-	for _, q := range m.opened {
-		againMs = min(againMs, q.nextPollMs())
-		if q.paused {
-			dueMs = min(dueMs, q.pausedDue())
-			continue
-		}
-		if !q.stalled {
-			q.playedMs = m.nowMs // a rule whose time came and found its other parts unmet waits for those
-		}
-		if q.def.HasEffects {
-			_, armedMs := q.deadlines()
-			dueMs = min(dueMs, armedMs)
-		}
-		m.stalled = m.stalled || q.stalled
-	}
-	if p.AgainMs != 0 && againMs != def.Never {
-		againMs = min(againMs, p.AgainMs) // only the timer itself puts it off
-	}
-	if toRecordMs(dueMs) != p.DueMs || toRecordMs(againMs) != p.AgainMs {
-		p.DueMs, p.AgainMs, p.Dirty = toRecordMs(dueMs), toRecordMs(againMs), true
-	}
-}
-
-// toRecordMs and unstored convert between the two spellings of "no time": 0 in a record, def.Never elsewhere.
-func toRecordMs(ms int64) int64 {
-	if ms == def.Never {
-		return 0
-	}
-	return ms
-}
-
-func fromRecordMs(ms int64) int64 { return cmp.Or(ms, def.Never) }
-
 func (m *Machine) calendarMs() int64 {
 	if m.justBefore {
 		return m.nowMs - 1
@@ -258,7 +178,8 @@ func (m *Machine) late(ev *event.Event) bool { return ev.TimeMs < m.calendarMs()
 func (m *Machine) exhausted() bool { return m.actionsRun >= maxActions || m.moves >= maxMoves }
 
 func (m *Machine) logMove(origin effect.Origin, from, to string) {
-	if m.moves++; m.moves > maxLoggedMoves {
+	m.moves++
+	if m.moves > maxLoggedMoves {
 		return
 	}
 	if m.moveReason != "" {
@@ -277,71 +198,4 @@ func (m *Machine) refuseStale(q *quest) {
 		return // it must not hold up the live quests
 	}
 	m.refusal = fault.New(fault.Unavailable, "quest %d needs a value from a data service that did not answer", q.def.ID)
-}
-
-func byFileOrder(a, b *quest) int { return cmp.Compare(a.def.Index, b.def.Index) }
-
-// open returns the player's side of a quest.
-func (m *Machine) open(d *def.Quest) *quest {
-	if q := m.byIndex[d.Index]; q != nil {
-		return q
-	}
-	if len(m.opened) == len(m.spare) {
-		m.spare = append(m.spare, new(quest))
-	}
-	q := m.spare[len(m.opened)]
-	m.byIndex[d.Index], m.opened = q, append(m.opened, q)
-	rec := m.record(d)
-	*q = quest{m: m, def: d, rec: rec, loops: q.loops[:0], repaired: q.repaired[:0]}
-	if len(m.facts.Modes) > 0 || rec.Shadow != 0 {
-		q.enterMode(m.facts.Modes[d.ID])
-	}
-	q.align()
-	return q
-}
-
-// align fits the record to the quest's tasks, and places the player.
-func (q *quest) align() {
-	d, rec := q.def, q.rec
-	q.model, q.playedMs = models[d.Model.Index].model, always
-	rec.Align(d.Tasks)
-	for i := range rec.Tasks {
-		// What is not stored must not outlast its input. Where tasks are dealt, one with no record was not.
-		if t := &rec.Tasks[i]; !t.Persistent {
-			*t = record.Task{ID: t.ID, Undealt: d.Pick > 0, Counters: t.Counters[:0]}
-		}
-	}
-	q.checkEligible()
-}
-
-// openBegun opens the quests in which something has happened, and returns those that are not paused, in file order.
-func (m *Machine) openBegun() []*quest {
-	var quests []*quest
-	for field, rec := range m.player.Quests() {
-		if d := m.catalog.QuestOfField(field); d != nil && rec.Begun() {
-			if q := m.open(d); !q.paused {
-				quests = append(quests, q)
-			}
-		}
-	}
-	slices.SortFunc(quests, byFileOrder)
-	return quests
-}
-
-// record and remembered stand in a blank for what was not read: the run is void then, but it goes on
-// to find all else that it needs.
-func (m *Machine) record(d *def.Quest) *record.Quest {
-	if rec := m.player.Quest(d.Field); rec != nil {
-		return rec
-	}
-	m.need.Whole = true
-	return new(record.Quest)
-}
-
-func (m *Machine) remembered(attr *def.Attr) *record.Value {
-	if v := m.player.Value(attr.Name); v != nil {
-		return v
-	}
-	m.need.Whole = true
-	return new(record.Value)
 }

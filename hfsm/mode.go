@@ -3,7 +3,6 @@ package hfsm
 import (
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
-	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/record"
 )
 
@@ -62,23 +61,4 @@ func (q *quest) pausedDue() int64 {
 		return armedMs
 	}
 	return (q.m.nowMs/pausedPollMs + 1) * pausedPollMs
-}
-
-// withhold stands in for an action that must not be felt outside its quest.
-func (at actionSite) withhold(a *def.Action) {
-	q, payout := at.q, explain.Payout{Item: a.Text, Amount: a.Amount, Withheld: "already_paid"}
-	if !a.Kind.Reward {
-		return
-	}
-	figure, name := def.ShadowItem, a.Text
-	if a.Box != nil {
-		figure, name, payout.Item, payout.Box = def.ShadowBox, a.Box.Name, a.Box.Item, a.Box.Name
-	}
-	if q.shadow {
-		payout.Withheld = "shadow"
-		q.addShadowFigure(figure, name, a.Amount)
-	}
-	if w := q.m.explainer; w != nil {
-		w.paid(at.origin, payout)
-	}
 }

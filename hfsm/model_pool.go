@@ -11,10 +11,24 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
+const maxRerolls = 1_000
+
 func init() {
+	pick := &def.Setting{
+		Name: "pick", Doc: "In a pool: how many tasks a player is dealt each period.",
+		Min: 1, Max: def.MaxTasks, Words: "pick %d",
+	}
+	rerolls := &def.Setting{
+		Name: "rerolls", Doc: "In a pool: how many unfinished tasks a player may swap each period. Default: 0.",
+		Max: maxRerolls, Words: "rerolls %d",
+	}
 	addModel(def.ModelKind{
 		Name: "pool", Doc: "Each period a player is dealt `pick` tasks by weight, and may swap `rerolls` of them.",
-		Fields: []string{"pick", "rerolls"},
+		Settings: []*def.Setting{pick, rerolls}, Deals: true,
+		Configure: func(q *def.Quest) {
+			q.Pick = int(q.Settings.Get(pick).N)
+			q.Rerolls = int(q.Settings.Get(rerolls).N)
+		},
 	}, pool{})
 }
 
@@ -43,8 +57,8 @@ func (p pool) prepare(q *quest) {
 	}
 }
 
-// kept stores the whole hand, so that a publish of other weights cannot change it mid-period.
-func (pool) kept(q *quest) {
+// persistHand stores the whole hand, so that a publish of other weights cannot change it mid-period.
+func (pool) persistHand(q *quest) {
 	for t := range q.tasks {
 		t.rec.Persistent = true
 	}
@@ -90,3 +104,5 @@ func (p pool) reroll(t task) *fault.Error {
 	q.rec.Rerolls++
 	return nil
 }
+
+var _ dealer = pool{}

@@ -8,12 +8,12 @@ import (
 )
 
 func init() {
-	addModel(def.ModelKind{Name: "race", Doc: "The first task to become claimable abandons the rest."}, race{})
+	addModel(def.ModelKind{
+		Name: "race", Doc: "The first task to become claimable abandons the rest.", OneWinner: true,
+	}, race{})
 }
 
 type race struct{ parallel }
-
-func (race) need() int { return 1 }
 
 func (race) completed(winner task) {
 	for t := range winner.q.tasks {

@@ -22,3 +22,5 @@ func (sequence) opens(t task) (task, bool) {
 	}
 	return t.q.task(next), t.q.task(next).rec.State == record.Locked
 }
+
+var _ chain = sequence{}

@@ -2,6 +2,7 @@ package hfsm
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -14,9 +15,21 @@ import (
 )
 
 func init() {
+	teamBy := &def.Setting{
+		Name: "team_by", Type: def.NameSetting, Words: "team_by %q",
+		Doc: "In a team quest: the profile field that names the team. Default: everyone is in one team.",
+	}
+	minContribution := &def.Setting{
+		Name: "min_contribution", Min: 1, Max: math.MaxInt64, Default: def.Value{N: 1}, Words: "min_contribution %d",
+		Doc: "In a team quest: what a player must add to share a task's reward. Default: 1.",
+	}
 	addModel(def.ModelKind{
 		Name: "team", Doc: "The players who share the profile field `team_by`, or all players, count together.",
-		Fields: []string{"team_by", "min_contribution"}, Shared: true,
+		Settings: []*def.Setting{teamBy, minContribution}, Shared: true,
+		Configure: func(q *def.Quest) {
+			q.TeamBy = q.Settings.Get(teamBy).Text
+			q.MinContribution = q.Settings.Get(minContribution).N
+		},
 	}, team{})
 }
 
@@ -120,13 +133,6 @@ func (m team) sumAfter(t task, raises []def.Raise) (sum int64) {
 	return sum
 }
 
-// awaitSums voids the run until the sums hold every contribution from before this time.
-func (m *Machine) awaitSums(ms int64) {
-	if ms = min(ms, m.wallMs); m.facts.SummedMs < ms {
-		m.need.SummedMs = max(m.need.SummedMs, ms)
-	}
-}
-
 func (m team) completes(t task) bool {
 	return m.mine(t) >= t.q.def.MinContribution && m.sum(t) >= t.goal().AtLeast || m.qualifiedWhileAway(t)
 }
@@ -179,3 +185,5 @@ func (m team) awaits(t task) bool {
 	}
 	return stateBeforeEnd(t.rec) == record.Active && m.mine(t) >= least
 }
+
+var _ scorer = team{}

@@ -38,7 +38,8 @@ func (m *Machine) operate(req *call.Request) (result *explain.ActionResult, refu
 	if refusal != nil {
 		return nil, refusal
 	}
-	if result.Changed = m.acted; m.acted && req.Job != nil {
+	result.Changed = m.acted
+	if m.acted && req.Job != nil {
 		m.player.Jobs.Add(req.Job.Number, req.Job.Floor)
 	}
 	result.Quests, result.Effects = m.describe(quests), m.Witnessed()
@@ -71,7 +72,8 @@ func (m *Machine) applyOperation(op *call.Operation) ([]*quest, *fault.Error) {
 	} else {
 		q.evaluate()
 	}
-	if m.runQueued(); q.stalled {
+	m.runQueued()
+	if q.stalled {
 		m.refuseStale(q)
 		return nil, m.refusal
 	}
@@ -110,7 +112,8 @@ func goalCounter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) 
 	counters := t.Rules[def.Complete].Counters
 	switch {
 	case len(counters) == 0:
-		return nil, fault.New(fault.InvalidRequest, "task %d/%d counts no events, so it has no progress to set; send the value, or complete it", quest, t.ID)
+		return nil, fault.New(fault.InvalidRequest,
+			"task %d/%d counts no events, so it has no progress to set; send the value, or complete it", quest, t.ID)
 	case part > len(counters) || part == 0 && len(counters) > 1:
 		parts := make([]string, len(counters))
 		for i, c := range counters {
@@ -155,8 +158,9 @@ func (t task) setCounter(c *def.Cond, progress int64) bool {
 	}
 	t.rec.SetCounter(n)
 	t.persist()
-	if t.q.m.acted = true; n.N > before.N {
-		t.q.model.counted(t, n.N-before.N)
+	t.q.m.acted = true
+	if n.N > before.N {
+		t.q.scorer.counted(t, n.N-before.N)
 	}
 	return true
 }

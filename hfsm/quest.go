@@ -15,6 +15,7 @@ type quest struct {
 	def      *def.Quest
 	rec      *record.Quest
 	model    model
+	scorer   scorer
 	calendar def.Calendar // in the zone that applies to this player
 
 	eligible    bool // of its audience, and past the start of its window
@@ -89,7 +90,9 @@ func (q *quest) state() string {
 }
 
 func (q *quest) origin(reason string) effect.Origin {
-	return effect.Origin{TimeMs: q.m.nowMs, Quest: q.def.ID, Shadow: q.shadow, Epoch: q.def.Epoch, Period: q.period(), Reason: reason}
+	return effect.Origin{
+		TimeMs: q.m.nowMs, Quest: q.def.ID, Shadow: q.shadow, Epoch: q.def.Epoch, Period: q.period(), Reason: reason,
+	}
 }
 
 func (q *quest) noteLoop(t task) {
@@ -119,7 +122,7 @@ func (m *Machine) calendarOf(d *def.Quest) def.Calendar {
 
 func (q *quest) admitted() bool {
 	a, p := q.def.Audience, q.m.player
-	return q.model.admits(q) && (a == nil || a.Profile.MatchProfile(p.Profile) && a.Admits(p.ID, q.m.facts.Lists))
+	return q.scorer.admits(q) && (a == nil || a.Profile.MatchProfile(p.Profile) && a.Admits(p.ID, q.m.facts.Lists))
 }
 
 // unlock judges the prerequisites. Once met they stay met, whatever becomes of the quests they name.
@@ -254,8 +257,8 @@ func (q *quest) tally() (done, need int) {
 		}
 	}
 	stated := q.def.Need
-	if stated == 0 {
-		stated = q.model.need()
+	if stated == 0 && q.def.Model.OneWinner {
+		stated = 1
 	}
 	if stated == 0 {
 		return done, need

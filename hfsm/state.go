@@ -8,19 +8,15 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// A state is one row of the inner machine: the rules that leave it, in the order they are tried.
-type state struct {
-	leaves []def.RuleName
-}
-
-var states = [record.StateCount]state{
-	record.Locked:    {}, // left when the quest, its model and its calendar allow
-	record.Available: {leaves: []def.RuleName{def.Accept}},
-	record.Active:    {leaves: []def.RuleName{def.Complete, def.Timeout, def.Abandon}},
-	record.Claimable: {leaves: []def.RuleName{def.Claim}},
-	record.Done:      {leaves: []def.RuleName{def.Loop}},
-	record.Abandoned: {leaves: []def.RuleName{def.Loop}},
-	record.Expired:   {leaves: []def.RuleName{def.Loop}},
+// stateExits lists the rules that can take a task out of each state, in the order in which they are tried.
+// Locked has none: a task leaves it when its quest, the model and the calendar allow.
+var stateExits = [record.StateCount][]def.RuleName{
+	record.Available: {def.Accept},
+	record.Active:    {def.Complete, def.Timeout, def.Abandon},
+	record.Claimable: {def.Claim},
+	record.Done:      {def.Loop},
+	record.Abandoned: {def.Loop},
+	record.Expired:   {def.Loop},
 }
 
 var ruleTargets = [def.RuleCount]record.State{
@@ -53,7 +49,7 @@ func stateBeforeEnd(t *record.Task) record.State {
 	return t.State
 }
 
-func (t task) exitRules() []def.RuleName { return states[t.rec.State].leaves }
+func (t task) exitRules() []def.RuleName { return stateExits[t.rec.State] }
 
 // enter puts the task in a state, whose rules then count and time from nothing.
 // The counters of `complete` stay until the next run, as the progress that is shown.

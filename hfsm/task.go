@@ -25,7 +25,9 @@ func (t task) reached() bool { return t.rec.State == record.Claimable || t.rec.S
 func (t task) persist() {
 	if !t.rec.Persistent {
 		t.rec.Persistent = true
-		t.q.model.kept(t.q)
+		if d, ok := t.q.model.(dealer); ok {
+			d.persistHand(t.q)
+		}
 	}
 	if q := t.q; q.def.NeedsEventTime {
 		q.rec.LastMs = max(q.rec.LastMs, q.progressMs())
@@ -65,7 +67,8 @@ func (t task) start() {
 		}
 	}
 	accept := t.def.Rules[def.Accept]
-	if t.rec.State == record.Available && !t.rec.Persistent && accept.When.Kind.Drive == def.Always && len(accept.Do) == 0 {
+	silentAccept := accept.When.Kind.Drive == def.Always && len(accept.Do) == 0
+	if t.rec.State == record.Available && !t.rec.Persistent && silentAccept {
 		t.rec.State = record.Active
 	}
 	if t.rec.State == record.Locked && !t.rec.Persistent && t.def.Eager && t.opensAt() > t.q.m.calendarMs() {
@@ -104,7 +107,7 @@ func (t task) ready(name def.RuleName) bool {
 	case !t.inForce(name):
 		return false
 	case name == def.Complete:
-		return t.q.model.completes(t)
+		return t.q.scorer.completes(t)
 	default:
 		return t.holds(t.def.Rules[name].When)
 	}
@@ -180,7 +183,12 @@ func (t task) noteClaim() {
 	q := t.q
 	late := q.rec.Phase != record.Open || q.m.autoClaiming && q.endsAt() <= q.m.nowMs
 	t.rec.ClaimedLate = t.rec.ClaimedLate || late
-	if next, opens := q.model.opens(t); opens && (late || next.def.ByDay) {
+	model, ok := q.model.(chain)
+	if !ok {
+		return
+	}
+	next, opens := model.opens(t)
+	if opens && (late || next.def.ByDay) {
 		next.rec.OpenedLate, next.rec.BeganMs = late, q.progressMs()
 		next.persist()
 	}

@@ -44,7 +44,7 @@ func upgradeTask(rec *record.Quest, t *record.Task, clockMs int64) {
 
 // markOpenedLate seals the task after one that may have been claimed late, unless it was under way at the end.
 func (t task) markOpenedLate(next task) {
-	if _, ordered := t.q.model.(sequence); ordered && !next.rec.Persistent {
+	if _, ordered := t.q.model.(chain); ordered && !next.rec.Persistent {
 		next.rec.OpenedLate = true
 		next.persist()
 	}
@@ -61,7 +61,7 @@ func (t task) upgradeCounters() {
 			}
 			n.AtMs = min(calendar.Start(n.Day), t.q.m.player.ClockMs)
 			if c.Kind.ByDay {
-				n.Yesterday, n.EndsMs = 0, calendar.Start(n.Day+def.Day(c.Grace)+2)
+				n.Yesterday, n.EndsMs = 0, t.streakEndsAt(c, n.Day)
 			} else {
 				n.Days = 0
 			}

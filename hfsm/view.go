@@ -42,9 +42,9 @@ func (t task) view() effect.TaskView {
 		// The clock that runs now belongs to another rule than `complete`.
 		stopped := *t.rec
 		stopped.SinceMs = 0
-		v.Progress = q.model.progress(task{q: q, def: t.def, rec: &stopped})
+		v.Progress = q.scorer.progress(task{q: q, def: t.def, rec: &stopped})
 	} else {
-		v.Progress = q.model.progress(t)
+		v.Progress = q.scorer.progress(t)
 	}
 	if t.reached() {
 		showAsMet(&v.Progress, t.goal())

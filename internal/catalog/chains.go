@@ -49,8 +49,11 @@ func (p *parser) checkChains(quests []*quest) {
 			}
 		}
 		if emitter != nil {
-			if deepest++; deepest == maxEmitChain+1 {
-				p.refusef(emitter.at, "a chain of more than %d emits, each caused by the one before, begins here; that is the limit", maxEmitChain)
+			deepest++
+			if deepest == maxEmitChain+1 {
+				p.refusef(emitter.at,
+					"a chain of more than %d emits, each caused by the one before, begins here; that is the limit",
+					maxEmitChain)
 			}
 		}
 		for _, v := range component {
@@ -96,7 +99,8 @@ func (p *parser) checkWindowLoops(quests []*quest) {
 	}
 	for _, q := range quests {
 		if q.repeats() && emitted[q.Window.FromEvent] && search.reopens(q) {
-			p.refusef(q.at.near("window", "repeat"), "the window could repeat forever with no input: what it starts can emit %q, which opens it",
+			p.refusef(q.at.near("window", "repeat"),
+				"the window could repeat forever with no input: what it starts can emit %q, which opens it",
 				q.Window.FromEvent.Name)
 		}
 	}
@@ -117,7 +121,8 @@ func (s *windowSearch) reopens(start *quest) bool {
 	deltas := map[*def.Attr]map[int64]bool{} // what has been emitted
 	for queue := []*quest{start}; len(queue) > 0; queue = queue[1:] {
 		q := queue[0]
-		if s.work += len(q.tasks); q != start && (s.work > maxWindowSearch || q.repeats() && deltas[q.Window.FromEvent] == nil) {
+		s.work += len(q.tasks)
+		if q != start && (s.work > maxWindowSearch || q.repeats() && deltas[q.Window.FromEvent] == nil) {
 			continue
 		}
 		for _, emit := range q.emitsUnaided(func(c *def.Cond) bool {
@@ -176,7 +181,7 @@ func (q *quest) needed() int {
 		return q.Need
 	case q.Pick > 0:
 		return q.Pick
-	case q.Model.Name == raceModel:
+	case q.Model.OneWinner:
 		return 1
 	default:
 		return len(q.tasks)

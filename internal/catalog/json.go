@@ -3,14 +3,15 @@ package catalog
 import (
 	"bytes"
 	"encoding/json"
-	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // jsonReader makes a tree of valid JSON.
 type jsonReader struct {
 	data           []byte
-	decoder        *json.Decoder
+	decoder        *jsontext.Decoder
 	offset         int
 	line, column   int32 // of offset
 	values         int
@@ -18,9 +19,11 @@ type jsonReader struct {
 }
 
 func parseJSON(data []byte) ([]member, error) {
-	r := jsonReader{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1, column: 1}
+	// The parser reports a repeated key, with both lines. Half of a surrogate pair reads as U+FFFD.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	r := jsonReader{data: data, decoder: decoder, line: 1, column: 1}
 	r.texts, r.numbers = newWords(), newWords()
-	r.decoder.UseNumber()
 	root, err := r.member(false, 0)
 	if err != nil {
 		return nil, &syntaxError{line: int(r.line), column: int(r.column), cause: err}
@@ -31,7 +34,7 @@ func parseJSON(data []byte) ([]member, error) {
 	return []member{root}, nil
 }
 
-// advance moves the position to the start of the next token.
+// advance moves line and column to the start of the next token. jsontext reports only byte offsets.
 func (r *jsonReader) advance() {
 	read := int(r.decoder.InputOffset())
 	for ; r.offset < len(r.data); r.offset++ {
@@ -51,12 +54,11 @@ func (r *jsonReader) member(keyed bool, depth int) (m member, err error) {
 	r.advance()
 	m.line, m.column = r.line, r.column
 	if keyed {
-		key, err := r.decoder.Token()
+		key, err := r.decoder.ReadToken()
 		if err != nil {
 			return m, err
 		}
-		name, _ := key.(string)
-		m.key = r.texts.key(name)
+		m.key = r.texts.key(key.String())
 	}
 	m.node, err = r.node(depth)
 	return m, err
@@ -66,19 +68,20 @@ func (r *jsonReader) node(depth int) (*node, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
-	if r.values++; r.values > maxValues+1 {
+	r.values++
+	if r.values > maxValues+1 {
 		return nil, errExpanded
 	}
-	token, err := r.decoder.Token()
-	switch token := token.(type) {
-	case string:
-		return r.texts.scalar(token, func(text string) *node { return scalarNode(textNode, text) }), nil
-	case json.Number:
+	token, err := r.decoder.ReadToken()
+	switch token.Kind() {
+	case '"':
+		return r.texts.scalar(token.String(), func(text string) *node { return scalarNode(textNode, text) }), nil
+	case '0':
 		return r.numbers.scalar(token.String(), func(text string) *node { return scalarNode(numberNode, text) }), nil
-	case bool:
-		return scalarNode(boolNode, strconv.FormatBool(token)), nil
-	case json.Delim:
-		return r.container(token == '{', depth)
+	case 't', 'f':
+		return scalarNode(boolNode, token.String()), nil
+	case '{', '[':
+		return r.container(token.Kind() == '{', depth)
 	default:
 		return scalarNode(nullNode, "null"), err
 	}
@@ -89,7 +92,7 @@ func (r *jsonReader) container(keyed bool, depth int) (*node, error) {
 	if keyed {
 		n.kind = mapNode
 	}
-	for r.decoder.More() {
+	for r.decoder.PeekKind() != '}' && r.decoder.PeekKind() != ']' {
 		m, err := r.member(keyed, depth+1)
 		if err != nil {
 			return nil, err
@@ -98,11 +101,12 @@ func (r *jsonReader) container(keyed bool, depth int) (*node, error) {
 			return nil, err
 		}
 	}
-	_, err := r.decoder.Token()
+	_, err := r.decoder.ReadToken()
 	return n, err
 }
 
 // jsonWriter writes a tree as compact JSON, with its keys in order and its numbers as they were typed.
+// Its output is stored, and jsontext would escape some text differently.
 type jsonWriter struct {
 	text      []byte
 	keepLines bool // put each member on its own line of the source, unless that line has passed

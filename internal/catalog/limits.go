@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 )
 
@@ -19,7 +20,7 @@ const (
 	maxQuests   = 100_000
 	maxAttrs    = 100_000
 	maxBoxes    = 1_000
-	maxTasks    = 1_000 // in a quest
+	maxTasks    = def.MaxTasks
 	maxRequires = 1_000
 	maxParts    = 256 // in one `when`, at any depth
 	maxActions  = 256 // in one `do`
@@ -35,8 +36,7 @@ const (
 	maxUnaidedTimes = 10_000 // for a loop whose runs all fall in one commit
 	maxEmitChain    = 32
 	maxWeight       = 1_000_000_000_000
-	maxRerolls      = 1_000
-	maxDays         = 36_500
+	maxDays         = def.MaxDays
 	day             = 24 * time.Hour
 
 	maxProblems = 1_000
@@ -46,5 +46,6 @@ var (
 	errTooLarge = fmt.Errorf("the catalog is larger than the limit of %d MiB", MaxBytes>>20)
 	errTooMany  = fmt.Errorf("the catalog has more than the limit of %d files", maxFiles)
 	errTooDeep  = fmt.Errorf("nesting is deeper than the limit of %d", maxDepth)
-	errExpanded = fmt.Errorf("with its aliases expanded, the catalog passes the limit of %d MiB or %d values", MaxBytes>>20, maxValues)
+	errExpanded = fmt.Errorf("with its aliases expanded, the catalog passes the limit of %d MiB or %d values",
+		MaxBytes>>20, maxValues)
 )

@@ -52,7 +52,8 @@ func (p *parser) lintQuest(q *quest) {
 	if q.Rerolls > 0 && q.Pick == len(q.tasks) {
 		p.warnf(q.at.near("rerolls"), "every task is dealt, so there is none to swap for")
 	}
-	if q.Model.Name == raceModel && q.Need > 1 && !slices.ContainsFunc(q.Tasks, func(t *def.Task) bool { return t.Rules[def.Loop] != nil }) {
+	if q.Model.OneWinner && q.Need > 1 &&
+		!slices.ContainsFunc(q.Tasks, func(t *def.Task) bool { return t.Rules[def.Loop] != nil }) {
 		p.warnf(q.at.near("need"), "only one task of a race can be done, so the quest can never finish")
 	}
 	days, length := q.longestPeriod()
@@ -92,7 +93,7 @@ func (q *quest) windowDays() int64 {
 
 func (p *parser) lintTask(t *task, days int64, length time.Duration) {
 	q := t.quest
-	if t.at.has("weight") && !q.deals() {
+	if t.at.has("weight") && !q.Model.Deals {
 		p.warnf(t.at.near("weight"), "weight does nothing outside a pool")
 	}
 	if window := q.windowDays(); int64(t.OpensDay) > window {
@@ -138,7 +139,8 @@ func (p *parser) lintCompletion(t *task, days int64, length time.Duration) {
 		limit, bounded := latest(t.Rules[name].When)
 		inTime := func(c *def.Cond) bool {
 			// Two days can be touched in a moment, and n days in just over n-2. Clocks may take an hour off.
-			return c.After <= limit && daysNeeded(c)-2 <= int64((limit+time.Hour)/day) && (limit > 0 || c.Kind.Drive == def.ByValue)
+			return c.After <= limit && daysNeeded(c)-2 <= int64((limit+time.Hour)/day) &&
+				(limit > 0 || c.Kind.Drive == def.ByValue)
 		}
 		if bounded && !t.can(def.Complete, inTime) {
 			p.warnf(t.when(name), never+"%s always fires first", name)
@@ -177,10 +179,11 @@ func (p *parser) lintCondition(v *value, c *def.Cond) {
 	if c.AtLeast > c.AtMost {
 		p.warnf(v, "at_least is above at_most, so this is never met")
 	}
-	if c.ResetOn != nil && c.ResetOn.Attr == c.Attr && (len(c.ResetOn.Where) == 0 || reflect.DeepEqual(c.ResetOn.Where, c.Where)) {
+	if c.ResetOn != nil && c.ResetOn.Attr == c.Attr &&
+		(len(c.ResetOn.Where) == 0 || reflect.DeepEqual(c.ResetOn.Where, c.Where)) {
 		p.warnf(v.near("reset_on"), "every event that counts also resets the counter; give reset_on another where")
 	}
-	sign := map[string]int{"gain": 1, "largest": 1, "spend": -1}[c.Kind.Name]
+	sign := c.Kind.DeltaSign()
 	for _, test := range c.Where {
 		if test.Tag != def.DeltaTag || sign == 0 {
 			continue

@@ -170,26 +170,22 @@ func share(c *def.Cond, delta int64) float64 {
 	if !c.Where.MatchEvent(&event.Event{HasDelta: true, Delta: delta}) || daysNeeded(c) > 1 {
 		return 0
 	}
-	target := float64(c.AtLeast)
-	switch c.Kind.Name {
-	case "count":
-		return 1 / target
-	case "gain":
-		return max(float64(delta), 0) / target
-	case "spend":
-		return max(-float64(delta), 0) / target
-	case "largest":
-		if delta < c.AtLeast {
-			return 0
-		}
+	switch {
+	case c.Kind.Amount == nil:
+		return 1 // the safe guess
+	case c.Kind.Sums:
+		return float64(max(c.Kind.Amount(delta), 0)) / float64(c.AtLeast)
+	case c.Kind.Amount(delta) >= c.AtLeast:
+		return 1
+	default:
+		return 0
 	}
-	return 1 // the safe guess for any other measure
 }
 
 // daysNeeded is the fewest days on which a counter must see events to reach its target.
 func daysNeeded(c *def.Cond) int64 {
 	switch {
-	case c.Kind.Name == "days" || c.Kind.Name == "streak":
+	case c.Kind.ByDay:
 		return c.AtLeast
 	case c.MaxPerDay > 0:
 		return (c.AtLeast-1)/c.MaxPerDay + 1

@@ -25,7 +25,8 @@ func (p *parser) checkLoops(quests []*quest) {
 			case t.Times == 0:
 				loopers = append(loopers, l)
 			case t.Times > maxUnaidedTimes && l.spins():
-				p.refusef(t.at.near("loop", "times"), "all %d runs would happen at once; the limit for such a loop is %d", t.Times, maxUnaidedTimes)
+				p.refusef(t.at.near("loop", "times"),
+					"all %d runs would happen at once; the limit for such a loop is %d", t.Times, maxUnaidedTimes)
 			}
 		}
 	}
@@ -42,7 +43,8 @@ func (p *parser) checkLoops(quests []*quest) {
 
 	alone, rings = (&weighing{claiming: true}).sustained(loopers)
 	for _, l := range slices.Concat(alone, slices.Concat(rings...)) {
-		if l.Endless = l.claimedByHand(); l.Endless {
+		l.Endless = l.claimedByHand()
+		if l.Endless {
 			p.warnf(l.at.near("loop"), "a player can claim this task again and again without end; "+
 				"claim-all and a reset claim it only once; give loop a `times`")
 		}
@@ -157,7 +159,8 @@ func lower(rate *float64, to float64) bool {
 	if to >= *rate*tolerance {
 		return false
 	}
-	if *rate = to; to < negligible {
+	*rate = to
+	if to < negligible {
 		*rate = 0
 	}
 	return true

@@ -93,7 +93,7 @@ func TestEveryFieldIsRead(t *testing.T) {
 		{goal.ResetOn.Attr.Name, "battle"},
 		{win.Rules[def.Timeout].When.After, 90 * time.Minute},
 		{[]any{pass.Times, pass.Carry, pass.Options[1].Name, pass.Rules[def.Complete].When.AtLeast}, []any{int64(50), true, "bow", int64(9007199254740993)}},
-		{string(win.Rules[def.Claim].Do[3].To), "null"},
+		{win.Rules[def.Claim].Do[3].Settings["to"].Text, "null"},
 		{[]int64{daily.Finish[0].Amount, daily.Finish[0].Branches[0].Weight, daily.Finish[0].Branches[1].Weight}, []int64{1, 9, 1}},
 		{[]any{pool.Pick, pool.Rerolls, pool.Need, pool.Drop, pool.Epoch}, []any{2, 1, 1, true, int64(2)}},
 		{[]int64{pool.Tasks[0].Weight, pool.Tasks[1].Weight, pool.Tasks[2].Weight}, []int64{5, 5, 1}},

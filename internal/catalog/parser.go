@@ -80,7 +80,8 @@ func (p *parser) suggest(wrong string, names iter.Seq[string], otherwise string)
 	wrong = strings.ToLower(wrong)
 	best, nearest := "", min(len(wrong)/2, 2+len(wrong)/8)
 	for name := range names {
-		if p.compared += (len(name) + 4) * (len(wrong) + 4); p.compared > suggestionBudget {
+		p.compared += (len(name) + 4) * (len(wrong) + 4)
+		if p.compared > suggestionBudget {
 			return otherwise
 		}
 		distance := levenshtein.ComputeDistance(wrong, strings.ToLower(name))

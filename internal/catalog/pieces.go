@@ -64,7 +64,8 @@ func cutQuests(data []byte, size int) (cuts []entryStart) {
 
 var errBadCut = errors.New("the text cannot be read in pieces")
 
-// parsePieces gives what a reading of the whole would, or fails. A cut that falls inside quotes or brackets leaves them open,
+// parsePieces gives what a reading of the whole would, or fails.
+// A split that falls inside quotes or brackets leaves them open,
 // so it cannot pass unnoticed.
 func parsePieces(data []byte, cuts []entryStart) (member, error) {
 	r := newYAMLReader()
@@ -75,7 +76,8 @@ func parsePieces(data []byte, cuts []entryStart) (member, error) {
 	from, head := entryStart{line: 1}, ""
 	for i, until := range append(cuts, entryStart{offset: len(data)}) {
 		r.linesAbove = from.line - 1 - strings.Count(head, "\n")
-		roots, err := r.documents(io.MultiReader(strings.NewReader(head), bytes.NewReader(data[from.offset:until.offset])), anchors)
+		piece := io.MultiReader(strings.NewReader(head), bytes.NewReader(data[from.offset:until.offset]))
+		roots, err := r.documents(piece, anchors)
 		if err != nil || len(roots) != 1 || roots[0].kind != mapNode || r.mergedAtTop {
 			return root, errBadCut
 		}

@@ -29,7 +29,8 @@ func Read(path string) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if room -= len(data); room < 0 {
+		room -= len(data)
+		if room < 0 {
 			return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 		}
 		files[i] = File{Name: name, Data: data}
@@ -88,5 +89,6 @@ func catalogFiles(folder string) (names []string, err error) {
 
 func isCatalogFile(name string) bool {
 	name = strings.ToLower(name)
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) && !strings.HasSuffix(name, ".schema.json")
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) &&
+		!strings.HasSuffix(name, ".schema.json")
 }

@@ -37,7 +37,8 @@ func (p *parser) resolveRequires() {
 		if slices.Contains(way[0].requires, way[1].ID) {
 			field = "requires"
 		}
-		p.refusef(way[0].at.near(field), "a cycle of requires: %s", join(way, " → ", func(q *quest) string { return fmt.Sprint(q.ID) }))
+		p.refusef(way[0].at.near(field), "a cycle of requires: %s",
+			join(way, " → ", func(q *quest) string { return fmt.Sprint(q.ID) }))
 	}
 }
 

@@ -47,12 +47,14 @@ func (p *parser) checkName(at *value, name string) bool {
 var textTypes = types{"string", "number", "boolean"}
 
 // nameForm reads what programs match on; textForm, what people read.
-var nameForm = form[string]{schema{Type: textTypes, MinLength: 1, MaxLength: maxNameBytes}, func(p *parser, v *value) string {
+var nameForm = form[string]{schema{Type: textTypes, MinLength: 1, MaxLength: maxNameBytes}, readName}
+
+func readName(p *parser, v *value) string {
 	if name, ok := p.text(v); ok && p.checkName(v, name) {
 		return name
 	}
 	return ""
-}}
+}
 
 var textForm = form[string]{schema{Type: textTypes, MaxLength: maxTextBytes}, func(p *parser, v *value) string {
 	text, _ := p.text(v)

@@ -24,7 +24,8 @@ var (
 
 	tabIndent = regexp.MustCompile(`(?m)^[ -]*(\t)[ \t]*[^\s#]`)
 	// An odd space in the indentation, or on either side of a key's colon.
-	oddSpace = regexp.MustCompile(`(?m)(?:^[ -]*|^(?:[ -]*|[^"'#\n]*[{,] *)[\w$]+:?)([\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}])`)
+	oddSpace = regexp.MustCompile(`(?m)(?:^[ -]*|^(?:[ -]*|[^"'#\n]*[{,] *)[\w$]+:?)` +
+		`([\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}])`)
 )
 
 // findJSONComment is for a file that is not valid JSON. YAML would read the comment as part of a key or a value.

@@ -1,9 +1,12 @@
 package catalog
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/questd/questd/internal/model/def"
 )
 
 // form is one type of value: how to read it, and how the JSON Schema describes it.
@@ -176,4 +179,23 @@ func (p *parser) entries(v *value) []*value {
 // has reports whether a mapping has the key, even with a null.
 func (n *node) has(key string) bool {
 	return n.kind == mapNode && slices.ContainsFunc(n.members, func(m member) bool { return m.key == key })
+}
+
+// kindFields makes fields of the settings that a kind of condition, action or model declares.
+func kindFields[T any](settings []*def.Setting, of func(*T) *def.Settings) (fields table[T]) {
+	for _, s := range settings {
+		set := func(t *T, v def.Value) { *of(t) = of(t).With(s, v) }
+		var f field[T]
+		switch s.Type {
+		case def.WholeSetting:
+			f = optional(s.Name, s.Doc, whole(s.Min, s.Max), func(t *T, n int64) { set(t, def.Value{N: n}) })
+		case def.NameSetting:
+			f = optional(s.Name, s.Doc, nameForm, func(t *T, name string) { set(t, def.Value{Text: name}) })
+		case def.JSONSetting:
+			f = optional(s.Name, s.Doc, freeForm, func(t *T, raw json.RawMessage) { set(t, def.Value{Text: string(raw)}) })
+		}
+		f.required = s.Required
+		fields = append(fields, f)
+	}
+	return fields
 }

@@ -48,8 +48,10 @@ var taskFields = table[task]{
 }
 
 func ruleField(name def.RuleName, doc string, more ...field[task]) field[task] {
-	when := optional("when", "The condition on which the rule fires.", whenForm, func(t *task, c *def.Cond) { t.Rules[name].When = c })
-	do := optional("do", "The actions, in order.", actionsForm(), func(t *task, do []*def.Action) { t.Rules[name].Do = do })
+	when := optional("when", "The condition on which the rule fires.", whenForm,
+		func(t *task, c *def.Cond) { t.Rules[name].When = c })
+	do := optional("do", "The actions, in order.", actionsForm(),
+		func(t *task, do []*def.Action) { t.Rules[name].Do = do })
 	when.required = name == def.Complete
 	fields := append(table[task]{when, do}, more...)
 	s := fields.schema()
@@ -82,7 +84,8 @@ func (p *parser) task(v *value) *task {
 	before := p.errors.count
 	t := &task{at: v, Task: &def.Task{Weight: 1}}
 	taskFields.read(p, v, t)
-	if t.broken = p.errors.count > before; t.broken {
+	t.broken = p.errors.count > before
+	if t.broken {
 		return t
 	}
 	for name := range def.RuleCount {

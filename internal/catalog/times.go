@@ -12,7 +12,9 @@ import (
 	"github.com/questd/questd/internal/model/span"
 )
 
-var durationForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: span.WholeUnits.String()}, func(p *parser, v *value) time.Duration {
+var durationForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: span.WholeUnits.String()}, readDuration}
+
+func readDuration(p *parser, v *value) time.Duration {
 	if len(v.text) > maxNameBytes || !span.WholeUnits.MatchString(v.text) {
 		p.errorf(v, "must be a duration in whole units of s, m, h or d, such as 90s, 1h30m or 7d, not %s", v.describe())
 		return 0
@@ -26,11 +28,13 @@ var durationForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: sp
 		p.refusef(v, "must be at least 1s")
 	}
 	return total
-}}
+}
 
 var clockSyntax = regexp.MustCompile(`^([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9]))?$`)
 
-var clockForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: clockSyntax.String()}, func(p *parser, v *value) time.Duration {
+var clockForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: clockSyntax.String()}, readClock}
+
+func readClock(p *parser, v *value) time.Duration {
 	parts := clockSyntax.FindStringSubmatch(v.text)
 	if parts == nil {
 		p.errorf(v, "must be a time of day from 00:00 to 23:59, not %s", v.describe())
@@ -42,7 +46,7 @@ var clockForm = form[time.Duration]{schema{Type: types{"string"}, Pattern: clock
 		seconds = seconds*60 + n
 	}
 	return time.Duration(seconds) * time.Second
-}}
+}
 
 var (
 	momentSyntax = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)` +
@@ -50,11 +54,14 @@ var (
 	yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
 )
 
-var momentForm = form[def.Moment]{schema{Type: types{"string"}, Pattern: momentSyntax.String()}, func(p *parser, v *value) def.Moment {
+var momentForm = form[def.Moment]{schema{Type: types{"string"}, Pattern: momentSyntax.String()}, readMoment}
+
+func readMoment(p *parser, v *value) def.Moment {
 	m := momentSyntax.FindStringSubmatch(v.text)
 	switch {
 	case m == nil && yearLast.MatchString(v.text):
-		p.errorf(v, "the date %s is ambiguous, since day and month could be either way round; write the year first, as in 2027-03-01", v.describe())
+		p.errorf(v, "the date %s is ambiguous, since day and month could be either way round; "+
+			"write the year first, as in 2027-03-01", v.describe())
 		return def.Moment{}
 	case m == nil:
 		p.errorf(v, "must be a date such as 2027-03-01, 2027-03-01 10:00 or 2027-03-01T10:00:00+08:00, not %s", v.describe())
@@ -72,7 +79,7 @@ var momentForm = form[def.Moment]{schema{Type: types{"string"}, Pattern: momentS
 		return def.Moment{Time: at.UTC(), Local: utc == "" && sign == ""}
 	}
 	return def.Moment{}
-}}
+}
 
 // zoneForm reads `player` as nil.
 var zoneForm = form[*time.Location]{schema{Type: types{"string"}}, func(p *parser, v *value) *time.Location {

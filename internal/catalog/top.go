@@ -45,7 +45,8 @@ var attrForm = object(def.Attr{Dedupe: def.DefaultDedupe}, table[def.Attr]{
 		}),
 	optional("dedupe", "How long an event's id is remembered. Default: 24h.", durationForm,
 		func(a *def.Attr, d time.Duration) { a.Dedupe, a.StatesDedupe = d, true }),
-	optional("source", "Where its current value comes from: `local` (the default) or a data service in the server's config.", nameForm,
+	optional("source",
+		"Where its current value comes from: `local` (the default) or a data service in the server's config.", nameForm,
 		func(a *def.Attr, source string) {
 			if !strings.EqualFold(source, "local") {
 				a.Source = source
@@ -179,7 +180,8 @@ func (p *parser) declareAttr(v *value) bool {
 		return false
 	}
 	if attr.Key != nil && p.errors.count == before {
-		if p.keys[*attr.Key] = cmp.Or(p.keys[*attr.Key], attr.Name); p.keys[*attr.Key] != attr.Name {
+		p.keys[*attr.Key] = cmp.Or(p.keys[*attr.Key], attr.Name)
+		if p.keys[*attr.Key] != attr.Name {
 			other := p.attrs[p.keys[*attr.Key]]
 			p.refusef(v.near("key"), "duplicate key %v; attribute %q has it, at %s", *attr.Key, other.def.Name, other.at.place())
 		}

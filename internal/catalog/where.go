@@ -29,7 +29,9 @@ var tagForm = form[event.Scalar]{schema{Type: textTypes}, func(p *parser, v *val
 	}
 }}
 
-var numberForm = form[event.Scalar]{schema{Type: types{"number", "string"}, Pattern: digits.String()}, func(p *parser, v *value) event.Scalar {
+var numberForm = form[event.Scalar]{schema{Type: types{"number", "string"}, Pattern: digits.String()}, readNumber}
+
+func readNumber(p *parser, v *value) event.Scalar {
 	n, err := parseWhole(v.text)
 	switch {
 	case err == nil:
@@ -47,11 +49,13 @@ var numberForm = form[event.Scalar]{schema{Type: types{"number", "string"}, Patt
 		p.errorf(v, "the number %s is out of range", v.describe())
 	}
 	return event.Scalar{}
-}}
+}
 
 var rangeForm = checked(object(def.Test{}, table[def.Test]{
-	optional("at_least", "The least number that matches.", numberForm, func(t *def.Test, n event.Scalar) { t.AtLeast = n }),
-	optional("at_most", "The greatest number that matches.", numberForm, func(t *def.Test, n event.Scalar) { t.AtMost = n }),
+	optional("at_least", "The least number that matches.", numberForm,
+		func(t *def.Test, n event.Scalar) { t.AtLeast = n }),
+	optional("at_most", "The greatest number that matches.", numberForm,
+		func(t *def.Test, n event.Scalar) { t.AtMost = n }),
 }), func(p *parser, v *value, t *def.Test) {
 	switch {
 	case !t.AtLeast.IsNumber() && !t.AtMost.IsNumber():
@@ -63,7 +67,8 @@ var rangeForm = checked(object(def.Test{}, table[def.Test]{
 
 // whereForm reads tests of an event, whose `delta` is a number however it is written, or of a profile.
 func whereForm(ofEvent bool) form[def.Where] {
-	deltaForm := form[event.Scalar]{read: func(p *parser, v *value) event.Scalar { return event.IntOf(int64Form.read(p, v)) }}
+	readDelta := func(p *parser, v *value) event.Scalar { return event.IntOf(int64Form.read(p, v)) }
+	deltaForm := form[event.Scalar]{read: readDelta}
 	s := mapSchema(schema{AnyOf: []schema{tagForm.schema, listOf(tagForm, 1, maxOneOf).schema, rangeForm.schema}})
 	return form[def.Where]{s, func(p *parser, v *value) (where def.Where) {
 		if !p.expect(v, mapNode) {

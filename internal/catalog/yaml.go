@@ -190,7 +190,8 @@ func (r *yamlReader) merge(into, from *node, taken map[string]bool) error {
 		if source.kind != mapNode {
 			return fmt.Errorf("<< takes a mapping or a list of mappings, not %s", source.describe())
 		}
-		if r.copied += len(source.members) + 1; r.copied > maxValues {
+		r.copied += len(source.members) + 1
+		if r.copied > maxValues {
 			return errExpanded
 		}
 		for _, m := range source.members {

@@ -22,7 +22,8 @@ func (c Change) reconciles() bool {
 	switch c.Kind {
 	case QuestAdded:
 		return len(c.Quest.Is.Requires)+len(c.Quest.Is.RequiresAny) > 0
-	case QuestsReordered, HasEffects, FinishRewards, QuestLabels, Rewards, NeedsTimer, Options, Weight, TaskLabels, BoxChanged:
+	case QuestsReordered, HasEffects, FinishRewards, QuestLabels, Rewards, NeedsTimer, Options, Weight, TaskLabels,
+		BoxChanged:
 		return false
 	case AttrChanged:
 		return c.Attr.Was != nil && c.Attr.Is != nil && c.Attr.Was.Source != c.Attr.Is.Source

@@ -1,7 +1,7 @@
 package edit
 
 import (
-	"bytes"
+	"maps"
 	"slices"
 
 	"github.com/questd/questd/internal/model/def"
@@ -36,7 +36,8 @@ func sameCond(a, b *def.Cond) bool {
 func sameShape(a, b *def.Cond) bool {
 	sameTrigger := func(a, b *def.Trigger) bool { return sameAttrName(a.Attr, b.Attr) && a.Where.Equal(b.Where) }
 	return a.Kind.Name == b.Kind.Name && sameAttrName(a.Attr, b.Attr) && a.Where.Equal(b.Where) &&
-		a.Grace == b.Grace && a.MaxPerDay == b.MaxPerDay && bothOrNeither(a.ResetOn, b.ResetOn, sameTrigger)
+		maps.Equal(a.Settings, b.Settings) &&
+		a.MaxPerDay == b.MaxPerDay && bothOrNeither(a.ResetOn, b.ResetOn, sameTrigger)
 }
 
 // noEasier reports whether `is` surely comes true no sooner than `was`.
@@ -56,7 +57,8 @@ func sameActions(a, b []*def.Action) bool {
 	sameBox := func(a, b *def.Box) bool { return a.Name == b.Name }
 	sameBranch := func(a, b def.Branch) bool { return a.Weight == b.Weight && sameActions(a.Do, b.Do) }
 	return slices.EqualFunc(a, b, func(a, b *def.Action) bool {
-		return a.Kind.Name == b.Kind.Name && a.Text == b.Text && a.Amount == b.Amount && bytes.Equal(a.To, b.To) &&
+		return a.Kind.Name == b.Kind.Name && a.Text == b.Text && a.Amount == b.Amount &&
+			maps.Equal(a.Settings, b.Settings) &&
 			sameAttrName(a.Attr, b.Attr) && bothOrNeither(a.Box, b.Box, sameBox) &&
 			slices.EqualFunc(a.Branches, b.Branches, sameBranch)
 	})
@@ -81,8 +83,7 @@ func sameWindow(a, b *def.Window) bool {
 }
 
 func sameModel(a, b *def.Quest) bool {
-	return a.Model.Name == b.Model.Name && a.Pick == b.Pick && a.Rerolls == b.Rerolls &&
-		a.TeamBy == b.TeamBy && a.MinContribution == b.MinContribution
+	return a.Model.Name == b.Model.Name && maps.Equal(a.Settings, b.Settings)
 }
 
 func sameAudience(a, b *def.Audience) bool {

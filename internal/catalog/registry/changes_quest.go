@@ -40,7 +40,7 @@ var questFields = map[edit.Kind]struct {
 	},
 	edit.FinishRewards: {
 		"finish rewards",
-		func(q *def.Quest) string { return spellActions(q.Finish) },
+		func(q *def.Quest) string { return def.ActionWords(q.Finish) },
 		"those who have finished are not paid again",
 	},
 }
@@ -156,8 +156,8 @@ func (t *reportWriter) model(q edit.Versions[def.Quest]) {
 	const effect = "what is claimable or done stays so"
 	if q.Was.Model.Shared && (!q.Is.Model.Shared || q.Was.TeamBy != q.Is.TeamBy) {
 		t.alert(questName(q.Is), "%s",
-			changed("model", q, spellModel, "the old teams' sums no longer count, and "+effect))
+			changed("model", q, (*def.Quest).ModelWords, "the old teams' sums no longer count, and "+effect))
 		return
 	}
-	t.say(questName(q.Is), "%s", changed("model", q, spellModel, effect))
+	t.say(questName(q.Is), "%s", changed("model", q, (*def.Quest).ModelWords, effect))
 }

@@ -67,7 +67,7 @@ func (t *reportWriter) startOf(change edit.Change) string {
 	if len(tiers) == 0 {
 		return "it counts only events from now on"
 	}
-	ids := spellEach(tiers, func(tier *def.Task) string { return fmt.Sprintf("%d/%d", change.Quest.Is.ID, tier.ID) })
+	ids := def.ListWords(tiers, func(tier *def.Task) string { return fmt.Sprintf("%d/%d", change.Quest.Is.ID, tier.ID) })
 	return "it starts from the highest count among its tiers (" + ids + "), and may be complete at once"
 }
 

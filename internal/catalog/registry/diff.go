@@ -71,7 +71,8 @@ func diff(from, to Source) (string, error) {
 		case out.Len() >= maxDiffBytes:
 			omitted++
 		default:
-			out.WriteString(udiff.Unified(fmt.Sprintf("v%d/%s", from.Version, name), fmt.Sprintf("v%d/%s", to.Version, name), indent(a), indent(b)))
+			fromLabel, toLabel := fmt.Sprintf("v%d/%s", from.Version, name), fmt.Sprintf("v%d/%s", to.Version, name)
+			out.WriteString(udiff.Unified(fromLabel, toLabel, indent(a), indent(b)))
 		}
 	}
 	if omitted > 0 {

@@ -19,13 +19,15 @@ func (l lineage) check(before *def.Catalog, parsed *catalog.Parsed) (refusals, w
 		switch {
 		case old == nil && q.Epoch <= highest:
 			refusals = append(refusals, at(parsed, q,
-				"quest %d was removed: set `epoch: %d` to start it afresh, use another id, or roll back to resume its progress", q.ID, highest+1))
+				"quest %d was removed: set `epoch: %d` to start it afresh, use another id, "+
+					"or roll back to resume its progress", q.ID, highest+1))
 		case old != nil && q.Epoch < old.Epoch:
 			refusals = append(refusals, at(parsed, q,
 				"quest %d is live at epoch %d, and only a rollback can lower that to %d", q.ID, old.Epoch, q.Epoch))
 		case old != nil && q.Epoch > old.Epoch && q.Epoch <= highest:
 			warnings = append(warnings, at(parsed, q,
-				"quest %d ran at epochs up to %d before a rollback, and progress made at epoch %d resumes; `epoch: %d` restarts it for everyone",
+				"quest %d ran at epochs up to %d before a rollback, and progress made at epoch %d resumes; "+
+					"`epoch: %d` restarts it for everyone",
 				q.ID, highest, q.Epoch, highest+1))
 		}
 	}

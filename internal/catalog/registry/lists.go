@@ -87,8 +87,10 @@ func (r *Registry) PutList(ctx context.Context, name string, file io.Reader) (Li
 
 // PutIDs is PutList for ids that have been read already.
 func (r *Registry) PutIDs(ctx context.Context, name string, players iter.Seq2[string, error]) (ListInfo, error) {
-	if name == "" || len(name) > event.MaxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return ListInfo{}, fault.New(fault.InvalidRequest, "a list's name is one line of 1 to %d bytes of UTF-8", event.MaxNameBytes)
+	if name == "" || len(name) > event.MaxNameBytes || !utf8.ValidString(name) ||
+		strings.ContainsFunc(name, unicode.IsControl) {
+		return ListInfo{}, fault.New(fault.InvalidRequest,
+			"a list's name is one line of 1 to %d bytes of UTF-8", event.MaxNameBytes)
 	}
 	if err := r.importing.take(ctx); err != nil {
 		return ListInfo{}, err
@@ -184,7 +186,8 @@ func withList(stored map[string]*list, name string, l *list) (map[string]*list, 
 		total += each.Players
 	}
 	if len(next) > MaxLists || total > MaxTotalIDs {
-		return nil, fault.New(fault.LimitExceeded, "that makes %d lists of %d ids in all; the limits are %d and %d", len(next), total, MaxLists, MaxTotalIDs)
+		return nil, fault.New(fault.LimitExceeded, "that makes %d lists of %d ids in all; the limits are %d and %d",
+			len(next), total, MaxLists, MaxTotalIDs)
 	}
 	return next, nil
 }

@@ -35,7 +35,8 @@ type QuestOutline struct {
 	Ended       bool     `json:"ended,omitempty" doc:"Its window is over for every player."`
 }
 
-// QuestWords is one quest with its defaults filled in and its rules put into words, which are for people and may change.
+// QuestWords is one quest with its defaults filled in and its rules put into words. The words are for people, and
+// may change.
 type QuestWords struct {
 	QuestOutline
 	Epoch     int64       `json:"epoch"`
@@ -69,7 +70,9 @@ type RuleWords struct {
 
 // OutlineOf lists a catalog's attributes and quests.
 func OutlineOf(c *def.Catalog, now time.Time) Outline {
-	outline := Outline{Version: c.Version, Attributes: make([]AttrOutline, len(c.Attrs)), Quests: make([]QuestOutline, len(c.Quests))}
+	outline := Outline{
+		Version: c.Version, Attributes: make([]AttrOutline, len(c.Attrs)), Quests: make([]QuestOutline, len(c.Quests)),
+	}
 	for i, attr := range c.Attrs {
 		outline.Attributes[i] = AttrOutline{Name: attr.Name, Key: attr.Key}
 	}
@@ -96,8 +99,8 @@ func outlineQuest(q *def.Quest, now time.Time) QuestOutline {
 // WordsOf describes a quest in the words that a publish's report uses.
 func WordsOf(q *def.Quest, now time.Time) QuestWords {
 	words := QuestWords{
-		QuestOutline: outlineQuest(q, now), Epoch: q.Epoch, Dealing: spellModel(q), Need: q.Need, Calendar: spellCalendar(q),
-		Window: spellWindow(q), Audience: spellAudience(q), Unclaimed: spellUnclaimed(q), Finish: spellActions(q.Finish),
+		QuestOutline: outlineQuest(q, now), Epoch: q.Epoch, Dealing: q.ModelWords(), Need: q.Need, Calendar: spellCalendar(q),
+		Window: spellWindow(q), Audience: spellAudience(q), Unclaimed: spellUnclaimed(q), Finish: def.ActionWords(q.Finish),
 	}
 	for _, t := range q.Tasks {
 		words.Tasks = append(words.Tasks, taskWords(t))

@@ -80,7 +80,8 @@ func (r *Registry) Rollback(ctx context.Context, req Rollback) (*Report, error) 
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	return r.publish(ctx, &proposal{Publish: Publish{Files: files, IfMatch: req.IfMatch, DryRun: req.DryRun}, rollbackTo: req.To})
+	again := Publish{Files: files, IfMatch: req.IfMatch, DryRun: req.DryRun}
+	return r.publish(ctx, &proposal{Publish: again, rollbackTo: req.To})
 }
 
 func (r *Registry) publish(ctx context.Context, p *proposal) (*Report, error) {
@@ -118,7 +119,9 @@ func (r *Registry) attempt(ctx context.Context, p *proposal) (*Report, error) {
 	if p.IfMatch != nil && *p.IfMatch != previous {
 		return nil, fmt.Errorf("%w: it is version %d, not %d", ErrMoved, previous, *p.IfMatch)
 	}
-	report := &Report{Version: previous, Previous: previous, DryRun: p.DryRun, Warnings: r.warnings(p.parsed), Changes: []string{}}
+	report := &Report{
+		Version: previous, Previous: previous, DryRun: p.DryRun, Warnings: r.warnings(p.parsed), Changes: []string{},
+	}
 	if known, err := r.known(ctx, p, live.head); known || err != nil {
 		return report, err
 	}
@@ -202,7 +205,8 @@ func (r *Registry) checkSources(parsed *catalog.Parsed) (problems catalog.Errors
 			continue
 		}
 		problem := parsed.LocateAttr(attr.Name)
-		problem.Message = fmt.Sprintf("source %q is not a data service in the server's config, which has %q", attr.Source, r.opts.Sources)
+		problem.Message = fmt.Sprintf("source %q is not a data service in the server's config, which has %q",
+			attr.Source, r.opts.Sources)
 		problems = append(problems, problem)
 	}
 	return problems
@@ -217,7 +221,8 @@ func (r *Registry) warnings(parsed *catalog.Parsed) []catalog.Problem {
 		}
 		if name := q.Audience.List; imported[name] == nil && !told[name] {
 			told[name] = true
-			warnings = append(warnings, at(parsed, q, "list %q has not been imported, so its quests are hidden from everyone", name))
+			warnings = append(warnings,
+				at(parsed, q, "list %q has not been imported, so its quests are hidden from everyone", name))
 		}
 	}
 	return warnings

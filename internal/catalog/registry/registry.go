@@ -171,7 +171,9 @@ func (r *Registry) install(next *edition) {
 }
 
 // share runs load once for all who ask under the same key at the same time.
-func share[T any](ctx context.Context, flights *singleflight.Group, key string, load func(context.Context) (T, error)) (T, error) {
+func share[T any](
+	ctx context.Context, flights *singleflight.Group, key string, load func(context.Context) (T, error),
+) (T, error) {
 	done := flights.DoChan(key, func() (any, error) {
 		detached, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 		defer cancel()

@@ -2,133 +2,32 @@ package registry
 
 import (
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/questd/questd/internal/model/def"
-	"github.com/questd/questd/internal/model/event"
 )
 
-// The functions here put definitions into words.
+// The functions here put the fields of quests and tasks into words. Conditions, actions and models word themselves.
 
 const none = "none"
-
-func spellEach[T any](items []T, spell func(T) string) string {
-	if len(items) == 0 {
-		return none
-	}
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = spell(item)
-	}
-	return strings.Join(words, ", ")
-}
-
-func spellSet[T any](items []T, spell func(T) string) string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = spell(item)
-	}
-	slices.Sort(words)
-	return strings.Join(slices.Compact(words), ", ")
-}
 
 func spellWhen(rule *def.Rule) string {
 	if rule == nil {
 		return "never"
 	}
-	return spellCond(rule.When)
-}
-
-func spellCond(c *def.Cond) string {
-	text := c.Kind.Name
-	switch c.Kind.Arg {
-	case def.PartsArg:
-		return text + " of (" + spellEach(c.Parts, spellCond) + ")"
-	case def.DurationArg:
-		return text + " " + c.After.String()
-	case def.AttrArg:
-		text += " " + c.Attr.Name + spellWhere(c.Where)
-	default:
-		return text
-	}
-	if c.AtLeast != math.MinInt64 {
-		text += fmt.Sprintf(" at least %d", c.AtLeast)
-	}
-	if c.AtMost != math.MaxInt64 {
-		text += fmt.Sprintf(" at most %d", c.AtMost)
-	}
-	if c.Grace > 0 {
-		text += fmt.Sprintf(" with grace %d", c.Grace)
-	}
-	if c.MaxPerDay > 0 {
-		text += fmt.Sprintf(" with %d a day", c.MaxPerDay)
-	}
-	if c.ResetOn != nil {
-		text += " reset on " + c.ResetOn.Attr.Name + spellWhere(c.ResetOn.Where)
-	}
-	return text
-}
-
-func spellWhere(where def.Where) string {
-	if len(where) == 0 {
-		return ""
-	}
-	return " where {" + spellSet(where, func(t def.Test) string {
-		if len(t.OneOf) > 0 {
-			return t.Tag + ": [" + spellSet(t.OneOf, spellScalar) + "]"
-		}
-		return t.Tag + ": " + spellScalar(t.AtLeast) + ".." + spellScalar(t.AtMost)
-	}) + "}"
-}
-
-func spellScalar(s event.Scalar) string {
-	switch s.Kind {
-	case event.Null:
-		return ""
-	case event.Text:
-		return fmt.Sprintf("%q", s.Text)
-	default:
-		return s.String()
-	}
+	return rule.When.Words()
 }
 
 func spellDo(rule *def.Rule) string {
 	if rule == nil {
 		return none
 	}
-	return spellActions(rule.Do)
-}
-
-func spellActions(actions []*def.Action) string {
-	return spellEach(actions, func(a *def.Action) string {
-		text := a.Kind.Name + " "
-		switch a.Kind.Arg {
-		case def.AttrArg:
-			text += a.Attr.Name
-		case def.BoxArg:
-			text += a.Box.Name
-		case def.BranchesArg:
-			text += "(" + spellEach(a.Branches, func(b def.Branch) string {
-				return fmt.Sprintf("weight %d: [%s]", b.Weight, spellActions(b.Do))
-			}) + ")"
-		default:
-			text += a.Text
-		}
-		if slices.Contains(a.Kind.Fields, "amount") || slices.Contains(a.Kind.Fields, "delta") {
-			text += fmt.Sprintf(" %d", a.Amount)
-		}
-		if a.To != nil {
-			text += " to " + string(a.To)
-		}
-		return text
-	})
+	return def.ActionWords(rule.Do)
 }
 
 func spellOptions(options []def.Option) string {
-	return spellEach(options, func(o def.Option) string { return o.Name + ": [" + spellActions(o.Do) + "]" })
+	return def.ListWords(options, func(o def.Option) string { return o.Name + ": [" + def.ActionWords(o.Do) + "]" })
 }
 
 func spellCalendar(q *def.Quest) string {
@@ -155,7 +54,8 @@ func spellWindow(q *def.Quest) string {
 	case w.FromEvent != nil:
 		return fmt.Sprintf("%d days from %s, %d claim days, repeat %t", w.Days, w.FromEvent.Name, w.ClaimDays, w.Repeat)
 	default:
-		return fmt.Sprintf("from %s until %s, claims until %s", spellMoment(w.From), spellMoment(w.Until), spellMoment(w.ClaimUntil))
+		return fmt.Sprintf("from %s until %s, claims until %s",
+			spellMoment(w.From), spellMoment(w.Until), spellMoment(w.ClaimUntil))
 	}
 }
 
@@ -177,29 +77,12 @@ func spellUnclaimed(q *def.Quest) string {
 	return "grant"
 }
 
-func spellModel(q *def.Quest) string {
-	text := q.Model.Name
-	for _, field := range q.Model.Fields {
-		switch field {
-		case "pick":
-			text += fmt.Sprintf(", pick %d", q.Pick)
-		case "rerolls":
-			text += fmt.Sprintf(", rerolls %d", q.Rerolls)
-		case "team_by":
-			text += fmt.Sprintf(", team_by %q", q.TeamBy)
-		case "min_contribution":
-			text += fmt.Sprintf(", min_contribution %d", q.MinContribution)
-		}
-	}
-	return text
-}
-
 func spellAudience(q *def.Quest) string {
 	a, text := q.Audience, "everyone"
 	if a == nil {
 		return text
 	}
-	text += spellWhere(a.Profile)
+	text += a.Profile.Words()
 	if e := a.Experiment; e != nil {
 		text += fmt.Sprintf(" in buckets %d to %d of experiment %q", e.From, e.Until-1, e.Name)
 	}
@@ -213,12 +96,12 @@ func spellRequires(q *def.Quest) string {
 	id := func(q *def.Quest) string { return fmt.Sprint(q.ID) }
 	var parts []string
 	if len(q.Requires) > 0 {
-		parts = append(parts, "all of "+spellSet(q.Requires, id))
+		parts = append(parts, "all of "+def.SetWords(q.Requires, id))
 	}
 	if len(q.RequiresAny) > 0 {
-		parts = append(parts, "one of "+spellSet(q.RequiresAny, id))
+		parts = append(parts, "one of "+def.SetWords(q.RequiresAny, id))
 	}
-	return spellEach(parts, strings.Clone)
+	return def.ListWords(parts, strings.Clone)
 }
 
 func spellNeed(q *def.Quest) string {

@@ -207,7 +207,8 @@ func (r *Registry) load(ctx context.Context, rec record) (*def.Catalog, Source, 
 	parsed, err := catalog.Load(files)
 	if err != nil {
 		// Not wrapped: the caller sent no catalog, so this must not pass for a refusal of one.
-		return nil, Source{}, fault.New(fault.Unavailable, "this release cannot read catalog version %d: %v", rec.Version, err)
+		return nil, Source{}, fault.New(fault.Unavailable,
+			"this release cannot read catalog version %d: %v", rec.Version, err)
 	}
 	parsed.Catalog.Version = rec.Version
 	if err := r.inherit(ctx, rec, parsed.Catalog); err != nil {

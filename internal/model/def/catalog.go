@@ -99,6 +99,8 @@ type Quest struct {
 	Drop        bool // unclaimed: drop
 	Audience    *Audience
 
+	Settings Settings // the model's
+	// Set by the model's Configure.
 	Pick            int
 	Rerolls         int
 	TeamBy          string
@@ -149,22 +151,4 @@ type Moment struct {
 	Time time.Time
 	// Local means that no offset was written: Time is in UTC, and stands for that reading of the quest's zone.
 	Local bool
-}
-
-// Audience is who a quest is for. Every part that is set must hold.
-type Audience struct {
-	Profile    Where
-	Experiment *Experiment
-	List       string
-}
-
-// Experiment admits the players whose bucket is at least From and below Until.
-type Experiment struct {
-	Name        string
-	From, Until int
-}
-
-// Lists answers for the imported lists. A list that was never imported is empty.
-type Lists interface {
-	Has(list, player string) bool
 }

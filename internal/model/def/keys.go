@@ -1,6 +1,7 @@
 package def
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -80,8 +81,14 @@ func (c *Cond) identity(name RuleName) string {
 	return fmt.Sprintf("%s %s %q %s", name, c.Kind.Name, c.Attr.Name, c.Where.canonical())
 }
 
+// counting spells all that decides what c counts, without its target. Stored keys depend on this exact text.
 func (c *Cond) counting() string {
-	text := fmt.Sprintf("%s %q %s %d %d", c.Kind.Name, c.Attr.Name, c.Where.canonical(), c.Grace, c.MaxPerDay)
+	var values []string
+	for _, s := range c.Kind.Settings {
+		values = append(values, fmt.Sprintf("%#v", c.Settings.plain(s)))
+	}
+	settings := cmp.Or(strings.Join(values, ","), "0")
+	text := fmt.Sprintf("%s %q %s %s %d", c.Kind.Name, c.Attr.Name, c.Where.canonical(), settings, c.MaxPerDay)
 	if c.ResetOn != nil {
 		text += fmt.Sprintf(" %q %s", c.ResetOn.Attr.Name, c.ResetOn.Where.canonical())
 	}

@@ -3,8 +3,6 @@ package def
 import (
 	"slices"
 	"strconv"
-
-	"github.com/cespare/xxhash/v2"
 )
 
 // Link derives what the state machines need from what the parser filled in. Call it once, on a valid catalog.
@@ -144,7 +142,9 @@ func (t *Task) ReadsTime(name RuleName) (timed bool) {
 	return timed
 }
 
-var rulesAfter = [RuleCount][]RuleName{Accept: {Complete, Timeout, Abandon}, Timeout: {Loop}, Abandon: {Loop}, Loop: {Accept}}
+var rulesAfter = [RuleCount][]RuleName{
+	Accept: {Complete, Timeout, Abandon}, Timeout: {Loop}, Abandon: {Loop}, Loop: {Accept},
+}
 
 func (t *Task) leadsToEffect(name RuleName, seen uint8) bool {
 	if name == Complete || name == Claim || len(t.Rules[name].Do) > 0 || name == Loop && t.Carry {
@@ -154,24 +154,4 @@ func (t *Task) leadsToEffect(name RuleName, seen uint8) bool {
 	return slices.ContainsFunc(rulesAfter[name], func(next RuleName) bool {
 		return seen&(1<<next) == 0 && t.unaided(next) && t.leadsToEffect(next, seen)
 	})
-}
-
-// Admits applies the parts of an audience that need no stored state: the experiment and the list.
-func (a *Audience) Admits(player string, lists Lists) bool {
-	if e := a.Experiment; e != nil {
-		if bucket := Bucket(e.Name, player); bucket < e.From || bucket >= e.Until {
-			return false
-		}
-	}
-	return a.List == "" || lists != nil && lists.Has(a.List, player)
-}
-
-// Bucket is a player's stable place, 0 to 99, in an experiment.
-func Bucket(experiment, player string) int {
-	var d xxhash.Digest
-	d.Reset()
-	_, _ = d.WriteString(experiment)
-	_, _ = d.WriteString("\x00")
-	_, _ = d.WriteString(player)
-	return int(d.Sum64() % 100)
 }

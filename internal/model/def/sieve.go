@@ -111,3 +111,17 @@ func (q *Quest) filters(attr *Attr) (filters []Where) {
 	}
 	return filters
 }
+
+// Heeds reports whether an event of an attribute that the quest watches can matter to it, whatever
+// the player's state. One that no `where` matches still can, if it starts the quest's clocks.
+func (q *Quest) Heeds(attr *Attr, ev *event.Event) bool {
+	if q.Eager {
+		return true
+	}
+	for i := range q.triggers {
+		if t := &q.triggers[i]; t.Attr == attr && t.Where.MatchEvent(ev) {
+			return true
+		}
+	}
+	return false
+}

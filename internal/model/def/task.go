@@ -83,11 +83,11 @@ type Cond struct {
 	Where     Where
 	AtLeast   int64 // math.MinInt64 if absent
 	AtMost    int64 // math.MaxInt64 if absent
-	Grace     int
 	MaxPerDay int64 // 0 means no limit
 	ResetOn   *Trigger
 	After     time.Duration
 	Parts     []*Cond
+	Settings  Settings
 
 	// Key names the stored counter. Link derives it from the rule, measure, attribute and `where`.
 	// The publisher replaces it with the key of the part whose count this one takes over.
@@ -120,8 +120,8 @@ type Action struct {
 	Text     string // an item, a template or a key
 	Attr     *Attr
 	Box      *Box
-	Amount   int64           // `amount` or `delta`; the parser defaults both to 1
-	To       json.RawMessage // compact
+	Amount   int64 // `amount` or `delta`; the parser defaults both to 1
+	Settings Settings
 	Branches []Branch
 }
 

@@ -30,7 +30,7 @@ func (q *Quest) Tiers(added *Task, old *Catalog) []*Task {
 func (q *Quest) tierCounting(t *Task) string {
 	goal := t.Rules[Complete].When
 	startsAtOnce := t.Rules[Accept].When.Kind.Drive == Always && t.OpensDay <= 1
-	if q.Model.Name != "parallel" || goal.Kind.Drive != ByEvents || !startsAtOnce || t.Rules[Loop] != nil {
+	if !q.Model.Independent || goal.Kind.Drive != ByEvents || !startsAtOnce || t.Rules[Loop] != nil {
 		return ""
 	}
 	return goal.counting()
@@ -38,7 +38,7 @@ func (q *Quest) tierCounting(t *Task) string {
 
 // linkPlain sets Plain, and marks the tiers of a quest that is.
 func (q *Quest) linkPlain() {
-	q.OnlyAddsUp = q.Model.Name == "parallel" && !slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.onlyAddsUp() })
+	q.OnlyAddsUp = q.Model.Independent && !slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.onlyAddsUp() })
 	for i := 1; q.OnlyAddsUp && i < len(q.Tasks); i++ {
 		goal, before := q.Tasks[i].Rules[Complete].When, q.Tasks[i-1].Rules[Complete].When
 		goal.SameAsPrevious = goal.Kind == before.Kind && goal.Attr == before.Attr && goal.Where.same(before.Where)

@@ -1,5 +1,7 @@
 package def
 
+import "cmp"
+
 // Vocabulary lists the conditions, actions and models that exist. Each is declared beside its
 // behaviour in hfsm; the parser and the JSON Schema are driven by this list.
 type Vocabulary struct {
@@ -36,35 +38,55 @@ const (
 	ByAnyPart               // one part
 )
 
-// CondKind describes one kind of condition.
+// CondKind describes one kind of condition. Code outside hfsm goes by these properties, never by the name.
 type CondKind struct {
-	Name   string
-	Doc    string
-	Arg    Arg
-	Fields []string // allowed beside the name: at_least, at_most, where, grace, max_per_day, reset_on
-	Drive  Drive
-	Sums   bool // it adds up, so a loop can carry it and a team can share it
-	ByDay  bool // it counts days
-	Index  int
+	Name     string
+	Doc      string
+	Arg      Arg
+	Fields   []string   // the common fields that it takes: at_least, at_most, where, max_per_day, reset_on
+	Settings []*Setting // the fields of its own
+	Drive    Drive
+	// Amount is what an event with this delta is worth. It is nil if the delta does not matter, as when counting days.
+	Amount func(delta int64) int64
+	// Sums says that the amounts add up, so a loop can carry them and a team can share them.
+	// Otherwise one amount must reach the target by itself.
+	Sums  bool
+	ByDay bool // it counts days
+	Index int  // in hfsm's table
+}
+
+// DeltaSign is 1 if only positive deltas bring the condition nearer, -1 if only negative ones do, and otherwise 0.
+func (k *CondKind) DeltaSign() int {
+	if k.Amount == nil {
+		return 0
+	}
+	return cmp.Compare(k.Amount(1), k.Amount(-1))
 }
 
 // ActionKind describes one kind of action.
 type ActionKind struct {
-	Name   string
-	Doc    string
-	Arg    Arg
-	Fields []string // allowed beside the name: amount, delta, to
-	Reward bool     // a quest's view shows it among the rewards
-	Index  int
+	Name     string
+	Doc      string
+	Arg      Arg
+	Fields   []string   // the common fields that it takes: amount or delta
+	Settings []*Setting // the fields of its own
+	Reward   bool       // a quest's view shows it among the rewards
+	Index    int        // in hfsm's table
 }
 
 // ModelKind describes one quest model.
 type ModelKind struct {
-	Name   string
-	Doc    string
-	Fields []string // quest fields that only this model takes: pick, rerolls, team_by, min_contribution
-	Shared bool     // progress belongs to a team: `complete` is a lone condition that Sums, with no reset_on or loop
-	Index  int
+	Name     string
+	Doc      string
+	Settings []*Setting // the quest fields that only this model takes
+	// Configure, if set, runs once a quest is parsed. It copies settings to the Quest fields that other packages read.
+	Configure func(q *Quest)
+
+	Independent bool // no task affects another, so tasks that count the same thing are tiers of one count
+	OneWinner   bool // only one task can be done, and by default that finishes the quest
+	Deals       bool // each player gets only Quest.Pick of the tasks
+	Shared      bool // progress belongs to a team: `complete` is a lone condition that Sums, with no reset_on or loop
+	Index       int  // in hfsm's table
 }
 
 // Can reports whether c can come true when only the leaves that `given` admits can.

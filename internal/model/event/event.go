@@ -94,7 +94,8 @@ func (e *Event) Check() *fault.Error {
 // TrimUnseen takes from the ends of a name what a person cannot see: spaces of any kind, and control characters.
 func TrimUnseen(name string) string {
 	return strings.TrimFunc(name, func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune("\u200b\u200e\u200f\u202a\u202c\u2060\ufeff", r)
+		return unicode.IsSpace(r) || unicode.IsControl(r) ||
+			strings.ContainsRune("\u200b\u200e\u200f\u202a\u202c\u2060\ufeff", r)
 	})
 }
 

@@ -75,7 +75,8 @@ func (t Tags) checkEach(noun string) *fault.Error {
 		case len(tag.Name) > MaxNameBytes:
 			return fault.New(fault.LimitExceeded, "a %s name has %d bytes; the limit is %d", noun, len(tag.Name), MaxNameBytes)
 		case len(tag.Value.Text) > MaxTextBytes:
-			return fault.New(fault.LimitExceeded, "%s %q has %d bytes; the limit is %d", noun, tag.Name, len(tag.Value.Text), MaxTextBytes)
+			return fault.New(fault.LimitExceeded, "%s %q has %d bytes; the limit is %d",
+				noun, tag.Name, len(tag.Value.Text), MaxTextBytes)
 		case math.IsNaN(tag.Value.Float) || math.IsInf(tag.Value.Float, 0):
 			return fault.New(fault.InvalidRequest, "%s %q is not a finite number", noun, tag.Name)
 		}

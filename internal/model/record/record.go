@@ -154,9 +154,10 @@ type Task struct {
 
 // equalButForID reports whether two tasks would be stored alike but for their ids.
 func (t *Task) equalButForID(o *Task) bool {
-	return t.Persistent == o.Persistent && t.State == o.State && t.WasDone == o.WasDone && t.Undealt == o.Undealt && t.Deferred == o.Deferred &&
-		t.Loops == o.Loops && t.Used == o.Used && t.SinceMs == o.SinceMs && t.FromMs == o.FromMs &&
-		t.BeganMs == o.BeganMs && t.Interrupted == o.Interrupted && t.InterruptedIn == o.InterruptedIn && t.StoppedMs == o.StoppedMs &&
+	return t.Persistent == o.Persistent && t.State == o.State && t.WasDone == o.WasDone && t.Undealt == o.Undealt &&
+		t.Deferred == o.Deferred && t.Loops == o.Loops && t.Used == o.Used &&
+		t.SinceMs == o.SinceMs && t.FromMs == o.FromMs && t.BeganMs == o.BeganMs &&
+		t.Interrupted == o.Interrupted && t.InterruptedIn == o.InterruptedIn && t.StoppedMs == o.StoppedMs &&
 		t.ClaimedLate == o.ClaimedLate && t.OpenedLate == o.OpenedLate && sameCounters(t.Counters, o.Counters)
 }
 

@@ -169,25 +169,25 @@ func (d *demand) take(c *def.Cond, days float64, resets bool) {
 	if len(c.Where) > 0 {
 		perDay *= 2 // about half of the events will match
 	}
-	switch c.Kind.Name {
-	case "gain":
-		d.gain = max(d.gain, perDay)
-	case "spend":
-		d.spend = max(d.spend, perDay)
-	case "largest":
-		d.largest = max(d.largest, float64(c.AtLeast))
-	case "value":
+	switch {
+	case c.Kind.Drive == def.ByValue:
 		d.gain = max(d.gain, perDay)
 		if c.AtMost < 0 {
 			d.spend = max(d.spend, -float64(c.AtMost)/days)
 		}
-	case "count":
+	case c.Kind.Amount == nil:
+		d.daily = true
+	case !c.Kind.Sums:
+		d.largest = max(d.largest, float64(c.AtLeast))
+	case c.Kind.DeltaSign() > 0:
+		d.gain = max(d.gain, perDay)
+	case c.Kind.DeltaSign() < 0:
+		d.spend = max(d.spend, perDay)
+	default:
 		if c.AtLeast > 1 || len(c.Where) > 0 {
 			d.count = max(d.count, perDay)
 		}
 		d.daily = d.daily || resets
-	default:
-		d.daily = true
 	}
 }
 

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -13,26 +12,22 @@ import (
 
 // condFields are those that a kind of condition may list.
 var condFields = table[def.Cond]{
-	optional("at_least", "The least value that meets the condition.", int64Form, func(c *def.Cond, n int64) { c.AtLeast = n }),
-	optional("at_most", "The greatest value that meets the condition.", int64Form, func(c *def.Cond, n int64) { c.AtMost = n }),
-	optional("where", "Keeps only the events whose tags, or delta, match.", whereForm(true), func(c *def.Cond, w def.Where) { c.Where = w }),
-	optional("grace", "Forgives gaps of up to this many days, which do not count.", whole(0, maxDays), func(c *def.Cond, n int) { c.Grace = n }),
+	optional("at_least", "The least value that meets the condition.", int64Form,
+		func(c *def.Cond, n int64) { c.AtLeast = n }),
+	optional("at_most", "The greatest value that meets the condition.", int64Form,
+		func(c *def.Cond, n int64) { c.AtMost = n }),
+	optional("where", "Keeps only the events whose tags, or delta, match.", whereForm(true),
+		func(c *def.Cond, w def.Where) { c.Where = w }),
 	optional("max_per_day", "The most that one day adds.", positiveForm, func(c *def.Cond, n int64) { c.MaxPerDay = n }),
 	optional("reset_on", "Such an event sets the counter to 0.", object(def.Trigger{}, table[def.Trigger]{
 		required("attr", "The event's attribute.", attrRef, func(t *def.Trigger, attr *def.Attr) { t.Attr = attr }),
-		optional("where", "Keeps only the events whose tags, or delta, match.", whereForm(true), func(t *def.Trigger, w def.Where) { t.Where = w }),
+		optional("where", "Keeps only the events whose tags, or delta, match.", whereForm(true),
+			func(t *def.Trigger, w def.Where) { t.Where = w }),
 	}), func(c *def.Cond, t *def.Trigger) { c.ResetOn = t }),
 }
 
 // targetField is at_least for a kind that counts events.
 var targetField = required("at_least", "The target.", positiveForm, func(c *def.Cond, n int64) { c.AtLeast = n })
-
-// actionFields are those that a kind of action may list.
-var actionFields = table[def.Action]{
-	optional("amount", "How much. Default: 1.", positiveForm, func(a *def.Action, n int64) { a.Amount = n }),
-	optional("delta", "The event's delta, which may be negative. Default: 1.", int64Form, func(a *def.Action, n int64) { a.Amount = n }),
-	required("to", "Any value.", freeForm, func(a *def.Action, to json.RawMessage) { a.To = to }),
-}
 
 // kindTables holds each kind's table by its name. Conditions and actions nest, so the tables are
 // made at first use: as variables they would depend on themselves.
@@ -55,7 +50,8 @@ func condTable(kind *def.CondKind) table[def.Cond] {
 		head = required(kind.Name, kind.Doc, durationForm, func(c *def.Cond, d time.Duration) { c.After = d })
 	case def.PartsArg:
 		part := form[*def.Cond]{refSchema(conditionDef), (*parser).condition}
-		head = required(kind.Name, kind.Doc, listOf(part, 1, maxParts), func(c *def.Cond, parts []*def.Cond) { c.Parts = parts })
+		head = required(kind.Name, kind.Doc, listOf(part, 1, maxParts),
+			func(c *def.Cond, parts []*def.Cond) { c.Parts = parts })
 	default:
 		head = required(kind.Name, kind.Doc, attrRef, func(c *def.Cond, attr *def.Attr) { c.Attr = attr })
 	}
@@ -65,55 +61,18 @@ func condTable(kind *def.CondKind) table[def.Cond] {
 			fields[i] = targetField
 		}
 	}
-	return fields
+	own := kindFields(kind.Settings, func(c *def.Cond) *def.Settings { return &c.Settings })
+	return append(fields, own...)
 }
 
-func actionTable(kind *def.ActionKind) table[def.Action] {
-	var head field[def.Action]
-	switch kind.Arg {
-	case def.AttrArg:
-		head = required(kind.Name, kind.Doc, attrRef, func(a *def.Action, attr *def.Attr) { a.Attr = attr })
-	case def.BoxArg:
-		head = required(kind.Name, kind.Doc, boxRef, func(a *def.Action, box *def.Box) { a.Box = box })
-	case def.BranchesArg:
-		head = required(kind.Name, kind.Doc, branchesForm(), func(a *def.Action, branches []*def.Branch) {
-			for _, branch := range branches {
-				a.Branches = append(a.Branches, *branch)
-			}
-		})
-	default:
-		text := nameForm
-		if len(kind.Fields) == 0 {
-			text = textForm // it stands alone, so it is the payload and not the name of one
-		}
-		head = required(kind.Name, kind.Doc, text, func(a *def.Action, text string) { a.Text = text })
-	}
-	return append(table[def.Action]{head}, actionFields.only(kind.Fields)...)
-}
-
-func branchesForm() form[[]*def.Branch] {
-	return checked(listOf(object(def.Branch{Weight: 1}, table[def.Branch]{
-		optional("weight", "How likely this outcome is beside the others. Default: 1.", whole[int64](0, maxWeight),
-			func(b *def.Branch, n int64) { b.Weight = n }),
-		optional("do", "The actions, in order; none for an empty draw.", actionsForm(), func(b *def.Branch, do []*def.Action) { b.Do = do }),
-	}), 1, maxBranches), func(p *parser, v *value, branches []*def.Branch) {
-		if !slices.ContainsFunc(branches, func(b *def.Branch) bool { return b.Weight > 0 }) {
-			p.errorf(v, "every weight is 0, so nothing can be drawn")
+var whenForm = checked(form[*def.Cond]{refSchema(conditionDef), (*parser).condition},
+	func(p *parser, v *value, c *def.Cond) {
+		parts := -1
+		c.Walk(func(*def.Cond) { parts++ })
+		if parts > maxParts {
+			p.refusef(v, "the condition has %d parts; the limit is %d", parts, maxParts)
 		}
 	})
-}
-
-var whenForm = checked(form[*def.Cond]{refSchema(conditionDef), (*parser).condition}, func(p *parser, v *value, c *def.Cond) {
-	parts := -1
-	c.Walk(func(*def.Cond) { parts++ })
-	if parts > maxParts {
-		p.refusef(v, "the condition has %d parts; the limit is %d", parts, maxParts)
-	}
-})
-
-func actionsForm() form[[]*def.Action] {
-	return listOf(form[*def.Action]{refSchema(actionDef), (*parser).action}, 0, maxActions)
-}
 
 func newCond(kind *def.CondKind) *def.Cond {
 	return &def.Cond{Kind: kind, AtLeast: math.MinInt64, AtMost: math.MaxInt64}
@@ -183,30 +142,6 @@ func (p *parser) condition(v *value) *def.Cond {
 	return c
 }
 
-func (p *parser) action(v *value) *def.Action {
-	a := &def.Action{Amount: 1}
-	for _, kind := range p.words.Actions {
-		if !v.has(kind.Name) {
-			continue
-		}
-		if a.Kind != nil {
-			p.errorf(v, "%s and %s are two actions; make each an item of the list", a.Kind.Name, kind.Name)
-			return nil
-		}
-		a.Kind = kind
-	}
-	if a.Kind == nil {
-		keys := make([]string, len(p.words.Actions))
-		for i, kind := range p.words.Actions {
-			keys[i] = kind.Name
-		}
-		p.unknownKind(v, "action", nil, keys)
-		return nil
-	}
-	cached(&kindTables.actions, a.Kind.Name, func() table[def.Action] { return actionTable(a.Kind) }).read(p, v, a)
-	return a
-}
-
 // unknownKind reports a value that is none of the bare words and has none of the keys.
 func (p *parser) unknownKind(v *value, noun string, words, keys []string) {
 	expected := "; expected " + oneOf(append(slices.Clone(words), "a mapping with one of "+strings.Join(keys, ", ")))
@@ -221,26 +156,4 @@ func (p *parser) unknownKind(v *value, noun string, words, keys []string) {
 		}
 	}
 	p.errorf(v.child(0), "unknown %s %.64q%s", noun, v.members[0].key, expected)
-}
-
-// walkActions visits each action, and those in every branch that can be drawn.
-func walkActions(do []*def.Action, visit func(*def.Action)) {
-	for _, a := range do {
-		visit(a)
-		for _, branch := range a.Branches {
-			if branch.Weight > 0 {
-				walkActions(branch.Do, visit)
-			}
-		}
-	}
-}
-
-// emits picks out the actions that make an event.
-func emits(do []*def.Action) (found []*def.Action) {
-	walkActions(do, func(a *def.Action) {
-		if a.Attr != nil {
-			found = append(found, a)
-		}
-	})
-	return found
 }

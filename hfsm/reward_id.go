@@ -4,37 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"strconv"
 
-	"github.com/questd/questd/internal/model/def"
-	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/record"
 )
-
-// A place is where an action stands: in which rule of which run, and where in that rule.
-// Grant ids and random draws are made from it, so that replaying an input makes the same ones.
-type actionSite struct {
-	q           *quest
-	origin      effect.Origin
-	path        string
-	alreadyPaid bool // it ran before an operator's reset, or in the system that progress was imported from
-}
-
-func (at actionSite) run(do []*def.Action) {
-	for i, a := range do {
-		at.q.m.actionsRun++
-		if kind := actions[a.Kind.Index]; (at.alreadyPaid || at.q.shadow) && !kind.questLocal {
-			at.withhold(a)
-		} else {
-			kind.do(at.within(strconv.Itoa(i)), a)
-		}
-	}
-}
-
-func (at actionSite) within(step string) actionSite {
-	at.path += "/" + step
-	return at
-}
 
 // afterErasures makes the ids of a player who was erased differ from those that the game has already paid.
 func afterErasures(id string, erasures int64) string {

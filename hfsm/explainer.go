@@ -30,7 +30,9 @@ type questNotes struct {
 
 // Watch notes the decisions of the inputs up to the next Start, for Findings and Witnessed.
 func (m *Machine) Watch() {
-	m.explainer = &explainer{effects: explain.NoEffects(), quests: map[*def.Quest]*questNotes{}, unexplained: map[*def.Task]record.State{}}
+	m.explainer = &explainer{
+		effects: explain.NoEffects(), quests: map[*def.Quest]*questNotes{}, unexplained: map[*def.Task]record.State{},
+	}
 }
 
 // Witnessed returns the transitions and payouts since Watch.
@@ -132,7 +134,8 @@ func (w *explainer) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.
 				got = event.IntOf(ev.Change())
 			}
 			delete(w.unexplained, t)
-			w.noteTask(d, t, "where", "%s%s %s only where %s, and the event has %s", forRule(name), verb, attr.Name, wanted(test), describeTag(test, got))
+			w.noteTask(d, t, "where", "%s%s %s only where %s, and the event has %s",
+				forRule(name), verb, attr.Name, test.Sentence(), describeTag(test, got))
 			return
 		}
 	}
@@ -151,7 +154,8 @@ func (w *explainer) counted(t task, c *def.Cond, ev *event.Event, before, after 
 	case !inTime:
 		w.noteTask(d, t.def, "too_late", "%shas counted %s, and no longer remembers the event's day", rule, before.Day)
 	case after.N != before.N || daily && progressed(before, after):
-		w.noteTask(d, t.def, "counted", "%scounts it: %s %s goes from %d to %d, of %d", rule, c.Kind.Name, c.Attr.Name, before.N, after.N, c.AtLeast)
+		w.noteTask(d, t.def, "counted", "%scounts it: %s %s goes from %d to %d, of %d",
+			rule, c.Kind.Name, c.Attr.Name, before.N, after.N, c.AtLeast)
 	case daily && t.beganOnLaterDay(ev):
 		w.noteTask(d, t.def, "before_run", "%sbegan to count on a later day than the event's", rule)
 	case daily:
@@ -159,7 +163,8 @@ func (w *explainer) counted(t task, c *def.Cond, ev *event.Event, before, after 
 	case c.MaxPerDay > 0 && (after.Today >= c.MaxPerDay || t.dayFor(before, ev) < before.Day):
 		w.noteTask(d, t.def, "daily_limit", "%shas reached its limit of %d a day", rule, c.MaxPerDay)
 	default:
-		w.noteTask(d, t.def, "adds_nothing", "%sgains nothing: a delta of %d leaves %s %s at %d", rule, ev.Change(), c.Kind.Name, c.Attr.Name, before.N)
+		w.noteTask(d, t.def, "adds_nothing", "%sgains nothing: a delta of %d leaves %s %s at %d",
+			rule, ev.Change(), c.Kind.Name, c.Attr.Name, before.N)
 	}
 }
 
@@ -183,7 +188,8 @@ func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 		case t.openedAfterEnd():
 			w.noteTask(q.def, d, "before_run", "was opened by a claim at or after the period's end")
 		case t.beganAfter(ev) && state <= record.Active:
-			w.noteTask(q.def, d, "before_accept", "counts only from %s, after the event's time", formatTime(max(t.rec.FromMs, t.opensAt())))
+			w.noteTask(q.def, d, "before_accept", "counts only from %s, after the event's time",
+				formatTime(max(t.rec.FromMs, t.opensAt())))
 		case state == record.Available:
 			w.noteTask(q.def, d, "not_accepted", "counts only once it has been accepted")
 		default:
@@ -191,7 +197,8 @@ func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 		}
 	}
 	if q.ownWindow() && q.def.Window.FromEvent == attr && len(w.of(q.def).steps) == 0 {
-		w.note(q.def, cause("window_open", "Here %s only opens the player's window, which is open from %s.", attr.Name, q.rec.Opened))
+		w.note(q.def, cause("window_open", "Here %s only opens the player's window, which is open from %s.",
+			attr.Name, q.rec.Opened))
 	}
 }
 

@@ -19,7 +19,8 @@ func (m *Machine) playDeadlines(toMs int64) {
 	m.affected = append(m.affected[:0], quests...)
 	for m.refusal == nil {
 		for _, q := range m.affected {
-			if next[q], _ = q.deadlines(); next[q] > toMs || q.stalled || q.paused {
+			next[q], _ = q.deadlines()
+			if next[q] > toMs || q.stalled || q.paused {
 				delete(next, q)
 			}
 		}
@@ -102,7 +103,7 @@ func (q *quest) catchUp() {
 func (q *quest) fireDeadlines() {
 	fire := false
 	for t := range q.tasks {
-		fire = fire || q.model.awaits(t)
+		fire = fire || q.scorer.awaits(t)
 		for _, name := range t.exitRules() {
 			if t.def.ReadsTime(name) && t.inForce(name) && t.due(t.def.Rules[name].When) <= q.m.nowMs {
 				fire = true

@@ -54,5 +54,5 @@ func amountFor(c *def.Cond, attr *def.Attr, ev *event.Event) int64 {
 	if c.Attr != attr || !c.Where.MatchEvent(ev) {
 		return 0
 	}
-	return conditions[c.Kind.Index].amount(ev.Change())
+	return c.Kind.Amount(ev.Change())
 }

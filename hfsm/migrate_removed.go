@@ -45,11 +45,11 @@ func (q *quest) completeTeamTasks(next *def.Quest, publishMs int64) {
 		if stays {
 			continue
 		}
-		if q.model.awaits(t) || len(q.m.ended(q.def).Periods) > 0 {
+		if q.scorer.awaits(t) || len(q.m.ended(q.def).Periods) > 0 {
 			q.m.awaitSums(publishMs)
 			q.recountEnded()
 		}
-		if t.rec.State == record.Active && q.model.awaits(t) && t.ready(def.Complete) {
+		if t.rec.State == record.Active && q.scorer.awaits(t) && t.ready(def.Complete) {
 			t.step()
 		}
 	}

@@ -49,18 +49,6 @@ func (m *Machine) migrate(atMs int64) bool {
 	return true
 }
 
-// openStored opens, in file order, every quest of which the player has a record.
-func (m *Machine) openStored() []*quest {
-	var quests []*quest
-	for field, rec := range m.player.Quests() {
-		if d := m.catalog.QuestOfField(field); d != nil && (rec.Stored || rec.Dirty) {
-			quests = append(quests, m.open(d))
-		}
-	}
-	slices.SortFunc(quests, byFileOrder)
-	return quests
-}
-
 // changeCatalog closes the quests, and hands what they have emitted and unlocked on to another catalog.
 func (m *Machine) changeCatalog(next *def.Catalog) {
 	m.closeQuests()

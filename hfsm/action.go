@@ -1,0 +1,66 @@
+package hfsm
+
+import (
+	"strconv"
+
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/effect"
+	"github.com/questd/questd/internal/model/explain"
+)
+
+// An action has its effect at a place, which names whatever it creates.
+type action struct {
+	def.ActionKind
+	do func(at actionSite, a *def.Action)
+	// questLocal says that it is not itself felt outside its quest, so it runs also where rewards are withheld.
+	questLocal bool
+}
+
+func addAction(a *action) {
+	a.Index = len(actions)
+	actions = append(actions, a)
+}
+
+// A place is where an action stands: in which rule of which run, and where in that rule.
+// Grant ids and random draws are made from it, so that replaying an input makes the same ones.
+type actionSite struct {
+	q           *quest
+	origin      effect.Origin
+	path        string
+	alreadyPaid bool // it ran before an operator's reset, or in the system that progress was imported from
+}
+
+func (at actionSite) run(do []*def.Action) {
+	for i, a := range do {
+		at.q.m.actionsRun++
+		if kind := actions[a.Kind.Index]; (at.alreadyPaid || at.q.shadow) && !kind.questLocal {
+			at.withhold(a)
+		} else {
+			kind.do(at.within(strconv.Itoa(i)), a)
+		}
+	}
+}
+
+func (at actionSite) within(step string) actionSite {
+	at.path += "/" + step
+	return at
+}
+
+// withhold stands in for an action that must not be felt outside its quest.
+func (at actionSite) withhold(a *def.Action) {
+	q, payout := at.q, explain.Payout{Item: a.Text, Amount: a.Amount, Withheld: "already_paid"}
+	if !a.Kind.Reward {
+		return
+	}
+	figure, name := def.ShadowItem, a.Text
+	if a.Box != nil {
+		figure, name, payout.Item, payout.Box = def.ShadowBox, a.Box.Name, a.Box.Item, a.Box.Name
+	}
+	if q.shadow {
+		payout.Withheld = "shadow"
+		q.addShadowFigure(figure, name, a.Amount)
+	}
+	if w := q.m.explainer; w != nil {
+		w.paid(at.origin, payout)
+	}
+}

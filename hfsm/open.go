@@ -1,0 +1,103 @@
+package hfsm
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/record"
+)
+
+// open returns the player's side of a quest.
+func (m *Machine) open(d *def.Quest) *quest {
+	if q := m.byIndex[d.Index]; q != nil {
+		return q
+	}
+	if len(m.opened) == len(m.spare) {
+		m.spare = append(m.spare, new(quest))
+	}
+	q := m.spare[len(m.opened)]
+	m.byIndex[d.Index], m.opened = q, append(m.opened, q)
+	rec := m.record(d)
+	*q = quest{m: m, def: d, rec: rec, loops: q.loops[:0], repaired: q.repaired[:0]}
+	if len(m.facts.Modes) > 0 || rec.Shadow != 0 {
+		q.enterMode(m.facts.Modes[d.ID])
+	}
+	q.align()
+	return q
+}
+
+// align fits the record to the quest's tasks, and places the player.
+func (q *quest) align() {
+	d, rec := q.def, q.rec
+	entry := models[d.Model.Index]
+	q.model, q.scorer, q.playedMs = entry.model, entry.scorer, always
+	rec.Align(d.Tasks)
+	for i := range rec.Tasks {
+		// What is not stored must not outlast its input. Where tasks are dealt, one with no record was not.
+		if t := &rec.Tasks[i]; !t.Persistent {
+			*t = record.Task{ID: t.ID, Undealt: d.Pick > 0, Counters: t.Counters[:0]}
+		}
+	}
+	q.checkEligible()
+}
+
+// openBegun opens the quests in which something has happened, and returns those that are not paused, in file order.
+func (m *Machine) openBegun() []*quest {
+	var quests []*quest
+	for field, rec := range m.player.Quests() {
+		if d := m.catalog.QuestOfField(field); d != nil && rec.Begun() {
+			if q := m.open(d); !q.paused {
+				quests = append(quests, q)
+			}
+		}
+	}
+	slices.SortFunc(quests, byFileOrder)
+	return quests
+}
+
+// openStored opens, in file order, every quest of which the player has a record.
+func (m *Machine) openStored() []*quest {
+	var quests []*quest
+	for field, rec := range m.player.Quests() {
+		if d := m.catalog.QuestOfField(field); d != nil && (rec.Stored || rec.Dirty) {
+			quests = append(quests, m.open(d))
+		}
+	}
+	slices.SortFunc(quests, byFileOrder)
+	return quests
+}
+
+func (m *Machine) closeQuests() {
+	for _, q := range m.opened {
+		m.byIndex[q.def.Index] = nil
+		q.noteIdle()
+		if q.newToShadow {
+			q.countShadowPlayer()
+		}
+		if !q.rec.Stored && !q.rec.Dirty {
+			*q.rec = record.Quest{Tasks: q.rec.Tasks[:0]}
+		}
+	}
+	m.opened, m.affected = m.opened[:0], m.affected[:0]
+}
+
+// record and remembered stand in a blank for what was not read: the run is void then, but it goes on
+// to find all else that it needs.
+func (m *Machine) record(d *def.Quest) *record.Quest {
+	if rec := m.player.Quest(d.Field); rec != nil {
+		return rec
+	}
+	m.need.Whole = true
+	return new(record.Quest)
+}
+
+func (m *Machine) remembered(attr *def.Attr) *record.Value {
+	if v := m.player.Value(attr.Name); v != nil {
+		return v
+	}
+	m.need.Whole = true
+	return new(record.Value)
+}
+
+func byFileOrder(a, b *quest) int { return cmp.Compare(a.def.Index, b.def.Index) }
