@@ -8,11 +8,11 @@ import (
 	"github.com/questd/questd/internal/model/explain"
 )
 
-// An action has its effect at a place, which names whatever it creates.
+// action is one kind of action.
 type action struct {
 	def.ActionKind
 	do func(at actionSite, a *def.Action)
-	// questLocal says that it is not itself felt outside its quest, so it runs also where rewards are withheld.
+	// questLocal says that it has no effect outside its quest, so it runs even when rewards are withheld.
 	questLocal bool
 }
 
@@ -21,8 +21,8 @@ func addAction(a *action) {
 	actions = append(actions, a)
 }
 
-// A place is where an action stands: in which rule of which run, and where in that rule.
-// Grant ids and random draws are made from it, so that replaying an input makes the same ones.
+// actionSite says where an action is: in which rule of which run, and where in that rule. Reward ids and random
+// draws are derived from it, so running the same input again gives the same ones.
 type actionSite struct {
 	q           *quest
 	origin      effect.Origin
@@ -46,7 +46,8 @@ func (at actionSite) within(step string) actionSite {
 	return at
 }
 
-// withhold stands in for an action that must not be felt outside its quest.
+// withhold runs in place of an action that must have no effect outside its quest, in shadow mode or because it was
+// paid before. It only reports what a reward would have been.
 func (at actionSite) withhold(a *def.Action) {
 	q, payout := at.q, explain.Payout{Item: a.Text, Amount: a.Amount, Withheld: "already_paid"}
 	if !a.Kind.Reward {

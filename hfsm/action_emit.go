@@ -16,13 +16,13 @@ func init() {
 	})
 }
 
-// emitted is an event that waits for the rules to come to rest.
+// emitted is an event from an `emit` action. It is queued until no more rules can fire.
 type emitted struct {
 	attr         *def.Attr
 	delta        int64
 	timeMs       int64
 	autoClaiming bool         // as in instant
-	unlocked     []*def.Quest // by the change that it made to a value; it does not count toward them
+	unlocked     []*def.Quest // the quests that its change to a value unlocked; it does not count in them
 }
 
 func emit(at actionSite, a *def.Action) {
@@ -32,7 +32,7 @@ func emit(at actionSite, a *def.Action) {
 		timeMs = m.calendarMs()
 	}
 	if a.Attr.Remember {
-		// Deadlines that came before must see the old value.
+		// Play overdue deadlines first: they come before this change, and must see the old value.
 		for _, d := range a.Attr.Watchers {
 			if q := m.open(d); !q.caughtUp && slices.Contains(d.Values, a.Attr) {
 				q.catchUp()
@@ -43,7 +43,8 @@ func emit(at actionSite, a *def.Action) {
 	m.queue = append(m.queue, emitted{attr: a.Attr, delta: a.Amount, timeMs: timeMs, autoClaiming: m.autoClaiming})
 }
 
-// noteEnablingEmits finds the waiting emits without which a rule that is about to fire would not hold.
+// noteEnablingEmits finds the queued emits without whose change to a value this rule would not hold. If the rule
+// leads to unlocking another quest, those emits must not count there.
 func (t task) noteEnablingEmits(name def.RuleName) {
 	q, m := t.q, t.q.m
 	if q.rec.Ever || len(q.def.Dependents) == 0 || len(q.def.Values) == 0 {

@@ -30,7 +30,7 @@ func init() {
 				case !readsRemote(part):
 					return always
 				default:
-					already = true // perhaps: a part that waits for time still needs its deadline
+					already = true // a remote value may turn out not to hold, so keep the other parts' deadlines
 				}
 			}
 			if already && first == def.Never {

@@ -23,7 +23,8 @@ func init() {
 	})
 }
 
-// markDay enters the event's day among those that a counter remembers.
+// markDay adds the event's day to those that a counter has seen. inTime is false if the day is too old for it to
+// remember.
 func (t task) markDay(n *record.Counter, ev *event.Event) (day def.Day, isNew, inTime bool) {
 	day = t.dayFor(n, ev)
 	if t.beganOnLaterDay(ev) {

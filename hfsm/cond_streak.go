@@ -26,7 +26,8 @@ func init() {
 	})
 }
 
-// repairedStreak is a streak that a late day has made longer. For this input it is judged at its own last day.
+// repairedStreak is a streak that a late event has made longer. It may have broken since, but during this input
+// its length still counts toward the goal.
 type repairedStreak struct {
 	task *def.Task
 	key  string
@@ -38,9 +39,9 @@ func streakProgress(t task, c *def.Cond) effect.Progress {
 	if n := t.rec.Counter(c.Key); t.streakLasts(c, &n, t.q.m.calendarMs()) {
 		length = n.N
 	}
-	for _, mended := range t.q.repaired {
-		if mended.task == t.def && mended.key == c.Key {
-			length = max(length, mended.n)
+	for _, repaired := range t.q.repaired {
+		if repaired.task == t.def && repaired.key == c.Key {
+			length = max(length, repaired.n)
 		}
 	}
 	return progressOf(length, c.AtLeast)
@@ -95,7 +96,8 @@ func countStreak(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTim
 	return true
 }
 
-// insertLateDay adds a day from before the latest, and returns the length of the streak that it is now part of.
+// insertLateDay adds a day from before the counter's latest, and returns the length of the streak that it is now
+// part of.
 func insertLateDay(c *def.Cond, n *record.Counter, day def.Day) int64 {
 	streaks := append(slices.Clone(n.Broken), record.Streak{First: n.First, Last: n.Day, N: n.N})
 	i := slices.IndexFunc(streaks, func(s record.Streak) bool { return s.Last >= day })

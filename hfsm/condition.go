@@ -9,16 +9,16 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// A condition reads a task and the player; it changes nothing but its own counter.
+// condition is one kind of condition. It may read the task and the player, and changes only its own counter.
 type condition struct {
 	def.CondKind
 
-	// fold, for a condition driven by events, takes in one that passed its `where`.
-	// It reports false if only its lateness kept the event from counting.
+	// count, for a condition that counts events, applies one that passed its `where` to the counter n.
+	// It reports false if the event would have counted, but came too late.
 	count func(t task, c *def.Cond, n *record.Counter, ev *event.Event) (inTime bool)
 	// progress reaches its target exactly when the condition holds.
 	progress func(t task, c *def.Cond) effect.Progress
-	// holds, if set, answers as progress would, without building it.
+	// holds is optional. It gives the same answer as progress, without the cost of building that.
 	holds func(t task, c *def.Cond) bool
 	// due, for a condition that time can change, is when it will hold if no input comes.
 	due func(t task, c *def.Cond) int64
@@ -29,7 +29,7 @@ func addCondition(c *condition) {
 	conditions = append(conditions, c)
 }
 
-// always is a due time that has passed whatever the clock says.
+// always is a due time before every other: the condition holds already.
 const always int64 = math.MinInt64
 
 func (t task) progress(c *def.Cond) effect.Progress { return conditions[c.Kind.Index].progress(t, c) }
@@ -43,7 +43,7 @@ func (t task) holds(c *def.Cond) bool {
 	return p.N == p.Target
 }
 
-// due is when c will hold if no input comes: always, a time, or def.Never.
+// due is when c will hold if no input comes: `always` if it holds already, a time, or def.Never.
 func (t task) due(c *def.Cond) int64 {
 	switch kind := conditions[c.Kind.Index]; {
 	case kind.due != nil:
@@ -55,12 +55,12 @@ func (t task) due(c *def.Cond) int64 {
 	}
 }
 
-// progressOf keeps progress between 0 and its target.
+// progressOf is progress toward a target, kept between 0 and the target.
 func progressOf(n, target int64) effect.Progress {
 	return effect.Progress{N: min(max(n, 0), target), Target: target}
 }
 
-// progressIf is the progress of a condition that has no scale.
+// progressIf is the progress of a condition that is simply met or not.
 func progressIf(met bool) effect.Progress {
 	if met {
 		return progressOf(1, 1)

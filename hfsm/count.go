@@ -8,7 +8,7 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// count shows an event to the rules that leave the task's state.
+// count gives an event to the counters of the rules that can take the task out of its state.
 func (t task) count(attr *def.Attr, ev *event.Event) {
 	if t.q.m.late(ev) && t.endedAfter(ev) && t.wants(attr, ev) {
 		t.q.noteTooLate()
@@ -17,7 +17,7 @@ func (t task) count(attr *def.Attr, ev *event.Event) {
 		return
 	}
 	if t.openedAfterEnd() {
-		// On time the event would have found the task claimable, where only a carry collects.
+		// Had the event come on time, the task would have been claimable, and then only a carry counts.
 		if t.def.Carry && !t.rec.OpenedLate {
 			t.countFor(def.Complete, attr, ev)
 		}
@@ -33,7 +33,7 @@ func (t task) count(attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// beganAfter reports whether the event is from before the task could count it.
+// beganAfter reports whether the event's time is before the task was accepted or opened.
 func (t task) beganAfter(ev *event.Event) bool {
 	if ev.TimeMs < t.rec.FromMs {
 		return true
@@ -75,7 +75,7 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 			continue
 		}
 		before := t.rec.Counter(c.Key)
-		after := &m.scratch // a local one would be allocated
+		after := &m.scratch // a local variable would escape to the heap
 		*after = before
 		inTime := true
 		if resets {
@@ -108,8 +108,8 @@ func progressed(before, after *record.Counter) bool {
 	return after.N != before.N || after.Day != before.Day || after.Days != before.Days
 }
 
-// dayFor is the day that a counter takes an event for. Days keep the order of their events,
-// also when the player's zone or the start of the day has moved in between.
+// dayFor is the day on which a counter counts an event. A later event never gets an earlier day, even if the
+// player's zone or the start of the day has moved in between.
 func (t task) dayFor(n *record.Counter, ev *event.Event) def.Day {
 	day := t.q.calendar.DayOf(ev.TimeMs)
 	if ev.TimeMs >= n.AtMs {

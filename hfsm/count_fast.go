@@ -6,8 +6,8 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// countFast is the short way for most events in most quests: where the event brings no task to its target,
-// no rule can fire, so it only adds to the counters. It reports false, and changes nothing, in any other case.
+// countFast is the fast path for most events. If the quest only adds up, and the event brings no task to its
+// target, no rule can fire, so it just adds to the counters. Otherwise it changes nothing and reports false.
 func (q *quest) countFast(attr *def.Attr, ev *event.Event) bool {
 	m, rec := q.m, q.rec
 	underWay := q.def.OnlyAddsUp && !q.ownWindow() && q.running() && !q.wasLocked && !q.paused && !q.shadow && rec.Begun()

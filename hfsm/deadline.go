@@ -5,8 +5,8 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// nextBoundary is when the quest next resets, ends or stops taking claims.
-// It waits for runs that are held over, so that a reset cannot take what they earned.
+// nextBoundary is when the quest next resets, ends or stops taking claims. It is def.Never while runs are
+// deferred, so that a reset cannot take what they have earned.
 func (q *quest) nextBoundary() int64 {
 	if !q.rec.Begun() || q.hasDeferred() {
 		return def.Never
@@ -31,18 +31,18 @@ func (q *quest) hasDeferred() bool {
 	return false
 }
 
-// deadlines returns the quest's next deadline, and its next one that may pay or send something.
-// Only the second needs a timer: nobody can tell when the others were settled.
-func (q *quest) deadlines() (nextMs, armedMs int64) {
+// deadlines returns the quest's next deadline, and its next one that may pay or send something. Only the second
+// needs a timer. The others can wait for the next input, since nobody can tell when they were played.
+func (q *quest) deadlines() (nextMs, timerMs int64) {
 	if !q.def.Timed {
 		return def.Never, def.Never
 	}
-	nextMs, armedMs = q.nextBoundary(), def.Never
-	note := func(at int64, armed bool) {
+	nextMs, timerMs = q.nextBoundary(), def.Never
+	note := func(at int64, needsTimer bool) {
 		if at > q.playedMs {
 			nextMs = min(nextMs, at)
-			if armed {
-				armedMs = min(armedMs, at)
+			if needsTimer {
+				timerMs = min(timerMs, at)
 			}
 		}
 	}
@@ -63,9 +63,9 @@ func (q *quest) deadlines() (nextMs, armedMs int64) {
 		}
 	}
 	if owes && q.def.HasEffects {
-		armedMs = min(armedMs, q.nextBoundary())
+		timerMs = min(timerMs, q.nextBoundary())
 	}
-	return nextMs, armedMs
+	return nextMs, timerMs
 }
 
 const (
@@ -75,7 +75,8 @@ const (
 	laggingPollMs = 15 * 60_000
 )
 
-// nextPollMs is when a timer should come back to the quest although no deadline is due.
+// nextPollMs is when the timer should come back although no deadline is due: to resume deferred runs, or to look
+// at a team's sum.
 func (q *quest) nextPollMs() int64 {
 	at := def.Never
 	if q.awaitsLastSum() && (q.def.HasEffects || q.current != nil) {
@@ -95,13 +96,14 @@ func (q *quest) nextPollMs() int64 {
 		case t.rec.Deferred:
 			return q.m.wallMs
 		case q.running() && q.def.HasEffects && q.scorer.awaits(t) && t.paysUnasked():
-			// Nothing tells a player that the team got there. The wait doubles while the player is idle.
+			// Nothing tells a member when the team reaches its target, so poll. The wait doubles while they are idle.
 			at = q.m.wallMs + max(teamPollMs, q.m.wallMs-q.rec.AddedMs)
 		}
 	}
 	return at
 }
 
+// paysUnasked reports whether completing the task has effects without a request from the player.
 func (t task) paysUnasked() bool {
 	return len(t.def.Rules[def.Complete].Do) > 0 ||
 		t.def.Rules[def.Claim].When.Can(func(leaf *def.Cond) bool { return leaf.Kind.Drive != def.ByPlayer })

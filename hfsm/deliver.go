@@ -8,8 +8,8 @@ import (
 	"github.com/questd/questd/internal/model/fault"
 )
 
-// deliver shows one event to the quests that watch its attribute, in file order.
-// The quests in `unlocked` were locked when it happened.
+// deliver gives one event to the quests that watch its attribute, in catalog order. It does not count in the
+// quests listed in `unlocked`, because it is what unlocked them.
 func (m *Machine) deliver(attr *def.Attr, ev *event.Event, unlocked []*def.Quest) {
 	// All are opened and caught up first: deadlines come before the input, and so see the old value.
 	first := len(m.affected)
@@ -28,8 +28,9 @@ func (m *Machine) deliver(attr *def.Attr, ev *event.Event, unlocked []*def.Quest
 	}
 }
 
-// questsFor lists, in file order, the quests that an event may move. The list lasts until the next call.
-// It filters as the index does, so that a quest whose record was not read is not asked for.
+// questsFor lists, in catalog order, the quests that an event may move. The next call overwrites the list. It
+// applies the same filters as package index, which chose the records to load, so it names no quest whose record
+// was left out.
 func (m *Machine) questsFor(attr *def.Attr, ev *event.Event) []*def.Quest {
 	quests := m.found[:0]
 	if m.facts.Unfiltered {
@@ -55,7 +56,7 @@ func (m *Machine) inAudience(d *def.Quest) bool {
 		a.Profile.MatchProfile(m.player.Profile) && (m.facts.Unfiltered || a.Admits(m.player.ID, m.facts.Lists))
 }
 
-// runQueued starts the quests that were unlocked and handles the events that were emitted, until there are none.
+// runQueued starts the quests that were unlocked and delivers the events that were emitted, until none are left.
 func (m *Machine) runQueued() {
 	for m.refusal == nil {
 		switch {
@@ -82,16 +83,16 @@ func (m *Machine) runQueued() {
 func (m *Machine) deliverEmitted(e emitted) {
 	ev := &event.Event{Delta: e.delta, HasDelta: true, TimeMs: e.timeMs}
 	if m.wallMs-ev.TimeMs > lateMs {
-		ev.TimeMs = m.calendarMs() // its own period may have closed, and it must count somewhere
+		ev.TimeMs = m.calendarMs() // its own period may no longer take events, so count it in the present one
 	}
-	closing := m.autoClaiming
+	autoClaiming := m.autoClaiming
 	m.autoClaiming, m.inEmitted = e.autoClaiming, true
 	if m.explainer != nil {
 		m.explainer.emitted = e.attr
 		defer func() { m.explainer.emitted = nil }()
 	}
 	m.deliver(e.attr, ev, e.unlocked)
-	m.autoClaiming, m.inEmitted = closing, false
+	m.autoClaiming, m.inEmitted = autoClaiming, false
 }
 
 func (m *Machine) startIfUnlocked(q *quest) {

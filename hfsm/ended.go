@@ -7,9 +7,10 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// A period that a window has ended stays in the quest's record. One that the quest has moved on from
-// is kept in a field of its own until it closes.
+// A period still takes late events for lateMs after its end. If its window has ended, it is still in the quest's
+// record. If the quest has gone on to another period, the old one is archived in record.Ended until then.
 
+// ended returns the quest's archived periods, or blank ones in the same way as record.
 func (m *Machine) ended(d *def.Quest) *record.Ended {
 	if ended := m.player.Ended(d.Field); ended != nil {
 		return ended
@@ -18,7 +19,8 @@ func (m *Machine) ended(d *def.Quest) *record.Ended {
 	return new(record.Ended)
 }
 
-// archivePeriod keeps a copy of the period that the quest is about to leave, if anything can still come of it.
+// archivePeriod stores a copy of the period that the quest is about to leave, if a late event or a team's sum can
+// still change it.
 func (q *quest) archivePeriod(endMs int64) {
 	if q.shadow {
 		return
@@ -39,7 +41,7 @@ func (q *quest) archivePeriod(endMs int64) {
 	}
 }
 
-// addEnded stores the period as its quest's latest ended one.
+// addEnded stores q.rec as the latest of the quest's archived periods.
 func (q *quest) addEnded() {
 	var periods []*record.Quest
 	if q.def.Model.Shared {
@@ -50,6 +52,7 @@ func (q *quest) addEnded() {
 	q.scheduleSweep()
 }
 
+// scheduleSweep makes the timer come back when this archived period needs attention, or can be deleted.
 func (q *quest) scheduleSweep() {
 	p := q.m.player
 	p.SweepMs = min(fromRecordMs(p.SweepMs), q.nextPollMs(), q.neededUntil())
@@ -94,7 +97,7 @@ func (q *quest) latestEnded() *quest {
 	return q.openEnded(periods[len(periods)-1])
 }
 
-// saveEnded has what happened in an ended period stored.
+// saveEnded marks the changes to an archived period for storing. It does nothing for the present period.
 func (q *quest) saveEnded() {
 	live, rec := q.current, q.rec
 	if live == nil || !rec.Dirty {
@@ -114,7 +117,7 @@ func (q *quest) saveEnded() {
 	q.addEnded()
 }
 
-// sweepEnded goes on with the ended periods that wait for something, and drops those that have closed.
+// sweepEnded continues what is unfinished in archived periods, and deletes those that are no longer needed.
 func (m *Machine) sweepEnded() {
 	p := m.player
 	p.SweepMs, p.Dirty = 0, true
@@ -141,7 +144,7 @@ func (m *Machine) sweepEnded() {
 	}
 }
 
-// finishEnded goes on with held runs, and with teams' sums, in the periods that the quest has moved on from.
+// finishEnded resumes deferred runs, and checks teams' sums, in the quest's archived periods.
 func (q *quest) finishEnded() {
 	for _, rec := range q.m.ended(q.def).Periods {
 		past := q.openEnded(rec)

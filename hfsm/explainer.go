@@ -13,13 +13,13 @@ import (
 // maxSteps bounds what is noted of one quest, which emits may reach again and again.
 const maxSteps = 40
 
-// A witness writes down the decisions of a real run. The machine calls it where it takes them, so an
-// explanation cannot disagree with what happens; with no witness each of those places costs one test.
+// explainer records the machine's decisions for `questd explain` and traces. The machine calls it where it
+// decides, so an explanation cannot disagree with what happens.
 type explainer struct {
 	effects explain.Effects
 	quests  map[*def.Quest]*questNotes
-	emitted *def.Attr // if the event in hand was emitted
-	// The tasks of the quest in hand as the event found them, less those whose counters have spoken.
+	emitted *def.Attr // set while an emitted event is being delivered
+	// unexplained holds the present quest's tasks, in their states before the event, until a step is noted for them.
 	unexplained map[*def.Task]record.State
 }
 
@@ -28,7 +28,7 @@ type questNotes struct {
 	counted bool
 }
 
-// Watch notes the decisions of the inputs up to the next Start, for Findings and Witnessed.
+// Watch records the decisions of the inputs up to the next Start, for Findings and Witnessed.
 func (m *Machine) Watch() {
 	m.explainer = &explainer{
 		effects: explain.NoEffects(), quests: map[*def.Quest]*questNotes{}, unexplained: map[*def.Task]record.State{},
@@ -75,10 +75,10 @@ func (w *explainer) paid(origin effect.Origin, payout explain.Payout) {
 	w.effects.Grants = append(w.effects.Grants, payout)
 }
 
-// skipped accounts for the quests that watch the attribute, but that a filter kept the event from.
+// skipped explains why the event did not reach some of the quests that watch its attribute.
 func (w *explainer) skipped(m *Machine, reached []*def.Quest, attr *def.Attr, ev *event.Event) {
 	for _, d := range attr.Watchers {
-		if len(reached) > 0 && reached[0] == d { // both are in file order
+		if len(reached) > 0 && reached[0] == d { // both are in catalog order
 			reached = reached[1:]
 		} else {
 			w.filtered(m, d, attr, ev)
@@ -102,7 +102,7 @@ func (w *explainer) filtered(m *Machine, d *def.Quest, attr *def.Attr, ev *event
 	}
 }
 
-// stopped hears of a quest that was shown the event and took nothing from it.
+// stopped explains why a quest that the event reached counted nothing.
 func (w *explainer) stopped(q *quest) {
 	if q.paused || !q.eligible || q.locked {
 		w.note(q.def, q.why())
@@ -111,14 +111,14 @@ func (w *explainer) stopped(q *quest) {
 	}
 }
 
-// noteAt notes a cause that names one time. With no witness it does nothing.
+// noteAt notes a cause whose text names one time. It may be called on a nil explainer.
 func (w *explainer) noteAt(d *def.Quest, code, format string, ms int64) {
 	if w != nil {
 		w.note(d, cause(code, format, formatTime(ms)))
 	}
 }
 
-// missed hears of a counter that did not take the event.
+// missed explains which test of a counter's `where` the event failed.
 func (w *explainer) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.Cond, attr *def.Attr, ev *event.Event) {
 	verb, where := "counts", c.Where
 	if c.Attr != attr {
@@ -141,7 +141,7 @@ func (w *explainer) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.
 	}
 }
 
-// counted hears of a counter that took the event, and what became of it.
+// counted explains what an event that passed a counter's `where` did to it.
 func (w *explainer) counted(t task, c *def.Cond, ev *event.Event, before, after *record.Counter, resets, inTime bool) {
 	delete(w.unexplained, t.def)
 	d, rule := t.q.def, forRule(c.In)
@@ -168,7 +168,7 @@ func (w *explainer) counted(t task, c *def.Cond, ev *event.Event, before, after 
 	}
 }
 
-// received accounts for the tasks that name the attribute, but none of whose counters was asked.
+// received explains the tasks that use the attribute, but whose counters did not see the event.
 func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 	defer clear(w.unexplained)
 	if q.rec.Phase != record.Open && !w.of(q.def).counted {

@@ -13,9 +13,9 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// Findings says how quests stand, and why, with what the inputs since Watch did in them. It judges them
-// as a query would, so the records are not to be stored afterwards. Without all, it takes the quests that
-// those inputs reached.
+// Findings explains the state of quests, and what the inputs since Watch did in them: of every quest if all is
+// set, and otherwise of those that the inputs reached. It fires rules as a query would, so do not store the
+// records afterwards.
 func (m *Machine) Findings(all bool, wallMs int64) []explain.QuestFinding {
 	w, log := m.explainer, m.log
 	moved := map[uint32]bool{}
@@ -260,7 +260,7 @@ func formatTime(ms int64) string {
 	return time.UnixMilli(ms).UTC().Format(time.RFC3339)
 }
 
-// forRule is silent about `complete`, which is the rule that people mean by a task.
+// forRule names a rule in an explanation. It leaves out `complete`, which is what people mean by the task.
 func forRule(name def.RuleName) string {
 	if name == def.Complete {
 		return ""

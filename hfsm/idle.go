@@ -5,8 +5,8 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// Most of a veteran's quests are finished, and most of a newcomer's are locked. A caller that keeps a player
-// between inputs gives the machine a set, Facts.Idle, in which to note those, and events then pass them by unread.
+// Most of a veteran's quests are finished, and most of a newcomer's are locked: they are idle. A caller that keeps
+// a player in memory can supply a set, Facts.Idle. The machine notes idle quests there, and later events skip them.
 
 // isIdle reports whether the quest is known to be one that no event can move.
 func (m *Machine) isIdle(d *def.Quest) bool {
@@ -14,17 +14,19 @@ func (m *Machine) isIdle(d *def.Quest) bool {
 	return idle != nil && idle.Test(uint(d.Index)) && m.byIndex[d.Index] == nil && m.explainer == nil
 }
 
-// noteIdle goes only by what is stored, so that what it notes holds also if this run is never committed.
+// noteIdle records in Facts.Idle whether any event can move the quest. It goes only by what is already stored, so
+// the note stays true even if this input is never committed.
 func (q *quest) noteIdle() {
 	m := q.m
 	if m.facts.Idle == nil || m.catalog == m.facts.Old {
 		return
 	}
-	stands := !q.rec.Dirty && !m.need.Whole && !q.paused && !q.shadow && !q.ownWindow()
-	m.facts.Idle.SetTo(uint(q.def.Index), stands && (q.locked || q.finishedForGood()))
+	final := !q.rec.Dirty && !m.need.Whole && !q.paused && !q.shadow && !q.ownWindow()
+	m.facts.Idle.SetTo(uint(q.def.Index), final && (q.locked || q.finishedForGood()))
 }
 
-// finishedForGood reports whether every task has been reached for good, and waits at most for the player's claim.
+// finishedForGood reports whether every task is done, or waits only for the player's claim, and none can begin
+// again.
 func (q *quest) finishedForGood() bool {
 	if q.def.Reset != def.NoReset || q.def.Window != nil || q.def.Model.Shared || q.def.Pick > 0 {
 		return false

@@ -9,9 +9,9 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// importStandings brings in progress from another system. Every task is put in its state before any
-// rule fires, and with no action run, so nothing that the other system paid is paid again. It never
-// takes anything back, so it can be repeated.
+// importStandings brings in progress from another system. It puts every task in its state, without running
+// actions, before any rule fires, so nothing that the other system paid is paid again. It never lowers progress,
+// so it can be repeated.
 func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.Error) {
 	for i := range standings {
 		if refusal := CheckStanding(m.catalog, m.facts.Modes, &standings[i]); refusal != nil {
@@ -102,8 +102,8 @@ func CheckStanding(catalog *def.Catalog, modes def.Modes, s *call.Standing) *fau
 	return refusal
 }
 
-// enterImported reports whether a row of this period still has a place. A player's own window
-// opens on that date, or else today.
+// enterImported reports whether an imported row is for the quest's present period. If the player's own window has
+// not opened, it opens on the row's date, or else today.
 func (q *quest) enterImported(period string) bool {
 	day, err := def.ParseDay(period)
 	if err != nil {
@@ -113,7 +113,7 @@ func (q *quest) enterImported(period string) bool {
 		q.rec.Opened, q.m.acted = min(day, q.today()), true
 		q.markDirty()
 		q.checkEligible()
-		return true // even if it has ended: the next touch closes it
+		return true // even if it has ended: the next input closes it
 	}
 	if q.ownWindow() && q.def.Reset == def.NoReset {
 		return q.rec.Phase == record.Open && (period == "" || day >= q.rec.Opened)
@@ -128,7 +128,7 @@ func (t task) importStanding(s call.Standing) {
 	if rec.Loops > loops || rec.Loops == loops && asFar {
 		return
 	}
-	// The hand is dealt afterwards, around the tasks that the player held.
+	// In a pool the imported tasks stay in the hand, and prepare fills the rest of it afterwards.
 	from, fresh := rec.State, !rec.Persistent || rec.Undealt
 	rec.Persistent, rec.Undealt = true, false
 	if q.def.Model.Shared {
@@ -166,7 +166,7 @@ func (q *quest) importDone() {
 	q.m.acted = true
 }
 
-// finishPaid finishes a quest whose tasks are done, as the other system will have, without its rewards.
+// finishPaid finishes a quest whose tasks are done, without the rewards: the other system will have paid them.
 func (q *quest) finishPaid() {
 	paid, phase := q.rec.PaidFinish, q.rec.Phase
 	q.rec.PaidFinish, q.rec.Phase = true, record.Open // one that has ended may still be required by others

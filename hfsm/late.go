@@ -6,16 +6,16 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// A late event is one from a period that has ended. That period runs again at its last instant,
-// takes the event, and then ends again.
+// This file handles an event whose time is in a period that has ended. The period is rewound to its last
+// instant, counts the event, and then ends again. That is called a replay.
 
-// replay is what a quest knows while a period that has ended runs again.
+// replay holds what is needed while the end of a period is played again.
 type replay struct {
 	untilMs, claimsMs int64
 	lateValue         reading // the late event's own value
 }
 
-// isPast reports whether the event is from a time that the quest's record has left behind.
+// isPast reports whether the event belongs to an earlier period or phase than the record's.
 func (q *quest) isPast(ev *event.Event) bool {
 	if !q.m.late(ev) {
 		return false
@@ -64,7 +64,7 @@ func (q *quest) beganAfter(ms int64) bool {
 	return q.periodAt(ms) < q.periodAt(q.m.calendarMs())
 }
 
-// receiveLate shows an event to the period that holds it, if that is still open.
+// receiveLate counts an event in the ended period that it belongs to, if that still takes late events.
 func (q *quest) receiveLate(attr *def.Attr, ev *event.Event) {
 	past := q.latestEnded()
 	if past != nil && past.beganAfter(ev.TimeMs) {
@@ -83,13 +83,15 @@ func (q *quest) receiveLate(attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// wasOpenAt reports whether, in a period that has ended, the quest was the player's in time for an event.
+// wasOpenAt reports, for an ended period, whether the player was in the audience and had unlocked the quest in
+// time for an event at ms.
 func (q *quest) wasOpenAt(ms int64) bool {
 	until, _ := q.ends()
 	unlockedByTheEnd := q.rec.UnlockedMs >= until-1 && ms < q.rec.UnlockedMs
 	return !q.rec.Outside && !unlockedByTheEnd
 }
 
+// countLate replays the end of this period with a late event, unless it is more than lateMs ago.
 func (q *quest) countLate(attr *def.Attr, ev *event.Event) {
 	until, claims := q.ends()
 	var given reading
@@ -108,7 +110,7 @@ func (q *quest) countLate(attr *def.Attr, ev *event.Event) {
 		}
 		q.noteClosed(attr, ev)
 	}
-	// It can still meet a claim condition.
+	// Even if it is too late for the goal, it can still meet a claim condition.
 	switch {
 	case q.rec.Phase == record.ClaimsOnly:
 		q.countEvent(attr, ev)
@@ -117,10 +119,10 @@ func (q *quest) countLate(attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// replayEnd puts an ended period back to the last instant of a phase, acts there, and plays its end again.
+// replayEnd rewinds an ended period to the last instant of a phase, calls act there, and plays the end again.
 func (q *quest) replayEnd(phase record.Phase, given reading, act func()) {
 	m, rec := q.m, q.rec
-	present, phaseNow, inside := m.instant, rec.Phase, q.eligible
+	present, phaseNow, eligible := m.instant, rec.Phase, q.eligible
 	until, claims := q.ends()
 	lastMs := until
 	if phase == record.ClaimsOnly {
@@ -140,21 +142,22 @@ func (q *quest) replayEnd(phase record.Phase, given reading, act func()) {
 	if !rec.Begun() {
 		rec.Phase = phaseNow
 	}
-	q.replay, q.eligible, q.repaired = nil, inside, q.repaired[:0]
+	q.replay, q.eligible, q.repaired = nil, eligible, q.repaired[:0]
 	q.saveEnded()
 }
 
-// openedAfterEnd reports whether a late event must pass the task by, because on time it would not have found this run:
-// only a claim at or after the period's end opened it. What the end's own claims emit does find it.
+// openedAfterEnd reports whether a replay must skip the task, because only a claim at or after the period's end
+// opened this run. An event that came on time would not have found it. Events emitted by the end's own automatic
+// claims do count.
 func (t task) openedAfterEnd() bool {
-	visit := t.q.replay
-	if visit == nil || !t.rec.ClaimedLate && !t.rec.OpenedLate {
+	replay := t.q.replay
+	if replay == nil || !t.rec.ClaimedLate && !t.rec.OpenedLate {
 		return false
 	}
-	return !t.q.m.autoClaiming || visit.untilMs < visit.claimsMs
+	return !t.q.m.autoClaiming || replay.untilMs < replay.claimsMs
 }
 
-// noteClosed hears of an event whose period has closed.
+// noteClosed reports an event whose period no longer takes late events, if it would have counted there.
 func (q *quest) noteClosed(attr *def.Attr, ev *event.Event) {
 	q.m.explainer.noteAt(q.def, "too_late", "The event's time, %s, is in a period that has closed.", ev.TimeMs)
 	wanted := q.ownWindow() && q.def.Window.FromEvent == attr

@@ -16,12 +16,13 @@ const (
 	// stallMs is how long a timer waits for a data service that did not answer.
 	stallMs = 30_000
 
-	// Past either of these in one input, a task that keeps itself running is held for the timer to go on with.
+	// Once an input passes either limit, further runs of looping tasks are deferred to the timer.
 	maxActions = 2_000
 	maxMoves   = 40_000
-	// maxLoggedMoves keeps years of idle retries out of the history. Runs that pay stay below it.
+	// maxLoggedMoves bounds one input's history, when years of timeouts and retries are played at once.
+	// Runs that pay reach maxActions first, so they are all logged.
 	maxLoggedMoves = 10_000
-	// maxEmits refuses an input whose emits fan out beyond all reason.
+	// maxEmits bounds the events that one input may emit. Past it the input is refused.
 	maxEmits = 100_000
 )
 
@@ -39,35 +40,37 @@ type Machine struct {
 	explainer *explainer // nil unless the run is being explained
 
 	input
-	byIndex []*quest // the opened quests, by their place in the catalog
-	spare   []*quest // spare[:len(opened)] are in use
+	byIndex []*quest // the opened quests by def.Quest.Index; nil for the others
+	spare   []*quest // allocated quests, for reuse; the first len(opened) are in use
+
+	// Buffers that save allocations.
 	found   []*def.Quest
 	amounts []int64
 	scratch record.Counter
 }
 
-// input is the part of a Machine that lasts for one input.
+// input is the part of a Machine that is cleared for each input.
 type input struct {
 	instant
 	wallMs      int64        // the caller's clock
-	publishMs   int64        // a deadline that a publish has put before this time is played at it
-	migratingTo *def.Catalog // the live catalog, while the player is being settled under an older one
-	allRecords  bool         // it goes through all of the player's records
+	publishMs   int64        // while migrating: a deadline that the publish moved into the past is played then
+	migratingTo *def.Catalog // the live catalog, while migrate runs the old one
+	allRecords  bool         // this input needs all of the player's records
 	changed     bool
-	refusal     *fault.Error // voids the run
-	moveReason  string       // if set, the reason of every move
+	refusal     *fault.Error // the input has failed, and the records must be discarded
+	moveReason  string       // if set, history gives this as the reason for every change of state
 	acted       bool         // an operator's action changed something
 	arrivedMs   int64        // the time of the event that is the input
 	tooLate     bool         // some quest would have counted the event but for its lateness
 
 	opened      []*quest
-	affected    []*quest
+	affected    []*quest // those whose deadlines may have changed, for playDeadlines
 	queue       []emitted
-	delivered   int  // how many of the queue
-	inEmitted   bool // the event in hand was emitted
-	unlocks     []*def.Quest
-	claimedOnce []*def.Task
-	pushed      reading // a remote value that came with the event
+	delivered   int          // how many events of the queue have been delivered
+	inEmitted   bool         // the event being delivered came from an emit
+	unlocks     []*def.Quest // quests whose prerequisites may now be met
+	claimedOnce []*def.Task  // see claimForPlayer
+	pushed      reading      // a remote value that came with the event
 
 	actionsRun, moves, emits int
 }
@@ -75,25 +78,25 @@ type input struct {
 // instant is the time at which rules are running.
 type instant struct {
 	nowMs        int64 // on the player's clock
-	justBefore   bool  // calendars read the instant before nowMs
-	autoClaiming bool  // this follows from a claim that a reset, or the end of claims, made for the player
+	justBefore   bool  // a period that ends at nowMs has not ended yet
+	autoClaiming bool  // what is running was caused by autoClaim
 	eventMs      int64 // the time of the event that is being counted; 0 if none is
 }
 
-// reading is an attribute's value as an event gave it.
+// reading is an attribute's value, as an event gave it.
 type reading struct {
 	attr  *def.Attr
 	value int64
 }
 
-// Start turns the machine to a player, whose records it will change in place.
+// Start points the machine at a player, whose records it will change in place. It clears the effects.
 func (m *Machine) Start(catalog *def.Catalog, player *record.Player, facts *effect.Facts) {
 	m.player, m.facts, m.explainer = player, facts, nil
 	m.log, m.need, m.stalled = effect.Log{Moves: m.log.Moves[:0]}, effect.Need{}, false
 	m.useCatalog(catalog)
 }
 
-// useCatalog turns the machine to a catalog. No quest may be open.
+// useCatalog sets the catalog. No quest may be open.
 func (m *Machine) useCatalog(catalog *def.Catalog) {
 	m.catalog = catalog
 	if len(m.byIndex) < len(catalog.Quests) {
@@ -104,9 +107,11 @@ func (m *Machine) useCatalog(catalog *def.Catalog) {
 // Effects returns what the inputs since Start did, and what they lacked. Both last until the next Start.
 func (m *Machine) Effects() (*effect.Log, *effect.Need) { return &m.log, &m.need }
 
-// Event applies an event whose time is set. After an error the records are void: start again without it.
+// Event applies an event, whose TimeMs must be set. After an error the records are half changed: discard them, and
+// run again without this event.
 func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Error {
-	// What has closed by the server's clock has closed also for a player whose own clock lags.
+	// The player's clock follows event times, but lags the server's by at most lateMs.
+	// Otherwise old events could keep a long-ended period open.
 	if m.begin(max(ev.TimeMs, wallMs-lateMs), wallMs, false) {
 		m.arrivedMs = ev.TimeMs
 		if attr.Source != "" && ev.HasValue && !m.late(ev) {
@@ -118,7 +123,8 @@ func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Er
 	return m.end()
 }
 
-// begin settles all that comes before an input. It reports whether the records at hand are enough to go on.
+// begin does all that must come before an input: it moves the player to the live catalog, and plays the deadlines
+// up to atMs. It reports false if that needs records or a catalog that the caller has not supplied.
 func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 	p := m.player
 	m.input = input{wallMs: wallMs, opened: m.opened[:0], affected: m.affected[:0], queue: m.queue[:0]}
@@ -152,7 +158,7 @@ func (m *Machine) begin(atMs, wallMs int64, whole bool) bool {
 	return true
 }
 
-// end notes the clock and the timers, if the input changed anything, and closes the quests.
+// end finishes an input: it updates the player's clock and timers, and closes the quests.
 func (m *Machine) end() *fault.Error {
 	p := m.player
 	if m.changed {
@@ -166,6 +172,7 @@ func (m *Machine) end() *fault.Error {
 	return m.refusal
 }
 
+// calendarMs is the time by which days, periods and windows are looked up. See instant.justBefore.
 func (m *Machine) calendarMs() int64 {
 	if m.justBefore {
 		return m.nowMs - 1
@@ -175,6 +182,7 @@ func (m *Machine) calendarMs() int64 {
 
 func (m *Machine) late(ev *event.Event) bool { return ev.TimeMs < m.calendarMs() }
 
+// exhausted reports whether this input has done so much that looping tasks must be deferred.
 func (m *Machine) exhausted() bool { return m.actionsRun >= maxActions || m.moves >= maxMoves }
 
 func (m *Machine) logMove(origin effect.Origin, from, to string) {
@@ -193,9 +201,10 @@ func (m *Machine) logMove(origin effect.Origin, from, to string) {
 	}
 }
 
+// refuseStale fails the input, because the quest needs a remote value that could not be fetched.
 func (m *Machine) refuseStale(q *quest) {
 	if q.shadow {
-		return // it must not hold up the live quests
+		return // a trial must not block the player's live quests
 	}
 	m.refusal = fault.New(fault.Unavailable, "quest %d needs a value from a data service that did not answer", q.def.ID)
 }

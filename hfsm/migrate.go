@@ -7,8 +7,9 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// migrate takes a player from the catalog that they last ran with to the live one, and on to atMs, as if they
-// had been there at the publish. It reports false if the old catalog is not at hand.
+// migrate moves a player from the catalog that they last ran with to the live one, as if they had been online at
+// the publish: the old rules run up to the publish, and the new ones from there to atMs. It reports false if the
+// caller has not supplied the old catalog.
 func (m *Machine) migrate(atMs int64) bool {
 	p, live := m.player, m.catalog
 	old := live
@@ -49,7 +50,8 @@ func (m *Machine) migrate(atMs int64) bool {
 	return true
 }
 
-// changeCatalog closes the quests, and hands what they have emitted and unlocked on to another catalog.
+// changeCatalog closes the quests and switches catalogs. Emits and unlocks that are still queued are kept if the
+// next catalog has their attribute or quest.
 func (m *Machine) changeCatalog(next *def.Catalog) {
 	m.closeQuests()
 	m.useCatalog(next)
@@ -67,7 +69,8 @@ func (m *Machine) changeCatalog(next *def.Catalog) {
 	}
 }
 
-// inheritEver tells each quest that has been done in another epoch so.
+// inheritEver sets EverBefore on each quest that the player finished in another epoch, so that restarting a quest
+// does not lock those that require it.
 func (m *Machine) inheritEver() {
 	for _, d := range m.catalog.Quests {
 		done := slices.ContainsFunc(d.OtherEpochs, func(epoch int64) bool {
@@ -84,7 +87,7 @@ func (m *Machine) inheritEver() {
 	}
 }
 
-// inherit fits a record to what the publishes since the old catalog have made of its quest.
+// inherit updates a record for the changes to its quest since the old catalog.
 func (q *quest) inherit(old *def.Catalog) {
 	was := old.QuestOfField(q.def.Field) // nil if the quest has come back
 	q.reopen(was)
@@ -100,7 +103,8 @@ func (q *quest) inherit(old *def.Catalog) {
 	}
 }
 
-// reopen undoes the end of a window that now ends later, and resumes the tasks that are no longer past an end.
+// reopen reopens an ended window if a publish has moved its end into the future, and resumes the tasks that the
+// end interrupted.
 func (q *quest) reopen(was *def.Quest) {
 	m, rec := q.m, q.rec
 	oldUntil, oldClaims := always, always
@@ -133,7 +137,8 @@ func (q *quest) reopen(was *def.Quest) {
 	}
 }
 
-// copySplitCounters gives a counter of its own to each part that still shared one in this version.
+// copySplitCounters handles parts of a condition that shared one counter in the given catalog version, and have
+// their own now. Each starts from a copy of the shared one.
 func (t task) copySplitCounters(version int64) {
 	for _, rule := range t.def.Rules {
 		for _, c := range rule.Counting() {
@@ -146,7 +151,8 @@ func (t task) copySplitCounters(version int64) {
 	}
 }
 
-// startFromTiers starts a task that was added, or brought back, beside tiers from their highest count.
+// startFromTiers starts a task that a publish added from the highest count among its tiers: the quest's other
+// tasks that count the same thing to another target.
 func (t task) startFromTiers(old *def.Catalog) {
 	var highest record.Counter
 	for _, tier := range t.q.def.Tiers(t.def, old) {
@@ -174,8 +180,8 @@ func (t task) takeOver(c *def.Cond, n record.Counter) {
 	t.persist()
 }
 
-// reevaluate gives a quest that has begun what the publish added to it, such as a reset or a clock,
-// and fires what now holds. It starts no task that the player has not touched, unless something does fire.
+// reevaluate applies what a publish added to a begun quest, such as a reset or an `after`, and fires the rules
+// that now hold. Tasks with no progress are left alone unless some rule fires.
 func (q *quest) reevaluate() {
 	if q.stalled {
 		return
@@ -198,8 +204,9 @@ func (q *quest) reevaluate() {
 	q.recountEnded()
 }
 
-// startMetByValue judges the untouched quests in which a target that was edited since a version is now met.
-// A quest that resets is left, since a period with no touch pays nothing.
+// startMetByValue evaluates the quests that were edited since a catalog version, if a task with no progress now
+// meets its goal on a value alone. Quests that reset are skipped: they pay nothing for a period in which the
+// player did nothing.
 func (m *Machine) startMetByValue(version int64) {
 	for _, d := range m.catalog.Quests {
 		if d.EditedIn <= version || len(d.Values) == 0 || d.Reset != def.NoReset {

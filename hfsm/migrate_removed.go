@@ -7,13 +7,13 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// retire settles, under the catalog that the player last ran with, what a publish takes from a quest.
-// `next` is the quest after that publish, or nil if it was removed or restarted.
+// retire pays or drops what a publish takes from a quest. It runs under the old catalog. next is the quest after
+// the publish, or nil if it was removed or restarted.
 func (q *quest) retire(next *def.Quest, publishMs int64) {
 	if q.eligible && !q.paused {
-		q.enterPeriod() // or grant ids would depend on when the player last looked
+		q.enterPeriod() // or reward ids would depend on when the player last looked
 	}
-	q.paused = false // what was earned is owed, whatever an operator has done with the quest since
+	q.paused = false // what was earned is paid even if an operator has paused the quest
 	if q.def.Model.Shared {
 		q.completeTeamTasks(next, publishMs)
 	}
@@ -55,7 +55,7 @@ func (q *quest) completeTeamTasks(next *def.Quest, publishMs int64) {
 	}
 }
 
-// resolveUnclaimed settles a task that is going away by its quest's `unclaimed`.
+// resolveUnclaimed pays or drops a claimable task that a publish removes, as its quest's `unclaimed` says.
 func (t task) resolveUnclaimed() {
 	q := t.q
 	if t.rec.State != record.Claimable && !t.rec.Deferred {
@@ -74,7 +74,8 @@ func (t task) resolveUnclaimed() {
 	t.interrupt("unclaimed")
 }
 
-// noteTargetMet keeps the target that a run has met, where a carry would otherwise go by a new one.
+// noteTargetMet records the target that this run met, if a publish changes it. The carry is what lies above the
+// old target, not the new one.
 func (t task) noteTargetMet(successor *def.Task) {
 	state := stateBeforeEnd(t.rec)
 	if state != record.Claimable && state != record.Done || t.rec.Used != 0 || !t.goal().Kind.Sums {

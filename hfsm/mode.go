@@ -9,8 +9,9 @@ import (
 // pausedPollMs is how often a timer looks whether a paused quest, whose deadline has passed, runs again.
 const pausedPollMs = 15 * 60_000
 
-// enterMode applies an operator's mode to a quest that is being opened. What was counted in the shadow
-// is dropped once that round is over, and real progress is never mixed with it: it sits the shadow out.
+// enterMode applies an operator's mode to a quest that is being opened. Progress made in shadow mode is dropped
+// once that round of it is over. Real progress is never mixed with it: a player who has some sees the quest as
+// paused.
 func (q *quest) enterMode(mode def.Mode) {
 	rec, round := q.rec, mode.Round()
 	if rec.Shadow != 0 && rec.Shadow != round {
@@ -31,7 +32,7 @@ func (q *quest) enterMode(mode def.Mode) {
 	}
 }
 
-// countShadowPlayer counts a player whose record has just become the shadow's.
+// countShadowPlayer counts a player in the shadow mode's figures, the first time that they make progress in it.
 func (q *quest) countShadowPlayer() {
 	if q.rec.Dirty {
 		q.addShadowFigure(def.ShadowPlayers, "", 1)
@@ -40,25 +41,27 @@ func (q *quest) countShadowPlayer() {
 	}
 }
 
-// addShadowFigure adds to a figure of the shadow. It travels as a team's share does, so it is counted once.
+// addShadowFigure adds to one of the figures that shadow mode reports. It is sent like a contribution to a team's
+// sum, which is counted exactly once.
 func (q *quest) addShadowFigure(figure def.Figure, name string, amount int64) {
 	share := effect.Share{Sum: def.ShadowSum(q.def.ID, q.rec.Shadow, figure, name), Amount: amount, Keep: sumRetention}
 	q.m.log.Shares = append(q.m.log.Shares, share)
 }
 
-// seesDone reports whether a prerequisite is met. What was done in the shadow unlocks only in the shadow.
+// seesDone reports whether a prerequisite is met. A quest done in shadow mode unlocks only quests that are in
+// shadow mode too.
 func (q *quest) seesDone(required *def.Quest) bool {
 	rec := q.m.record(required)
 	inSameShadow := q.shadow && rec.Shadow == q.m.facts.Modes[required.ID].Round()
 	return rec.EverBefore || rec.Ever && (rec.Shadow == 0 || inSameShadow)
 }
 
-// pausedDue keeps a timer coming back to a deadline that a pause holds up. The grid keeps it
-// from moving, and so from costing a write, at every touch.
+// pausedDue is when the timer should check a paused quest's deadline. An overdue one is rounded up to a fixed
+// grid, so that the time does not change, and cost a write, with every input.
 func (q *quest) pausedDue() int64 {
-	_, armedMs := q.deadlines()
-	if armedMs > q.m.nowMs {
-		return armedMs
+	_, timerMs := q.deadlines()
+	if timerMs > q.m.nowMs {
+		return timerMs
 	}
 	return (q.m.nowMs/pausedPollMs + 1) * pausedPollMs
 }

@@ -34,8 +34,8 @@ func init() {
 
 type pool struct{ parallel }
 
-// prepare deals until the hand is full. The deal is a function of the period, so a hand that
-// nothing has happened to need not be stored.
+// prepare deals tasks until the player's hand is full. The deal depends only on the player and the period, so a
+// hand without progress need not be stored.
 func (p pool) prepare(q *quest) {
 	held := 0
 	for i := range q.rec.Tasks {
@@ -64,8 +64,8 @@ func (pool) persistHand(q *quest) {
 	}
 }
 
-// deck lists the chosen tasks in the order of dealing. Each draws its own exponential key, which
-// deals by weight and moves few hands when a task is added.
+// deck lists the chosen tasks in the order of dealing. Each task draws its own key from an exponential
+// distribution. Sorting by it deals by weight, and adding a task changes few players' hands.
 func (pool) deck(q *quest, chosen func(*record.Task) bool) []task {
 	var deck []task
 	keys := make([]float64, len(q.def.Tasks))

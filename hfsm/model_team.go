@@ -33,10 +33,11 @@ func init() {
 	}, team{})
 }
 
-// sumRetention is how long a sum outlives the period that it belongs to, for players settled late.
+// sumRetention is how long a team's sum is kept after its period, for members who come back much later.
 const sumRetention = 400 * 24 * time.Hour
 
-// team keeps the player's own contribution in the task's counter. The team's sum is a fact from outside.
+// team adds up the progress of several players. The task's counter holds the player's own contribution, and the
+// caller supplies the team's sum in Facts.Sums.
 type team struct{ parallel }
 
 // maxFormerTeams is how many former teams a task remembers the player's contribution to.
@@ -51,7 +52,8 @@ func (team) name(q *quest) string {
 
 func (m team) admits(q *quest) bool { return q.def.TeamBy == "" || m.name(q) != "" }
 
-// prepare follows the player to another team. A period that has ended stays with the one that it ended in.
+// prepare moves the quest to the player's present team. A period that has ended stays with the team that it ended
+// in.
 func (m team) prepare(q *quest) {
 	name, former := m.name(q), norm.NFC.String(q.rec.Team)
 	ended := q.rec.Phase != record.Open || q.replay != nil
@@ -86,7 +88,8 @@ func (team) swapContribution(t task, from, to string) {
 	}
 }
 
-// sumName names one part of a team's sum. A publish that raises the target begins another part.
+// sumName names one part of a team's sum. Each publish that raises the target begins another part, so that the sum
+// up to that publish stays known.
 func (team) sumName(t task, teamName string, raisedIn int64) string {
 	q, key := t.q, t.goal().Key
 	if raisedIn != 0 {
@@ -117,7 +120,8 @@ func (team) mine(t task) int64 { return t.rec.Count(t.goal().Key) }
 
 func (m team) sum(t task) int64 { return m.sumAfter(t, t.def.Raises) }
 
-// sumAfter is never below the player's own part, which may still be on its way to the team.
+// sumAfter adds the parts of the team's sum up to the given raises. While the task is active it is at least the
+// player's own contribution, which may not have reached the sum yet.
 func (m team) sumAfter(t task, raises []def.Raise) (sum int64) {
 	machine := t.q.m
 	for _, name := range m.sumNames(t, raises) {

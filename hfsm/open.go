@@ -8,7 +8,7 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// open returns the player's side of a quest.
+// open pairs a quest's definition with the player's record of it, until the end of this input.
 func (m *Machine) open(d *def.Quest) *quest {
 	if q := m.byIndex[d.Index]; q != nil {
 		return q
@@ -27,14 +27,14 @@ func (m *Machine) open(d *def.Quest) *quest {
 	return q
 }
 
-// align fits the record to the quest's tasks, and places the player.
+// align fits the record to the quest's present list of tasks, and works out whether the player is eligible.
 func (q *quest) align() {
 	d, rec := q.def, q.rec
 	entry := models[d.Model.Index]
 	q.model, q.scorer, q.playedMs = entry.model, entry.scorer, always
 	rec.Align(d.Tasks)
 	for i := range rec.Tasks {
-		// What is not stored must not outlast its input. Where tasks are dealt, one with no record was not.
+		// Clear what an earlier input left in a task that is not stored. In a pool, such a task starts undealt.
 		if t := &rec.Tasks[i]; !t.Persistent {
 			*t = record.Task{ID: t.ID, Undealt: d.Pick > 0, Counters: t.Counters[:0]}
 		}
@@ -42,7 +42,7 @@ func (q *quest) align() {
 	q.checkEligible()
 }
 
-// openBegun opens the quests in which something has happened, and returns those that are not paused, in file order.
+// openBegun opens the quests that have begun, and returns those that are not paused, in catalog order.
 func (m *Machine) openBegun() []*quest {
 	var quests []*quest
 	for field, rec := range m.player.Quests() {
@@ -52,11 +52,11 @@ func (m *Machine) openBegun() []*quest {
 			}
 		}
 	}
-	slices.SortFunc(quests, byFileOrder)
+	slices.SortFunc(quests, byCatalogOrder)
 	return quests
 }
 
-// openStored opens, in file order, every quest of which the player has a record.
+// openStored opens, in catalog order, every quest of which the player has a record.
 func (m *Machine) openStored() []*quest {
 	var quests []*quest
 	for field, rec := range m.player.Quests() {
@@ -64,7 +64,7 @@ func (m *Machine) openStored() []*quest {
 			quests = append(quests, m.open(d))
 		}
 	}
-	slices.SortFunc(quests, byFileOrder)
+	slices.SortFunc(quests, byCatalogOrder)
 	return quests
 }
 
@@ -82,8 +82,8 @@ func (m *Machine) closeQuests() {
 	m.opened, m.affected = m.opened[:0], m.affected[:0]
 }
 
-// record and remembered stand in a blank for what was not read: the run is void then, but it goes on
-// to find all else that it needs.
+// record returns the player's record of a quest. If the caller has not loaded it, it asks for all records and
+// returns a blank one. The results will be discarded, but going on finds everything else that is missing.
 func (m *Machine) record(d *def.Quest) *record.Quest {
 	if rec := m.player.Quest(d.Field); rec != nil {
 		return rec
@@ -92,6 +92,7 @@ func (m *Machine) record(d *def.Quest) *record.Quest {
 	return new(record.Quest)
 }
 
+// remembered returns an attribute's stored value, or a blank one in the same way as record.
 func (m *Machine) remembered(attr *def.Attr) *record.Value {
 	if v := m.player.Value(attr.Name); v != nil {
 		return v
@@ -100,4 +101,4 @@ func (m *Machine) remembered(attr *def.Attr) *record.Value {
 	return new(record.Value)
 }
 
-func byFileOrder(a, b *quest) int { return cmp.Compare(a.def.Index, b.def.Index) }
+func byCatalogOrder(a, b *quest) int { return cmp.Compare(a.def.Index, b.def.Index) }

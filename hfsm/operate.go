@@ -18,7 +18,8 @@ const (
 	byImport   = "import"
 )
 
-// operate does an operator's action. A job's is marked in the same commit, so that it cannot apply twice.
+// operate performs an operator's action. If that is part of a bulk job, the job's number is stored with the
+// changes, so that it cannot apply twice.
 func (m *Machine) operate(req *call.Request) (result *explain.ActionResult, refusal *fault.Error) {
 	if m.explainer == nil {
 		m.Watch()
@@ -64,7 +65,7 @@ func (m *Machine) applyOperation(op *call.Operation) ([]*quest, *fault.Error) {
 		return nil, refusal
 	}
 	d := m.catalog.Quest(*op.Quest)
-	// A reset must not first pay what it is about to take away, so it only settles.
+	// A reset must not first pay what it is about to take away, so it only plays overdue deadlines.
 	q := m.open(d)
 	if op.Action == call.Reset {
 		q.catchUp()
@@ -107,7 +108,7 @@ func (q *quest) notOpenError() *fault.Error {
 	return fault.New(fault.WrongState, "quest %d is not open to this player. %s", q.def.ID, q.why().Text)
 }
 
-// goalCounter picks one of the things that the task counts toward `complete`; part 0 asks for the only one.
+// goalCounter picks one of the counters of a task's goal. Parts count from 1, and 0 asks for the only one.
 func goalCounter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) {
 	counters := t.Rules[def.Complete].Counters
 	switch {
@@ -142,7 +143,8 @@ func (t task) setProgress(part int, progress int64) *fault.Error {
 	return nil
 }
 
-// setCounter reports whether that changed anything. A team gains what is added, and loses nothing.
+// setCounter sets a counter, and reports whether that changed it. A rise is added to a team's sum, but a fall is
+// not taken from it.
 func (t task) setCounter(c *def.Cond, progress int64) bool {
 	before := t.rec.Counter(c.Key)
 	n := before
@@ -184,7 +186,7 @@ func (t task) force(claim bool) {
 	}
 }
 
-// completeAll forces as many tasks as the quest needs, in file order, counting those that are there already.
+// completeAll forces as many tasks as the quest needs, in catalog order, counting those that are there already.
 func (q *quest) completeAll(claim bool) {
 	done, need := q.tally()
 	for t := range q.tasks {
@@ -238,7 +240,8 @@ func (q *quest) restart(rewardsAgain bool) *fault.Error {
 	return nil
 }
 
-// reissue offers a grant again exactly as it was. It is no new reward, so it is not among the log's grants.
+// reissue sends an earlier grant again, exactly as it was. It is not a new reward, so it is not among the log's
+// grants.
 func (m *Machine) reissue(g *call.OldGrant) {
 	origin := effect.Origin{TimeMs: m.nowMs, Quest: g.Quest, Task: g.Task, Run: g.Run, Reason: byOperator}
 	m.log.Reissued = append(m.log.Reissued, effect.Reissue{ID: g.ID, JSON: g.JSON})

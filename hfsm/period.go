@@ -81,8 +81,8 @@ func (q *quest) endsAt() int64 {
 	return min(q.resetsAt(), until)
 }
 
-// enterPeriod moves a record in which nothing has happened to the current period and phase.
-// One that has begun gets there through its deadlines.
+// enterPeriod moves a quest that has not begun straight to the present period and phase. One that has begun gets
+// there by playing its deadlines.
 func (q *quest) enterPeriod() {
 	if q.def.Reset == def.NoReset && q.def.Window == nil {
 		return
@@ -107,7 +107,7 @@ func (q *quest) enterPeriod() {
 	}
 }
 
-// skipTo moves on to a period over those in which nothing has happened.
+// skipTo jumps to a later period, if the quest has not begun in its stored one.
 func (q *quest) skipTo(period def.Day) {
 	switch rec := q.rec; {
 	case period <= rec.Period:
@@ -132,8 +132,9 @@ func (q *quest) clear() {
 	rec.Align(q.def.Tasks)
 }
 
-// openWindow starts a per-player window, if this event is the one to do it. It opens on the event's own day,
-// which names its rewards, so an event that is sent again after a restore earns the same ones.
+// openWindow opens the player's own window, if this is the event that the quest waits for. It opens on the event's
+// day, not today: reward ids depend on that day, so an event that is sent again after a restore earns the same
+// ids.
 func (q *quest) openWindow(attr *def.Attr, ev *event.Event) {
 	w, rec := q.def.Window, q.rec
 	if w == nil || w.FromEvent != attr || q.paused || !q.admitted() {

@@ -7,14 +7,14 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// playDeadlines plays every deadline of the player up to toMs, in time order.
+// playDeadlines moves the player's clock to toMs, playing the deadlines of all quests in time order.
 func (m *Machine) playDeadlines(toMs int64) {
 	quests := m.openBegun()
 	for _, q := range quests {
 		q.catchUp()
 	}
 	m.runQueued()
-	// Deadlines are cached, since few quests move at each moment. One that an emit reached is in m.touched.
+	// Few quests move at each instant, so next caches their deadlines. Only those in m.affected are recomputed.
 	next := make(map[*quest]int64, len(quests))
 	m.affected = append(m.affected[:0], quests...)
 	for m.refusal == nil {
@@ -43,8 +43,9 @@ func (m *Machine) playDeadlines(toMs int64) {
 	m.nowMs, m.claimedOnce = toMs, nil
 }
 
-// playInstant plays one instant for the quests in m.touched, and those that they reach. Rules and last claims
-// run on its eve, so that all that follows from them lands in the periods that are ending.
+// playInstant plays the deadlines at nowMs for the quests in m.affected, and for those that their emits reach.
+// Rules and automatic claims run first, with justBefore set, so that all that follows from them counts in the
+// periods that are ending. Only then do the periods change.
 func (m *Machine) playInstant() {
 	m.justBefore = true
 	for _, q := range m.affectedInOrder() {
@@ -69,13 +70,13 @@ func (m *Machine) playInstant() {
 }
 
 func (m *Machine) affectedInOrder() []*quest {
-	slices.SortFunc(m.affected, byFileOrder)
+	slices.SortFunc(m.affected, byCatalogOrder)
 	m.affected = slices.DeleteFunc(slices.Compact(m.affected), func(q *quest) bool { return q.paused })
 	return slices.Clone(m.affected)
 }
 
-// catchUp plays one quest's overdue deadlines, each at its own time. As a rule they pay nothing, or
-// settle would have played them; what they emit all the same waits in the queue, as a late event.
+// catchUp plays this quest's overdue deadlines, each at its own time. Normally they pay nothing, or the timer
+// would have been due and playDeadlines would have played them. If they do emit, that is queued as a late event.
 func (q *quest) catchUp() {
 	m := q.m
 	present, toMs := m.instant, m.calendarMs()
@@ -99,7 +100,7 @@ func (q *quest) catchUp() {
 	m.instant = present
 }
 
-// fireDeadlines fires the rules whose time has come, and judges a team's tasks before its period ends.
+// fireDeadlines fires the rules whose time has come. It also checks a team's sum, before the period ends.
 func (q *quest) fireDeadlines() {
 	fire := false
 	for t := range q.tasks {
@@ -132,8 +133,8 @@ func (q *quest) startTasks() {
 	}
 }
 
-// autoClaim claims for the player what a reset or the end of claims is about to take away.
-// It reports whether it claimed anything.
+// autoClaim claims for the player what a reset or the end of claims is about to take away, unless the quest says
+// `unclaimed: drop`. It reports whether it claimed anything.
 func (q *quest) autoClaim() (claimed bool) {
 	_, claims := q.ends()
 	if q.def.Drop || q.stalled || min(q.resetsAt(), claims) > q.m.nowMs {
@@ -153,7 +154,8 @@ func (q *quest) autoClaim() (claimed bool) {
 	return claimed
 }
 
-// claimForPlayer claims a task as if the player had asked, and reports whether it could.
+// claimForPlayer claims a task as if the player had asked, and reports whether it could. A task that could be
+// claimed without end is claimed only once.
 func (t task) claimForPlayer(reason string) bool {
 	t.asked = true
 	if t.rec.State != record.Claimable || !t.ready(def.Claim) {
@@ -169,7 +171,7 @@ func (t task) claimForPlayer(reason string) bool {
 	return true
 }
 
-// crossBoundary takes the quest over the present instant: into its next period or phase, and to the tasks of a new day.
+// crossBoundary moves the quest into the period or phase that begins now, and unlocks the tasks that open today.
 func (q *quest) crossBoundary() {
 	if q.stalled {
 		return
@@ -204,7 +206,7 @@ func (q *quest) dropUnclaimed(reason string) {
 	}
 }
 
-// reset begins the next period, and keeps the one that ends for late events.
+// reset archives the period that ends, for late events, and begins the next.
 func (q *quest) reset() {
 	q.dropUnclaimed("reset")
 	q.m.logMove(q.origin("reset"), q.state(), "reset")
@@ -214,7 +216,7 @@ func (q *quest) reset() {
 	q.rec.Period = q.calendar.NextPeriod(q.def.Reset, q.rec.Period)
 }
 
-// closeWindow ends the window.
+// closeWindow expires the unfinished tasks. From then on the quest takes only claims.
 func (q *quest) closeWindow() {
 	before, reason := q.state(), "window"
 	if q.current != nil {

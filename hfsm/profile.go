@@ -8,13 +8,13 @@ import (
 	"github.com/questd/questd/internal/model/fault"
 )
 
-// setProfile settles what was earned under the old profile before the new one applies.
+// setProfile replaces the profile. It first fires what was earned under the old one.
 func (m *Machine) setProfile(profile event.Tags) *fault.Error {
 	if refusal := profile.Check("profile field"); refusal != nil {
 		return refusal
 	}
 	quests := slices.DeleteFunc(m.openBegun(), func(q *quest) bool { return !q.def.UsesProfile() })
-	judge := func() {
+	fireRules := func() {
 		for _, q := range quests {
 			q.checkEligible()
 			q.catchUp()
@@ -24,7 +24,7 @@ func (m *Machine) setProfile(profile event.Tags) *fault.Error {
 		}
 		m.runQueued()
 	}
-	judge()
+	fireRules()
 	for _, q := range quests {
 		if field := q.def.TeamBy; field != "" && m.player.Profile.Get(field) != profile.Get(field) && q.awaitsTeam() {
 			m.awaitSums(m.wallMs) // the team that the player leaves may have got there just now
@@ -38,14 +38,15 @@ func (m *Machine) setProfile(profile event.Tags) *fault.Error {
 	}
 	m.player.Profile, m.player.ProfileDirty, m.changed = profile, true, true
 	for _, q := range quests {
-		q.playedMs = m.nowMs // a rule that was not in force fires now, not in the past
+		q.playedMs = m.nowMs // a rule that the new profile enables fires now, not at its past deadline
 	}
-	judge()
+	fireRules()
 	return nil
 }
 
-// noteEligibility comes before a change of profile. Where that admits the player or changes their team,
-// a period that has ended untouched must remember how they stood in it.
+// noteEligibility runs before a change of profile. If the change admits the player to a quest or moves them to
+// another team, the period that has just ended must record how things were before. Otherwise a late event would
+// count there under the new profile.
 func (m *Machine) noteEligibility(next event.Tags) {
 	old := m.player.Profile
 	for _, d := range m.catalog.Quests {

@@ -18,30 +18,31 @@ type quest struct {
 	scorer   scorer
 	calendar def.Calendar // in the zone that applies to this player
 
-	eligible    bool // of its audience, and past the start of its window
+	eligible    bool // the player is in its audience, and its window has started
 	locked      bool
-	wasLocked   bool // when the present event came; the event that unlocks a quest does not count in it
-	stale       bool // it read a value whose data service did not answer
-	stalled     bool // a deadline of it cannot be settled without such a value
+	wasLocked   bool // before the present event; the event that unlocks a quest does not count in it
+	stale       bool // it read a remote value that could not be fetched
+	stalled     bool // one of its deadlines needs such a value, so nothing in it may move
 	caughtUp    bool // its overdue deadlines have been played, or are being played
 	loggedLate  bool // history shows that the event came too late for it
 	paused      bool // hidden, and nothing in it moves
-	shadow      bool // hidden, and nothing in it is felt outside
-	newToShadow bool // its record was not the shadow's before this input
+	shadow      bool // in shadow mode: hidden, and its actions have no effect outside it
+	newToShadow bool // this input is the player's first in this round of shadow mode
 
 	playedMs      int64    // deadlines up to this time have been dealt with
-	loops         []uint32 // the tasks that have looped since the last event was shown to it
+	loops         []uint32 // the ids of the tasks that have looped since its last event
 	repaired      []repairedStreak
-	enablingEmits []int // the emits, by their place in the queue, without which a rule here would not have fired
+	enablingEmits []int // indexes into m.queue; see noteEnablingEmits
 	unlockMs      int64 // when a prerequisite was finished, if this input finished it
 
-	current *quest  // if rec is one of the ended periods, the quest's present one
-	replay  *replay // set while a period that has ended runs again
+	current *quest  // if rec is an archived period, the quest in its present period
+	replay  *replay // set during replayEnd
 }
 
 func (q *quest) task(i int) task { return task{q: q, def: q.def.Tasks[i], rec: &q.rec.Tasks[i]} }
 
-// tasks yields those in play, in file order.
+// tasks yields the tasks that the player has, in catalog order. It skips those that a pool has not dealt and, in a
+// replay, those added after the period ended.
 func (q *quest) tasks(yield func(task) bool) {
 	for i := range q.def.Tasks {
 		t := q.task(i)
@@ -54,7 +55,8 @@ func (q *quest) tasks(yield func(task) bool) {
 
 func (q *quest) markDirty() { q.rec.Dirty, q.m.changed = true, true }
 
-// progressMs is when what happens now would have happened, had every event come on time.
+// progressMs is the time to record for the present step: when it would have happened, had every event come on
+// time.
 func (q *quest) progressMs() int64 {
 	m := q.m
 	if m.eventMs == 0 {
@@ -103,7 +105,7 @@ func (q *quest) noteLoop(t task) {
 
 func (q *quest) looped(t task) bool { return slices.Contains(q.loops, t.def.ID) }
 
-// checkEligible works out, from the profile and the time, how the player stands toward the quest.
+// checkEligible sets calendar and eligible from the player's profile and the time.
 func (q *quest) checkEligible() {
 	q.calendar = q.m.calendarOf(q.def)
 	q.eligible = q.admitted() && q.started()
@@ -125,7 +127,8 @@ func (q *quest) admitted() bool {
 	return q.scorer.admits(q) && (a == nil || a.Profile.MatchProfile(p.Profile) && a.Admits(p.ID, q.m.facts.Lists))
 }
 
-// unlock judges the prerequisites. Once met they stay met, whatever becomes of the quests they name.
+// unlock checks the prerequisites, and sets locked. Once met they stay met, whatever becomes of the quests that
+// they name.
 func (q *quest) unlock() {
 	d := q.def
 	q.locked = false
@@ -142,7 +145,8 @@ func (q *quest) unlock() {
 	}
 }
 
-// advanceToNow settles the quest and starts it, if it has not started in this period.
+// advanceToNow plays the quest's overdue deadlines, enters the present period and puts new tasks in their opening
+// states.
 func (q *quest) advanceToNow() {
 	q.catchUp()
 	q.checkEligible()
@@ -159,7 +163,7 @@ func (q *quest) advanceToNow() {
 	}
 }
 
-// evaluate is a touch with no event: it fires what the values, the time and the catalog now allow.
+// evaluate fires the rules that need no event: those that values, the time and the catalog now allow.
 func (q *quest) evaluate() {
 	q.advanceToNow()
 	if q.def.Model.Shared {
@@ -168,7 +172,7 @@ func (q *quest) evaluate() {
 	q.fireRules(nil)
 }
 
-// receive shows the quest an event, in the period that holds its time, and fires what follows.
+// receive counts an event in the period that its time belongs to, and fires the rules that follow.
 func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 	q.openWindow(attr, ev)
 	if q.countFast(attr, ev) {
@@ -191,13 +195,13 @@ func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// countEvent counts an event in the period of the quest's record.
+// countEvent counts an event in the period that q.rec holds, and fires the rules that follow.
 func (q *quest) countEvent(attr *def.Attr, ev *event.Event) {
 	w := q.m.explainer
 	q.loops, q.m.eventMs = q.loops[:0], ev.TimeMs
 	for t := range q.tasks {
 		// As when a query starts the quest, an automatic accept comes before the event.
-		// In the shadow nobody can ask, so the player is taken to accept and to claim all that can be.
+		// In shadow mode the player cannot see the quest, so it accepts and claims for them.
 		if t.rec.State == record.Available && (q.shadow || t.def.Rules[def.Accept].When.Kind.Drive == def.Always) {
 			t.asked = q.shadow
 			t.step()
@@ -219,8 +223,9 @@ func (q *quest) countEvent(attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// fireRules fires rules until none can. Each task goes as far as it can before the next one moves.
-// If accepted is set, it hears of each task that was waiting for this input to accept it.
+// fireRules fires rules until none is ready, and then finishes the quest if it can. Each task goes as far as it
+// can before the next one moves. If accepted is not nil, it is called for each task that was available at the
+// start and is accepted in the first pass, so that the event that accepts a task can also count toward it.
 func (q *quest) fireRules(accepted func(task)) {
 	if q.stalled || q.paused {
 		return
@@ -263,7 +268,7 @@ func (q *quest) tally() (done, need int) {
 	if stated == 0 {
 		return done, need
 	}
-	// Toward a stated number, what was done stays done even if a publish has removed the task.
+	// With an explicit `need`, a task that was done still counts after a publish has removed it.
 	for _, removed := range q.rec.Tasks[len(q.def.Tasks):] {
 		if removed.WasDone {
 			done, need = done+1, need+1
@@ -272,6 +277,7 @@ func (q *quest) tally() (done, need int) {
 	return done, min(stated, need)
 }
 
+// finish marks the quest done and runs its `finish` actions, if enough of its tasks are done.
 func (q *quest) finish() {
 	if q.rec.Done || q.rec.Phase == record.Over {
 		return
@@ -293,7 +299,7 @@ func (q *quest) finish() {
 	}
 }
 
-// queueDependents has the quests that require this one judged once the rules have come to rest.
+// queueDependents queues the quests that require this one, for runQueued to unlock.
 func (q *quest) queueDependents() {
 	m := q.m
 	for _, d := range q.def.Dependents {

@@ -35,7 +35,7 @@ func (m *Machine) Released(d *def.Quest) bool {
 func (m *Machine) releasedIDs(quests []*def.Quest) (ids []uint32) {
 	for _, d := range quests {
 		if d.UsesProfile() && !m.player.Whole {
-			m.need.Whole = true // which brings the profile
+			m.need.Whole = true // the profile is loaded with the whole player
 		}
 		if m.Released(d) {
 			ids = append(ids, d.ID)

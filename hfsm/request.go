@@ -20,8 +20,8 @@ type Reply struct {
 	Refusal *fault.Error
 }
 
-// Request handles a query, a player's request or a timer. After an error the records are void:
-// start again without it.
+// Request handles a query, a player's or an operator's request, or a timer. After an error the records are half
+// changed: discard them, and run again without this request.
 func (m *Machine) Request(req *call.Request, wallMs int64) (Reply, *fault.Error) {
 	atMs := wallMs
 	if req.Op == call.Settle {
@@ -66,7 +66,7 @@ func (m *Machine) handle(req *call.Request) ([]effect.QuestView, *fault.Error) {
 	return nil, nil
 }
 
-// openRequested opens the quests that a request's filters pick, and judges them.
+// openRequested opens the quests that a request's filters pick, fires their rules, and returns the visible ones.
 func (m *Machine) openRequested(req *call.Request) []*quest {
 	defs := m.catalog.Quests
 	if req.Quest != nil || req.Only != nil {

@@ -30,7 +30,7 @@ func (m *Machine) idOf(s record.Source, run int64) string {
 	return afterErasures(m.firstID(s, run), m.player.Erasures)
 }
 
-// firstID is the id for a player who was never erased.
+// firstID is a reward's id for a player whose data has never been erased.
 func (m *Machine) firstID(s record.Source, run int64) string {
 	return makeID(m.player.ID, s.Path,
 		int64(s.Quest), s.Epoch, s.Restarts, int64(s.Opened), int64(s.Period), int64(s.Task), run)
@@ -48,7 +48,8 @@ func makeID(player, path string, numbers ...int64) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// draw is a number that only the store's secret can predict.
+// draw is a random number that is the same each time for this site, and cannot be predicted without the store's
+// secret.
 func (at actionSite) draw() uint64 {
 	sum := sha256.Sum256(append([]byte(at.id()), at.q.m.facts.Secret...))
 	return binary.BigEndian.Uint64(sum[:])

@@ -28,7 +28,7 @@ var ruleTargets = [def.RuleCount]record.State{
 	def.Loop:     record.Available,
 }
 
-// firedIn holds the rules that a run has fired by the time it is in a state.
+// firedIn holds, as one bit for each rule, the rules that a run has fired by the time it is in a state.
 var firedIn = [record.StateCount]int64{
 	record.Active:    1 << def.Accept,
 	record.Claimable: 1<<def.Accept | 1<<def.Complete,
@@ -37,11 +37,12 @@ var firedIn = [record.StateCount]int64{
 	record.Expired:   1<<def.Accept | 1<<def.Timeout,
 }
 
+// paidBy says which of the task's runs and rules have already run their actions.
 func paidBy(t *record.Task) record.Paid {
 	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[stateBeforeEnd(t)]}
 }
 
-// stateBeforeEnd is the task's state or, if an end has expired it, the one that it was in.
+// stateBeforeEnd is the task's state or, if the end of its period has interrupted it, the state that it was in.
 func stateBeforeEnd(t *record.Task) record.State {
 	if t.Interrupted {
 		return t.InterruptedIn
@@ -51,15 +52,15 @@ func stateBeforeEnd(t *record.Task) record.State {
 
 func (t task) exitRules() []def.RuleName { return stateExits[t.rec.State] }
 
-// enter puts the task in a state, whose rules then count and time from nothing.
-// The counters of `complete` stay until the next run, as the progress that is shown.
+// enter puts the task in a state, whose counters and clock start from zero. The goal's counters stay until the
+// next run, since they are the progress that the player sees.
 func (t task) enter(to record.State) {
 	goal := t.def.Rules[def.Complete].Counters
 	t.rec.Counters = slices.DeleteFunc(t.rec.Counters, func(n record.Counter) bool {
 		return !slices.ContainsFunc(goal, func(c *def.Cond) bool { return c.Key == n.Key })
 	})
-	// A reset goes by the state to pay nothing twice, so what the new one would hide is noted.
-	// A loop begins another run.
+	// An operator's reset works out from the state what was paid. If the new state would hide a rule that has
+	// fired, record that now. Available is exempt, since it begins a new run.
 	if firedIn[stateBeforeEnd(t.rec)]&^firedIn[to] != 0 && to != record.Available {
 		t.q.rec.NotePaid(paidBy(t.rec))
 	}
@@ -67,7 +68,7 @@ func (t task) enter(to record.State) {
 	t.rec.Deferred, t.rec.Interrupted, t.rec.InterruptedIn, t.rec.InterruptLogged = false, false, 0, false
 	t.rec.WasDone = t.rec.WasDone || to == record.Done
 	if to >= record.Done {
-		t.rec.SinceMs = t.q.m.nowMs // a publish may yet add a cooldown
+		t.rec.SinceMs = t.q.m.nowMs // in case a publish adds a loop with an `after`
 	}
 	t.startClock()
 	if to != record.Claimable && t.q.rec.Phase != record.Open {
@@ -90,7 +91,8 @@ func (t task) move(to record.State, reason string) {
 	t.persist()
 }
 
-// nextRun clears the counters, but for a carry, what a daily limit has let through, and the latest loss.
+// nextRun clears the counters for another run. It keeps the carry, what counts toward a daily limit, and the time
+// of the latest `reset_on` event.
 func (t task) nextRun() {
 	goal := t.def.Rules[def.Complete].Counters
 	kept := t.rec.Counters[:0]
@@ -116,8 +118,9 @@ func (t task) nextRun() {
 // used is how much of a count the run took when it was completed.
 func (t task) used(c *def.Cond) int64 { return cmp.Or(t.rec.Used, c.AtLeast) }
 
-// interrupt expires the task because its period, or its claims, have ended. It keeps all that it had.
-// With no reason, history does not show it.
+// interrupt expires the task because its period, or the time for claims, has ended. It keeps its counters and
+// notes its state, so that a late event or a longer window can undo this. With an empty reason, the history does
+// not show it.
 func (t task) interrupt(reason string) {
 	if reason != "" && !t.rec.InterruptLogged {
 		t.q.m.logMove(t.origin(reason), t.rec.State.String(), record.Expired.String())
@@ -127,19 +130,20 @@ func (t task) interrupt(reason string) {
 	t.persist()
 }
 
-// stopClock notes from when the time does not count toward `after`, should a publish move the end.
+// stopClock notes when time stopped counting toward `after`, in case a publish reopens the window.
 func (t task) stopClock() {
 	if t.def.Timed && t.rec.SinceMs != 0 && t.rec.StoppedMs == 0 {
 		t.rec.StoppedMs = t.q.m.nowMs
 	}
 }
 
-// stoppedIn reports whether a task in this state stands still while its quest is in this phase.
+// stoppedIn reports whether a task in this state can no longer move while its quest is in this phase.
 func stoppedIn(phase record.Phase, state record.State) bool {
 	return phase == record.Over || phase == record.ClaimsOnly && state != record.Claimable
 }
 
-// undoInterrupt puts the task back as it stood, if its quest's phase allows. It reports whether it did.
+// undoInterrupt restores the state that interrupt replaced, if the quest's phase allows that. It reports whether
+// it did.
 func (t task) undoInterrupt() bool {
 	if !t.rec.Interrupted || stoppedIn(t.q.rec.Phase, t.rec.InterruptedIn) {
 		return false

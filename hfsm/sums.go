@@ -8,7 +8,7 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// summing makes a condition that adds up what `amount` reads from each event.
+// summing makes a condition that adds up an amount from each event's delta.
 func summing(name, doc string, amount func(delta int64) int64) *condition {
 	return &condition{
 		CondKind: def.CondKind{
@@ -39,7 +39,8 @@ func summing(name, doc string, amount func(delta int64) int64) *condition {
 	}
 }
 
-// capByDay lets through what the event's day has room for. The latest day and the one before it are remembered.
+// capByDay returns how much of an amount fits under `max_per_day` on the event's day. A counter remembers its
+// latest day and the one before; for an older event inTime is false.
 func (t task) capByDay(c *def.Cond, n *record.Counter, ev *event.Event, more int64) (allowed int64, inTime bool) {
 	day := t.dayFor(n, ev)
 	added := &n.Today
@@ -61,17 +62,18 @@ func (t task) capByDay(c *def.Cond, n *record.Counter, ev *event.Event, more int
 	return allowed, true
 }
 
-// maxWins is how many wins a late loss can leave.
+// maxWins is how many of its latest events a counter with `reset_on` remembers. A late reset keeps those that came
+// after it.
 const maxWins = 16
 
-// applyLoss takes in a loss, which leaves only the wins that came after it.
+// applyLoss handles a `reset_on` event. Only what was counted after the event's time remains.
 func (t task) applyLoss(c *def.Cond, n *record.Counter, loss *event.Event) {
 	if loss.TimeMs < n.ResetMs {
 		return
 	}
 	var left int64
 	if c.In == def.Complete && t.reached() {
-		left = t.used(c) // only the carry is lost
+		left = t.used(c) // the goal stays met; only the carry is lost
 	}
 	n.Wins = n.Wins[winsUpTo(n.Wins, loss.TimeMs):]
 	for _, win := range n.Wins {
@@ -80,7 +82,7 @@ func (t task) applyLoss(c *def.Cond, n *record.Counter, loss *event.Event) {
 	n.N, n.ResetMs = min(n.N, left), loss.TimeMs
 }
 
-// noteWin remembers what an event added, for a loss that may yet come from before it.
+// noteWin remembers what an event added, in case a `reset_on` event with an earlier time arrives later.
 func noteWin(n *record.Counter, win record.Win) {
 	wins := slices.Insert(slices.Clone(n.Wins), winsUpTo(n.Wins, win.AtMs), win)
 	n.Wins = wins[max(len(wins)-maxWins, 0):]

@@ -17,11 +17,13 @@ type task struct {
 
 func (t task) goal() *def.Cond { return t.def.Rules[def.Complete].When }
 
+// unfinished reports whether the task is locked, available or active.
 func (t task) unfinished() bool { return t.rec.State <= record.Active }
 
+// reached reports whether this run has met its goal.
 func (t task) reached() bool { return t.rec.State == record.Claimable || t.rec.State == record.Done }
 
-// persist marks the task as having something to remember.
+// persist marks the task for storing. A task that is still as a fresh start would leave it is not stored.
 func (t task) persist() {
 	if !t.rec.Persistent {
 		t.rec.Persistent = true
@@ -57,7 +59,8 @@ func (t task) unlockable() bool {
 	return t.rec.State == record.Locked && t.q.model.unlocks(t) && !t.openedAfterEnd() && t.opensAt() <= t.q.m.calendarMs()
 }
 
-// start brings the task to its opening state. That takes nothing to remember, unless it starts a clock.
+// start brings the task to its opening state. That can be worked out again, so it is stored only if it starts a
+// clock.
 func (t task) start() {
 	if t.unlockable() {
 		if t.rec.Persistent {
@@ -72,7 +75,7 @@ func (t task) start() {
 		t.rec.State = record.Active
 	}
 	if t.rec.State == record.Locked && !t.rec.Persistent && t.def.Eager && t.opensAt() > t.q.m.calendarMs() {
-		t.persist() // its day must come even if the player does not
+		t.persist() // storing it gives it a deadline, so that it opens even if the player is away
 	}
 	t.startClock()
 }
@@ -94,6 +97,7 @@ func (t task) inForce(name def.RuleName) bool {
 	}
 }
 
+// carried reports whether the carry alone is enough for the next run to meet its goal.
 func (t task) carried(name def.RuleName) bool {
 	n, target := t.rec.Count(t.goal().Key), t.goal().AtLeast
 	if name == def.Loop {
@@ -161,14 +165,14 @@ func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 	}
 }
 
-// noteTime keeps what a late event must know of a rule that is about to fire.
+// noteTime records, for a rule that is about to fire, the time before which late events must no longer count.
 func (t task) noteTime(name def.RuleName) {
 	when := t.def.Rules[name].When
 	switch {
 	case name == def.Timeout || name == def.Abandon:
 		t.rec.FromMs = max(t.rec.FromMs, t.q.progressMs())
 	case (name == def.Accept || name == def.Loop) && t.def.ReadsTime(name):
-		// What the rule emits as the wait ends has the instant before as its time.
+		// One millisecond earlier, because that is the time of what the rule itself emits at its deadline.
 		if dueMs := t.due(when); dueMs != always && dueMs <= t.q.m.nowMs {
 			t.rec.FromMs = max(t.rec.FromMs, dueMs-1)
 		}
@@ -178,7 +182,8 @@ func (t task) noteTime(name def.RuleName) {
 	}
 }
 
-// noteClaim marks what a claim that is about to be made will open: the next run, and perhaps another task.
+// noteClaim records whether a claim that is about to be made comes after the period's end, on this task and on any
+// that it unlocks. See openedAfterEnd.
 func (t task) noteClaim() {
 	q := t.q
 	late := q.rec.Phase != record.Open || q.m.autoClaiming && q.endsAt() <= q.m.nowMs

@@ -44,7 +44,8 @@ func (q *quest) recountEnded() {
 	}
 }
 
-// recount judges a team's tasks, in a period that has ended, on the sums as they are now.
+// recount completes a team's tasks in a period that has ended, if late contributions have brought the sum to the
+// target.
 func (q *quest) recount() {
 	if q.paused || q.stalled || !q.awaitsLastSum() {
 		return
@@ -63,7 +64,7 @@ func (q *quest) recount() {
 	}
 }
 
-// awaitSums voids the run until the sums hold every contribution from before this time.
+// awaitSums asks the caller to run again once the teams' sums include every contribution from before ms.
 func (m *Machine) awaitSums(ms int64) {
 	ms = min(ms, m.wallMs)
 	if m.facts.SummedMs < ms {

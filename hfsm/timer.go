@@ -16,7 +16,7 @@ func (m *Machine) WakeMs() int64 {
 		at = max(at, m.wallMs+stallMs)
 	}
 	if p.AgainMs != 0 {
-		at = min(at, max(p.AgainMs, p.ReleaseMs)) // held runs wait for the rewards of earlier ones
+		at = min(at, max(p.AgainMs, p.ReleaseMs)) // deferred runs wait until earlier rewards have been released
 	}
 	if p.ReleaseMs != 0 {
 		at = min(at, p.ReleaseMs)
@@ -27,7 +27,8 @@ func (m *Machine) WakeMs() int64 {
 	return toRecordMs(at)
 }
 
-// setTimers works out the player's next deadline. Having seen only some quests it can only bring it forward.
+// setTimers works out when the player's timer is next due. If the input opened only some of the quests, the others
+// may still need the stored time, so it can only become earlier.
 func (m *Machine) setTimers() {
 	p := m.player
 	dueMs, againMs := def.Never, def.Never
@@ -43,23 +44,23 @@ func (m *Machine) setTimers() {
 			continue
 		}
 		if !q.stalled {
-			q.playedMs = m.nowMs // a rule whose time came and found its other parts unmet waits for those
+			q.playedMs = m.nowMs // a deadline has passed for good, even if its rule's other parts were unmet
 		}
 		if q.def.HasEffects {
-			_, armedMs := q.deadlines()
-			dueMs = min(dueMs, armedMs)
+			_, timerMs := q.deadlines()
+			dueMs = min(dueMs, timerMs)
 		}
 		m.stalled = m.stalled || q.stalled
 	}
 	if p.AgainMs != 0 && againMs != def.Never {
-		againMs = min(againMs, p.AgainMs) // only the timer itself puts it off
+		againMs = min(againMs, p.AgainMs) // only tick may postpone a poll
 	}
 	if toRecordMs(dueMs) != p.DueMs || toRecordMs(againMs) != p.AgainMs {
 		p.DueMs, p.AgainMs, p.Dirty = toRecordMs(dueMs), toRecordMs(againMs), true
 	}
 }
 
-// toRecordMs and unstored convert between the two spellings of "no time": 0 in a record, def.Never elsewhere.
+// toRecordMs and fromRecordMs convert between the two ways to say "no time": 0 in a record, def.Never elsewhere.
 func toRecordMs(ms int64) int64 {
 	if ms == def.Never {
 		return 0
@@ -69,13 +70,14 @@ func toRecordMs(ms int64) int64 {
 
 func fromRecordMs(ms int64) int64 { return cmp.Or(ms, def.Never) }
 
-// tick goes on with held runs and looks at teams' sums. The deadlines were played by begin.
+// tick is the timer's own work: it resumes deferred runs and checks teams' sums. begin has already played the
+// deadlines.
 func (m *Machine) tick() {
 	nowMs := m.nowMs
 	for _, q := range m.openBegun() {
 		q.recount()
 		if q.resumeDeferred() || q.awaitsTeam() {
-			// Held runs belong before the deadlines that waited for them.
+			// Deferred runs were earned before the deadlines that waited for them, so they run at an earlier time.
 			nextMs, _ := q.deadlines()
 			m.nowMs = min(nowMs, nextMs-1)
 			q.resume()
@@ -89,10 +91,10 @@ func (m *Machine) tick() {
 	m.player.AgainMs = 0
 }
 
-// resumeDeferred lets held runs go on, and reports whether there were any.
+// resumeDeferred lets deferred runs go on, and reports whether there were any.
 func (q *quest) resumeDeferred() (held bool) {
 	if q.m.player.ReleaseMs != 0 {
-		return false // they would only add to the rewards that wait
+		return false // earlier rewards still wait (see Ration), and more runs would add to them
 	}
 	for t := range q.tasks {
 		if t.rec.Deferred {

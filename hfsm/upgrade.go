@@ -37,12 +37,13 @@ func upgradeTask(rec *record.Quest, t *record.Task, clockMs int64) {
 		t.Interrupted, t.InterruptedIn = true, record.Claimable
 	}
 	if t.State >= record.Done && !t.Interrupted && t.SinceMs == 0 {
-		t.SinceMs = clockMs // it ended no later
+		t.SinceMs = clockMs // the true time is unknown, but no later than this
 	}
 	t.ClaimedLate = t.WasDone && rec.Phase != record.Open
 }
 
-// markOpenedLate seals the task after one that may have been claimed late, unless it was under way at the end.
+// markOpenedLate assumes that the task after one that may have been claimed late was opened late, unless it
+// already has progress.
 func (t task) markOpenedLate(next task) {
 	if _, ordered := t.q.model.(chain); ordered && !next.rec.Persistent {
 		next.rec.OpenedLate = true

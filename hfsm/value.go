@@ -12,7 +12,7 @@ import (
 func (m *Machine) remember(attr *def.Attr, ev *event.Event) {
 	v := m.remembered(attr)
 	switch {
-	case !ev.HasValue && ev.TimeMs >= v.SetMs: // an earlier change is already part of the value that was set
+	case !ev.HasValue && ev.TimeMs >= v.SetMs: // a delta from before SetMs is already part of the value set then
 		m.setValue(attr, saturatingAdd(v.N, ev.Change()), ev.TimeMs)
 	case ev.HasValue && ev.TimeMs >= v.AtMs:
 		m.setValue(attr, ev.Value, ev.TimeMs)
@@ -33,8 +33,8 @@ func (m *Machine) setValue(attr *def.Attr, n, atMs int64) {
 	v.AtMs, v.Dirty, m.changed = max(v.AtMs, atMs), true, true
 }
 
-// value reads an attribute. A remote one is unknown until the engine has fetched it, or if it could not.
-// In a period that has ended, a value is known only if it has not changed since.
+// value reads an attribute. A remote value is unknown until the engine has fetched it, or if it could not. In a
+// replay, a value is known only if it has not changed since the period ended.
 func (q *quest) value(attr *def.Attr) (n int64, known bool) {
 	m := q.m
 	switch {
@@ -58,18 +58,18 @@ func (q *quest) value(attr *def.Attr) (n int64, known bool) {
 	return reading.N, reading.OK
 }
 
-// valueFor reads the value for a condition. In a period that has ended, the one that the late event gives
-// holds too, unless the task could hand it in again and again.
+// valueFor reads the value for a condition. In a replay the late event's own value can meet it too, unless the
+// task emits that attribute: it could then spend the same value again and again.
 func (t task) valueFor(c *def.Cond) (n int64, known bool) {
-	if visit := t.q.replay; visit != nil && visit.lateValue.attr == c.Attr && !t.def.Emits(c.Attr) {
-		if given := visit.lateValue.value; c.AtLeast <= given && given <= c.AtMost {
+	if replay := t.q.replay; replay != nil && replay.lateValue.attr == c.Attr && !t.def.Emits(c.Attr) {
+		if given := replay.lateValue.value; c.AtLeast <= given && given <= c.AtMost {
 			return given, true
 		}
 	}
 	return t.q.value(c.Attr)
 }
 
-// lacksRemoteValue reports whether `ready` says no only because a data service did not answer.
+// lacksRemoteValue reports whether a rule might be ready, but a remote value that it needs could not be fetched.
 func (t task) lacksRemoteValue(name def.RuleName) bool {
 	if t.q.replay != nil || !t.inForce(name) || t.ready(name) {
 		return false

@@ -36,7 +36,7 @@ func (t task) view() effect.TaskView {
 	q := t.q
 	v := effect.TaskView{Def: t.def, State: t.rec.State, Run: t.rec.Loops + 1, EndsAtMs: def.Never, OpensAtMs: def.Never}
 	if q.rec.Phase != record.Open && t.unfinished() {
-		v.State = record.Expired // a task with nothing to remember is not rewritten when the window ends
+		v.State = record.Expired // the end of the window leaves a task that is not stored as it was
 	}
 	if t.def.Timed && t.rec.State != record.Active {
 		// The clock that runs now belongs to another rule than `complete`.

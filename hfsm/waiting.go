@@ -13,8 +13,9 @@ const (
 	maxReleased = 10_000
 )
 
-// Ration puts the run's grants behind the rewards that wait, and returns the oldest, as many as there is room for.
-// It follows the last input, and needs the whole player.
+// Ration limits how many rewards leave at once. It queues the new grants behind those that already wait in the
+// player's record, and returns the oldest, at most room of them. Call it after the last input, with all of the
+// player's records loaded.
 func (m *Machine) Ration(room int) (released []effect.Grant) {
 	p := m.player
 	for i := range m.log.Grants {

@@ -2,7 +2,7 @@
 //
 // Parse works in three steps: each file becomes a tree with positions (tree.go); tables of fields
 // read the trees (top.go, quest.go, task.go, rule.go); then the whole is checked for cycles, for
-// rules that never rest and for likely mistakes. Schema is made from the same tables.
+// rules that could fire for ever and for likely mistakes. Schema is made from the same tables.
 //
 // A catalog that stands inside another file, as in a scenario, is cut out with Inline:
 //

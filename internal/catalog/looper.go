@@ -69,8 +69,8 @@ func narrow(bounds map[*def.Attr]bound, c *def.Cond) {
 	}
 }
 
-// spins reports whether a lap can repeat without the rules ever coming to rest. Emits cannot stop
-// it, since they wait for that rest.
+// spins reports whether a lap can repeat for ever within one input. Emits cannot stop it,
+// since they are delivered only once no rule can fire.
 func (l *looper) spins() bool {
 	return slices.ContainsFunc(l.laps, func(way lap) bool {
 		for _, b := range way.bounds {

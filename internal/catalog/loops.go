@@ -108,7 +108,7 @@ func (w *weighing) sustained(loopers []*looper) (alone []*looper, rings [][]*loo
 //
 // Each task starts at one run a round, and is lowered to what the group's emits pay for. Rates that
 // sustain each other do so at any scale, so one of them would stay at 1. Once all are below 1 the
-// group takes more than it gives, as when 100 xp earn a bonus of 10 xp, and must come to rest.
+// group takes more than it gives, as when 100 xp earn a bonus of 10 xp, and must stop.
 func (w *weighing) ring(group []*looper) (ring []*looper) {
 	rates := make([]float64, len(group))
 	fired := make([][def.RuleCount]float64, len(group))

@@ -31,7 +31,7 @@ func newYAMLReader() *yamlReader {
 
 // parseYAML returns the documents that hold something.
 func parseYAML(data []byte) (roots []member, err error) {
-	// The library may have to build the whole document, so its size is judged from the text.
+	// The library may have to build the whole document, so its size is estimated from the text.
 	marks := 0
 	for _, mark := range []string{",", "\n", "- ", "[", "{"} {
 		marks += bytes.Count(data, []byte(mark))

@@ -211,7 +211,7 @@ func (s *succession) weekMoves(was, q *def.Quest) []def.WeekMove {
 	return moves
 }
 
-// edited reports whether what stands in a record may now be judged otherwise.
+// edited reports whether stored progress may now meet a condition that it did not, or the reverse.
 func edited(was, q *def.Quest) bool {
 	if was.Need != q.Need || was.MinContribution != q.MinContribution {
 		return true

@@ -13,7 +13,7 @@ func (c *Comparison) Reconciles() bool {
 }
 
 // Rearms reports whether players who are away must be visited too: a deadline of theirs may have come earlier or
-// have no timer, or something is to be settled. When in doubt it is true, which only costs time.
+// have no timer, or a removed task is to be paid. When in doubt it is true, which only costs time.
 func (c *Comparison) Rearms() bool {
 	return slices.ContainsFunc(c.Changes, func(change Change) bool { return change.rearms(c.NowMs) })
 }

@@ -114,7 +114,7 @@ func spellCounts(counts edit.Counts) string {
 	return "of its parts, the count is " + strings.Join(parts, ", ")
 }
 
-// timing says from when the changed rule is judged, and whether that can end a task at once.
+// timing says from when the changed rule applies, and whether that can end a task at once.
 func (t *reportWriter) timing(change edit.Change) (text string, endsNow bool) {
 	rule, timed := change.Rules(), change.Task.Is.ReadsTime(change.Rule)
 	switch {

@@ -100,7 +100,7 @@ func (r *Registry) publish(ctx context.Context, p *proposal) (*Report, error) {
 		_, refused := errors.AsType[catalog.Errors](err)
 		switch {
 		case errors.Is(err, store.ErrConflict):
-			// A rival won: judge the catalog again, against the rival's.
+			// Another publish came first: compare the catalog again, with that one.
 		case refused || errors.Is(err, ErrMoved) || errors.Is(err, ErrWouldUndo):
 			return nil, err
 		default:

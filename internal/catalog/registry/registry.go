@@ -87,7 +87,7 @@ func emptyCatalog() *def.Catalog {
 // Live is the index of the live catalog: empty, and version 0, before the first publish.
 func (r *Registry) Live() *index.Index { return r.serving.index.Load() }
 
-// Now reads the clock by which publishes are judged.
+// Now reads the clock that dates publishes.
 func (r *Registry) Now() time.Time { return r.opts.Now() }
 
 // Run follows what other nodes publish and import, until ctx ends.

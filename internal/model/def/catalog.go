@@ -22,7 +22,7 @@ type Catalog struct {
 	Reconcile   int64
 	ReconcileMs int64
 	// Rearm is the newest version after which every stored player must be visited, because a deadline may have come
-	// earlier or something is to be settled. It is never above Reconcile. The publisher sets it.
+	// earlier or a removed task is to be paid. It is never above Reconcile. The publisher sets it.
 	Rearm int64
 
 	// UsesProfile is set by Link when some quest reads the player's profile.
@@ -116,7 +116,7 @@ type Quest struct {
 	Index          int
 	Field          string   // names the record: the id, then the epoch if above 1, so that a rollback finds the old one
 	Dependents     []*Quest // those that require this one
-	HasEffects     bool     // finishing a task here can be felt outside the quest
+	HasEffects     bool     // it has actions, or other quests require it
 	Eager          bool     // merely starting it can start a clock or fire a rule
 	NeedsEventTime bool     // what follows from its progress depends on when that was made
 	Timed          bool     // time alone can move it

@@ -33,11 +33,11 @@ func (c *Cond) FreshKey(name RuleName, version int64) string {
 }
 
 // SharedIn names the counter that this one was still a part of in an earlier version. It is empty if it has not
-// been parted from any since.
+// been split from any since.
 func (c *Cond) SharedIn(version int64) string {
-	for _, parting := range c.Splits {
-		if parting.Version > version {
-			return parting.From
+	for _, split := range c.Splits {
+		if split.Version > version {
+			return split.From
 		}
 	}
 	return ""

@@ -75,7 +75,7 @@ func (q *Quest) link() {
 		q.Timed = q.Timed || t.Timed
 	}
 	q.Timed = q.Timed || q.Reset != NoReset || q.Window != nil
-	q.linkPlain()
+	q.linkAddingUp()
 	q.WalkActions(func(a *Action) { q.NeedsEventTime = q.NeedsEventTime || a.Attr != nil })
 	for _, t := range q.Tasks {
 		for name, rule := range t.Rules {

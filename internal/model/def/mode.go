@@ -2,7 +2,7 @@ package def
 
 import "fmt"
 
-// ModeName says whether a quest runs. Operators set it apart from the catalog.
+// ModeName says whether a quest runs. Operators set it; it is not part of the catalog.
 type ModeName string
 
 // The modes.
@@ -21,7 +21,7 @@ type Mode struct {
 // Modes holds the quests that are not live, by id.
 type Modes map[uint32]Mode
 
-// Round names one stretch in the shadow. It is 0 in any other mode.
+// Round identifies one stretch of time in shadow mode. It is 0 in any other mode.
 func (m Mode) Round() int64 {
 	if m.Name == Shadow {
 		return m.SinceMs

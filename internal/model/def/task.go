@@ -46,7 +46,7 @@ type Task struct {
 	// It is the version that added the task if none has, and 0 if it came with its quest.
 	CountsSince int64
 	// Raises lists the publishes that made a team's task harder. Each begins a further part of the team's sum,
-	// so that a member who returns later can be judged on what the team had by then.
+	// so that a member who returns later can be checked against what the team had by then.
 	Raises []Raise
 
 	// Set by Link.
@@ -92,9 +92,9 @@ type Cond struct {
 	// Key names the stored counter. Link derives it from the rule, measure, attribute and `where`.
 	// The publisher replaces it with the key of the part whose count this one takes over.
 	Key string
-	// Splits lists, oldest first, the publishes that parted this count from one that it shared.
+	// Splits lists, oldest first, the publishes that split this count from one that it shared.
 	Splits []Split
-	// AsBefore, which Link sets in a plain quest, says that the task before counts just the same events.
+	// SameAsPrevious says that the previous task counts the same events. Link sets it if Quest.OnlyAddsUp.
 	SameAsPrevious bool
 	// In is the rule that it belongs to. Link sets it.
 	In RuleName

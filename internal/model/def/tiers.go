@@ -36,8 +36,8 @@ func (q *Quest) tierCounting(t *Task) string {
 	return goal.counting()
 }
 
-// linkPlain sets Plain, and marks the tiers of a quest that is.
-func (q *Quest) linkPlain() {
+// linkAddingUp sets OnlyAddsUp and, if that holds, SameAsPrevious.
+func (q *Quest) linkAddingUp() {
 	q.OnlyAddsUp = q.Model.Independent && !slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.onlyAddsUp() })
 	for i := 1; q.OnlyAddsUp && i < len(q.Tasks); i++ {
 		goal, before := q.Tasks[i].Rules[Complete].When, q.Tasks[i-1].Rules[Complete].When

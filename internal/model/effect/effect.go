@@ -102,7 +102,8 @@ type Reading struct {
 	OK bool // false if the service did not answer
 }
 
-// Need lists what was missing. If anything was, the run is void: supply it and run again from the stored records.
+// Need lists what was missing. If anything was, discard the results, supply it, and run again
+// from the stored records.
 type Need struct {
 	Whole  bool
 	Old    bool
@@ -123,7 +124,7 @@ type Progress struct {
 	Parts     []Progress
 }
 
-// QuestView is a quest as one player stands in it. A time that does not apply is def.Never.
+// QuestView is a quest with one player's progress. A time that does not apply is def.Never.
 type QuestView struct {
 	Def                              *def.Quest
 	State                            string
@@ -137,7 +138,7 @@ type QuestView struct {
 	Tasks                            []TaskView
 }
 
-// TaskView is a task as one player stands in it.
+// TaskView is a task with one player's progress.
 type TaskView struct {
 	Def   *def.Task
 	State record.State

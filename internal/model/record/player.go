@@ -56,7 +56,7 @@ type Player struct {
 	ProfileDirty  bool
 	FormerProfile event.Tags // as it was read, if ProfileDirty
 
-	// Damage is set once a field of the source turns out not to decode. It reads as blank, so the run is void.
+	// Damage is set once a field of the source turns out not to decode. It reads as blank, so discard any results.
 	Damage error
 
 	source  Fields // of the fields that have not been decoded yet

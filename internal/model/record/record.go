@@ -80,7 +80,7 @@ type Quest struct {
 	Phase    Phase
 	Done     bool // in this period
 	Rerolls  int
-	LastMs   int64 // the event time of its latest progress, if def.Quest.Dated
+	LastMs   int64 // the event time of its latest progress, if def.Quest.NeedsEventTime
 	Data     []Datum
 	Tasks    []Task
 
@@ -93,7 +93,7 @@ type Quest struct {
 
 	Team    string
 	AddedMs int64 // the last contribution to the team
-	Summed  bool  // the period has ended, and its tasks were judged on the team's final sum
+	Summed  bool  // the period has ended, and its tasks were checked against the team's final sum
 
 	EndMs   int64 // set in Ended: when claims for the period ended
 	Outside bool  // the player was outside the audience when the period ended
@@ -108,7 +108,7 @@ type Quest struct {
 	Dirty  bool
 }
 
-// Clone returns a copy that can be changed apart from q.
+// Clone returns a copy that can be changed without changing q.
 func (q *Quest) Clone() *Quest {
 	c := *q
 	c.Data, c.Tasks, c.Paid = slices.Clone(q.Data), slices.Clone(q.Tasks), slices.Clone(q.Paid)
@@ -129,7 +129,7 @@ type Task struct {
 	ID       uint32
 	State    State
 	WasDone  bool // has been done in this period
-	Undealt  bool // not in play: undealt, or swapped away
+	Undealt  bool // a pool has not dealt it, or the player swapped it away
 	Deferred bool // has runs left that did not fit one commit
 	Loops    int64
 	Used     int64 // the target that this run met, if a publish has changed it since
@@ -139,7 +139,8 @@ type Task struct {
 	FromMs  int64 // no earlier event counts: the player's own accept, or the end of a cooldown or a failed run
 	BeganMs int64 // no earlier day counts toward `days` or `streak`
 
-	// A task that an end expired keeps all that it had, for a late event or a publish that moves the end.
+	// A task that the end of its period expired is interrupted. It keeps its counters and its former state,
+	// in case a late event arrives or a publish moves the end.
 	Interrupted   bool
 	InterruptedIn State
 	StoppedMs     int64 // when the end stopped its clock
@@ -148,8 +149,8 @@ type Task struct {
 	ClaimedLate, OpenedLate bool
 
 	// Not stored.
-	Persistent      bool // false while the task is as a fresh start would leave it; only kept tasks are stored
-	InterruptLogged bool // its cut is undone for the moment, and history already shows it
+	Persistent      bool // the task is stored; false while it is as a fresh start would leave it
+	InterruptLogged bool // a replay has undone the interruption, which history already shows
 }
 
 // equalButForID reports whether two tasks would be stored alike but for their ids.
