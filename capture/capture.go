@@ -37,7 +37,8 @@ func New() *Metrics {
 	m.downstreams = m.histograms("downstream_seconds", "Time of each call to a downstream.", "downstream")
 	m.failures = m.Counters("downstream_failures_total", "Calls to a downstream that failed.", "downstream")
 	m.drops = m.Counters("downstream_dropped_total", "Items given up on for a downstream.", "downstream")
-	m.slowCalls = m.Counters("slow_calls_total", "Stages and downstream calls that took longer than the slow-call limit.", "call")
+	m.slowCalls = m.Counters("slow_calls_total",
+		"Stages and downstream calls that took longer than the slow-call limit.", "call")
 	return m
 }
 
@@ -77,14 +78,17 @@ func (m *Metrics) Counter(name, help string) prometheus.Counter {
 
 // Counters returns the counters questd_<name>, one for each value of the labels.
 func (m *Metrics) Counters(name, help string, labels ...string) *prometheus.CounterVec {
-	return register(m, prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels))
+	return register(m,
+		prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels))
 }
 
 // Gauge adds the gauge questd_<name>, which is read at each scrape.
 func (m *Metrics) Gauge(name, help string, read func() float64) { m.gauge(name, help, nil, read) }
 
 func (m *Metrics) gauge(name, help string, labels prometheus.Labels, read func() float64) {
-	register(m, prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help, ConstLabels: labels}, read))
+	register(m, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Namespace: namespace, Name: name, Help: help, ConstLabels: labels,
+	}, read))
 }
 
 // Collect adds a collector whose series come and go. Its names should begin with questd_.
@@ -94,7 +98,9 @@ func (m *Metrics) Collect(c prometheus.Collector) { register(m, c) }
 func (m *Metrics) Queue(name string, depth func() int64, age func() time.Duration) {
 	label := prometheus.Labels{"queue": name}
 	m.gauge("queue_depth", "Items that wait in a queue.", label, func() float64 { return float64(depth()) })
-	m.gauge("queue_age_seconds", "How long the oldest item of a queue has waited.", label, func() float64 { return age().Seconds() })
+	m.gauge("queue_age_seconds", "How long the oldest item of a queue has waited.", label, func() float64 {
+		return age().Seconds()
+	})
 }
 
 // Pool adds a pool of connections or workers to questd_pool_in_use and questd_pool_size.

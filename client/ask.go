@@ -34,7 +34,10 @@ func (c *Client) post(kind wire.Type, payload []byte) *ask {
 // exchange sends a frame until it has an answer that another try would not change.
 func (c *Client) exchange(ctx context.Context, kind wire.Type, payload []byte) (reply, error) {
 	if len(payload) > wire.MaxFrameBytes {
-		return reply{}, &Error{Code: CodeLimitExceeded, Detail: fmt.Sprintf("the request has %d bytes; the limit is %d", len(payload), wire.MaxFrameBytes)}
+		return reply{}, &Error{
+			Code:   CodeLimitExceeded,
+			Detail: fmt.Sprintf("the request has %d bytes; the limit is %d", len(payload), wire.MaxFrameBytes),
+		}
 	}
 	giveUp := time.NewTimer(c.opts.GiveUpAfter)
 	defer giveUp.Stop()

@@ -75,7 +75,7 @@ type Client struct {
 	terms   wire.Terms // of the latest connection
 	trouble *Error     // the latest reason why something had to wait
 	ids     uint64
-	changed chan struct{} // closed when events settle; nil if nobody waits
+	changed chan struct{} // closed when events are answered; nil if nobody waits
 	asks    list.List     // of *ask, not yet sent
 	subs    map[string][]*Subscription
 	outbox
@@ -88,7 +88,8 @@ func Dial(ctx context.Context, addr string, opts Options) (*Client, error) {
 	opts.Timeout = cmp.Or(opts.Timeout, defaultTimeout)
 	switch {
 	case opts.GiveUpAfter < 0 || opts.GiveUpAfter >= dedupeWindow:
-		return nil, fmt.Errorf("questd: GiveUpAfter is %v; it must be positive and below the dedupe window of %v", opts.GiveUpAfter, dedupeWindow)
+		return nil, fmt.Errorf("questd: GiveUpAfter is %v; it must be positive and below the dedupe window of %v",
+			opts.GiveUpAfter, dedupeWindow)
 	case opts.Timeout < 0:
 		return nil, fmt.Errorf("questd: Timeout is %v; it must be positive", opts.Timeout)
 	case opts.Ack > AckReceived:
@@ -135,7 +136,7 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// await releases mu until events settle or ctx ends.
+// await releases mu until events are answered or ctx ends.
 func (c *Client) await(ctx context.Context) error {
 	if c.changed == nil {
 		c.changed = make(chan struct{})

@@ -52,7 +52,9 @@ func (e *Error) passing() bool { return fault.Code(e.Code).Retry() }
 // unavailable turns a failure of the connection into a reason to try again.
 func unavailable(err error) *Error {
 	if refusal, ok := errors.AsType[*Error](err); ok {
-		return &Error{Code: CodeUnavailable, Detail: fmt.Sprintf("the server ended the connection: %s: %s", refusal.Code, refusal.Detail)}
+		return &Error{
+			Code: CodeUnavailable, Detail: fmt.Sprintf("the server ended the connection: %s: %s", refusal.Code, refusal.Detail),
+		}
 	}
 	return &Error{Code: CodeUnavailable, Detail: err.Error()}
 }
@@ -61,5 +63,7 @@ func (c *Client) gaveUp(last *Error) *Error {
 	if last == nil {
 		last = &Error{Code: CodeUnavailable, Detail: "the server did not answer"}
 	}
-	return &Error{Code: last.Code, Detail: fmt.Sprintf("gave up on %s after %v: %s", c.addr, c.opts.GiveUpAfter, last.Detail)}
+	return &Error{
+		Code: last.Code, Detail: fmt.Sprintf("gave up on %s after %v: %s", c.addr, c.opts.GiveUpAfter, last.Detail),
+	}
 }

@@ -133,7 +133,8 @@ func (c *Client) serve(l *link) {
 func (c *Client) write(l *link) error {
 	var frames []byte
 	for {
-		if frames = c.gather(l, frames[:0]); len(frames) > 0 {
+		frames = c.gather(l, frames[:0])
+		if len(frames) > 0 {
 			if err := l.conn.Send(frames); err != nil {
 				return err
 			}

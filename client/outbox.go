@@ -20,7 +20,7 @@ const (
 	maxEventBytes = 128 << 10
 )
 
-// batch is the events of one Push frame. It keeps its place in the outbox until all have settled.
+// batch is the events of one Push frame. It keeps its place in the outbox until all are answered.
 type batch struct {
 	place      *list.Element
 	serial     uint64
@@ -54,7 +54,7 @@ type outbox struct {
 	chained    bool // the next frame continues a chain
 	paused     bool
 	resumeAt   time.Time
-	progressed bool // an event of this chain has settled
+	progressed bool // an event of this chain has had its final answer
 	stalls     int  // chains in a row in which none did
 }
 
@@ -83,7 +83,9 @@ func (c *Client) enqueue(ctx context.Context, ev *Event, flags wire.Flags, to re
 		if len(b.recipients) == 0 {
 			c.remove(b)
 		}
-		return &Error{Code: CodeLimitExceeded, Detail: fmt.Sprintf("the event has %d bytes; the limit is %d", size, maxEventBytes)}
+		return &Error{
+			Code: CodeLimitExceeded, Detail: fmt.Sprintf("the event has %d bytes; the limit is %d", size, maxEventBytes),
+		}
 	}
 	b.events, b.recipients = events, append(b.recipients, to)
 	c.unsettled++
@@ -192,7 +194,8 @@ func (c *Client) land(b *batch, results *wire.Results) {
 		b.taken, c.paused, c.trouble = false, true, errorOf(again)
 	}
 	if c.paused && c.flying == 0 {
-		if c.stalls++; c.progressed {
+		c.stalls++
+		if c.progressed {
 			c.stalls = 0
 		}
 		delay := backoff(c.stalls)
@@ -202,7 +205,7 @@ func (c *Client) land(b *batch, results *wire.Results) {
 	c.announce()
 }
 
-// tell calls the recipients of the events that have settled, and leaves the others in b.
+// tell calls the recipients of the events that have their final answer, and leaves the others in b.
 func (c *Client) tell(b *batch, results *wire.Results) (unheard refusals, again *fault.Error) {
 	c.callbackMu.Lock()
 	defer c.callbackMu.Unlock()

@@ -67,7 +67,9 @@ func (c *Client) Reroll(ctx context.Context, player string, quest, task uint32, 
 	return c.act(ctx, call.Reroll, player, quest, task, params)
 }
 
-func (c *Client) act(ctx context.Context, op call.Op, player string, quest, task uint32, params []Param) (Result, error) {
+func (c *Client) act(
+	ctx context.Context, op call.Op, player string, quest, task uint32, params []Param,
+) (Result, error) {
 	return request[Result](ctx, c, keyed(call.Request{Op: op, Player: player, Quest: &quest, Task: task}, params))
 }
 

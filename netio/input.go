@@ -17,7 +17,8 @@ var (
 // Whole frames are handled in place; only one that spans reads is copied.
 func (s *session) feed(data []byte) {
 	if s.partial != nil {
-		if data = s.complete(data); s.partial != nil {
+		data = s.complete(data)
+		if s.partial != nil {
 			return
 		}
 	}
@@ -88,7 +89,7 @@ func (s *session) awaitInput(due time.Time) {
 	}
 }
 
-// frameSize judges a frame by its header, before its payload takes any memory.
+// frameSize checks a frame by its header, before its payload takes any memory.
 func (s *session) frameSize(frame []byte) (size int, ok bool) {
 	switch h := wire.ParseHeader(frame); {
 	case !s.greeted && (h.Type != wire.Hello || h.Length > wire.MaxHelloBytes):
@@ -147,7 +148,8 @@ func (s *session) hello(h wire.Header, payload []byte) {
 		s.reject(fault.New(wire.ProtocolError, "Hello has no flags, and holds QSTD, a version and a token"))
 		return
 	case hello.Version < wire.Version:
-		s.reject(fault.New(wire.UnsupportedVersion, "the client speaks version %d; the server needs %d", hello.Version, wire.Version))
+		s.reject(fault.New(wire.UnsupportedVersion, "the client speaks version %d; the server needs %d",
+			hello.Version, wire.Version))
 		return
 	}
 	caller, refusal := s.server.opts.Guard.Admit(hello.Token)

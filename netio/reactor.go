@@ -63,7 +63,9 @@ func (s *Server) serveReactor(socket *net.TCPConn) {
 		session.closed()
 	})
 	_ = c.conn.AddCloseCallback(func(netpoll.Connection) error { closed(); return nil })
-	_ = c.conn.SetOnRequest(func(_ context.Context, conn netpoll.Connection) error { return drain(conn.Reader(), session) })
+	_ = c.conn.SetOnRequest(func(_ context.Context, conn netpoll.Connection) error {
+		return drain(conn.Reader(), session)
+	})
 	if !c.conn.IsActive() {
 		c.close() // the client left before there was a handler
 	}

@@ -29,7 +29,8 @@ func (s *session) request(t ticket, payload []byte) {
 		case a.Err != nil:
 			s.refuse(t, a.Err)
 		case len(a.Body) > wire.MaxAnswerBytes:
-			s.refuse(t, fault.New(fault.LimitExceeded, "the answer has %d bytes; the limit is %d", len(a.Body), wire.MaxAnswerBytes))
+			s.refuse(t, fault.New(fault.LimitExceeded, "the answer has %d bytes; the limit is %d",
+				len(a.Body), wire.MaxAnswerBytes))
 		case req.Op == call.Quests && !s.server.hasRoomFor(len(a.Body)):
 			s.refuse(t, fault.New(fault.Busy, "too many bytes of answers are waiting to be read; ask again"))
 		default:
@@ -69,7 +70,8 @@ const (
 var gameOps = map[call.Op]access.Roles{
 	call.Quests: looking, call.Quest: looking, call.Boxes: looking,
 	call.GetProfile: looking | access.Ingest, call.Grants: looking | access.Ingest,
-	call.Accept: acting, call.Claim: acting, call.Abandon: acting, call.Reroll: acting, call.ClaimAll: acting, call.OpenBox: acting,
+	call.Accept: acting, call.Claim: acting, call.Abandon: acting, call.Reroll: acting,
+	call.ClaimAll: acting, call.OpenBox: acting,
 	call.PutProfile: access.Ingest, call.PatchProfile: access.Ingest, call.AckGrants: access.Ingest,
 	call.UseKey: access.Ingest,
 }
@@ -89,7 +91,8 @@ func (s *session) subscribe(t ticket, player string) {
 		cause = fault.New(fault.LimitExceeded, "this connection has its limit of %d subscriptions", limit)
 	default:
 		var cancel func()
-		if cancel, cause = streams.Subscribe(player, func(notice []byte) { s.notify(player, notice) }); cause == nil {
+		cancel, cause = streams.Subscribe(player, func(notice []byte) { s.notify(player, notice) })
+		if cause == nil {
 			if s.subs == nil {
 				s.subs = map[string]func(){}
 			}
@@ -116,7 +119,8 @@ func (s *session) notify(player string, notice []byte) {
 	defer s.mu.Unlock()
 	// A notice cannot be refused, and dropping it would leave the client unaware of the gap.
 	if len(notice) > wire.MaxAnswerBytes-2*event.MaxPlayerBytes {
-		s.failLocked(fault.New(wire.FrameTooLarge, "a notice has %d bytes; the limit is %d", len(notice), wire.MaxAnswerBytes))
+		s.failLocked(fault.New(wire.FrameTooLarge, "a notice has %d bytes; the limit is %d",
+			len(notice), wire.MaxAnswerBytes))
 		return
 	}
 	s.sendLocked(func(out []byte) []byte { return wire.AppendNotice(out, player, notice) })

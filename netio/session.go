@@ -87,10 +87,12 @@ func (s *session) charge(h wire.Header, credits int) (ticket, bool) {
 	case s.dropLapsed():
 		return t, false
 	case s.owed.credits+t.credits > s.server.opts.Credits:
-		s.failLocked(fault.New(wire.CreditsExceeded, "%d events and requests await an answer; the credit is %d", s.owed.credits+t.credits, s.server.opts.Credits))
+		s.failLocked(fault.New(wire.CreditsExceeded, "%d events and requests await an answer; the credit is %d",
+			s.owed.credits+t.credits, s.server.opts.Credits))
 		return t, false
 	case s.owed.bytes+t.bytes > lim.byteCredits:
-		s.failLocked(fault.New(wire.CreditsExceeded, "%d bytes await an answer; the credit is %d", s.owed.bytes+t.bytes, lim.byteCredits))
+		s.failLocked(fault.New(wire.CreditsExceeded, "%d bytes await an answer; the credit is %d",
+			s.owed.bytes+t.bytes, lim.byteCredits))
 		return t, false
 	case s.phase == draining:
 		refusal = errShuttingDown

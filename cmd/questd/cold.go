@@ -22,13 +22,17 @@ type coldCommand struct {
 }
 
 // walkCold calls a route for a few seconds at a time, until take has seen the end.
-func walkCold[Report any](ctx context.Context, server *apiclient.Client, route string, query url.Values, take func(*Report) call.ColdProgress) error {
+func walkCold[Report any](
+	ctx context.Context, server *apiclient.Client, route string, query url.Values, take func(*Report) call.ColdProgress,
+) error {
 	bar := newBar(-1, route+": partitions")
 	defer func() { _ = bar.Finish() }()
 	query.Set("for", "2s")
 	for {
 		var report Report
-		request := apiclient.Request{Method: http.MethodPost, Path: "/v1/admin/cold/" + route, Query: query, Patience: 5 * time.Second}
+		request := apiclient.Request{
+			Method: http.MethodPost, Path: "/v1/admin/cold/" + route, Query: query, Patience: 5 * time.Second,
+		}
 		if err := server.Do(ctx, request, &report); err != nil {
 			return err
 		}
@@ -53,7 +57,8 @@ func (c *coldStatusCommand) Run(ctx context.Context) error {
 		fmt.Printf("This node has no --mongo. Its store holds %s.\n", count(int(status.Hot), "player"))
 		return nil
 	}
-	fmt.Printf("cold_sink is %s: %d hot, %d sunk, %s waiting.\n", status.Mode, status.Hot, status.Sunk, count(int(status.Erasures), "erase"))
+	fmt.Printf("cold_sink is %s: %d hot, %d sunk, %s waiting.\n",
+		status.Mode, status.Hot, status.Sunk, count(int(status.Erasures), "erase"))
 	if r := status.Running; r != nil {
 		fmt.Printf("A pass has done %d of %d partitions. %s\n", r.PartitionsDone, r.Partitions, describePass(r))
 	}
@@ -71,7 +76,8 @@ func (c *coldStatusCommand) Run(ctx context.Context) error {
 
 func describePass(r *call.SinkReport) string {
 	memory := fmt.Sprintf("%.1f MB", float64(r.Bytes)/1e6)
-	left := fmt.Sprintf(" Left %d online, %d locked, %d owed a grant, %d changed and %d failed.", r.Online, r.Locked, r.Owed, r.Changed, r.Failed)
+	left := fmt.Sprintf(" Left %d online, %d locked, %d owed a grant, %d changed and %d failed.",
+		r.Online, r.Locked, r.Owed, r.Changed, r.Failed)
 	if r.Mode == "on" {
 		return "Sank " + count(int(r.Sunk), "player") + " and freed " + memory + "." + left
 	}
@@ -108,10 +114,16 @@ func (c *coldSinkCommand) Run(ctx context.Context) error {
 }
 
 // surveyCold prints each problem, and fails if there is any.
-func surveyCold(ctx context.Context, server *apiclient.Client, route string, query url.Values, summary func(sum call.ColdReport) string) error {
+func surveyCold(
+	ctx context.Context, server *apiclient.Client, route string, query url.Values,
+	summary func(sum call.ColdReport) string,
+) error {
 	var sum call.ColdReport
 	err := walkCold(ctx, server, route, query, func(r *call.ColdReport) call.ColdProgress {
-		sum.Documents, sum.Sunk, sum.Thawed, sum.Failed = sum.Documents+r.Documents, sum.Sunk+r.Sunk, sum.Thawed+r.Thawed, sum.Failed+r.Failed
+		sum.Documents += r.Documents
+		sum.Sunk += r.Sunk
+		sum.Thawed += r.Thawed
+		sum.Failed += r.Failed
 		for _, problem := range r.Problems {
 			fmt.Printf("%q: %s\n", problem.Player, problem.Detail)
 		}
@@ -120,7 +132,8 @@ func surveyCold(ctx context.Context, server *apiclient.Client, route string, que
 	if err != nil {
 		return err
 	}
-	if fmt.Println(summary(sum)); sum.Failed > 0 {
+	fmt.Println(summary(sum))
+	if sum.Failed > 0 {
 		return fmt.Errorf("%s failed", count(int(sum.Failed), "player"))
 	}
 	return nil
@@ -148,7 +161,9 @@ type coldRebuildCommand struct {
 }
 
 func (c *coldRebuildCommand) Run(ctx context.Context) error {
-	return surveyCold(ctx, c.client(), "rebuild", url.Values{"adopt": {fmt.Sprint(c.Adopt)}}, func(sum call.ColdReport) string {
-		return fmt.Sprintf("Rebuilt the bitmap from %s, %d of sunk players.", count(int(sum.Documents), "document"), sum.Sunk)
+	query := url.Values{"adopt": {fmt.Sprint(c.Adopt)}}
+	return surveyCold(ctx, c.client(), "rebuild", query, func(sum call.ColdReport) string {
+		return fmt.Sprintf("Rebuilt the bitmap from %s, %d of sunk players.",
+			count(int(sum.Documents), "document"), sum.Sunk)
 	})
 }

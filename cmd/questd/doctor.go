@@ -30,7 +30,8 @@ func (c *doctorCommand) Run(ctx context.Context, file *settings) error {
 		return err
 	}
 	summary := fmt.Sprintf("%s, %s of losing data, %s",
-		count(report.Count(doctor.Fail), "failure"), count(report.Count(doctor.Risk), "risk"), count(report.Count(doctor.Warn), "warning"))
+		count(report.Count(doctor.Fail), "failure"), count(report.Count(doctor.Risk), "risk"),
+		count(report.Count(doctor.Warn), "warning"))
 	if report.Count(doctor.Fail, doctor.Risk) > 0 || c.Strict && report.Count(doctor.Warn) > 0 {
 		return errors.New(summary)
 	}

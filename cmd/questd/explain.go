@@ -116,7 +116,9 @@ func (c *traceStopCommand) Run(ctx context.Context) error { return c.trace(ctx, 
 
 func (c *onPlayer) trace(ctx context.Context, span time.Duration) error {
 	req := apiclient.Request{Method: http.MethodPut, Path: adminPlayer(c.Player, "/trace")}
-	return show(ctx, &c.support, req, httpapi.TraceRequest{For: span.String()}, func(t *explain.Trace) { printTraceStatus(t.TraceStatus) })
+	return show(ctx, &c.support, req, httpapi.TraceRequest{For: span.String()}, func(t *explain.Trace) {
+		printTraceStatus(t.TraceStatus)
+	})
 }
 
 func printTraceStatus(t explain.TraceStatus) {
@@ -144,15 +146,18 @@ type traceShowCommand struct {
 
 func (c *traceShowCommand) Run(ctx context.Context) error {
 	if c.Player == "" {
-		return show(ctx, &c.support, apiclient.Request{Method: http.MethodGet, Path: "/v1/admin/traces"}, nil, func(list *httpapi.TraceList) {
+		req := apiclient.Request{Method: http.MethodGet, Path: "/v1/admin/traces"}
+		return show(ctx, &c.support, req, nil, func(list *httpapi.TraceList) {
 			for _, t := range list.Traces {
 				printTraceStatus(t)
 			}
 			sayf("%s.", count(len(list.Traces), "trace"))
 		})
 	}
-	return show(ctx, &c.support, apiclient.Request{Method: http.MethodGet, Path: adminPlayer(c.Player, "/trace")}, nil, func(t *explain.Trace) {
-		if printTraceStatus(t.TraceStatus); t.Dropped > 0 {
+	req := apiclient.Request{Method: http.MethodGet, Path: adminPlayer(c.Player, "/trace")}
+	return show(ctx, &c.support, req, nil, func(t *explain.Trace) {
+		printTraceStatus(t.TraceStatus)
+		if t.Dropped > 0 {
 			sayf("%d older entries have been dropped.", t.Dropped)
 		}
 		for _, x := range t.Entries {

@@ -28,7 +28,7 @@ func (c *routeCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("--redis: %w", err)
 	}
 	defer register.Close()
-	c.Version = version()
+	c.Version, c.Docs = version(), register.Docs()
 	logging := serveCommand{LogLevel: c.LogLevel, LogFormat: c.LogFormat}
 	hub, err := router.Start(ctx, c.Config, register, logging.logger())
 	if err != nil {
@@ -51,7 +51,8 @@ func (c *nodesCommand) Run(ctx context.Context) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tSTATE\tHTTP\tTCP\tPARTITIONS\tCATALOG\tSTREAMS\tUP\tVERSION")
 	for _, n := range list.Nodes {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%v\t%s\n", n.Name, n.State, n.HTTP, n.TCP, n.Owned, n.Catalog, n.Streams,
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%v\t%s\n",
+			n.Name, n.State, n.HTTP, n.TCP, n.Owned, n.Catalog, n.Streams,
 			n.Seen.Sub(n.Started).Round(time.Second), n.Version)
 	}
 	return table.Flush()

@@ -76,7 +76,8 @@ type historyShowCommand struct {
 }
 
 func (c *historyShowCommand) Run(ctx context.Context) error {
-	return c.print(ctx, c.client(), "/v1/players/"+apiclient.Segment(c.Player)+"/history", "kind", c.Kind, "quest", c.Quest)
+	return c.print(ctx, c.client(), "/v1/players/"+apiclient.Segment(c.Player)+"/history",
+		"kind", c.Kind, "quest", c.Quest)
 }
 
 type auditCommand struct {
@@ -123,7 +124,8 @@ func (c *historyReplayCommand) Run(ctx context.Context) error {
 		more, req.Query = page.Next != "", url.Values{"cursor": {page.Next}}
 	}
 	_ = bar.Finish()
-	if fmt.Printf("%d written, %d still set aside\n", written, refused); refused > 0 {
+	fmt.Printf("%d written, %d still set aside\n", written, refused)
+	if refused > 0 {
 		return fmt.Errorf("%d were refused again; questd history aside says why", refused)
 	}
 	return nil

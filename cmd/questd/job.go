@@ -39,7 +39,8 @@ type jobAction[A actionArgs] struct {
 
 func (c *jobAction[A]) Run(ctx context.Context) (err error) {
 	req := ops.JobRequest{Operation: c.Args.operation(), List: c.List, Everyone: c.Everyone, PerSecond: c.PerSecond}
-	if req.DryRun = c.DryRun; c.File != "" {
+	req.DryRun = c.DryRun
+	if c.File != "" {
 		if req.Players, err = readJobPlayers(c.File); err != nil {
 			return fmt.Errorf("%s: %w", c.File, err)
 		}
@@ -74,7 +75,8 @@ func readJobPlayers(path string) (players []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if players = append(players, player); len(players) > ops.MaxJobPlayers {
+		players = append(players, player)
+		if len(players) > ops.MaxJobPlayers {
 			return nil, fmt.Errorf("there are more than %d players; import them as a list", ops.MaxJobPlayers)
 		}
 	}
@@ -91,7 +93,9 @@ func awaitJob(ctx context.Context, r *remote, job ops.Job) (_ ops.Job, err error
 	for job.State == ops.Running {
 		_ = bar.Set(job.Percent)
 		time.Sleep(200 * time.Millisecond)
-		if job, err = ask[ops.Job](ctx, r, apiclient.Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/%d", jobsPath, id)}, nil); err != nil {
+		req := apiclient.Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/%d", jobsPath, id)}
+		job, err = ask[ops.Job](ctx, r, req, nil)
+		if err != nil {
 			return job, fmt.Errorf("job %d goes on unwatched (see questd job show, and questd job cancel): %w", id, err)
 		}
 	}
@@ -119,7 +123,8 @@ func jobTitle(j *ops.Job) string {
 
 func printJob(j *ops.Job) {
 	sayf("Job %d, %s: %s, %d%%.", j.ID, jobTitle(j), j.State, j.Percent)
-	sayf("%d changed, %d unchanged, %d met again, %d refused, %d failed.", j.Changed, j.Unchanged, j.Repeated, j.Refused, j.Failed)
+	sayf("%d changed, %d unchanged, %d met again, %d refused, %d failed.",
+		j.Changed, j.Unchanged, j.Repeated, j.Refused, j.Failed)
 	if len(j.Paid) > 0 {
 		sayf("Grants: %s.", explain.Amounts(j.Paid))
 	}
@@ -138,12 +143,15 @@ type jobShowCommand struct {
 
 func (c *jobShowCommand) Run(ctx context.Context) error {
 	if c.ID != 0 {
-		return show(ctx, &c.support, apiclient.Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/%d", jobsPath, c.ID)}, nil, printJob)
+		req := apiclient.Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/%d", jobsPath, c.ID)}
+		return show(ctx, &c.support, req, nil, printJob)
 	}
-	return show(ctx, &c.support, apiclient.Request{Method: http.MethodGet, Path: jobsPath}, nil, func(list *httpapi.JobList) {
+	req := apiclient.Request{Method: http.MethodGet, Path: jobsPath}
+	return show(ctx, &c.support, req, nil, func(list *httpapi.JobList) {
 		table := newTable("JOB", "STARTED", "STATE", "DONE", "CHANGED", "FAILED", "ACTION")
 		for _, j := range list.Jobs {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%d%%\t%d\t%d\t%s\n", j.ID, j.Started.Format(time.RFC3339), j.State, j.Percent, j.Changed, j.Failed, harmless(jobTitle(&j)))
+			fmt.Fprintf(table, "%d\t%s\t%s\t%d%%\t%d\t%d\t%s\n",
+				j.ID, j.Started.Format(time.RFC3339), j.State, j.Percent, j.Changed, j.Failed, harmless(jobTitle(&j)))
 		}
 		_ = table.Flush() // as fmt.Println's, its error has nowhere to go
 	})
@@ -155,5 +163,6 @@ type jobCancelCommand struct {
 }
 
 func (c *jobCancelCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.support, apiclient.Request{Method: http.MethodPost, Path: fmt.Sprintf("%s/%d/cancel", jobsPath, c.ID)}, nil, printJob)
+	req := apiclient.Request{Method: http.MethodPost, Path: fmt.Sprintf("%s/%d/cancel", jobsPath, c.ID)}
+	return show(ctx, &c.support, req, nil, printJob)
 }

@@ -47,7 +47,9 @@ type kafkaAcceptCommand struct {
 
 func (c *kafkaAcceptCommand) Run(ctx context.Context) error {
 	var accepted call.KafkaPositions
-	request := apiclient.Request{Method: http.MethodPost, Path: "/v1/admin/kafka/accept", Query: url.Values{"topic": {c.Topic}}}
+	request := apiclient.Request{
+		Method: http.MethodPost, Path: "/v1/admin/kafka/accept", Query: url.Values{"topic": {c.Topic}},
+	}
 	if err := c.client().Do(ctx, request, &accepted); err != nil {
 		return err
 	}

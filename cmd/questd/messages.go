@@ -119,6 +119,7 @@ func (c *messagesStop) Run(ctx context.Context) error {
 	if now.Recording {
 		return errors.New("this node has --message-url, so messages are still kept; start it without")
 	}
-	fmt.Println("New messages are not kept, unless a node has --message-url. Those that wait stay until they are discarded.")
+	fmt.Println("New messages are not kept, unless a node has --message-url. " +
+		"Those that wait stay until they are discarded.")
 	return nil
 }

@@ -31,7 +31,8 @@ func adminPlayer(player, rest string) string {
 
 // ask sends body, unless it is nil, and decodes the answer.
 func ask[T any](ctx context.Context, r *remote, req apiclient.Request, body any) (answer T, err error) {
-	if req.Patience = supportPatience; body != nil {
+	req.Patience = supportPatience
+	if body != nil {
 		req.Body = jsonout.Must(body)
 	}
 	err = r.client().Do(ctx, req, &answer)
@@ -72,5 +73,7 @@ func harmless(text string) string {
 
 // keyed is a POST that takes effect once, however often it is sent.
 func keyed(path, key string) apiclient.Request {
-	return apiclient.Request{Method: http.MethodPost, Path: path, Header: http.Header{"Idempotency-Key": {cmp.Or(key, rand.Text())}}}
+	return apiclient.Request{
+		Method: http.MethodPost, Path: path, Header: http.Header{"Idempotency-Key": {cmp.Or(key, rand.Text())}},
+	}
 }

@@ -35,7 +35,8 @@ type target struct{ quest, task *uint32 }
 func (t *target) UnmarshalText(text []byte) error {
 	quest, task, hasTask := strings.Cut(string(text), "/")
 	q, err := strconv.ParseUint(quest, 10, 32)
-	if t.quest = new(uint32(q)); err == nil && hasTask {
+	t.quest = new(uint32(q))
+	if err == nil && hasTask {
 		q, err = strconv.ParseUint(task, 10, 32)
 		t.task = new(uint32(q))
 	}
@@ -52,7 +53,9 @@ type setProgressArgs struct {
 }
 
 func (a setProgressArgs) operation() call.Operation {
-	return call.Operation{Action: call.SetProgress, Quest: a.Task.quest, Task: a.Task.task, Progress: &a.Progress, Part: a.Part}
+	return call.Operation{
+		Action: call.SetProgress, Quest: a.Task.quest, Task: a.Task.task, Progress: &a.Progress, Part: a.Part,
+	}
 }
 
 type completeArgs struct {
@@ -147,12 +150,16 @@ func (c *owedCommand) Run(ctx context.Context) error {
 	table := newTable("PLAYER", "PENDING", "TRIES", "DUE", "REFUSAL")
 	for cursor, first := "", true; first || cursor != ""; first = false {
 		query := url.Values{"cursor": {cursor}, "failing": {strconv.FormatBool(c.Failing)}}
-		page, err := ask[httpapi.OwedPage](ctx, &c.remote, apiclient.Request{Method: http.MethodGet, Path: "/v1/admin/owed", Query: query}, nil)
-		if cursor = page.Next; err != nil {
+		page, err := ask[httpapi.OwedPage](ctx, &c.remote, apiclient.Request{
+			Method: http.MethodGet, Path: "/v1/admin/owed", Query: query,
+		}, nil)
+		cursor = page.Next
+		if err != nil {
 			return err
 		}
 		for _, o := range page.Owed {
-			fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\n", harmless(o.Player), o.Pending, o.Tries, o.Due.Format(time.RFC3339), harmless(o.Refusal))
+			fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\n",
+				harmless(o.Player), o.Pending, o.Tries, o.Due.Format(time.RFC3339), harmless(o.Refusal))
 		}
 	}
 	return table.Flush()

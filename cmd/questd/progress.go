@@ -51,7 +51,8 @@ func (c *progressImportCommand) Run(ctx context.Context) error {
 	if c.DryRun {
 		verb = "Dry run of"
 	}
-	sayf("%s %s: %s changed, %d unchanged.", verb, count(len(rows), "row"), count(total.Changed, "player"), total.Unchanged)
+	sayf("%s %s: %s changed, %d unchanged.",
+		verb, count(len(rows), "row"), count(total.Changed, "player"), total.Unchanged)
 	if len(total.Paid) > 0 {
 		sayf("What was not marked as paid, and the rules pay at once: %s.", explain.Amounts(total.Paid))
 	}
@@ -67,7 +68,8 @@ func (c *progressImportCommand) read() (rows []intake.ProgressRow, err error) {
 	defer file.Close()
 	bad := 0
 	for row := range intake.Progress(file, intake.Options{Name: c.File, DateOrder: c.DateOrder}) {
-		if rows = append(rows, row); row.Err != nil {
+		rows = append(rows, row)
+		if row.Err != nil {
 			bad++
 			c.reject(row.Line, row.Err.Detail)
 		}
@@ -90,8 +92,15 @@ func rejectedRows(bad int) error {
 	return fmt.Errorf("%s cannot be taken, so nothing was imported", count(bad, "row"))
 }
 
-func (c *progressImportCommand) send(ctx context.Context, rows []intake.ProgressRow, dryRun bool) (total ops.ImportReport, err error) {
-	bar, server, bad := newBar(int64(len(rows)), map[bool]string{true: "checking", false: "importing"}[dryRun]), c.client(), 0
+func (c *progressImportCommand) send(
+	ctx context.Context, rows []intake.ProgressRow, dryRun bool,
+) (total ops.ImportReport, err error) {
+	doing := "importing"
+	if dryRun {
+		doing = "checking"
+	}
+	bar := newBar(int64(len(rows)), doing)
+	server, bad := c.client(), 0
 	defer func() { _ = bar.Finish() }()
 	for total.Paid = map[string]int64{}; len(rows) > 0; {
 		var body []byte
@@ -101,7 +110,8 @@ func (c *progressImportCommand) send(ctx context.Context, rows []intake.Progress
 		}
 		var report ops.ImportReport
 		err := server.Do(ctx, apiclient.Request{
-			Method: http.MethodPost, Path: "/v1/admin/progress", Query: url.Values{"dry_run": {strconv.FormatBool(dryRun)}}, Body: body, Patience: time.Minute,
+			Method: http.MethodPost, Path: "/v1/admin/progress",
+			Query: url.Values{"dry_run": {strconv.FormatBool(dryRun)}}, Body: body, Patience: time.Minute,
 		}, &report)
 		if err != nil {
 			return total, err
@@ -109,7 +119,8 @@ func (c *progressImportCommand) send(ctx context.Context, rows []intake.Progress
 		for _, row := range report.Rejected {
 			c.reject(rows[row.Line-1].Line, row.Detail)
 		}
-		if bad += len(report.Rejected); bad > 0 && !dryRun {
+		bad += len(report.Rejected)
+		if bad > 0 && !dryRun {
 			return total, errors.New("the catalog changed during the import; put it right and run the import again")
 		}
 		total.Changed, total.Unchanged, rows = total.Changed+report.Changed, total.Unchanged+report.Unchanged, rows[n:]

@@ -27,7 +27,9 @@ func (c *publishCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return listProblems(err)
 	}
-	return c.report(c.client().Publish(ctx, registry.Publish{Files: files, IfMatch: c.IfMatch, DryRun: c.DryRun, Note: c.Note}))
+	return c.report(c.client().Publish(ctx, registry.Publish{
+		Files: files, IfMatch: c.IfMatch, DryRun: c.DryRun, Note: c.Note,
+	}))
 }
 
 func (c *change) report(report *registry.Report, err error) error {

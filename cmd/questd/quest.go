@@ -47,7 +47,8 @@ func printQuestMode(m *httpapi.QuestMode) {
 	sayf("%s.", text)
 	if r := m.Shadow; r != nil {
 		sayf("  Players: %d. Finished: %d. Would pay: %s. Would deposit: %s.",
-			r.Players, r.Finished, cmp.Or(explain.Amounts(r.WouldPay), "nothing"), cmp.Or(explain.Amounts(r.WouldDeposit), "nothing"))
+			r.Players, r.Finished,
+			cmp.Or(explain.Amounts(r.WouldPay), "nothing"), cmp.Or(explain.Amounts(r.WouldDeposit), "nothing"))
 	}
 }
 

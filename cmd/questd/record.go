@@ -51,7 +51,8 @@ func (c *recordCommand) Run(ctx context.Context) (err error) {
 	asked := map[string]bool{}
 	for _, addr := range append([]string{c.HTTP}, c.Also...) {
 		node := c.remote
-		if node.HTTP = addr; !asked[addr] {
+		node.HTTP = addr
+		if !asked[addr] {
 			asked[addr] = true
 			nodes.Go(func() error {
 				return node.client().Record(ctx, recorder.Options{Sample: c.Sample, Profiles: c.Profiles, Span: c.For}, sink)
@@ -90,7 +91,8 @@ type recordingFile struct {
 func (f *recordingFile) Line(text []byte, note *recorder.Note) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.began = true; f.events == f.limit {
+	f.began = true
+	if f.events == f.limit {
 		return errEnough
 	}
 	if _, err := f.out.Write(text); err != nil {
@@ -102,7 +104,8 @@ func (f *recordingFile) Line(text []byte, note *recorder.Note) error {
 	case bytes.Contains(text, []byte(`"attr":"`+recorder.ProfileAttr+`"`)):
 	default:
 		_ = f.bar.Add(1)
-		if f.events++; f.events == f.limit {
+		f.events++
+		if f.events == f.limit {
 			return errEnough
 		}
 	}

@@ -36,7 +36,9 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	}
 	defer file.Close()
 	bar := newBar(size, "sending", progressbar.OptionShowBytes(true))
-	items := intake.File(io.TeeReader(file, bar), intake.Options{Name: c.File, Zone: c.Zone.location, DateOrder: c.DateOrder})
+	items := intake.File(io.TeeReader(file, bar), intake.Options{
+		Name: c.File, Zone: c.Zone.location, DateOrder: c.DateOrder,
+	})
 	totals, err := c.client().Send(ctx, items, c.Patience, func(line int, err *fault.Error) {
 		_ = bar.Clear()
 		fmt.Fprintf(os.Stderr, "%s: line %d: %v\n", c.File, line, err)

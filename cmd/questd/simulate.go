@@ -72,7 +72,8 @@ func (c *simulateCommand) Run(ctx context.Context) (err error) {
 	bar := newBar(100, "simulating")
 	opts.Progress = func(share float64) { _ = bar.Set(int(100 * share)) }
 	report, err := simulate.Run(ctx, opts)
-	if _ = bar.Finish(); err != nil {
+	_ = bar.Finish()
+	if err != nil {
 		return err
 	}
 	return c.show(report)
@@ -166,13 +167,16 @@ func (c *simulateCommand) inputs(ctx context.Context, opts *simulate.Options) (*
 		if err := withInput(path, func(file io.Reader, size int64) error {
 			bar := newBar(size, "reading", progressbar.OptionShowBytes(true))
 			defer func() { _ = bar.Finish() }()
-			return tape.Add(ctx, path, intake.File(io.TeeReader(file, bar), intake.Options{Name: path, Zone: c.Zone.location, DateOrder: c.DateOrder}))
+			return tape.Add(ctx, path, intake.File(io.TeeReader(file, bar), intake.Options{
+				Name: path, Zone: c.Zone.location, DateOrder: c.DateOrder,
+			}))
 		}); err != nil {
 			return nil, err
 		}
 	}
 	if problems := tape.Problems(); problems != nil {
-		if fmt.Fprintln(os.Stderr, problems); !c.SkipBad {
+		fmt.Fprintln(os.Stderr, problems)
+		if !c.SkipBad {
 			return nil, errors.New("some lines cannot be read; mend them, or give --skip-bad")
 		}
 	}

@@ -35,12 +35,15 @@ type storeFlags struct {
 	RedisPrefix string `placeholder:"TEXT" help:"Prefix of its Redis keys."`
 }
 
-func (f *storeFlags) open(ctx context.Context, partitions int, durability redisstore.Durability) (store.Movable, error) {
+func (f *storeFlags) open(
+	ctx context.Context, partitions int, durability redisstore.Durability,
+) (store.Movable, error) {
 	if f.Redis == "" {
 		return filestore.Open(ctx, filestore.Options{Dir: cmp.Or(f.Data, node.DefaultData), Partitions: partitions})
 	}
 	return redisstore.Open(ctx, redisstore.Options{
-		URL: f.Redis, Prefix: f.RedisPrefix, Partitions: partitions, Durability: durability, Log: slog.New(slog.DiscardHandler),
+		URL: f.Redis, Prefix: f.RedisPrefix, Partitions: partitions,
+		Durability: durability, Log: slog.New(slog.DiscardHandler),
 	})
 }
 
@@ -63,7 +66,8 @@ func (c *storeExportCommand) Run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, opened.Close()) }()
 	if names, err := opened.ListDocs(ctx, "catalog/"); err != nil || len(names) == 0 {
-		return cmp.Or(err, errors.New("this store has no catalog, so there is no game to export; check --data, --redis and --redis-prefix"))
+		return cmp.Or(err, errors.New("this store has no catalog, so there is no game to export; check --data, "+
+			"--redis and --redis-prefix"))
 	}
 
 	bar := newBar(-1, "exporting")
@@ -126,7 +130,8 @@ func (c *storeImportCommand) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, opened.Close()) }()
 	bar := newBar(int64(max(counts.Players, 1)), "importing")
 	counts, err = transfer.Import(ctx, file, opened, func(players int) { _ = bar.Set(players) })
-	if _ = bar.Finish(); err == nil {
+	_ = bar.Finish()
+	if err == nil {
 		sayf("Imported %s. %s.", c.File, counts)
 	}
 	return err

@@ -49,7 +49,8 @@ func (c *switchCommand) Run(ctx context.Context) error {
 	}
 	var now switches.Status
 	req := apiclient.Request{
-		Method: http.MethodPut, Path: switchesPath + "/" + apiclient.Segment(c.Name), Body: jsonout.Must(httpapi.SwitchMode{Mode: c.Mode}),
+		Method: http.MethodPut, Path: switchesPath + "/" + apiclient.Segment(c.Name),
+		Body: jsonout.Must(httpapi.SwitchMode{Mode: c.Mode}),
 	}
 	if err := c.client().Do(ctx, req, &now); err != nil {
 		return err

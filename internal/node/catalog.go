@@ -79,7 +79,8 @@ func checkDemoStore(ctx context.Context, catalogs *registry.Registry) error {
 	if err != nil {
 		return err
 	}
-	if len(versions) > 0 && !slices.ContainsFunc(versions, func(v registry.VersionInfo) bool { return v.Note == demoNote }) {
+	byDemo := func(v registry.VersionInfo) bool { return v.Note == demoNote }
+	if len(versions) > 0 && !slices.ContainsFunc(versions, byDemo) {
 		return errors.New("this store holds a catalog of its own, which the demo would replace; give it an empty one")
 	}
 	return nil

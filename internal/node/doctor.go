@@ -32,7 +32,8 @@ func Examine(ctx context.Context, config Config) (*doctor.Report, error) {
 	defer blank.Close()
 	e := examination{Config: config, report: new(doctor.Report), blank: blank}
 	e.rehearse(ctx)
-	if e.examineStore(ctx); e.store != nil {
+	e.examineStore(ctx)
+	if e.store != nil {
 		defer e.store.Close()
 		e.examineBacklog(ctx)
 	}
@@ -55,7 +56,7 @@ type examination struct {
 }
 
 // rehearse takes the steps of a start that reach no other machine, on a store in memory,
-// so that the flags are judged by the code that will use them.
+// so that the flags are checked by the code that will use them.
 func (e *examination) rehearse(ctx context.Context) {
 	about := e.report.About("config")
 	before := len(e.report.Findings)
@@ -83,11 +84,13 @@ func (e *examination) rehearse(ctx context.Context) {
 		about.Failed(errors.New("--profile-replica needs --mysql"))
 	}
 	if e.MySQL == "" && e.Redis != "" {
-		about.Add(doctor.Warn, "each node keeps history in a file of its own, and shows only that", "for nodes on several machines, give --mysql")
+		about.Add(doctor.Warn, "each node keeps history in a file of its own, and shows only that",
+			"for nodes on several machines, give --mysql")
 	}
 	about.Failed(e.checkSigned())
 	if e.DrainTimeout > 0 && e.DrainTimeout < 5*time.Second {
-		about.Add(doctor.Risk, fmt.Sprintf("--drain-timeout is %v: a stop may drop events that were acknowledged as received", e.DrainTimeout), "leave it at 30s")
+		about.Add(doctor.Risk, fmt.Sprintf("--drain-timeout is %v: "+
+			"a stop may drop events that were acknowledged as received", e.DrainTimeout), "leave it at 30s")
 	}
 	if e.NoProbes {
 		about.Add(doctor.Warn, "--no-probes leaves most alerts blind", "use it only to measure")
@@ -110,7 +113,8 @@ func (e *examination) examineStore(ctx context.Context) {
 	if e.Redis == "" {
 		e.report.Folder(dir, "all players")
 		s, reached := e.report.Embedded(ctx, dir, e.Partitions)
-		if e.reached = reached; s != nil {
+		e.reached = reached
+		if s != nil {
 			e.store = s
 		}
 		return
@@ -140,12 +144,14 @@ func (e *examination) examineBacklog(ctx context.Context) {
 	if about.Failed(err) {
 		return
 	}
-	about.OK("format %d; partitions: %d, players: %d, owed grants: %d", info.Format, info.Partitions, backlog.Players, backlog.PlayersOwed)
+	about.OK("format %d; partitions: %d, players: %d, owed grants: %d",
+		info.Format, info.Partitions, backlog.Players, backlog.PlayersOwed)
 	if info.Format < store.Format {
 		about.OK("serve will raise the format to %d: stop every older node and back up first", store.Format)
 	}
 	if late := now.Sub(time.UnixMilli(backlog.OldestTimerMs)); backlog.OldestTimerMs != 0 && late > 5*time.Minute {
-		about.Add(doctor.Warn, fmt.Sprintf("%d timers are due, the oldest for %v", backlog.TimersDue, late.Round(time.Second)), "start a node, or raise --timer-rate")
+		about.Add(doctor.Warn, fmt.Sprintf("%d timers are due, the oldest for %v",
+			backlog.TimersDue, late.Round(time.Second)), "start a node, or raise --timer-rate")
 	}
 	if waiting := backlog.Outbox[store.MessageOutbox] + backlog.PlayersMailed; waiting > 0 && e.MessageURL == "" {
 		about.Add(doctor.Warn, "messages wait, and this node would not send them", "give --message-url to some node")
@@ -188,7 +194,8 @@ func (e *examination) examineCatalog(ctx context.Context) {
 	}
 	for _, attr := range live.Attrs {
 		if _, named := services[attr.Source]; attr.Source != "" && !named {
-			about.Add(doctor.Fail, fmt.Sprintf("the live catalog reads %s from the data service %q, which the config lacks", attr.Name, attr.Source), "give --source")
+			about.Add(doctor.Fail, fmt.Sprintf("the live catalog reads %s from the data service %q, "+
+				"which the config lacks", attr.Name, attr.Source), "give --source")
 		}
 	}
 	if live.Version > 0 {

@@ -34,7 +34,8 @@ func (c *FleetConfig) check() error {
 		return fmt.Errorf("--node-name %q is not up to 128 letters, digits, dots, hyphens and underscores", c.NodeName)
 	}
 	if strings.ContainsAny(c.Advertise, ":/ ") && net.ParseIP(c.Advertise) == nil {
-		return fmt.Errorf("--advertise %q is not a host's name or IP address; the ports are those of --http and --tcp", c.Advertise)
+		return fmt.Errorf("--advertise %q is not a host's name or IP address; the ports are those of --http and --tcp",
+			c.Advertise)
 	}
 	return nil
 }

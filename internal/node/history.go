@@ -38,7 +38,8 @@ func (c *Config) openHistory(
 		return nil, err
 	}
 	var posts bool
-	if opts.Store, posts = s.(history.Store); !posts {
+	opts.Store, posts = s.(history.Store)
+	if !posts {
 		return nil, fmt.Errorf("%T cannot hold history", s)
 	}
 	opts.Node, opts.Dir, opts.Metrics, opts.Log = h.id, c.dataDir(), h.metrics, h.log
@@ -53,7 +54,8 @@ func (c *Config) openHistory(
 	}
 	flag, file := "--mysql", filepath.Join(opts.Dir, history.FileName)
 	if c.MySQL == "" {
-		if flag = "--data"; c.Redis != "" {
+		flag = "--data"
+		if c.Redis != "" {
 			h.log.Info("history is kept in this node's own file; nodes on several machines need --mysql", "file", file)
 		}
 	} else if _, err := os.Stat(file); err == nil {
@@ -91,7 +93,8 @@ func (c *Config) historyOptions() (opts history.Options, err error) {
 		}
 	}
 	opts = history.Options{
-		Topic: c.HistoryTopic, Rate: c.HistoryRate, Batch: c.HistoryBatch, Workers: c.HistoryWorkers, SpoolBytes: int64(c.HistorySpoolMB) << 20,
+		Topic: c.HistoryTopic, Rate: c.HistoryRate, Batch: c.HistoryBatch, Workers: c.HistoryWorkers,
+		SpoolBytes: int64(c.HistorySpoolMB) << 20,
 	}
 	switch {
 	case c.MySQL != "":

@@ -18,7 +18,9 @@ type ProfilesConfig struct {
 }
 
 // openProfiles returns nil without --mysql, where profiles stay in the store.
-func (c *ProfilesConfig) openProfiles(ctx context.Context, h *host, s store.Store, dsn string) (*profiles.Keeper, error) {
+func (c *ProfilesConfig) openProfiles(
+	ctx context.Context, h *host, s store.Store, dsn string,
+) (*profiles.Keeper, error) {
 	switch {
 	case c.ProfileTTL != 0 && c.ProfileTTL < time.Second:
 		return nil, errors.New("--profile-ttl must be at least 1s")

@@ -20,7 +20,8 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		n.draining.Store(true)
 		n.log.Info("draining")
 		span.Sleep(ctx, max(n.config.DrainDelay, announceLeaving(ctx, n.roster)))
-		if n.stopErr = n.stop(ctx); n.stopErr == nil {
+		n.stopErr = n.stop(ctx)
+		if n.stopErr == nil {
 			n.log.Info("stopped")
 		}
 	})

@@ -21,7 +21,7 @@ func (c *Config) startFilePath(s store.Store) string {
 	return filepath.Join(c.dataDir(), "catalog-"+s.Info().ID)
 }
 
-// describeStart gathers what the registry needs to judge --catalog. The store may be nil.
+// describeStart gathers what the registry needs to check --catalog. The store may be nil.
 func (c *Config) describeStart(ctx context.Context, s store.Store) (*registry.Start, error) {
 	start := new(registry.Start)
 	shared, ok := s.(*redisstore.Store)

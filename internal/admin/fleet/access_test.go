@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -108,5 +109,24 @@ func TestAnOpenRouterKeepsToTheRulesOfAnOpenNode(t *testing.T) {
 		if result.Status == 0 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("%v: status %d, want %q in: %s", flags, result.Status, want, result.Stderr)
 		}
+	}
+}
+
+func TestARouterNamesUndeclaredAttributes(t *testing.T) {
+	t.Parallel()
+	url := testenv.Redis(t).URL
+	node := serve(t, url)
+	router := harness.Listen(t, "route", "--redis", url)
+	const events = `[{"player": "7", "attr": "batle"}, {"player": "7", "attr": "idle"}]`
+	if got := router.Send(events).Undeclared; !slices.Equal(got, []string{"batle", "idle"}) {
+		t.Errorf("undeclared: %q", got)
+	}
+	// The router has had no time to poll for this catalog.
+	withIdle := strings.Replace(game, "attributes: {", "attributes: {idle: {}, ", 1)
+	if reply := node.Do(http.MethodPut, "/v1/admin/catalog", withIdle); reply.Status != http.StatusOK {
+		t.Fatalf("publish: status %d", reply.Status)
+	}
+	if tally := router.Send(events); tally.Ignored != 2 || !slices.Equal(tally.Undeclared, []string{"batle"}) {
+		t.Errorf("after the publish: %+v", tally)
 	}
 }

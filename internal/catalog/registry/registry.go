@@ -33,6 +33,8 @@ type Options struct {
 	AnySource bool     // accept any name, for a run with no server config
 	Log       *slog.Logger
 	Now       func() time.Time // default time.Now
+	// CatalogOnly is for a router. It keeps no lists in memory, and Open does not wait for the catalog.
+	CatalogOnly bool
 }
 
 // Registry is one node's view of the catalogs and lists.
@@ -72,6 +74,9 @@ func Open(ctx context.Context, opts Options) (*Registry, error) {
 	r.live.Store(&edition{index: index.New(emptyCatalog()), source: emptySource()})
 	r.lists.Store(&shelf{})
 	r.serve()
+	if opts.CatalogOnly {
+		return r, nil
+	}
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -125,6 +130,9 @@ func (r *Registry) follow(ctx context.Context) error {
 	docs, err := r.opts.Docs.GetDocs(ctx, headDoc, listsDoc, modesDoc)
 	if err != nil {
 		return fmt.Errorf("read the catalog's head: %w", err)
+	}
+	if r.opts.CatalogOnly {
+		return r.followHead(ctx, docs[0])
 	}
 	// Modes come first, so that a quest that was shadowed before its publish never runs live here.
 	if err := r.followModes(docs[2]); err != nil {

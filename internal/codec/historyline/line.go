@@ -119,7 +119,8 @@ func Decode(line []byte) (*Record, error) {
 		return nil, fmt.Errorf("the record has format %d, and this questd reads only up to %d", r.Format, Format)
 	case err != nil:
 		return nil, fmt.Errorf("the record is damaged: %w", err)
-	case r.Format < 1, r.Rev < 0, r.Rev > maxTimeMs, r.Nonce < 0, r.Nonce > maxNonce, r.First < 0, r.First > maxPlace-len(r.Rows):
+	case r.Format < 1, r.Rev < 0, r.Rev > maxTimeMs, r.Nonce < 0, r.Nonce > maxNonce,
+		r.First < 0, r.First > maxPlace-len(r.Rows):
 		return nil, errors.New("the record has no valid format or id")
 	}
 	aboutNobody := r.Player == "" && r.Action != nil && len(r.Rows)+len(r.States) == 0 && !r.Erase

@@ -34,17 +34,20 @@ func idCell(name, cell string) (string, *fault.Error) {
 	case rounded.MatchString(cell):
 		return "", lostDigits(name, cell)
 	case formatted.MatchString(cell):
-		return "", invalid("%s %.32s looks like an id that was formatted as a number; format the column as text and export it again", name, cell)
+		return "", invalid("%s %.32s looks like an id that was formatted as a number; "+
+			"format the column as text and export it again", name, cell)
 	}
 	return cell, nil
 }
 
 func lostDigits(name, cell string) *fault.Error {
-	return invalid("%.64s %.32s was rounded by a spreadsheet and has lost digits; format the column as text and export it again", name, cell)
+	return invalid("%.64s %.32s was rounded by a spreadsheet and has lost digits; "+
+		"format the column as text and export it again", name, cell)
 }
 
 func ambiguousNumber(name, cell string) *fault.Error {
-	return invalid("%.64s %s is ambiguous: the mark may be decimal or for thousands; write the number without a thousands mark", name, cell)
+	return invalid("%.64s %s is ambiguous: the mark may be decimal or for thousands; "+
+		"write the number without a thousands mark", name, cell)
 }
 
 func numberCell(name, cell string) (n int64, given bool, err *fault.Error) {
@@ -93,7 +96,8 @@ func tagCell(name, cell string, decimalComma bool) (event.Scalar, *fault.Error) 
 	case rounded.MatchString(digits) && math.Abs(number) >= roundedFrom:
 		return event.Scalar{}, lostDigits(name, cell)
 	case comma && !decimalComma:
-		return event.Scalar{}, invalid("%.64s %.32s may be a number or a list; write a number with a point, and such text in the tags column", name, cell)
+		return event.Scalar{}, invalid("%.64s %.32s may be a number or a list; write a number with a point, "+
+			"and such text in the tags column", name, cell)
 	}
 	return event.FloatOf(number), nil
 }

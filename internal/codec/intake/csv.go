@@ -48,7 +48,8 @@ func openCSV(in *input, opts Options) (*table, *rowReader, *fault.Error) {
 	case t.header == nil && len(t.titles) == 0:
 		return t, nil, invalid("the file is empty")
 	case t.header == nil:
-		return t, nil, invalid("no header row: one must name the column player, and attr, key or dt, at and ori; the file starts with %.80q", t.titles[0])
+		return t, nil, invalid("no header row: one must name the column player, and attr, key or dt, at and ori; "+
+			"the file starts with %.80q", t.titles[0])
 	}
 	columns, err := readColumns(t.header)
 	return t, &rowReader{columns: columns, dates: dates, decimalComma: t.separator == ';'}, err

@@ -12,14 +12,18 @@ import (
 
 var (
 	// A date, then perhaps a time of day, a half of the day and an offset.
-	stamp = regexp.MustCompile(`^(.+?)(?:(?:T|,? |, ?| AT )(\d{1,2}:\d\d)(:\d\d(?:[.,]\d+)?)? ?([AP]M)? ?(Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?(?: UTC)?)?$`)
+	stamp = regexp.MustCompile(`^(.+?)(?:(?:T|,? |, ?| AT )` + // the date
+		`(\d{1,2}:\d\d)(:\d\d(?:[.,]\d+)?)? ?([AP]M)? ?` + // the time of day
+		`(Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?(?: UTC)?)?$`)
 	// Three numbers with the year last.
 	yearLast  = regexp.MustCompile(`^(\d{1,2}) (\d{1,2}) (\d\d|\d{4})$`)
 	weekday   = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]* `)
 	ordinal   = regexp.MustCompile(`(\d)(?:ST|ND|RD|TH)\b`)
 	dateMarks = strings.NewReplacer("-", " ", "/", " ", ".", " ", ",", " ", "年", " ", "月", " ", "日", " ")
 
-	dateLayouts = []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "2 Jan 06"}
+	dateLayouts = []string{
+		"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "2 Jan 06",
+	}
 )
 
 // dates reads the times of a CSV file.
@@ -82,7 +86,8 @@ func (d dates) layouts(date, cell string) ([]string, *fault.Error) {
 	first, _ := strconv.Atoi(numbers[1])
 	second, _ := strconv.Atoi(numbers[2])
 	if year == "06" || first != second && max(first, second) <= 12 {
-		return nil, invalid("time %.48q is ambiguous: the day or the month may come first; give the date order, dmy or mdy", cell)
+		return nil, invalid("time %.48q is ambiguous: the day or the month may come first; give the date order, "+
+			"dmy or mdy", cell)
 	}
 	return []string{"2 1 2006", "1 2 2006"}, nil
 }

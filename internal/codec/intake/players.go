@@ -61,7 +61,8 @@ func checkTitles(t *table) *fault.Error {
 	}
 	for _, title := range t.titles {
 		if !strings.ContainsAny(title, " #:") {
-			return invalid("line %d: %q looks like a header, but %.48q above it looks like an id; start the file with the line player", t.above, t.header[0], title)
+			return invalid("line %d: %q looks like a header, but %.48q above it looks like an id; "+
+				"start the file with the line player", t.above, t.header[0], title)
 		}
 	}
 	return nil

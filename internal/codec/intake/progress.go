@@ -78,14 +78,16 @@ func readProgressTable(in *input, dates dates, yield func(ProgressRow) bool) {
 			next = progressOf(cells, dates)
 			next.Err = cmp.Or(checkPlayerCell(next.Player), next.Err)
 		}
-		if next.Line = row.line; !yield(next) {
+		next.Line = row.line
+		if !yield(next) {
 			return
 		}
 	}
 }
 
 func unknownColumn(heading string) *fault.Error {
-	return invalid("column %.64q is unknown or comes twice; there are player, quest, task, state, progress, part, run and period", heading)
+	return invalid("column %.64q is unknown or comes twice; there are player, quest, task, state, progress, part, "+
+		"run and period", heading)
 }
 
 func readProgressLines(in *input, dates dates, yield func(ProgressRow) bool) {
@@ -106,7 +108,8 @@ func readProgressLines(in *input, dates dates, yield func(ProgressRow) bool) {
 		} else {
 			next = progressOf(cells, dates)
 		}
-		if next.Line = in.lines; !yield(next) {
+		next.Line = in.lines
+		if !yield(next) {
 			return
 		}
 	}

@@ -8,6 +8,8 @@ import (
 )
 
 // readJSON cuts the input into events before it parses any, so that a broken one harms no other.
+// A JSON decoder cannot do the cutting: it stops for good at the first syntax error, and every later event
+// and its line number would be lost.
 func readJSON(in *input, yield func(Item) bool) {
 	first, err := in.skipSpace()
 	switch {
@@ -41,7 +43,7 @@ func parseItem(raw []byte, line int) Item {
 	return Item{Event: ev, Line: line, Err: err}
 }
 
-// nesting follows brackets and strings, and judges nothing else.
+// nesting follows brackets and strings, and checks nothing else.
 type nesting struct {
 	depth             int
 	inString, escaped bool
@@ -171,7 +173,8 @@ func readLines(in *input, yield func(Item) bool) {
 	}
 }
 
-var errBuriedArray = invalid("this belongs to an array, but the text does not begin with [; remove what is around the array")
+var errBuriedArray = invalid("this belongs to an array, but the text does not begin with [; " +
+	"remove what is around the array")
 
 // isOfArray spots an array under a comment or inside an object. Read by lines, only its last event would be good.
 func isOfArray(line []byte) bool {

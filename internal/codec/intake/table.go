@@ -53,7 +53,8 @@ func findTable(in *input, isHeader func(cells []string) bool) (*table, *fault.Er
 			return nil, invalid("the file is not UTF-8 text; save it as CSV UTF-8")
 		}
 		line := strings.TrimSuffix(string(text), "\n")
-		if named, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, `"`)), "sep="); ok && named != "" && len(t.titles) == 0 {
+		named, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, `"`)), "sep=")
+		if ok && named != "" && len(t.titles) == 0 {
 			t.separator, _ = utf8.DecodeRuneInString(named)
 			separators = []rune{t.separator}
 			passed = append(passed, '\n')
@@ -139,7 +140,8 @@ func (t *table) rows() iter.Seq[row] {
 				line += t.above
 				next.err = t.check(cells)
 			}
-			if next.line = line; !yield(next) {
+			next.line = line
+			if !yield(next) {
 				return
 			}
 		}
@@ -155,7 +157,8 @@ func (t *table) check(cells []string) *fault.Error {
 		}
 	}
 	if t.header != nil && slices.ContainsFunc(cells[min(len(cells), len(t.header)):], filled) {
-		return invalid("the row has %d cells and the header %d; quote a cell that holds %q", len(cells), len(t.header), t.separator)
+		return invalid("the row has %d cells and the header %d; quote a cell that holds %q",
+			len(cells), len(t.header), t.separator)
 	}
 	return nil
 }

@@ -60,5 +60,6 @@ func ParseWelcome(payload []byte) (t Terms, ok bool) {
 	for _, field := range t.fields() {
 		*field = int(min(r.uvarint(), math.MaxInt32))
 	}
-	return t, !r.broken && t.Credits > 0 && t.MaxFrameBytes >= MaxFrameBytes && t.ByteCredits-HeaderBytes >= t.MaxFrameBytes
+	return t, !r.broken && t.Credits > 0 && t.MaxFrameBytes >= MaxFrameBytes &&
+		t.ByteCredits-HeaderBytes >= t.MaxFrameBytes
 }

@@ -29,12 +29,15 @@ func ParsePush(payload []byte) (count int, events []byte, err *fault.Error) {
 		if !ok {
 			size = r.uvarint()
 		}
-		if r.take(size); r.broken {
-			return 0, nil, fault.New(fault.InvalidRequest, "the push ends before its event %d of %d does; none was taken", i+1, count)
+		r.take(size)
+		if r.broken {
+			return 0, nil, fault.New(fault.InvalidRequest,
+				"the push ends before its event %d of %d does; none was taken", i+1, count)
 		}
 	}
 	if extra := len(r.rest()); extra > 0 {
-		return 0, nil, fault.New(fault.InvalidRequest, "the push has %d bytes after its %d events; none was taken", extra, count)
+		return 0, nil,
+			fault.New(fault.InvalidRequest, "the push has %d bytes after its %d events; none was taken", extra, count)
 	}
 	return count, events, nil
 }

@@ -21,7 +21,9 @@ func (f *Flags) checkBrowserFlags() error {
 		}
 	}
 	for _, origin := range f.AllowOrigin {
-		if u, err := url.Parse(origin); err != nil || u.Host == "" || !strings.EqualFold(origin, u.Scheme+"://"+u.Host) || strings.Contains(origin, "*") {
+		u, err := url.Parse(origin)
+		if err != nil || u.Host == "" || !strings.EqualFold(origin, u.Scheme+"://"+u.Host) ||
+			strings.Contains(origin, "*") {
 			return errors.New("--allow-origin takes origins, such as http://localhost:5173, with no path or wildcard")
 		}
 	}
@@ -53,8 +55,8 @@ func (g *Gate) AdmitRequest(r *http.Request, inQuery bool) (*Caller, *fault.Erro
 // Front deals with browsers before any route does; refuse writes a refusal.
 //
 // With tokens any page may call the players' routes, since a browser adds no token by itself. With none,
-// only the server's own pages and those of --allow-origin may call at all. What Front has judged it removes
-// from the request, so that a server behind a router does not judge it again.
+// only the server's own pages and those of --allow-origin may call at all. What Front has checked it removes
+// from the request, so that a server behind a router does not check it again.
 func (g *Gate) Front(next http.Handler, refuse func(http.ResponseWriter, *fault.Error)) http.Handler {
 	if g == nil {
 		return next
@@ -84,17 +86,21 @@ func (g *Gate) Front(next http.Handler, refuse func(http.ResponseWriter, *fault.
 // local keeps a web page from using its visitor's place on the network.
 func (g *Gate) local(r *http.Request, shared bool) *fault.Error {
 	if !g.knownHost(r.Host) {
-		return fault.New(fault.Forbidden, "a server with no tokens does not answer to the host %.100q; see --allow-host and --tokens", r.Host)
+		return fault.New(fault.Forbidden,
+			"a server with no tokens does not answer to the host %.100q; see --allow-host and --tokens", r.Host)
 	}
 	origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site")
-	foreign := origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host)
+	foreign := origin != "" && !strings.EqualFold(origin, "http://"+r.Host) &&
+		!strings.EqualFold(origin, "https://"+r.Host)
 	// An image's GET has no Origin, and even a query starts quests. A link to the console does no harm.
 	if site == "cross-site" || site == "same-site" {
-		link := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" && !strings.HasPrefix(r.URL.Path, "/v1/")
+		link := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" &&
+			!strings.HasPrefix(r.URL.Path, "/v1/")
 		foreign = foreign || !link
 	}
 	if foreign && !shared {
-		return fault.New(fault.Forbidden, "a server with no tokens takes no calls from other sites' pages; see --allow-origin and --tokens")
+		return fault.New(fault.Forbidden,
+			"a server with no tokens takes no calls from other sites' pages; see --allow-origin and --tokens")
 	}
 	return nil
 }
@@ -102,7 +108,8 @@ func (g *Gate) local(r *http.Request, shared bool) *fault.Error {
 // knownHost refuses any name that a stranger's DNS could point at this server. No browser sends an empty one.
 func (g *Gate) knownHost(hostPort string) bool {
 	host := strings.TrimSuffix(strings.ToLower((&url.URL{Host: hostPort}).Hostname()), ".")
-	if host == "" || host == "localhost" || strings.HasSuffix(host, ".localhost") || containsFold(g.flags.AllowHost, host) {
+	if host == "" || host == "localhost" || strings.HasSuffix(host, ".localhost") ||
+		containsFold(g.flags.AllowHost, host) {
 		return true
 	}
 	_, err := netip.ParseAddr(host)

@@ -105,17 +105,19 @@ func Open(flags Flags, log *slog.Logger, metrics *capture.Metrics, addrs ...stri
 	g.refusals = metrics.Counters("access_refused_total", "Calls refused for their token, role, host or origin.", "code")
 	g.refusals.WithLabelValues(string(fault.Unauthorized))
 	g.refusals.WithLabelValues(string(fault.Forbidden))
-	metrics.Gauge("access_reload_failing", "1 while the tokens file or the certificate cannot be read, and the old one is in use.", func() float64 {
-		if g.failing.Load() {
-			return 1
-		}
-		return 0
-	})
+	metrics.Gauge("access_reload_failing",
+		"1 while the tokens file or the certificate cannot be read, and the old one is in use.", func() float64 {
+			if g.failing.Load() {
+				return 1
+			}
+			return 0
+		})
 	switch addr, beyond := beyondLoopback(addrs); {
 	case beyond && flags.Tokens == "":
 		log.Warn("there are no tokens: whoever reaches this address can do anything", "address", addr)
 	case beyond && g.pair == nil:
-		log.Warn("tokens cross the network in the clear, unless TLS ends in front of this server; see --tls-cert", "address", addr)
+		log.Warn("tokens cross the network in the clear, unless TLS ends in front of this server; see --tls-cert",
+			"address", addr)
 	}
 	return g, nil
 }

@@ -33,7 +33,8 @@ func (c *Caller) Mint(player string, life time.Duration) (token string, expires 
 	case c.key == nil:
 		return "", expires, fault.New(fault.WrongState, "this server has no tokens, so a player needs none; see --tokens")
 	case life < time.Second || life > MaxPlayerLife:
-		return "", expires, fault.New(fault.InvalidRequest, "a player's token lasts from 1 to %.0f seconds", MaxPlayerLife.Seconds())
+		return "", expires,
+			fault.New(fault.InvalidRequest, "a player's token lasts from 1 to %.0f seconds", MaxPlayerLife.Seconds())
 	}
 	end := jwt.NewNumericDate(time.Now().Add(life))
 	claims := jwt.RegisteredClaims{Issuer: c.Name, Subject: player, Audience: jwt.ClaimStrings{audience}, ExpiresAt: end}
@@ -51,7 +52,7 @@ func (t *table) player(token string) (*Caller, *fault.Error) {
 		switch {
 		case errors.Is(err, jwt.ErrTokenExpired):
 			return nil, errExpired
-		case errors.Is(err, jwt.ErrTokenInvalidClaims): // claims are judged only under a good signature
+		case errors.Is(err, jwt.ErrTokenInvalidClaims): // claims are checked only under a good signature
 			return nil, fault.New(fault.Unauthorized,
 				"a player's token needs exp, the aud %q, and no nbf more than %v ahead", audience, clockSlack)
 		case err != nil:
@@ -63,7 +64,9 @@ func (t *table) player(token string) (*Caller, *fault.Error) {
 		case time.Until(claims.ExpiresAt.Time) > MaxPlayerLife+clockSlack:
 			return nil, fault.New(fault.Unauthorized, "the token's exp is more than %v ahead", MaxPlayerLife)
 		}
-		return &Caller{Name: signer.Name, Roles: Player, Player: claims.Subject, Expires: claims.ExpiresAt.UTC(), life: signer.life}, nil
+		return &Caller{
+			Name: signer.Name, Roles: Player, Player: claims.Subject, Expires: claims.ExpiresAt.UTC(), life: signer.life,
+		}, nil
 	}
 	return nil, errUnknown
 }

@@ -20,7 +20,7 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// Lengths are checked apart: counted repeats are slow to compile, and every command would pay for that.
+// The patterns leave lengths out: counted repeats are slow to compile, and every command would pay for that.
 var (
 	nameForm  = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]*$`)
 	tokenForm = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]+$`)
@@ -88,7 +88,8 @@ func (t *table) add(words []string) error {
 		return errors.New("a name is up to 64 letters, digits and . _ @ -")
 	case !ok:
 		return errors.New("the roles are ingest, display, read-only and operator")
-	case !tokenForm.Match(token) || len(token) < 32 || len(token) > 256: // it signs players' tokens, and HS256 asks for 32 bytes
+	// it signs players' tokens, and HS256 asks for 32 bytes
+	case !tokenForm.Match(token) || len(token) < 32 || len(token) > 256:
 		return errors.New("a token is 32 to 256 letters, digits and . _ ~ + / = -; `questd token` makes one")
 	case twice:
 		return errors.New("an earlier line has the same token")

@@ -105,7 +105,9 @@ func (a *api) whoami(x *exchange, _ *struct{}) error {
 	if refusal != nil {
 		return a.Guard.Count(refusal)
 	}
-	return x.reply(http.StatusOK, Identity{a.Guard.Locked(), caller.Name, caller.Roles.Names(), caller.Player, caller.Expires})
+	return x.reply(http.StatusOK, Identity{
+		a.Guard.Locked(), caller.Name, caller.Roles.Names(), caller.Player, caller.Expires,
+	})
 }
 
 func mintToken(x *exchange, in *PlayerPath) error {

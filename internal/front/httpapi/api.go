@@ -31,13 +31,26 @@ const (
 	maxHeaderBytes = 64 << 10
 )
 
+// Store is what the routes read without the engine.
+type Store interface {
+	store.Docs
+	Info() store.Info
+	Ping(ctx context.Context) error
+	Load(ctx context.Context, reads []*store.Read)
+	Backlog(ctx context.Context, nowMs int64) (store.Backlog, error)
+	Pending(ctx context.Context, player string) ([]store.Grant, error)
+	ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error)
+	Sums(ctx context.Context, names []string) ([]int64, error)
+	Mail() store.Mail
+}
+
 // Options are the parts of a node that the routes drive.
 type Options struct {
 	Service  call.Service
 	Streams  call.Streams
 	Registry *registry.Registry
 	Switches *switches.Board
-	Store    store.Store
+	Store    Store
 	// Everyone lists the players of every tier.
 	Everyone store.Walker
 	Auditor  call.Auditor
@@ -64,6 +77,8 @@ type api struct {
 	mux   *http.ServeMux
 	huma  huma.API
 	rooms rooms
+	// routing is set in a router, which has only the routes for events and health.
+	routing bool
 	// closing ends the streams, which a shutdown would otherwise wait for.
 	closing context.Context
 }
@@ -71,17 +86,19 @@ type api struct {
 // huma makes its errors through a package variable.
 var useProblems = sync.OnceFunc(func() { huma.NewError = validationProblem })
 
-// New returns a server for the caller to Serve and Shutdown.
-func New(options Options) *http.Server {
+func newAPI(options Options) *api {
 	useProblems()
-	closing, closeStreams := context.WithCancel(context.Background())
-	a := &api{
-		Options: options,
-		mux:     http.NewServeMux(),
-		rooms:   newRooms(),
-		closing: closing,
-	}
+	a := &api{Options: options, mux: http.NewServeMux(), rooms: newRooms()}
 	a.huma = humago.New(a.mux, a.openAPIConfig())
+	a.mux.HandleFunc(anyPath, a.noRoute)
+	return a
+}
+
+// New returns a node's server, for the caller to Serve and Shutdown.
+func New(options Options) *http.Server {
+	a := newAPI(options)
+	closing, closeStreams := context.WithCancel(context.Background())
+	a.closing = closing
 	alias[uint32, int64](a) // huma would call an id int32, which half of them overflow
 
 	a.accessRoutes()
@@ -107,16 +124,35 @@ func New(options Options) *http.Server {
 	a.consoleRoutes()
 	a.healthRoutes()
 	a.openAPIRoutes()
-	a.mux.HandleFunc(anyPath, a.noRoute)
 
-	server := &http.Server{
-		Handler:           a.Guard.Front(a, WriteRefusal),
+	server := a.server(a)
+	server.RegisterOnShutdown(closeStreams)
+	return server
+}
+
+// NewFront returns the server of a router, which has no store. It has the routes for events and
+// health, which serve the requests that `here` picks. All others go to forward.
+func NewFront(options Options, here func(*http.Request) bool, forward http.Handler) *http.Server {
+	a := newAPI(options)
+	a.routing = true
+	a.eventRoutes()
+	a.healthRoutes()
+	return a.server(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if here(r) {
+			a.ServeHTTP(w, r)
+		} else {
+			forward.ServeHTTP(w, r)
+		}
+	}))
+}
+
+func (a *api) server(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           a.Guard.Front(handler, WriteRefusal),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 	}
-	server.RegisterOnShutdown(closeStreams)
-	return server
 }

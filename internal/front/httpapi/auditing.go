@@ -116,7 +116,8 @@ func (w *audited) detail() string {
 	r := w.request
 	detail := r.Method + " " + clip(w.path, maxAuditedBytes)
 	query := r.URL.Query()
-	if query.Del(access.QueryToken); len(query) > 0 {
+	query.Del(access.QueryToken)
+	if len(query) > 0 {
 		detail += "?" + clip(query.Encode(), maxAuditedBytes)
 	}
 	switch body := &w.body; {

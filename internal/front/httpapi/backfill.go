@@ -17,8 +17,8 @@ const (
 
 // Backfill asks for a remote value to be read again.
 type Backfill struct {
-	Attr    string   `json:"attr" doc:"An attribute whose source is a data service."`
-	Players []string `json:"players" maxItems:"1000"`
+	Attr    string   `json:"attr" minLength:"1" doc:"An attribute whose source is a data service."`
+	Players []string `json:"players" nullable:"false" maxItems:"1000"`
 }
 
 type backfilled struct {
@@ -29,7 +29,7 @@ func (a *api) backfillRoutes() {
 	handle(a, route{
 		role: Operator, id: "backfill", pattern: "POST /v1/admin/backfill",
 		summary: "Read an attribute from its data service, and judge the players' quests again",
-		body:    jsonOf[Backfill](), answer: jsonOf[backfilled](),
+		body:    jsonOf[Backfill](), validated: true, answer: jsonOf[backfilled](),
 	}, a.backfill)
 }
 
@@ -37,9 +37,6 @@ func (a *api) backfill(x *exchange, _ *struct{}) error {
 	var body Backfill
 	if err := x.decode(&body); err != nil {
 		return err
-	}
-	if body.Attr == "" || body.Players == nil {
-		return fault.New(fault.InvalidRequest, `the body must be {"attr": "...", "players": [...]}`)
 	}
 	if len(body.Players) > MaxBackfillPlayers {
 		return fault.New(fault.LimitExceeded, "%d players; the limit is %d a request", len(body.Players), MaxBackfillPlayers)

@@ -26,7 +26,7 @@ var (
 	errStalled = fault.New(fault.Busy, "the body came too slowly while others were waiting; send it again")
 )
 
-// rooms bound the bytes in flight. They are apart, so that a long import does not hold up the game.
+// rooms bound the bytes in flight. They are separate, so that a long import does not hold up the game.
 type rooms struct{ bodies, files, answers *call.Room }
 
 func newRooms() rooms {

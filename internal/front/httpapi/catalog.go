@@ -78,17 +78,21 @@ func (a *api) catalogRoutes() {
 
 func (a *api) getCatalog(x *exchange, in *catalogInput) error {
 	return x.job(func(ctx context.Context) error {
-		// The ETag guards a later publish, so it must not lag behind another node's.
-		if err := a.Registry.Refresh(ctx); err != nil {
-			return err
-		}
-		source, err := a.Registry.Source(ctx, in.Version)
+		source, err := a.freshSource(ctx, in.Version)
 		if err != nil {
 			return err
 		}
 		x.setETag(source.Version)
 		return x.pass(source.JSON)
 	})
+}
+
+// freshSource catches up with other nodes first, since the version becomes the ETag that guards a later publish.
+func (a *api) freshSource(ctx context.Context, version int64) (registry.Source, error) {
+	if err := a.Registry.Refresh(ctx); err != nil {
+		return registry.Source{}, err
+	}
+	return a.Registry.Source(ctx, version)
 }
 
 func (a *api) versions(x *exchange, _ *struct{}) error {

@@ -49,10 +49,7 @@ func (a *api) consoleRoutes() {
 
 func (a *api) catalogFiles(x *exchange, in *catalogInput) error {
 	return x.job(func(ctx context.Context) error {
-		if err := a.Registry.Refresh(ctx); err != nil {
-			return err
-		}
-		source, err := a.Registry.Source(ctx, in.Version)
+		source, err := a.freshSource(ctx, in.Version)
 		if err != nil {
 			return err
 		}

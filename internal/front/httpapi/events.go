@@ -90,7 +90,7 @@ func (a *api) sendEvents(x *exchange, in *eventsInput) error {
 		return err
 	}
 	if tally.Ignored > 0 {
-		tally.Undeclared = a.undeclared(items)
+		tally.Undeclared = a.undeclared(x.r.Context(), items)
 	}
 	if await {
 		return x.reply(http.StatusOK, tally)
@@ -112,7 +112,8 @@ func parseEvents(body []byte) ([]intake.Item, error) {
 		if len(items) == maxEvents {
 			return nil, fault.New(fault.LimitExceeded, "the body has more than %d events", maxEvents)
 		}
-		if items = append(items, item); item.Err != nil && firstBad == nil {
+		items = append(items, item)
+		if item.Err != nil && firstBad == nil {
 			firstBad = &items[len(items)-1]
 		}
 	}
@@ -125,7 +126,8 @@ func parseEvents(body []byte) ([]intake.Item, error) {
 // brokenAsAWhole tells an array that does not parse, or text with no line of JSON, from JSON that has bad events.
 func brokenAsAWhole(body []byte) bool {
 	text, err := io.ReadAll(intake.Text(bytes.NewReader(body)))
-	if text = bytes.TrimSpace(text); err != nil || json.Valid(text) {
+	text = bytes.TrimSpace(text)
+	if err != nil || json.Valid(text) {
 		return err != nil
 	}
 	if bytes.HasPrefix(text, []byte("[")) {

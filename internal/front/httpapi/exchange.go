@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
@@ -21,10 +23,11 @@ const busyPatience = 2 * time.Second
 
 // exchange is one request and its answer.
 type exchange struct {
-	api  *api
-	w    http.ResponseWriter
-	r    *http.Request
-	held call.Hold // for the request's body
+	api    *api
+	w      http.ResponseWriter
+	r      *http.Request
+	held   call.Hold    // for the request's body
+	schema *huma.Schema // of the body, if the route is validated
 }
 
 // decode reads a small JSON object. An empty body leaves into as it is.
@@ -33,7 +36,20 @@ func (x *exchange) decode(into any) error {
 	if err != nil {
 		return err
 	}
-	return decodeObject(body, into)
+	if err := decodeObject(body, into); err != nil || x.schema == nil {
+		return err
+	}
+	var object any = map[string]any{}
+	if err := decodeObject(body, &object); err != nil {
+		return err
+	}
+	var result huma.ValidateResult
+	path := huma.NewPathBuffer([]byte("body"), len("body"))
+	huma.Validate(x.api.schemas(), x.schema, path, huma.ModeWriteToServer, object, &result)
+	if len(result.Errors) > 0 {
+		return fault.New(fault.InvalidRequest, "%.512s", causesOf(result.Errors))
+	}
+	return nil
 }
 
 func decodeObject(body []byte, into any) error {

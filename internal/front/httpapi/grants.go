@@ -9,7 +9,6 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/model/call"
-	"github.com/questd/questd/internal/model/fault"
 )
 
 // owedPerPage is small because each player costs a round trip, and may have many grants.
@@ -28,7 +27,7 @@ type grantPage struct {
 type readyGrant struct{ json.RawMessage }
 
 type ackRequest struct {
-	IDs []string `json:"ids"`
+	IDs []string `json:"ids" nullable:"false"`
 }
 
 type acknowledged struct {
@@ -54,7 +53,8 @@ func (a *api) grantRoutes() {
 	})
 	handle(a, route{
 		role: Ingest, id: "ack-grants", pattern: "POST /v1/players/{player}/grants/ack",
-		summary: "Acknowledge grants that have been handed over", body: jsonOf[ackRequest](), answer: jsonOf[acknowledged](),
+		summary: "Acknowledge grants that have been handed over", body: jsonOf[ackRequest](),
+		validated: true, answer: jsonOf[acknowledged](),
 	}, ackGrants)
 	handle(a, route{
 		role: Ingest, id: "list-all-grants", pattern: "GET /v1/grants",
@@ -73,9 +73,6 @@ func ackGrants(x *exchange, in *PlayerPath) error {
 	var body ackRequest
 	if err := x.decode(&body); err != nil {
 		return err
-	}
-	if body.IDs == nil {
-		return fault.New(fault.InvalidRequest, `the body must be {"ids": [...]}`)
 	}
 	return x.call(&call.Request{Op: call.AckGrants, Player: in.Player, IDs: body.IDs})
 }
@@ -99,7 +96,8 @@ func (a *api) allGrants(x *exchange, in *pageInput) error {
 			}
 		}
 		players += len(owed)
-		if page.Next = next; next == "" {
+		page.Next = next
+		if next == "" {
 			break
 		}
 	}
@@ -126,9 +124,12 @@ func (a *api) listOwed(ctx context.Context, in *owedInput) (OwedPage, error) {
 			if err != nil {
 				return page, err
 			}
-			page.Owed = append(page.Owed, OwedPlayer{one.Player, time.UnixMilli(one.DueMs).UTC(), one.Tries, one.Refusal, len(pending), grants})
+			page.Owed = append(page.Owed, OwedPlayer{
+				one.Player, time.UnixMilli(one.DueMs).UTC(), one.Tries, one.Refusal, len(pending), grants,
+			})
 		}
-		if page.Next = next; next == "" {
+		page.Next = next
+		if next == "" {
 			break
 		}
 	}

@@ -91,7 +91,9 @@ func (a *api) historyRoutes() {
 		role: Operator, id: "discard-history-aside", pattern: "DELETE /v1/admin/history/aside/{id}",
 		summary: "Give up on a record that was set aside", answer: content{jsonType: freeObject},
 	}, func(x *exchange, in *asideInput) error {
-		return readHistory(x, func(ctx context.Context) (struct{}, error) { return struct{}{}, a.History.Discard(ctx, in.ID) })
+		return readHistory(x, func(ctx context.Context) (struct{}, error) {
+			return struct{}{}, a.History.Discard(ctx, in.ID)
+		})
 	})
 }
 
@@ -102,7 +104,8 @@ func (a *api) playerHistory(x *exchange, in *historyInput) error {
 	}
 	q := history.Query{Paging: paging, Quest: uint32(in.Quest), Task: uint32(in.Task), Item: in.Item}
 	// The parameter may be repeated too, of which huma keeps only the first.
-	for kind := range strings.FieldsFuncSeq(strings.Join(x.r.URL.Query()["kind"], ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+	kinds := strings.Join(x.r.URL.Query()["kind"], ",")
+	for kind := range strings.FieldsFuncSeq(kinds, func(r rune) bool { return r == ',' || r == ' ' }) {
 		q.Kinds = append(q.Kinds, history.Kind(kind))
 	}
 	return readHistory(x, func(ctx context.Context) (history.EntryPage, error) {
@@ -159,5 +162,6 @@ func historyBound(name, text string) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, fault.New(fault.InvalidRequest, "%s must be a time such as 2027-03-01T10:00:00Z, or a date, not %.64q", name, text)
+	return time.Time{}, fault.New(fault.InvalidRequest,
+		"%s must be a time such as 2027-03-01T10:00:00Z, or a date, not %.64q", name, text)
 }

@@ -16,7 +16,8 @@ type jobInput struct {
 func (a *api) jobRoutes() {
 	handle(a, route{
 		role: Operator, id: "start-job", pattern: "POST /v1/admin/jobs",
-		summary: "Start an action for given players, a list or everyone", body: jsonOf[ops.JobRequest](), answer: jsonOf[ops.Job](),
+		summary: "Start an action for given players, a list or everyone",
+		body:    jsonOf[ops.JobRequest](), answer: jsonOf[ops.Job](),
 	}, func(x *exchange, in *Repeatable) error {
 		var req ops.JobRequest
 		body, err := x.read(maxJobBytes)
@@ -37,7 +38,8 @@ func (a *api) jobRoutes() {
 	})
 
 	handle(a, route{
-		role: ReadOnly, id: "get-job", pattern: "GET /v1/admin/jobs/{id}", summary: "A job's progress", answer: jsonOf[ops.Job](),
+		role: ReadOnly, id: "get-job", pattern: "GET /v1/admin/jobs/{id}",
+		summary: "A job's progress", answer: jsonOf[ops.Job](),
 	}, func(x *exchange, in *jobInput) error {
 		return answerWith(x, func(ctx context.Context) (ops.Job, error) { return a.Ops.Job(ctx, in.ID) })
 	})

@@ -86,7 +86,8 @@ func (d documenting) DocumentOperation(registered *huma.Operation) {
 	}
 	if d.route.role == Operator {
 		op.Parameters = append(slices.Clip(op.Parameters), &huma.Param{
-			Name: ReasonHeader, In: "header", Description: "Why, for the audit trail; percent-encoded.", Schema: &huma.Schema{Type: huma.TypeString},
+			Name: ReasonHeader, In: "header", Description: "Why, for the audit trail; percent-encoded.",
+			Schema: &huma.Schema{Type: huma.TypeString},
 		})
 	}
 	if d.route.body != nil {
@@ -129,5 +130,7 @@ func (a *api) openAPIRoutes() {
 
 // alias documents the type Sent as the type Shown.
 func alias[Sent, Shown any](a *api) {
-	a.huma.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[Sent](), reflect.TypeFor[Shown]())
+	a.schemas().RegisterTypeAlias(reflect.TypeFor[Sent](), reflect.TypeFor[Shown]())
 }
+
+func (a *api) schemas() huma.Registry { return a.huma.OpenAPI().Components.Schemas }

@@ -65,7 +65,9 @@ func (a *api) opsRoutes() {
 		if record, ok := x.w.(*audited); ok && op.Action == call.ErasePlayer && !op.DryRun {
 			record.action.What = "erase-player"
 		}
-		return answerWith(x, func(ctx context.Context) (*explain.ActionResult, error) { return a.Ops.Act(ctx, in.Player, op, in.Key) })
+		return answerWith(x, func(ctx context.Context) (*explain.ActionResult, error) {
+			return a.Ops.Act(ctx, in.Player, op, in.Key)
+		})
 	})
 
 	handle(a, route{
@@ -83,7 +85,9 @@ func (a *api) opsRoutes() {
 			return err
 		}
 		rows := intake.Progress(bytes.NewReader(body), intake.Options{DateOrder: in.DateOrder})
-		return answerWith(x, func(ctx context.Context) (*ops.ImportReport, error) { return a.Ops.Import(ctx, rows, in.DryRun) })
+		return answerWith(x, func(ctx context.Context) (*ops.ImportReport, error) {
+			return a.Ops.Import(ctx, rows, in.DryRun)
+		})
 	})
 
 	a.traceRoutes()
@@ -128,7 +132,8 @@ func explainPlayer(x *exchange, in *explainInput) error {
 		if refusal != nil {
 			return refusal
 		}
-		if req.Event = &ev; ev.Player != in.Player {
+		req.Event = &ev
+		if ev.Player != in.Player {
 			return fault.New(fault.InvalidRequest, "the event is of player %q, and the path names %q", ev.Player, in.Player)
 		}
 	}

@@ -74,7 +74,8 @@ func (a *api) listPlayers(x *exchange, in *pageInput) error {
 			return err
 		}
 		page.Players = append(page.Players, players...)
-		if cursor = next; next == "" {
+		cursor = next
+		if next == "" {
 			partition++
 		}
 	}

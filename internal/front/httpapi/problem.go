@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -68,16 +69,18 @@ func (a *api) problemFor(r *http.Request, err error) *Problem {
 
 // validationProblem stands in for huma's errors. Handlers write their own, so these are all bad parameters.
 func validationProblem(_ int, message string, errs ...error) huma.StatusError {
+	return newProblem(http.StatusBadRequest, fault.InvalidRequest, cmp.Or(causesOf(errs), message))
+}
+
+// causesOf says where huma's validation found each error, and what it is.
+func causesOf(errs []error) string {
 	var causes []string
 	for _, err := range errs {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
 			causes = append(causes, detail.Location+": "+detail.Message)
 		}
 	}
-	if len(causes) > 0 {
-		message = strings.Join(causes, "; ")
-	}
-	return newProblem(http.StatusBadRequest, fault.InvalidRequest, message)
+	return strings.Join(causes, "; ")
 }
 
 func writeProblem(w http.ResponseWriter, p *Problem) {

@@ -29,7 +29,8 @@ func (a *api) profileRoutes() {
 	}, writeProfile(call.PatchProfile))
 	handle(a, route{
 		role: Operator, id: "warm-profiles", pattern: "POST /v1/admin/profiles/warm",
-		summary: "Read players' profiles from MySQL into the cache", body: jsonOf[WarmProfiles](), answer: jsonOf[profiles.Warmed](),
+		summary: "Read players' profiles from MySQL into the cache", body: jsonOf[WarmProfiles](),
+		validated: true, answer: jsonOf[profiles.Warmed](),
 	}, a.warmProfiles)
 }
 
@@ -56,7 +57,7 @@ const MaxWarmPlayers = 1000
 
 // WarmProfiles names the players whose profiles will soon be needed.
 type WarmProfiles struct {
-	Players []string `json:"players" maxItems:"1000"`
+	Players []string `json:"players" nullable:"false" maxItems:"1000"`
 }
 
 func (a *api) warmProfiles(x *exchange, _ *struct{}) error {
@@ -64,8 +65,6 @@ func (a *api) warmProfiles(x *exchange, _ *struct{}) error {
 	switch err := x.decode(&body); {
 	case err != nil:
 		return err
-	case body.Players == nil:
-		return fault.New(fault.InvalidRequest, `the body must be {"players": [...]}`)
 	case len(body.Players) > MaxWarmPlayers:
 		return fault.New(fault.LimitExceeded, "%d players; the limit is %d a request", len(body.Players), MaxWarmPlayers)
 	case a.Profiles == nil:

@@ -79,7 +79,8 @@ func (a *api) questRoutes() {
 
 func (a *api) taskRoute(op call.Op, summary string) {
 	handle(a, route{
-		role: Display, id: string(op) + "-task", pattern: "POST /v1/players/{player}/quests/{quest}/tasks/{task}/" + string(op),
+		role: Display, id: string(op) + "-task",
+		pattern: "POST /v1/players/{player}/quests/{quest}/tasks/{task}/" + string(op),
 		summary: summary, body: jsonOf[taskRequest](), bodyOptional: true, answer: jsonOf[client.Result](),
 	}, func(x *exchange, in *taskInput) error {
 		var body taskRequest

@@ -38,7 +38,8 @@ func (a *api) recorderRoutes() {
 func (a *api) recordEvents(x *exchange, in *recordingInput) error {
 	length, err := span.Parse(in.For)
 	if err != nil || length <= 0 || length > MaxRecording {
-		return fault.New(fault.InvalidRequest, "for must be a span such as 90s or 48h, of at most %v hours", MaxRecording.Hours())
+		return fault.New(fault.InvalidRequest, "for must be a span such as 90s or 48h, of at most %v hours",
+			MaxRecording.Hours())
 	}
 	if a.Recorder == nil {
 		return fault.New(fault.NotFound, "this server makes no recordings")

@@ -22,9 +22,10 @@ type route struct {
 	id      string
 	pattern string // "METHOD /path/{name}"
 	summary string
-	// body and answer only document: handlers read and write bytes themselves.
+	// body and answer are for the OpenAPI document: handlers read and write bytes themselves.
 	body         content
 	bodyOptional bool
+	validated    bool // exchange.decode holds the body to its schema
 	answer       content
 	mayQueue     bool // it may answer 202
 }
@@ -53,10 +54,14 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 		// A misspelt dry_run must not publish.
 		RejectUnknownQueryParameters: rt.role == Operator,
 	}
+	var schema *huma.Schema
+	if rt.validated {
+		schema = a.schemas().Schema(rt.body[jsonType], true, "")
+	}
 	huma.Register(documenting{a.huma, rt}, op, func(_ context.Context, in *In) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			r, w := humago.Unwrap(ctx)
-			x := &exchange{api: a, w: w, r: r}
+			x := &exchange{api: a, w: w, r: r, schema: schema}
 			defer x.held.Release()
 			if err := serve(x, in); err != nil {
 				writeProblem(w, a.problemFor(r, err))
@@ -83,7 +88,8 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 		}
 		player := r.PathValue("player")
 		if rt.role != Public {
-			if caller, refusal = a.Guard.AdmitRequest(r, streams); refusal == nil {
+			caller, refusal = a.Guard.AdmitRequest(r, streams)
+			if refusal == nil {
 				refusal = caller.May(need, player)
 			}
 		}
@@ -133,7 +139,8 @@ func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, problemOf(fault.New(fault.NotFound, "the path %.200q has an empty part", path)))
 		return
 	}
-	if path = strings.ReplaceAll(path, "/.", "/%2E"); strings.Contains(path, "%") {
+	path = strings.ReplaceAll(path, "/.", "/%2E")
+	if strings.Contains(path, "%") {
 		r = r.Clone(r.Context())
 		r.URL.Path, r.URL.RawPath = path, ""
 	}

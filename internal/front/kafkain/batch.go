@@ -59,11 +59,13 @@ func newBatch(p *partition, records []*kgo.Record) *batch {
 	now := time.Now()
 	for i, record := range records {
 		it := &b.items[i]
-		if it.record = record; record.Attrs.IsControl() {
+		it.record = record
+		if record.Attrs.IsControl() {
 			it.done = true
 			continue
 		}
-		if it.event, it.cause = eventOf(record, now); it.cause != nil {
+		it.event, it.cause = eventOf(record, now)
+		if it.cause != nil {
 			b.dead = append(b.dead, i)
 			continue
 		}
@@ -89,7 +91,8 @@ func eventOf(record *kgo.Record, now time.Time) (event.Event, *fault.Error) {
 	stampMs := record.Timestamp.UnixMilli()
 	if ev.ID == "" {
 		// The stamp tells a record from the one at its offset in a topic that was deleted and made again.
-		place := "/" + strconv.Itoa(int(record.Partition)) + "/" + strconv.FormatInt(record.Offset, 10) + "@" + strconv.FormatInt(stampMs, 10)
+		place := "/" + strconv.Itoa(int(record.Partition)) + "/" + strconv.FormatInt(record.Offset, 10) +
+			"@" + strconv.FormatInt(stampMs, 10)
 		ev.ID = record.Topic[:min(len(record.Topic), event.MaxIDBytes-len(place))] + place
 	}
 	// Yesterday's battle must not count for today's quest just because it was read today.
@@ -113,7 +116,8 @@ func (b *batch) run() bool {
 			return false
 		}
 		b.bury()
-		if b.mark(); b.marked == len(b.items) {
+		b.mark()
+		if b.marked == len(b.items) {
 			return true
 		}
 		if len(b.ready) > 0 { // they were behind a dead letter
@@ -156,7 +160,8 @@ func (b *batch) feed() bool {
 
 func (b *batch) settle(end ending) {
 	it := &b.items[end.index]
-	switch it.cause = end.cause; {
+	it.cause = end.cause
+	switch {
 	case end.outcome != call.Refused:
 		b.pause = 0
 		b.finish(it)
@@ -204,7 +209,8 @@ func (b *batch) report() {
 	if waits {
 		b.consumer.probes.stallLog.Do(func() {
 			b.consumer.opts.Log.Warn("a Kafka partition waits for an event to be taken", "topic", b.topic,
-				"partition", first.record.Partition, "offset", first.record.Offset, "player", first.event.Player, "cause", first.cause)
+				"partition", first.record.Partition, "offset", first.record.Offset,
+				"player", first.event.Player, "cause", first.cause)
 		})
 	}
 }

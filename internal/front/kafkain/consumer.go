@@ -118,7 +118,8 @@ func (c *Consumer) clientOptions() []kgo.Opt {
 		kafkaconn.MemberOf(c.opts.Store.Info().ID), kgo.DisableAutoCommit(), kgo.AdjustFetchOffsetsFn(c.begin),
 		// Left alone, the client would skip records that retention has deleted.
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		kgo.BlockRebalanceOnPoll(), kgo.OnPartitionsAssigned(c.assigned), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost),
+		kgo.BlockRebalanceOnPoll(), kgo.OnPartitionsAssigned(c.assigned),
+		kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost),
 		// A dead letter may be repeated anyway, and an idempotent write could not be given up.
 		kgo.DisableIdempotentWrite(),
 		kgo.WithLogger(newClientLog(c.opts.Log)),

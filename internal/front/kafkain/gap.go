@@ -67,7 +67,8 @@ func (p *partition) cured(cause error) (bool, error) {
 		if loss, ok := errors.AsType[*kgo.ErrDataLoss](cause); ok && !found.replacedIn(e) {
 			found.Gap = truncated(found.Next, loss.ResetTo)
 		}
-		if found.meet(e); !found.stopped() {
+		found.meet(e)
+		if !found.stopped() {
 			return true, nil
 		}
 		p.mu.Lock()

@@ -73,7 +73,8 @@ func (p *partition) add(records []*kgo.Record) {
 		return
 	}
 	p.queue = append(p.queue, records...)
-	if p.bytes += weight(records); p.bytes >= backlogBytes && !p.paused {
+	p.bytes += weight(records)
+	if p.bytes >= backlogBytes && !p.paused {
 		p.paused = true
 		p.consumer.client.PauseFetchPartitions(p.asSet())
 	}

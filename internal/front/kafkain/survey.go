@@ -23,7 +23,9 @@ type extent struct {
 }
 
 // survey asks the brokers about the topics' partitions. It fails if the group is another store's.
-func survey(ctx context.Context, admin *kadm.Client, info store.Info, group string, topics []string) (map[place]extent, error) {
+func survey(
+	ctx context.Context, admin *kadm.Client, info store.Info, group string, topics []string,
+) (map[place]extent, error) {
 	commits, err := kafkaconn.GroupOffsets(ctx, admin, group, info)
 	if err != nil {
 		return nil, err

@@ -38,10 +38,12 @@ type probes struct {
 
 func (c *Consumer) measure(m *capture.Metrics) {
 	p := &c.probes
-	p.stallLog.Interval, p.deadLog.Interval, p.troubleLog.Interval, p.surveyLog.Interval = logEvery, logEvery, logEvery, logEvery
+	p.stallLog.Interval, p.deadLog.Interval = logEvery, logEvery
+	p.troubleLog.Interval, p.surveyLog.Interval = logEvery, logEvery
 	events := m.Counters("kafka_events_total", "Events from Kafka that the engine took.", "outcome")
 	p.outcomes = map[call.Outcome]prometheus.Counter{
-		call.Applied: events.WithLabelValues("applied"), call.Ignored: events.WithLabelValues("ignored"), call.Duplicate: events.WithLabelValues("duplicate"),
+		call.Applied: events.WithLabelValues("applied"), call.Ignored: events.WithLabelValues("ignored"),
+		call.Duplicate: events.WithLabelValues("duplicate"),
 	}
 	p.outcomes[call.Late] = p.outcomes[call.Applied]
 	p.dead = m.Counters("kafka_dead_letters_total", "Records that went to the dead-letter topic.", "code")
@@ -49,40 +51,44 @@ func (c *Consumer) measure(m *capture.Metrics) {
 	p.retries = m.Counter("kafka_retries_total", "Times that an event from Kafka was busy or unavailable, and was held.")
 	p.failures = m.Counter("kafka_failures_total", "Failed calls to Kafka by the consumer.")
 	p.lag.Store(-1)
-	m.Gauge("kafka_lag_records", "Records past the committed offsets of the whole group; NaN while the brokers cannot say.", func() float64 {
-		if lag := p.lag.Load(); lag >= 0 {
-			return float64(lag)
-		}
-		return math.NaN()
-	})
-	m.Gauge("kafka_lag_seconds", "Age of the oldest record that this node has fetched and not finished.", func() (age float64) {
-		c.each(func(p *partition) {
-			if len(p.queue) > 0 && p.queue[0].Timestamp.UnixMilli() > 0 {
-				age = max(age, time.Since(p.queue[0].Timestamp).Seconds())
+	m.Gauge("kafka_lag_records",
+		"Records past the committed offsets of the whole group; NaN while the brokers cannot say.", func() float64 {
+			if lag := p.lag.Load(); lag >= 0 {
+				return float64(lag)
 			}
+			return math.NaN()
 		})
-		return age
-	})
+	m.Gauge("kafka_lag_seconds", "Age of the oldest record that this node has fetched and not finished.",
+		func() (age float64) {
+			c.each(func(p *partition) {
+				if len(p.queue) > 0 && p.queue[0].Timestamp.UnixMilli() > 0 {
+					age = max(age, time.Since(p.queue[0].Timestamp).Seconds())
+				}
+			})
+			return age
+		})
 	m.Gauge("kafka_partitions", "Partitions that this node consumes.", func() (count float64) {
 		c.each(func(*partition) { count++ })
 		return count
 	})
-	m.Gauge("kafka_stopped_partitions", "Partitions with lost records, which wait for questd kafka accept.", func() (count float64) {
-		c.each(func(p *partition) {
-			if p.position.stopped() {
-				count++
-			}
+	m.Gauge("kafka_stopped_partitions", "Partitions with lost records, which wait for questd kafka accept.",
+		func() (count float64) {
+			c.each(func(p *partition) {
+				if p.position.stopped() {
+					count++
+				}
+			})
+			return count
 		})
-		return count
-	})
-	m.Gauge("kafka_stalled_partitions", "Partitions that wait for the engine, or for the dead-letter topic.", func() (count float64) {
-		c.each(func(p *partition) {
-			if p.stalled {
-				count++
-			}
+	m.Gauge("kafka_stalled_partitions", "Partitions that wait for the engine, or for the dead-letter topic.",
+		func() (count float64) {
+			c.each(func(p *partition) {
+				if p.stalled {
+					count++
+				}
+			})
+			return count
 		})
-		return count
-	})
 }
 
 // each visits the partitions under their locks.

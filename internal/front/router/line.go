@@ -41,11 +41,11 @@ var (
 	errBehind = fault.New(fault.Busy, "the player's earlier events are still waiting for a node")
 )
 
-// A line holds one player's inputs, in order. Only its head is ever out, and at one node: the next
+// A line is the queue of one player's inputs. Its first few events, a turn, go to one node, and the next
 // turn leaves when that node has answered. So a new owner starts where the old one has finished,
 // and nothing overtakes an event that must be sent again.
 //
-// While a line exists, exactly one party is due to call advance or landed on it.
+// While a line exists, exactly one party is due to call advance or finishTurn on it.
 type line struct {
 	router *Router
 	shard  *shard
@@ -61,7 +61,7 @@ type shard struct {
 	lines map[uint64]*line
 }
 
-// item is an event, or else a gate.
+// item is an event, or else a gate: a callback that waits in the line behind earlier events.
 type item struct {
 	size    int
 	target  target
@@ -82,10 +82,10 @@ func (r *Router) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcome
 	}
 	t := r.table.Load()
 	if len(t.nodes) == 0 {
-		return call.Refused, t.whyNone()
+		return call.Refused, t.whyNoNode()
 	}
 	sent := *ev
-	it := item{target: r.aim(t, &sent), to: to, slot: slot}
+	it := item{target: r.targetOf(t, &sent), to: to, slot: slot}
 	if to == nil && sent.ID == "" { // nobody else can send it again, and the router must not do so twice
 		sent.ID, sent.MadeID = r.idPrefix+strconv.FormatUint(r.ids.Add(1), 32), true
 	}
@@ -97,15 +97,17 @@ func (r *Router) Push(ev *event.Event, to call.Receiver, slot int) (call.Outcome
 	return call.Queued, nil
 }
 
-// aim finds an event's target, and takes the router's tags off it.
-func (r *Router) aim(t *table, ev *event.Event) target {
+// targetOf finds an event's target, and takes the router's tags off it.
+func (r *Router) targetOf(t *table, ev *event.Event) target {
 	to := t.place(ev.Player)
 	if len(ev.Tags) == 0 {
 		return to
 	}
 	name, key := ev.Tags.Get(nodeTag), ev.Tags.Get(keyTag)
 	if name.Kind != event.Null || key.Kind != event.Null {
-		ev.Tags = slices.DeleteFunc(slices.Clone(ev.Tags), func(tag event.Tag) bool { return tag.Name == nodeTag || tag.Name == keyTag })
+		ev.Tags = slices.DeleteFunc(slices.Clone(ev.Tags), func(tag event.Tag) bool {
+			return tag.Name == nodeTag || tag.Name == keyTag
+		})
 	}
 	if key.Kind == event.Null && r.config.KeyTag != "" {
 		key = ev.Tags.Get(r.config.KeyTag)
@@ -143,7 +145,7 @@ func (r *Router) join(player string, it item, ev *event.Event) *fault.Error {
 			s.lines = map[uint64]*line{}
 		}
 		s.lines[key] = l
-	case len(l.items) >= maxPerPlayer, l.held && ev != nil && r.halfFull():
+	case len(l.items) >= maxPerPlayer, l.held && ev != nil && r.queueHalfFull():
 		s.mu.Unlock()
 		return errBehind
 	}
@@ -163,8 +165,8 @@ func (r *Router) join(player string, it item, ev *event.Event) *fault.Error {
 	return nil
 }
 
-// halfFull says when players whose events are held have had their share, so that the rest is left to others.
-func (r *Router) halfFull() bool {
+// queueHalfFull says when players whose events are held have had their share, so that the rest is left to others.
+func (r *Router) queueHalfFull() bool {
 	return r.queued.Load() >= maxQueued/2 || r.queuedBytes.Load() >= maxQueuedBytes/2
 }
 
@@ -206,9 +208,9 @@ func (l *line) advance() {
 	l.shard.mu.Unlock()
 	switch {
 	case link == nil:
-		l.landed(count, verdict{cause: refusal, fate: nowhere})
+		l.finishTurn(count, verdict{cause: refusal, fate: nowhere})
 	case !link.push(next):
-		l.landed(count, verdict{cause: errLinkEnded, fate: untaken})
+		l.finishTurn(count, verdict{cause: errLinkEnded, fate: untaken})
 	}
 }
 
@@ -243,8 +245,8 @@ func (v *verdict) again(it *item, cause *fault.Error, age time.Duration) bool {
 	}
 }
 
-// landed ends the turn of the first count items.
-func (l *line) landed(count int, v verdict) {
+// finishTurn ends the turn of the first count items.
+func (l *line) finishTurn(count int, v verdict) {
 	r := l.router
 	now := time.Since(r.born)
 	var stalled, givenUp *fault.Error
@@ -261,7 +263,8 @@ func (l *line) landed(count int, v verdict) {
 		switch {
 		case i < count && cause == nil:
 		case i < count:
-			if keep = (it.to == nil || givenUp == nil) && v.again(it, cause, now-it.arrived); keep {
+			keep = (it.to == nil || givenUp == nil) && v.again(it, cause, now-it.arrived)
+			if keep {
 				stalled = cause
 				r.resent.Inc()
 			}
@@ -283,7 +286,7 @@ func (l *line) landed(count int, v verdict) {
 			it.to.Settled(it.slot, outcome, cause)
 		case cause != nil:
 			r.dropped.Inc()
-			r.complain("an event that was answered as received is dropped", "code", cause.Code, "detail", cause.Detail)
+			r.warnSeldom("an event that was answered as received is dropped", "code", cause.Code, "detail", cause.Detail)
 		}
 	}
 	r.queued.Add(int64(kept - len(l.items)))

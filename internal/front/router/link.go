@@ -18,7 +18,7 @@ import (
 const (
 	dialTimeout = 2 * time.Second
 	pingEvery   = 500 * time.Millisecond
-	// maxSilence ends a link. It is past a lock's span, so the node's successor finds its players free.
+	// maxSilence ends a link. It is longer than a player's lock lasts, so the next node finds the players unlocked.
 	maxSilence = 3 * time.Second
 
 	// A frame is answered when its slowest event is, so several small ones keep the players moving.
@@ -42,7 +42,7 @@ type turn struct {
 	count  int
 }
 
-// ask is any frame but a Push. done is called once, and must not block.
+// ask is a request, a subscription or a ping: any frame but a Push. done is called once, and must not block.
 type ask struct {
 	kind    wire.Type
 	payload []byte
@@ -85,7 +85,7 @@ func (r *Router) newLink(n *node) *link {
 	return l
 }
 
-func (l *link) orderly() bool { return l.sentAway.Load() }
+func (l *link) wasSentAway() bool { return l.sentAway.Load() }
 
 // push reports whether the link took the turn. If so, the line hears of its end.
 func (l *link) push(t turn) bool {
@@ -95,7 +95,7 @@ func (l *link) push(t turn) bool {
 		return false
 	}
 	l.turns = append(l.turns, t)
-	l.poke()
+	l.wakeWriter()
 	return true
 }
 
@@ -110,14 +110,14 @@ func (l *link) send(a ask) *fault.Error {
 		return fault.New(fault.Busy, "too many requests wait for the node %s", l.node.Name)
 	}
 	l.asks, l.waitingBytes = append(l.asks, a), l.waitingBytes+a.weight()
-	l.poke()
+	l.wakeWriter()
 	return nil
 }
 
 // weight counts the memory that goes with a frame, too.
 func (a *ask) weight() int { return 512 + len(a.payload) }
 
-func (l *link) poke() {
+func (l *link) wakeWriter() {
 	select {
 	case l.wake <- struct{}{}:
 	default:
@@ -160,7 +160,7 @@ func (l *link) write(ctx context.Context, conn *tcpconn.Conn) {
 			if err := conn.Send(frames); err != nil {
 				return // listen still reads the answers that have come, and then fails too
 			}
-			l.poke()
+			l.wakeWriter()
 		}
 		select {
 		case <-l.wake:
@@ -194,7 +194,8 @@ func (l *link) gather(dst []byte, ping bool) []byte {
 	for len(l.turns) > 0 && len(dst) < 2*maxFrameBytes {
 		f, n := flight{bytes: wire.HeaderBytes + wire.CountBytes}, 0
 		for _, t := range l.turns {
-			if f.credits+t.count > maxFrameEvents || f.bytes > maxFrameBytes || !l.fits(f.credits+t.count, f.bytes+len(t.events)) {
+			if f.credits+t.count > maxFrameEvents || f.bytes > maxFrameBytes ||
+				!l.fits(f.credits+t.count, f.bytes+len(t.events)) {
 				break
 			}
 			f.credits, f.bytes, n = f.credits+t.count, f.bytes+len(t.events), n+1
@@ -241,7 +242,7 @@ func (l *link) land(id uint32) (f flight, ok bool) {
 		l.asking--
 	}
 	if len(l.turns)+len(l.asks) > 0 {
-		l.poke()
+		l.wakeWriter()
 	}
 	return f, ok
 }
@@ -250,7 +251,7 @@ func (l *link) listen(conn *tcpconn.Conn) error {
 	var results wire.Results
 	for {
 		header, payload, err := conn.Next()
-		if err != nil && l.orderly() && !errors.Is(err, os.ErrDeadlineExceeded) {
+		if err != nil && l.wasSentAway() && !errors.Is(err, os.ErrDeadlineExceeded) {
 			return errSentAway
 		} else if err != nil {
 			return err
@@ -289,10 +290,11 @@ func (f *flight) answer(kind wire.Type, payload []byte, results *wire.Results) b
 		return ok
 	case kind == wire.Answer && f.turns == nil:
 		f.ask.done(bytes.Clone(payload), nil)
-	case kind == wire.Outcomes && f.turns != nil && wire.ParseOutcomes(payload, results) && len(results.Outcomes) == f.credits:
+	case kind == wire.Outcomes && f.turns != nil && wire.ParseOutcomes(payload, results) &&
+		len(results.Outcomes) == f.credits:
 		rest := *results
 		for _, t := range f.turns {
-			t.line.landed(t.count, verdict{results: rest})
+			t.line.finishTurn(t.count, verdict{results: rest})
 			rest = wire.Results{Outcomes: rest.Outcomes[t.count:], Causes: rest.Causes[t.count:]}
 		}
 	default:
@@ -306,7 +308,7 @@ func (f *flight) fail(cause *fault.Error, how fate) {
 		f.ask.done(nil, cause)
 	}
 	for _, t := range f.turns {
-		t.line.landed(t.count, verdict{cause: cause, fate: how})
+		t.line.finishTurn(t.count, verdict{cause: cause, fate: how})
 	}
 }
 

@@ -49,7 +49,7 @@ func servedHere(r *http.Request) bool {
 	return false
 }
 
-// proxy passes a request on with its caller's token, for the node to judge and audit.
+// proxy passes a request on with its caller's token, for the node to check and audit.
 type proxy struct {
 	gate       *access.Gate
 	router     *Router
@@ -61,7 +61,8 @@ type proxy struct {
 
 func (r *Router) newProxy(gate *access.Gate) *proxy {
 	p := &proxy{router: r, gate: gate, transport: &http.Transport{
-		DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, TLSClientConfig: r.nodeTLS, TLSHandshakeTimeout: dialTimeout,
+		DialContext:     (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		TLSClientConfig: r.nodeTLS, TLSHandshakeTimeout: dialTimeout,
 		MaxIdleConnsPerHost: idleConnsPerNode, IdleConnTimeout: idleTimeout, DisableCompression: true,
 	}}
 	p.streaming, p.endStreams = context.WithCancel(r.life)
@@ -117,7 +118,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	p.reverse.ServeHTTP(impatient{w}, r)
+	p.reverse.ServeHTTP(deadlineWriter{w}, r)
 }
 
 // RoundTrip tries another node only if the last could not be dialled, and so has seen nothing.
@@ -141,7 +142,7 @@ func (p *proxy) RoundTrip(out *http.Request) (*http.Response, error) {
 			}
 			return response, nil
 		}
-		p.router.complain("a node's HTTP port cannot be reached", "node", n.Name, "error", err)
+		p.router.warnSeldom("a node's HTTP port cannot be reached", "node", n.Name, "error", err)
 		tried = append(tried, n)
 	}
 }
@@ -150,7 +151,8 @@ func (p *proxy) RoundTrip(out *http.Request) (*http.Response, error) {
 func spreads(out *http.Request) bool {
 	rest, admin := strings.CutPrefix(out.URL.Opaque, "/v1/admin/")
 	topic, _, _ := strings.Cut(rest, "/")
-	return admin && out.Method != http.MethodGet && slices.Contains([]string{"catalog", "lists", "switches", "quests"}, topic)
+	return admin && out.Method != http.MethodGet &&
+		slices.Contains([]string{"catalog", "lists", "switches", "quests"}, topic)
 }
 
 func (p *proxy) try(out *http.Request, n *node, l *link) (*http.Response, error) {
@@ -165,7 +167,7 @@ func (p *proxy) try(out *http.Request, n *node, l *link) (*http.Response, error)
 	if n.TLS {
 		address.Scheme = "https"
 	}
-	// The router has judged the caller's Host. A node with no tokens might not know its own name.
+	// The router has checked the caller's Host. A node with no tokens might not know its own name.
 	request.URL, request.Host = &address, "localhost"
 	if out.Body != nil {
 		request.Body = io.NopCloser(out.Body) // a failed dial closes it
@@ -182,12 +184,12 @@ func (p *proxy) try(out *http.Request, n *node, l *link) (*http.Response, error)
 	return response, nil
 }
 
-// impatient keeps a caller who has stopped reading from holding a request open.
-type impatient struct{ http.ResponseWriter }
+// deadlineWriter keeps a caller who has stopped reading from holding a request open.
+type deadlineWriter struct{ http.ResponseWriter }
 
-func (w impatient) Write(p []byte) (int, error) {
+func (w deadlineWriter) Write(p []byte) (int, error) {
 	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
 	return w.ResponseWriter.Write(p)
 }
 
-func (w impatient) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w deadlineWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -23,11 +23,13 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/admin/fleet"
+	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/connect/certs"
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/span"
+	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/netio"
 )
 
@@ -52,6 +54,8 @@ type Config struct {
 	DrainTimeout time.Duration `group:"Tuning" placeholder:"SPAN" default:"30s" help:"On SIGTERM, the time allowed to finish queued work (default ${default})."`
 
 	Version string `kong:"-"`
+	// Docs, if set, holds the catalog, by which an answer names the attributes that are not declared.
+	Docs store.Docs `kong:"-"`
 }
 
 // Validate refuses what no router could run with. kong calls it, and so does Start.
@@ -85,7 +89,7 @@ type Router struct {
 
 	forwarded, resent, dropped prometheus.Counter
 	probe                      *capture.Downstream
-	complaint                  rate.Sometimes
+	warnings                   rate.Sometimes
 
 	tcp      *netio.Server
 	http     *http.Server
@@ -105,7 +109,7 @@ func Start(ctx context.Context, config Config, register fleet.Register, log *slo
 	config.HTTP, config.TCP = cmp.Or(config.HTTP, anyLoopbackPort), cmp.Or(config.TCP, anyLoopbackPort)
 	r := &Router{
 		config: config, register: register, log: log, born: time.Now(), idPrefix: rand.Text()[:12],
-		complaint: rate.Sometimes{Interval: 10 * time.Second}, failed: make(chan error, 1),
+		warnings: rate.Sometimes{Interval: 10 * time.Second}, failed: make(chan error, 1),
 	}
 	r.streams = streams{router: r, watches: map[string]*watch{}, carried: map[*link]map[*watch]struct{}{}}
 	r.table.Store(&table{})
@@ -135,12 +139,21 @@ func (r *Router) start(ctx context.Context) error {
 		return err
 	}
 	r.awaitFirstDials()
+	var catalogs *registry.Registry
+	if c.Docs != nil {
+		catalogs, err = registry.Open(ctx, registry.Options{Docs: c.Docs, AnySource: true, CatalogOnly: true, Log: r.log})
+		if err != nil {
+			return err
+		}
+		r.running.Go(func() { catalogs.Run(r.life) })
+	}
 	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", c.HTTP)
 	if err != nil {
 		return fmt.Errorf("--http: %w", err)
 	}
 	r.tcp, err = netio.Listen(netio.Options{
-		Addr: c.TCP, Service: r, Streams: &r.streams, Guard: gate, TLS: gate.TLS(), MaxConns: c.MaxConns, Metrics: metrics, Log: r.log,
+		Addr: c.TCP, Service: r, Streams: &r.streams, Guard: gate, TLS: gate.TLS(),
+		MaxConns: c.MaxConns, Metrics: metrics, Log: r.log,
 	})
 	if err != nil {
 		return errors.Join(fmt.Errorf("--tcp: %w", err), plain.Close())
@@ -148,7 +161,8 @@ func (r *Router) start(ctx context.Context) error {
 	forward := r.newProxy(gate)
 	r.listener = gate.Listener(plain)
 	r.http = httpapi.NewFront(httpapi.Options{
-		Service: r, Guard: gate, Ready: r.ready, Metrics: metrics.Handler(), Version: cmp.Or(c.Version, "dev"), Log: r.log,
+		Service: r, Registry: catalogs, Guard: gate, Ready: r.ready,
+		Metrics: metrics.Handler(), Version: cmp.Or(c.Version, "dev"), Log: r.log,
 	}, servedHere, forward)
 	r.http.RegisterOnShutdown(forward.endStreams)
 	go func() {
@@ -167,8 +181,12 @@ func (r *Router) measure() *capture.Metrics {
 	r.forwarded = m.Counter("router_events_total", "Events that the router took.")
 	r.resent = m.Counter("router_resent_total", "Events that a node did not take or answer, and that were sent again.")
 	r.dropped = m.Counter("router_dropped_total", "Events that were answered as received, and then refused or given up.")
-	m.Gauge("router_queued", "Events and requests that wait for a node or its answer.", func() float64 { return float64(r.queued.Load()) })
-	m.Gauge("router_nodes", "Nodes that are ready and connected.", func() float64 { return float64(r.table.Load().usable()) })
+	m.Gauge("router_queued", "Events and requests that wait for a node or its answer.", func() float64 {
+		return float64(r.queued.Load())
+	})
+	m.Gauge("router_nodes", "Nodes that are ready and connected.", func() float64 {
+		return float64(r.table.Load().usable())
+	})
 	return m
 }
 
@@ -186,14 +204,14 @@ func (r *Router) ready() error {
 		return fault.New(fault.Unavailable, "this router is shutting down")
 	}
 	if t := r.table.Load(); t.usable() == 0 {
-		return t.whyNone()
+		return t.whyNoNode()
 	}
 	return nil
 }
 
-func (r *Router) complain(what string, args ...any) {
+func (r *Router) warnSeldom(what string, args ...any) {
 	if r.life.Err() == nil {
-		r.complaint.Do(func() { r.log.Warn(what, args...) })
+		r.warnings.Do(func() { r.log.Warn(what, args...) })
 	}
 }
 

@@ -52,14 +52,16 @@ func (s *streams) Subscribe(player string, deliver func([]byte)) (cancel func(),
 func (s *streams) add(player string, deliver *func([]byte)) (w *watch, first bool, refusal *fault.Error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch w = s.watches[player]; {
+	w = s.watches[player]
+	switch {
 	case s.count >= notices.MaxSubscriptions:
 		return nil, false, fault.New(fault.Busy, "this router has %d subscriptions, which is the limit", s.count)
 	case w == nil:
 		w, first = &watch{player: strings.Clone(player)}, true
 		s.watches[w.player] = w
 	case len(w.delivers) >= notices.MaxSubscriptionsPerPlayer:
-		return nil, false, fault.New(fault.LimitExceeded, "the player has %d subscriptions, which is the limit", len(w.delivers))
+		return nil, false,
+			fault.New(fault.LimitExceeded, "the player has %d subscriptions, which is the limit", len(w.delivers))
 	}
 	w.delivers = append(slices.Clone(w.delivers), deliver)
 	s.count++
@@ -122,7 +124,8 @@ func (s *streams) attach(w *watch, heard func()) bool {
 
 func (s *streams) refused(w *watch, l *link, refusal *fault.Error) {
 	if !refusal.Code.Retry() {
-		s.router.complain("a node refuses a subscription", "node", l.node.Name, "code", refusal.Code, "detail", refusal.Detail)
+		s.router.warnSeldom("a node refuses a subscription", "node", l.node.Name,
+			"code", refusal.Code, "detail", refusal.Detail)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

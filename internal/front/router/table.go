@@ -88,9 +88,10 @@ func (t *table) pick(to target, except ...*node) (*node, *link, *fault.Error) {
 	case best != nil:
 		return best, bestLink, nil
 	case to.name != "":
-		return nil, nil, fault.New(fault.Unavailable, "no node named %.128q can be reached; GET /v1/admin/nodes lists them", to.name)
+		return nil, nil,
+			fault.New(fault.Unavailable, "no node named %.128q can be reached; GET /v1/admin/nodes lists them", to.name)
 	}
-	return nil, nil, t.whyNone()
+	return nil, nil, t.whyNoNode()
 }
 
 func (t *table) usable() (count int) {
@@ -102,7 +103,7 @@ func (t *table) usable() (count int) {
 	return count
 }
 
-func (t *table) whyNone() *fault.Error {
+func (t *table) whyNoNode() *fault.Error {
 	for _, n := range slices.Backward(t.nodes) {
 		if trouble := n.trouble.Load(); trouble != nil {
 			return fault.New(fault.Unavailable, "no node can be reached; %s: %v", n.Name, *trouble)
@@ -117,7 +118,7 @@ func (t *table) whyNone() *fault.Error {
 func (r *Router) follow() {
 	for span.Sleep(r.life, pollEvery) {
 		if err := r.refresh(r.life); err != nil {
-			r.complain("the router keeps the nodes that it knows", "error", err)
+			r.warnSeldom("the router keeps the nodes that it knows", "error", err)
 		}
 	}
 }
@@ -127,7 +128,8 @@ func (r *Router) follow() {
 func (r *Router) refresh(ctx context.Context) error {
 	began := time.Now()
 	members, err := fleet.Read(ctx, r.register)
-	if r.probe.Observe(time.Since(began), err); err != nil {
+	r.probe.Observe(time.Since(began), err)
+	if err != nil {
 		return err
 	}
 	old := r.table.Load()
@@ -148,8 +150,9 @@ func (r *Router) refresh(ctx context.Context) error {
 		return nil
 	}
 	for i, m := range members {
-		if t.partitions = m.Partitions; t.nodes[i] == nil {
-			t.nodes[i] = r.meet(m)
+		t.partitions = m.Partitions
+		if t.nodes[i] == nil {
+			t.nodes[i] = r.keepLinked(m)
 		}
 	}
 	t.owners = fleet.Assign(t.members, fleet.Players, t.partitions)
@@ -158,29 +161,30 @@ func (r *Router) refresh(ctx context.Context) error {
 	return nil
 }
 
-// meet keeps a link to a member until it is forgotten.
-func (r *Router) meet(m fleet.Member) *node {
+// keepLinked keeps a link to a member until it is forgotten.
+func (r *Router) keepLinked(m fleet.Member) *node {
 	n := &node{Member: m, dialled: make(chan struct{})}
 	n.life, n.forget = context.WithCancel(r.life)
 	dialled := sync.OnceFunc(func() { close(n.dialled) })
 	r.running.Go(func() {
 		for again := true; again; again = span.Sleep(n.life, redialEvery) {
 			l := r.newLink(n)
-			err := r.unfit(m)
+			err := r.checkSecurity(m)
 			if err == nil {
 				err = l.run(func() { n.trouble.Store(nil); n.link.Store(l); dialled() })
 			}
 			n.trouble.Store(&err)
 			n.link.Store(nil)
-			if dialled(); !l.orderly() && n.life.Err() == nil {
-				r.complain("a node cannot be reached", "node", m.Name, "tcp", m.TCP, "error", err)
+			dialled()
+			if !l.wasSentAway() && n.life.Err() == nil {
+				r.warnSeldom("a node cannot be reached", "node", m.Name, "tcp", m.TCP, "error", err)
 			}
 		}
 	})
 	return n
 }
 
-func (r *Router) unfit(m fleet.Member) error {
+func (r *Router) checkSecurity(m fleet.Member) error {
 	switch c := &r.config; {
 	case c.Tokens != "" && !m.Tokens: // it would admit whatever the router passes on
 		return errors.New("it has no --tokens, and the router has")

@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/questd/questd/internal/model/span"
+	"github.com/questd/questd/internal/store"
 )
 
 func (k *keys) nodes() string { return k.prefix + ":{shared}:nodes" }
@@ -78,6 +79,9 @@ func OpenRegister(ctx context.Context, url, prefix string) (*Register, error) {
 func (r *Register) Heartbeat(ctx context.Context, id string, record []byte, ttl time.Duration) ([][]byte, error) {
 	return r.store.Heartbeat(ctx, id, record, ttl)
 }
+
+// Docs lets a router read the live catalog.
+func (r *Register) Docs() store.Docs { return r.store }
 
 // Close ends the connections.
 func (r *Register) Close() error { return r.store.Close() }

@@ -71,7 +71,8 @@ func (c *Client) recordOnce(ctx context.Context, opts recorder.Options, sink Rec
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		var problem httpapi.Problem
-		if json.NewDecoder(io.LimitReader(response.Body, intake.MaxEventBytes)).Decode(&problem) != nil || problem.Code == "" {
+		if json.NewDecoder(io.LimitReader(response.Body, intake.MaxEventBytes)).Decode(&problem) != nil ||
+			problem.Code == "" {
 			return false, fmt.Errorf("%s answered %s, and not as questd does", c.base, response.Status)
 		}
 		return false, &problem
@@ -83,7 +84,8 @@ func (c *Client) recordOnce(ctx context.Context, opts recorder.Options, sink Rec
 		if err != nil {
 			return true, fmt.Errorf("the recording from %s broke off: %w", c.base, err)
 		}
-		if watchdog.Reset(silence); len(text) == 1 {
+		watchdog.Reset(silence)
+		if len(text) == 1 {
 			continue
 		}
 		var note *recorder.Note

@@ -50,7 +50,9 @@ type sender struct {
 
 // Send posts items in order, a batch at a time, and tells rejected of each bad one.
 // The totals hold with an error too.
-func (c *Client) Send(ctx context.Context, items iter.Seq[intake.Item], patience time.Duration, rejected func(line int, err *fault.Error)) (Totals, error) {
+func (c *Client) Send(
+	ctx context.Context, items iter.Seq[intake.Item], patience time.Duration, rejected func(line int, err *fault.Error),
+) (Totals, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	read := make(chan intake.Item, batchEvents)
@@ -128,7 +130,8 @@ func (s *sender) flush(ctx context.Context) error {
 		Header: http.Header{"Content-Type": {"application/jsonl"}, "Idempotency-Key": {rand.Text()}},
 	}, &tally)
 	if err != nil {
-		return fmt.Errorf("lines %d to %d are not confirmed, and later ones were not sent: %w", s.lines[0], s.lines[len(s.lines)-1], err)
+		return fmt.Errorf("lines %d to %d are not confirmed, and later ones were not sent: %w",
+			s.lines[0], s.lines[len(s.lines)-1], err)
 	}
 	s.totals.Applied += tally.Applied
 	s.totals.Late += tally.Late

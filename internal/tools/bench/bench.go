@@ -89,7 +89,8 @@ func (r *Result) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %.0f a second (%d in %.2f s; %d players, %d quests)\n",
 		r.Workload, r.PerSecond, r.Operations, r.Seconds, r.Players, r.Quests)
-	fmt.Fprintf(&text, "latency in ms: p50 %.2f, p90 %.2f, p99 %.2f, max %.2f\n", r.Latency.P50, r.Latency.P90, r.Latency.P99, r.Latency.Max)
+	fmt.Fprintf(&text, "latency in ms: p50 %.2f, p90 %.2f, p99 %.2f, max %.2f\n",
+		r.Latency.P50, r.Latency.P90, r.Latency.P99, r.Latency.Max)
 	fmt.Fprintf(&text, "verified: %t (players read back: %d)", r.Verified, r.ReadBack)
 	for _, difference := range r.Differences {
 		text.WriteString("\n  " + difference)

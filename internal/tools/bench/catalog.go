@@ -36,7 +36,8 @@ func (r *run) publish(ctx context.Context) error {
 	case live.Note == ownNote && live.Quests == r.Quests:
 		return nil
 	case live.Note != ownNote && live.Quests > 0:
-		return fmt.Errorf("the server has a catalog of its own (version %d), which a benchmark would replace; give it an empty server", live.Version)
+		return fmt.Errorf("the server has a catalog of its own (version %d), which a benchmark would replace; "+
+			"give it an empty server", live.Version)
 	}
 	// A new epoch lets the ids return that a smaller run removed.
 	file := catalog.File{Name: "bench.yaml", Data: catalogText(r.Quests, live.Version+1)}
@@ -55,7 +56,8 @@ func catalogText(quests int, epoch int64) []byte {
 	for q := 1; q <= quests; q++ {
 		fmt.Fprintf(&text, "  - id: %d\n    name: Quest %d\n    epoch: %d\n    tasks:\n", q, q, epoch)
 		for task := int64(1); task <= questTasks; task++ {
-			fmt.Fprintf(&text, "      - {id: %d, complete: {when: {count: a%d, at_least: %d}}, claim: {do: [{grant: gold, amount: %d}]}}\n",
+			fmt.Fprintf(&text, "      - {id: %d, complete: {when: {count: a%d, at_least: %d}}, claim: {do: "+
+				"[{grant: gold, amount: %d}]}}\n",
 				task, q, task*farTarget, task*100)
 		}
 	}

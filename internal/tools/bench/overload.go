@@ -86,7 +86,8 @@ func (r *run) overload(ctx context.Context) error {
 			for i, h := range frame {
 				switch cause := results.Causes[i]; {
 				case results.Outcomes[i] == call.Queued:
-					if queued++; h.player < samplePlayers {
+					queued++
+					if h.player < samplePlayers {
 						hits = append(hits, h)
 					}
 				case cause != nil && cause.Code == fault.Busy:

@@ -34,13 +34,17 @@ func (r *run) posts(ctx context.Context) error {
 				var sampled []hit
 				for range postEvents {
 					h := draw(random, r.Players, uint32(r.Quests))
-					body = fmt.Appendf(body, `{"id":"%d-%d","player":"%s","attr":"a%d"}`+"\n", conn, sent, r.player(int(h.player)), h.quest)
-					if sent++; h.player < samplePlayers {
+					body = fmt.Appendf(body, `{"id":"%d-%d","player":"%s","attr":"a%d"}`+"\n",
+						conn, sent, r.player(int(h.player)), h.quest)
+					sent++
+					if h.player < samplePlayers {
 						sampled = append(sampled, h)
 					}
 				}
 				var answer struct{ Applied, Duplicate int }
-				asked, post := time.Now(), apiclient.Request{Method: http.MethodPost, Path: "/v1/events", Body: body, Patience: giveUpAfter}
+				asked, post := time.Now(), apiclient.Request{
+					Method: http.MethodPost, Path: "/v1/events", Body: body, Patience: giveUpAfter,
+				}
 				if err := r.server.Do(groupCtx, post, &answer); err != nil {
 					return err
 				}

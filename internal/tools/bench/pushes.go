@@ -155,7 +155,8 @@ func (p *pusher) pace(ctx context.Context, began time.Time, span time.Duration) 
 
 func (p *pusher) timed(from time.Time) func(client.Outcome, error) {
 	return func(outcome client.Outcome, err error) {
-		if p.count(outcome, err); !p.hot {
+		p.count(outcome, err)
+		if !p.hot {
 			p.latencies = append(p.latencies, time.Since(from))
 		}
 	}
@@ -167,7 +168,8 @@ func (p *pusher) send(ctx context.Context, done func(client.Outcome, error)) err
 	key := strayKey(h.quest)
 	if below(uint32(p.random.Uint64()), 100) < p.percent {
 		key = keyOf(h.quest)
-		if p.matching++; h.player < samplePlayers {
+		p.matching++
+		if h.player < samplePlayers {
 			p.hits = append(p.hits, h)
 		}
 	}

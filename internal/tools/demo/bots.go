@@ -41,7 +41,9 @@ func Play(ctx context.Context, service call.Service) {
 	defer turns.Stop()
 	for turn := 0; ; turn++ {
 		if len(bots) < botCount {
-			b := &bot{service: service, name: fmt.Sprintf("bot-%d", len(bots)+1), level: 1, score: 1000, unpaid: len(bots)%10 == 9}
+			b := &bot{
+				service: service, name: fmt.Sprintf("bot-%d", len(bots)+1), level: 1, score: 1000, unpaid: len(bots)%10 == 9,
+			}
 			b.join(ctx)
 			bots = append(bots, b)
 		}

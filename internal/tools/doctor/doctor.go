@@ -1,4 +1,4 @@
-// Package doctor judges the stores that a config names. It only reads.
+// Package doctor checks the stores that a config names. It only reads.
 package doctor
 
 import (

@@ -22,7 +22,7 @@ type disk struct {
 	unusable  error
 }
 
-// Embedded judges the embedded store. It returns as Redis does.
+// Embedded checks the embedded store. Its results mean the same as those of Report.Redis.
 func (r *Report) Embedded(ctx context.Context, dir string, partitions int) (s *filestore.Store, reached bool) {
 	about := r.About("embedded store")
 	s, err := filestore.Inspect(ctx, dir, partitions)
@@ -40,7 +40,7 @@ func (r *Report) Embedded(ctx context.Context, dir string, partitions int) (s *f
 	return s, true
 }
 
-// Folder judges the place where a node keeps files. holds says what they are.
+// Folder checks the place where a node keeps files. holds says what they are.
 func (r *Report) Folder(dir, holds string) {
 	about := r.About("data folder")
 	dir, err := filepath.Abs(dir)

@@ -28,7 +28,7 @@ type Topic struct {
 	Made   bool   // a node creates it if need be
 }
 
-// Kafka judges the brokers and the topics. It joins no group and creates no topic.
+// Kafka checks the brokers and the topics. It joins no group and creates no topic.
 func (r *Report) Kafka(ctx context.Context, flags *kafkaconn.Flags, positions kafkain.Store, topics []Topic) {
 	about := r.About("kafka")
 	options, err := flags.Options()
@@ -106,18 +106,22 @@ func (t kafkaTopic) settings(ctx context.Context, replicas int) {
 		return
 	}
 	if inSync, _ := strconv.Atoi(settings["min.insync.replicas"]); inSync > replicas {
-		t.Add(Warn, fmt.Sprintf("min.insync.replicas is %d, above its %d replicas: brokers may refuse every write", inSync, replicas), "lower it")
+		t.Add(Warn, fmt.Sprintf("min.insync.replicas is %d, above its %d replicas: brokers may refuse every write",
+			inSync, replicas), "lower it")
 	} else if inSync == 1 && replicas > 1 {
 		t.Add(Risk, "min.insync.replicas is 1: a record that only one broker has is acknowledged", "set it to 2")
 	}
 	if settings["unclean.leader.election.enable"] == "true" {
-		t.Add(Risk, "unclean.leader.election.enable is true: a replica that is behind may lead, and drop records", "set it to false")
+		t.Add(Risk, "unclean.leader.election.enable is true: a replica that is behind may lead, and drop records",
+			"set it to false")
 	}
 	if strings.Contains(settings["cleanup.policy"], "compact") {
 		t.Add(Risk, "cleanup.policy has compact: only the last record of each key is kept", "set it to delete")
 	}
-	if ms, err := strconv.ParseInt(settings["retention.ms"], 10, 64); err == nil && ms >= 0 && ms < shortRetention.Milliseconds() {
-		t.Add(Warn, fmt.Sprintf("retention.ms is %d: a consumer that is down for over %v stops at lost records", ms, time.Duration(ms)*time.Millisecond), "raise it")
+	ms, err := strconv.ParseInt(settings["retention.ms"], 10, 64)
+	if err == nil && ms >= 0 && ms < shortRetention.Milliseconds() {
+		t.Add(Warn, fmt.Sprintf("retention.ms is %d: a consumer that is down for over %v stops at lost records",
+			ms, time.Duration(ms)*time.Millisecond), "raise it")
 	}
 }
 
@@ -127,7 +131,8 @@ func (t kafkaTopic) positions(ctx context.Context, positions kafkain.Store) {
 		return
 	}
 	for _, p := range stopped {
-		t.Add(Fail, fmt.Sprintf("partition %d is stopped: %s", p.Partition, p.Gap), "with a node running, run questd kafka accept")
+		t.Add(Fail, fmt.Sprintf("partition %d is stopped: %s", p.Partition, p.Gap),
+			"with a node running, run questd kafka accept")
 	}
 }
 
@@ -147,6 +152,7 @@ func (t kafkaTopic) offsets(ctx context.Context, info store.Info) {
 		}
 	}
 	if lost > 0 {
-		t.Add(Risk, fmt.Sprintf("%d records were deleted before the group %s read them", lost, t.Group), "raise retention.ms and retention.bytes")
+		t.Add(Risk, fmt.Sprintf("%d records were deleted before the group %s read them", lost, t.Group),
+			"raise retention.ms and retention.bytes")
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/questd/questd/internal/store/redisstore"
 )
 
-// Mongo judges the cold tier: the server at url, if there is one, and whether it belongs with the store.
+// Mongo checks the cold tier: the server at url, if there is one, and whether it belongs with the store.
 // hot and reached are what Redis returned.
 func (r *Report) Mongo(ctx context.Context, url string, hot *redisstore.Store, reached bool) {
 	about := r.About("mongo")
@@ -51,7 +51,8 @@ func (r *Report) Mongo(ctx context.Context, url string, hot *redisstore.Store, r
 		return
 	}
 	if pairing.Writes < relied {
-		about.Add(Fail, store.ErrArchiveBehind.Error(), "restore its latest state, or start a node and run questd store accept")
+		about.Add(Fail, store.ErrArchiveBehind.Error(),
+			"restore its latest state, or start a node and run questd store accept")
 	}
 }
 
@@ -61,7 +62,8 @@ func judgeBitmaps(ctx context.Context, about Subject, hot *redisstore.Store, has
 		return
 	}
 	if census.LostBitmaps > 0 {
-		about.Add(Fail, fmt.Sprintf("%d partitions have lost their bitmap, so their new and sunk players are unavailable", census.LostBitmaps),
+		about.Add(Fail, fmt.Sprintf("%d partitions have lost their bitmap, "+
+			"so their new and sunk players are unavailable", census.LostBitmaps),
 			"run questd cold rebuild")
 	}
 	if census.Sunk > 0 && !hasMongo {
@@ -77,16 +79,19 @@ func judgeDeployment(about Subject, d mongostore.Deployment) {
 		about.Add(Warn, "one server holds the only copy of each sunk player", "use a replica set, or back it up")
 	}
 	if d.Unchecked != nil {
-		about.Add(Warn, "its storage settings were not checked: "+d.Unchecked.Error(), "give this user clusterMonitor for the check")
+		about.Add(Warn, "its storage settings were not checked: "+d.Unchecked.Error(),
+			"give this user clusterMonitor for the check")
 	}
 	if d.Volatile {
 		about.Add(Risk, "its storage engine keeps nothing through a restart", "use wiredTiger")
 	}
 	if d.UnjournaledMajority {
-		about.Add(Warn, "writeConcernMajorityJournalDefault is false, which suggests members that keep no journal", "set it to true")
+		about.Add(Warn, "writeConcernMajorityJournalDefault is false, which suggests members that keep no journal",
+			"set it to true")
 	}
 	if d.Capped {
-		about.Add(Risk, "the collection players is capped: when full it drops the players who were sunk first", "copy it to one that is not")
+		about.Add(Risk, "the collection players is capped: when full it drops the players who were sunk first",
+			"copy it to one that is not")
 	}
 	for _, index := range d.Expiring {
 		about.Add(Risk, "the TTL index "+index+" may delete sunk players", "drop it")

@@ -11,7 +11,7 @@ import (
 	"github.com/questd/questd/internal/store/redisstore"
 )
 
-// Redis judges every server that holds, or may come to hold, the store. It returns nil if Redis could not tell.
+// Redis checks every server that holds, or may come to hold, the store. It returns nil if Redis could not tell.
 // If a store was found, the caller closes it.
 func (r *Report) Redis(ctx context.Context, opts redisstore.Options) *redisstore.Inspection {
 	about := r.About("redis")
@@ -29,7 +29,8 @@ func (r *Report) Redis(ctx context.Context, opts redisstore.Options) *redisstore
 	}
 	for _, addr := range slices.Sorted(maps.Keys(found.Sentinels)) {
 		if err := found.Sentinels[addr]; err != nil {
-			r.About("sentinel "+addr).Add(Warn, "it cannot lead a failover: "+err.Error(), "run three sentinels that reach each other")
+			r.About("sentinel "+addr).Add(Warn, "it cannot lead a failover: "+err.Error(),
+				"run three sentinels that reach each other")
 		}
 	}
 	for _, server := range found.Servers {
@@ -68,7 +69,8 @@ func (s redisServer) number(field string) int64 {
 func (s redisServer) answers() bool {
 	switch {
 	case s.Err == nil:
-		s.OK("Redis %s, %s, %s in use", s.Info["redis_version"], strings.Replace(s.Info["role"], "slave", "replica", 1), s.Info["used_memory_human"])
+		s.OK("Redis %s, %s, %s in use", s.Info["redis_version"],
+			strings.Replace(s.Info["role"], "slave", "replica", 1), s.Info["used_memory_human"])
 	case redisstore.Denied(s.Err):
 		s.Add(Warn, "INFO is denied, so no setting was checked", "")
 	case s.Replica:
@@ -92,23 +94,27 @@ func (s redisServer) works() {
 func (s redisServer) hasRoom() {
 	limit, used := s.number("maxmemory"), s.number("used_memory")
 	if limit == 0 {
-		s.Add(Warn, "maxmemory is not set: when the machine is full, Redis is killed instead of refusing writes", "set maxmemory")
+		s.Add(Warn, "maxmemory is not set: when the machine is full, Redis is killed instead of refusing writes",
+			"set maxmemory")
 	} else if used > limit/10*9 {
-		s.Add(Warn, fmt.Sprintf("it uses %d%% of maxmemory; when full, writes answer unavailable", used*100/limit), "raise it, or sink idle players")
+		s.Add(Warn, fmt.Sprintf("it uses %d%% of maxmemory; when full, writes answer unavailable", used*100/limit),
+			"raise it, or sink idle players")
 	}
 	if evicted := s.number("evicted_keys"); evicted > 0 {
-		s.Add(Warn, fmt.Sprintf("it has evicted %d keys since it started, so data may be lost already", evicted), "compare with a backup")
+		s.Add(Warn, fmt.Sprintf("it has evicted %d keys since it started, so data may be lost already", evicted),
+			"compare with a backup")
 	}
 }
 
-// couldTakeOver only warns: a node judges a replica once it is promoted, and then refuses writes rather than lose them.
+// couldTakeOver only warns: a node checks a replica once it is promoted, and then refuses writes rather than lose them.
 func (s redisServer) couldTakeOver() {
 	const stalls = ": after a failover to it, writes answer unavailable"
 	if policy := s.Info["maxmemory_policy"]; policy != "noeviction" && policy != "" {
 		s.Add(Warn, "maxmemory-policy is "+policy+stalls, "set maxmemory-policy noeviction")
 	}
 	if s.Info["aof_enabled"] == "0" || s.Settings != nil && s.Settings["appendfsync"] != "always" {
-		s.Add(Warn, "it does not sync each write"+stalls+" until it has a replica", "set appendonly yes and appendfsync always")
+		s.Add(Warn, "it does not sync each write"+stalls+" until it has a replica",
+			"set appendonly yes and appendfsync always")
 	}
 	if s.Info["master_link_status"] == "down" {
 		s.Add(Warn, "this replica has lost its master", "see its log")
@@ -125,6 +131,7 @@ func (s redisServer) replicates(failsOver bool) {
 		s.Add(Warn, "this master has no replica to fail over to", "add one")
 	}
 	if s.Info["cluster_enabled"] == "1" && s.Settings["cluster-require-full-coverage"] == "yes" {
-		s.Add(Warn, "cluster-require-full-coverage is yes: one lost master stops all players, not only its own", "set it to no")
+		s.Add(Warn, "cluster-require-full-coverage is yes: one lost master stops all players, not only its own",
+			"set it to no")
 	}
 }

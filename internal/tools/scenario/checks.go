@@ -39,10 +39,12 @@ func (p *parser) expectation(n node) expectation {
 	}
 	parts := stateSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(p.text(n))))
 	if parts == nil || !slices.Contains(states, parts[1]) {
-		p.errorf(n, "%s: %.40s is not a state, or a state and progress such as active 2/5; the states are %s", n.key, n.raw, strings.Join(states, ", "))
+		p.errorf(n, "%s: %.40s is not a state, or a state and progress such as active 2/5; the states are %s",
+			n.key, n.raw, strings.Join(states, ", "))
 		return e
 	}
-	if e.state = parts[1]; parts[2] != "" {
+	e.state = parts[1]
+	if parts[2] != "" {
 		e.progress = " " + parts[2] + "/" + parts[3]
 	}
 	return e

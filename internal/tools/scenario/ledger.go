@@ -37,7 +37,7 @@ func (l *ledger) enter(id string, content []byte, player, name string, amount in
 	return nil
 }
 
-// collect takes grants and messages from the store, which touches no quest, and returns how many.
+// collect takes grants and messages from the store, which changes no quest, and returns how many.
 func (w *world) collect(ctx context.Context) (taken int, err error) {
 	for cursor := ""; ; {
 		var owed []store.Owed

@@ -54,7 +54,9 @@ type parser struct {
 func (p *parser) errorf(at node, format string, args ...any) {
 	const maxProblems = 1000
 	if len(p.problems) < maxProblems {
-		p.problems = append(p.problems, catalog.Problem{File: p.name, Line: at.line, Path: p.path, Message: fmt.Sprintf(format, args...)})
+		p.problems = append(p.problems, catalog.Problem{
+			File: p.name, Line: at.line, Path: p.path, Message: fmt.Sprintf(format, args...),
+		})
 	}
 }
 

@@ -57,7 +57,8 @@ var codes = []fault.Code{
 func parse(file catalog.File) (*script, error) {
 	p := &parser{name: file.Name}
 	whole, err := catalog.Inline(file)
-	if problems, ok := errors.AsType[catalog.Errors](err); ok && strings.HasPrefix(problems[0].Message, "the file is empty") {
+	if problems, ok := errors.AsType[catalog.Errors](err); ok &&
+		strings.HasPrefix(problems[0].Message, "the file is empty") {
 		problems[0].Message = "the file is empty; a scenario has a catalog and steps"
 	}
 	if err != nil {
@@ -106,12 +107,14 @@ func (p *parser) step(n node, now time.Time) *step {
 		case slices.Contains(modifiers, field.key):
 			p.modifier(s, field)
 		default:
-			p.errorf(field, "unknown verb or field %q; the verbs are %s, and a step may add %s", field.key, verbNames(), strings.Join(modifiers, ", "))
+			p.errorf(field, "unknown verb or field %q; the verbs are %s, and a step may add %s",
+				field.key, verbNames(), strings.Join(modifiers, ", "))
 		}
 	}
 	switch {
 	case len(given) > 1:
-		p.errorf(given[1], "a step has one verb, but this has %s and %s; begin each step with a dash", given[0].key, given[1].key)
+		p.errorf(given[1], "a step has one verb, but this has %s and %s; begin each step with a dash",
+			given[0].key, given[1].key)
 	case len(given) == 1:
 		s.verb = given[0].key
 		s.do = verbs[s.verb](p, s, given[0])
@@ -139,7 +142,8 @@ func (p *parser) modifier(s *step, n node) {
 			s.times = 1
 		}
 	case "error":
-		if s.code = fault.Code(strings.ToLower(p.text(n))); !slices.Contains(codes, s.code) {
+		s.code = fault.Code(strings.ToLower(p.text(n)))
+		if !slices.Contains(codes, s.code) {
 			p.errorf(n, "unknown error code %q; the codes are %v", s.code, codes)
 		}
 	}
@@ -148,12 +152,15 @@ func (p *parser) modifier(s *step, n node) {
 // moment returns otherwise if n is not a time.
 func (p *parser) moment(n node, otherwise time.Time) time.Time {
 	text := strings.Replace(strings.ToUpper(p.text(n)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"} {
-		if at, err := time.Parse(layout, strings.ReplaceAll(text, " ", "")); err == nil && at.Unix() > 0 && at.Before(lastTime) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00",
+		"2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"} {
+		at, err := time.Parse(layout, strings.ReplaceAll(text, " ", ""))
+		if err == nil && at.Unix() > 0 && at.Before(lastTime) {
 			return at
 		}
 	}
-	p.errorf(n, "%s must be a time after 1970 with its offset, such as 2027-03-01T10:00:00Z or 2027-03-01T18:00:00+08:00, not %.40s", n.key, n.raw)
+	p.errorf(n, "%s must be a time after 1970 with its offset, "+
+		"such as 2027-03-01T10:00:00Z or 2027-03-01T18:00:00+08:00, not %.40s", n.key, n.raw)
 	return otherwise
 }
 

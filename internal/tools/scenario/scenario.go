@@ -40,7 +40,8 @@ func (r *Result) String() string {
 	lines := []string{"FAIL  " + r.File}
 	for _, f := range r.Failures {
 		actual := strings.ReplaceAll(f.Actual, "\n", "\n        ")
-		lines = append(lines, fmt.Sprintf("    %s:%d: %s: expected %s, actual %s", r.File, f.Line, f.Subject, f.Expected, actual))
+		lines = append(lines,
+			fmt.Sprintf("    %s:%d: %s: expected %s, actual %s", r.File, f.Line, f.Subject, f.Expected, actual))
 	}
 	return strings.Join(lines, "\n")
 }

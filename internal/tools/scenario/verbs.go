@@ -72,7 +72,8 @@ func (p *parser) event(s *step, arg node) action {
 func (p *parser) wait(s *step, arg node) action {
 	span := p.span(arg)
 	for range s.times {
-		if s.now = s.now.Add(span); s.now.After(lastTime) {
+		s.now = s.now.Add(span)
+		if s.now.After(lastTime) {
 			p.errorf(arg, "this takes the clock past the year %d", lastTime.Year())
 			break
 		}
@@ -110,7 +111,9 @@ func onTask(op call.Op) verb {
 			p.errorf(arg, "%s takes QUEST/TASK, such as 1001/1", arg.key)
 			return nil
 		}
-		return request(call.Request{Op: op, Player: s.player, Quest: new(p.id(arg, quest)), Task: p.id(arg, task), Option: s.option})
+		return request(call.Request{
+			Op: op, Player: s.player, Quest: new(p.id(arg, quest)), Task: p.id(arg, task), Option: s.option,
+		})
 	}
 }
 
@@ -140,7 +143,8 @@ func (p *parser) profile(s *step, arg node) action {
 func (p *parser) publish(_ *step, arg node) action {
 	var path string
 	if !arg.isMap() {
-		if path = filepath.FromSlash(p.text(arg)); !filepath.IsAbs(path) {
+		path = filepath.FromSlash(p.text(arg))
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(p.name), path)
 		}
 	}

@@ -31,7 +31,9 @@ type world struct {
 }
 
 func newWorld(ctx context.Context, s store.Store, start time.Time) (*world, error) {
-	w := &world{store: s, service: dataService{readings: map[[2]string]reading{}}, grants: newLedger(), messages: newLedger()}
+	w := &world{
+		store: s, service: dataService{readings: map[[2]string]reading{}}, grants: newLedger(), messages: newLedger(),
+	}
 	w.nowMs.Store(start.UnixMilli())
 	return w, w.boot(ctx)
 }

@@ -108,7 +108,8 @@ func (d Draw) IsZero() bool { return d.oneOf == nil && d.span == nil }
 // UnmarshalJSON reads any of the three forms.
 func (d *Draw) UnmarshalJSON(data []byte) error {
 	var valid bool
-	switch *d = (Draw{}); data[0] {
+	*d = (Draw{})
+	switch data[0] {
 	case '{':
 		valid = decodeStrictly(data, &d.span) == nil && d.span.From != nil && d.span.To != nil && *d.span.From <= *d.span.To
 	case '[':
@@ -118,7 +119,8 @@ func (d *Draw) UnmarshalJSON(data []byte) error {
 		valid = d.oneOf[0].UnmarshalJSON(data) == nil
 	}
 	if !valid {
-		return fmt.Errorf("%.60s is not a value, a list of values, or a rising range of whole numbers such as {from: 1, to: 9}", strings.Join(strings.Fields(string(data)), " "))
+		return fmt.Errorf("%.60s is not a value, a list of values, or a rising range of whole numbers such as "+
+			"{from: 1, to: 9}", strings.Join(strings.Fields(string(data)), " "))
 	}
 	return nil
 }
@@ -208,7 +210,9 @@ func (b *Behaviour) Check(catalogs []Catalog) error {
 			want(known, "%s: no catalog has the attribute %q", at, h.Attr)
 			want(h.Once == "" && h.PerDay > 0 || h.PerDay == 0 && (h.Once == onceADay || h.Once == onceEver),
 				"%s: give either per_day above 0, or once: day, or once: ever", at)
-			want(!slices.ContainsFunc(slices.Concat(h.Delta.oneOf, h.Value.oneOf), func(v event.Scalar) bool { return v.Kind != event.Int }),
+			want(!slices.ContainsFunc(slices.Concat(h.Delta.oneOf, h.Value.oneOf), func(v event.Scalar) bool {
+				return v.Kind != event.Int
+			}),
 				"%s: delta and value must be whole numbers", at)
 		}
 	}
@@ -229,14 +233,17 @@ func (b *Behaviour) Check(catalogs []Catalog) error {
 
 // YAML is a file that Read takes back.
 func (b *Behaviour) YAML() []byte {
-	text := fmt.Appendf(nil, "players: %d\ndays: %d\nstart: %s\nseed: %d\n", b.Players, b.Days, jsonout.Must(b.Start), b.Seed)
+	text := fmt.Appendf(nil, "players: %d\ndays: %d\nstart: %s\nseed: %d\n",
+		b.Players, b.Days, jsonout.Must(b.Start), b.Seed)
 	text = fmt.Appendf(text, "claims: %v # the share of sessions in which a player accepts and claims\n", b.Claims)
-	text = fmt.Appendf(text, "boxes: %s # when a player opens one: ready, full or never\nprofile: %s\n", b.Boxes, flow(b.Profile))
+	text = fmt.Appendf(text, "boxes: %s # when a player opens one: ready, full or never\nprofile: %s\n",
+		b.Boxes, flow(b.Profile))
 	return appendList(appendList(text, "groups", b.Groups), "events", b.Events)
 }
 
 func appendList[T any](text []byte, key string, items []T) []byte {
-	if text = append(text, key+":"...); len(items) == 0 {
+	text = append(text, key+":"...)
+	if len(items) == 0 {
 		text = append(text, " []"...)
 	}
 	for _, item := range items {

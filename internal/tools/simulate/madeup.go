@@ -45,7 +45,8 @@ func MakeUp(b *Behaviour) (*Inputs, error) {
 			k.tags, perDay = append(k.tags, drawerOf(h.Tags)), perDay+cmp.Or(h.PerDay*g.Pace, 1)
 		}
 		if perDay > maxDayEvents {
-			return nil, fmt.Errorf("one player of groups[%d] would send %.0f events a day; the limit for all is %d", i, perDay, maxDayEvents)
+			return nil, fmt.Errorf("one player of groups[%d] would send %.0f events a day; the limit for all is %d",
+				i, perDay, maxDayEvents)
 		}
 		kinds, weights, events = append(kinds, k), weights+g.Weight, events+g.Weight*perDay
 	}
@@ -53,9 +54,12 @@ func MakeUp(b *Behaviour) (*Inputs, error) {
 	case perDay == 0:
 		return nil, errors.New("the players would send no events: no quest watches any, and the behaviour lists none")
 	case perDay > maxDayEvents:
-		return nil, fmt.Errorf("the players would send %.0f events a day, and the limit is %d: take fewer, and give --sample", perDay, maxDayEvents)
+		return nil, fmt.Errorf("the players would send %.0f events a day, and the limit is %d: take fewer, "+
+			"and give --sample", perDay, maxDayEvents)
 	}
-	in := &Inputs{players: b.Players, startMs: b.Start.ms, endMs: b.Start.ms + int64(b.Days)*dayMs, madeUp: true, Sample: 1}
+	in := &Inputs{
+		players: b.Players, startMs: b.Start.ms, endMs: b.Start.ms + int64(b.Days)*dayMs, madeUp: true, Sample: 1,
+	}
 	in.steps = func(yield func(*step) bool) {
 		cast := make([]actor, b.Players)
 		for i := range cast {
@@ -92,7 +96,10 @@ type actor struct {
 }
 
 func newActor(seed uint64, index int32, kinds []kind, weights float64) actor {
-	a := actor{name: "p" + strconv.Itoa(int(index)+1), index: index, luck: rand.New(rand.NewPCG(seed, uint64(index)*0x9e3779b97f4a7c15))}
+	a := actor{
+		name: "p" + strconv.Itoa(int(index)+1), index: index,
+		luck: rand.New(rand.NewPCG(seed, uint64(index)*0x9e3779b97f4a7c15)),
+	}
 	left := a.luck.Float64() * weights
 	for i := 0; i < len(kinds) && left >= 0; i++ {
 		a.kind, left = &kinds[i], left-kinds[i].Weight
@@ -102,7 +109,8 @@ func newActor(seed uint64, index int32, kinds []kind, weights float64) actor {
 
 // play appends one day's session, if there is one. Everyone plays on the first day.
 func (a *actor) play(steps []step, dayStartMs int64, first bool) []step {
-	if a.gone = a.gone || !first && a.luck.Float64() < a.Quits; a.gone || !first && a.luck.Float64() >= a.Plays {
+	a.gone = a.gone || !first && a.luck.Float64() < a.Quits
+	if a.gone || !first && a.luck.Float64() >= a.Plays {
 		return steps
 	}
 	start := len(steps)
@@ -133,7 +141,9 @@ func (a *actor) play(steps []step, dayStartMs int64, first bool) []step {
 
 func (a *actor) send(habit int) step {
 	h := &a.habits[habit]
-	ev := event.Event{Attr: h.Attr, Tags: a.tags[habit].pick(a.luck), HasDelta: !h.Delta.IsZero(), HasValue: !h.Value.IsZero()}
+	ev := event.Event{
+		Attr: h.Attr, Tags: a.tags[habit].pick(a.luck), HasDelta: !h.Delta.IsZero(), HasValue: !h.Value.IsZero(),
+	}
 	if ev.HasDelta {
 		ev.Delta = h.Delta.pick(a.luck).Int
 	}

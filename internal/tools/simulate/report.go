@@ -89,7 +89,10 @@ type Change struct {
 }
 
 func (r *Result) item(name string) Item {
-	if i, found := slices.BinarySearchFunc(r.Items, name, func(item Item, name string) int { return strings.Compare(item.Item, name) }); found {
+	i, found := slices.BinarySearchFunc(r.Items, name, func(item Item, name string) int {
+		return strings.Compare(item.Item, name)
+	})
+	if found {
 		return r.Items[i]
 	}
 	return Item{Item: name}

@@ -78,7 +78,8 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	for _, c := range opts.Catalogs {
 		if c.Attr(recorder.ProfileAttr) != nil || c.Attr(recorder.NoteAttr) != nil {
-			return nil, fmt.Errorf("%s: recordings use the attributes %s and %s; give yours other names", c.Name, recorder.ProfileAttr, recorder.NoteAttr)
+			return nil, fmt.Errorf("%s: recordings use the attributes %s and %s; give yours other names",
+				c.Name, recorder.ProfileAttr, recorder.NoteAttr)
 		}
 	}
 	worlds := make([]*world, len(opts.Catalogs))
@@ -117,7 +118,8 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 // notes name what the run had to assume.
 func (w *world) notes() (notes []string) {
 	if w.catalog.UsesProfile && !w.sawProfile {
-		notes = append(notes, "Some quests read the profile, and no player has one. Record with profiles, or give profile in a behaviour file.")
+		notes = append(notes, "Some quests read the profile, and no player has one. Record with profiles, "+
+			"or give profile in a behaviour file.")
 	}
 	for _, q := range w.catalog.Quests {
 		if a := q.Audience; a != nil && a.List != "" && w.opts.Lists[a.List] == nil {
@@ -126,7 +128,8 @@ func (w *world) notes() (notes []string) {
 	}
 	for _, attr := range w.catalog.Attrs {
 		if attr.Source != "" && len(attr.Watchers) > 0 {
-			notes = append(notes, fmt.Sprintf("%q is not read from its data service: it starts at 0 and follows its events.", attr.Name))
+			notes = append(notes,
+				fmt.Sprintf("%q is not read from its data service: it starts at 0 and follows its events.", attr.Name))
 		}
 	}
 	if w.refusal != nil {

@@ -29,7 +29,8 @@ func (r *Report) Table() []byte {
 	}
 	line("ITEM", columns("PAID", "PER PLAYER", "PLAYERS PAID", "ALL PLAYERS", "CHANGE")...)
 	for _, row := range r.itemRows() {
-		line(row.Name, columns(beside(row.Paid, total), beside(row.Paid, perPlayer), beside(row.Paid, reached), beside(row.Paid, estimate), row.Change)...)
+		line(row.Name, columns(beside(row.Paid, total), beside(row.Paid, perPlayer),
+			beside(row.Paid, reached), beside(row.Paid, estimate), row.Change)...)
 	}
 	fmt.Fprintln(out)
 	line("QUEST", "ATTEMPTS", "COMPLETED", "MEDIAN TIME", "90% WITHIN")
@@ -38,7 +39,8 @@ func (r *Report) Table() []byte {
 		if row.Task {
 			name = "  " + name
 		}
-		line(name, beside(row.Fared, attempts), beside(row.Fared, rate), beside(row.Fared, median), beside(row.Fared, slowest))
+		line(name, beside(row.Fared, attempts), beside(row.Fared, rate),
+			beside(row.Fared, median), beside(row.Fared, slowest))
 	}
 	if len(r.Notes) > 0 {
 		fmt.Fprintln(out)

@@ -57,7 +57,9 @@ type tally struct {
 }
 
 func newTally(catalog *def.Catalog, in *Inputs) *tally {
-	t := &tally{catalog: catalog, startMs: in.startMs, days: int(max(in.endMs-in.startMs-1, 0)/dayMs) + 1, items: map[string]*paid{}}
+	t := &tally{
+		catalog: catalog, startMs: in.startMs, days: int(max(in.endMs-in.startMs-1, 0)/dayMs) + 1, items: map[string]*paid{},
+	}
 	for _, q := range catalog.Quests {
 		t.first = append(t.first, len(t.counts))
 		t.counts = append(t.counts, make([]counts, 1+len(q.Tasks))...)
@@ -121,7 +123,8 @@ func (t *tally) complete(p *tracks, move *effect.Move) {
 		place += 1 + q.Task(move.Task).Index
 	}
 	c := &t.counts[place]
-	if c.runs++; !t.attempt(p, q, move.Period, move.TimeMs) || p.marks[place]&completed != 0 {
+	c.runs++
+	if !t.attempt(p, q, move.Period, move.TimeMs) || p.marks[place]&completed != 0 {
 		return
 	}
 	t.begin(p, place)

@@ -77,7 +77,8 @@ func NewTape(catalogs []Catalog) *Tape {
 	for _, c := range catalogs {
 		for _, q := range c.Quests {
 			eachCond(q, func(_ *def.Task, c *def.Cond) {
-				if note(c.Where); c.ResetOn != nil {
+				note(c.Where)
+				if c.ResetOn != nil {
 					note(c.ResetOn.Where)
 				}
 			})
@@ -97,7 +98,8 @@ func (t *Tape) Add(ctx context.Context, name string, items iter.Seq[intake.Item]
 		case item.Fatal:
 			return fmt.Errorf("%s: line %d: %s", name, item.Line, item.Err.Detail)
 		case item.Err != nil:
-			if t.bad++; t.bad <= shownProblems {
+			t.bad++
+			if t.bad <= shownProblems {
 				t.firstProblems = append(t.firstProblems, fmt.Errorf("%s: line %d: %s", name, item.Line, item.Err.Detail))
 			}
 		case ev.Attr == recorder.NoteAttr:
@@ -105,7 +107,8 @@ func (t *Tape) Add(ctx context.Context, name string, items iter.Seq[intake.Item]
 				return fmt.Errorf("%s: line %d: %w", name, item.Line, err)
 			}
 		case len(t.entries) == maxTapeEvents || len(t.players.values) > maxPlayers || len(t.shapes.values) > maxShapes:
-			return fmt.Errorf("%s: line %d: the limits are %d events, %d players, and %d different profiles and sets of tags; record a smaller sample",
+			return fmt.Errorf("%s: line %d: the limits are %d events, %d players, "+
+				"and %d different profiles and sets of tags; record a smaller sample",
 				name, item.Line, maxTapeEvents, maxPlayers, maxShapes)
 		default:
 			if ev.TimeMs == 0 {
@@ -134,7 +137,8 @@ func (t *Tape) note(note recorder.Note) error {
 
 func (t *Tape) append(ev event.Event, timeMs int64) {
 	e := entry{timeMs: timeMs, delta: ev.Delta, value: ev.Value}
-	if e.player = t.players.place([]byte(ev.Player), func() string { return strings.Clone(ev.Player) }); ev.ID != "" {
+	e.player = t.players.place([]byte(ev.Player), func() string { return strings.Clone(ev.Player) })
+	if ev.ID != "" {
 		e.id = xxhash.Sum64String(ev.ID) | 1
 	}
 	if ev.Attr == recorder.ProfileAttr {
@@ -180,7 +184,8 @@ func (t *Tape) Inputs(b *Behaviour, now time.Time) (*Inputs, error) {
 	slices.SortStableFunc(t.entries, func(a, b entry) int { return cmp.Compare(a.timeMs, b.timeMs) })
 	in.startMs, in.endMs = t.entries[0].timeMs, t.entries[len(t.entries)-1].timeMs
 	if in.endMs-in.startMs > maxDays*dayMs {
-		return nil, fmt.Errorf("the events run from %s to %s, and the limit is %d days", Date{in.startMs}, Date{in.endMs}, maxDays)
+		return nil, fmt.Errorf("the events run from %s to %s, and the limit is %d days",
+			Date{in.startMs}, Date{in.endMs}, maxDays)
 	}
 	t.players.places, t.shapes.places = nil, nil
 	in.steps = func(yield func(*step) bool) { t.replay(b, yield) }
@@ -196,13 +201,16 @@ func (t *Tape) replay(b *Behaviour, yield func(*step) bool) {
 		if !met[e.player] && len(profiles.names) > 0 && !t.profiled[e.player] {
 			met[e.player] = true
 			profile := profiles.pick(rand.New(rand.NewPCG(b.Seed, xxhash.Sum64String(name))))
-			s = step{Event: event.Event{Player: name, Attr: recorder.ProfileAttr, Tags: profile, TimeMs: e.timeMs}, player: e.player}
+			s = step{
+				Event: event.Event{Player: name, Attr: recorder.ProfileAttr, Tags: profile, TimeMs: e.timeMs}, player: e.player,
+			}
 			if !yield(&s) {
 				return
 			}
 		}
 		s = step{Event: t.shapes.values[e.shape], player: e.player, id: e.id}
-		if s.Player, s.Delta, s.Value, s.TimeMs = name, e.delta, e.value, e.timeMs; !yield(&s) {
+		s.Player, s.Delta, s.Value, s.TimeMs = name, e.delta, e.value, e.timeMs
+		if !yield(&s) {
 			return
 		}
 	}

@@ -60,7 +60,8 @@ func (w *world) act(p *player, s *step) {
 	} else if w.nowMs >= p.staleMs {
 		w.visit(p) // or attempts would depend on whether some reward happened to lead to the lobby
 	}
-	if p.lastMs = w.nowMs; !w.push(p, s) || !p.claims {
+	p.lastMs = w.nowMs
+	if !w.push(p, s) || !p.claims {
 		return
 	}
 	if log, _ := w.machine.Effects(); w.beckons(log, w.index.Attr(&s.Event)) {
@@ -95,7 +96,8 @@ func (w *world) visit(p *player) {
 				p.staleMs = min(p.staleMs, atMs)
 			}
 		}
-		if w.tally.show(&p.tracks, lobby, w.nowMs); !p.claims {
+		w.tally.show(&p.tracks, lobby, w.nowMs)
+		if !p.claims {
 			return
 		}
 		moved := false

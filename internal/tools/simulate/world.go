@@ -79,7 +79,8 @@ func (w *world) play(ctx context.Context, progress func(float64)) error {
 	const checkEvery = 4096
 	in, steps := w.opts.Inputs, 0
 	for s := range in.steps {
-		if steps++; steps%checkEvery == 0 {
+		steps++
+		if steps%checkEvery == 0 {
 			progress(float64(s.TimeMs-in.startMs) / float64(max(in.endMs-in.startMs, 1)))
 		}
 		if err := w.advance(ctx, s.TimeMs); err != nil {
@@ -118,7 +119,8 @@ func (w *world) advance(ctx context.Context, toMs int64) error {
 			w.request(p, &call.Request{Op: call.Settle})
 		}
 	}
-	if w.nowMs = toMs; w.damage != nil {
+	w.nowMs = toMs
+	if w.damage != nil {
 		return w.damage
 	}
 	return context.Cause(ctx)
@@ -165,7 +167,8 @@ func (p *player) follow(attr *def.Attr, ev *event.Event) {
 	if p.remote == nil {
 		p.remote = map[*def.Attr]int64{}
 	}
-	if p.remote[attr] = add(p.remote[attr], ev.Change()); ev.HasValue {
+	p.remote[attr] = add(p.remote[attr], ev.Change())
+	if ev.HasValue {
 		p.remote[attr] = ev.Value
 	}
 }
@@ -217,7 +220,9 @@ func (w *world) run(p *player, whole bool, input func() *fault.Error) (applied b
 }
 
 func (p *player) find(name string) (int, bool) {
-	return slices.BinarySearchFunc(p.fields, name, func(f store.Field, name string) int { return strings.Compare(f.Name, name) })
+	return slices.BinarySearchFunc(p.fields, name, func(f store.Field, name string) int {
+		return strings.Compare(f.Name, name)
+	})
 }
 
 // put stores a copy of a field, or deletes it if its value is nil.

@@ -40,7 +40,8 @@ func start(ctx context.Context, ready func() error, program string, args ...stri
 		return nil, err
 	}
 	err := ready()
-	for deadline := time.Now().Add(20 * time.Second); err != nil && time.Now().Before(deadline) && ctx.Err() == nil; err = ready() {
+	deadline := time.Now().Add(20 * time.Second)
+	for ; err != nil && time.Now().Before(deadline) && ctx.Err() == nil; err = ready() {
 		time.Sleep(50 * time.Millisecond)
 	}
 	if err != nil {
@@ -92,7 +93,8 @@ func withRedis(ctx context.Context, do func(dir, addr string, server *process) e
 		}
 		return conn.Close()
 	}
-	server, err := start(ctx, ready, "redis-server", "--bind", host, "--port", port, "--dir", dir, "--save", "", "--appendonly", "no")
+	server, err := start(ctx, ready, "redis-server", "--bind", host, "--port", port,
+		"--dir", dir, "--save", "", "--appendonly", "no")
 	if err != nil {
 		return err
 	}

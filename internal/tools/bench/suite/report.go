@@ -58,7 +58,8 @@ func printRates(w io.Writer, rounds []round) {
 		return spreadOf(values).median
 	}
 	rate := func(m measurement) float64 { return m.PerSecond }
-	fmt.Fprintln(w, "| Case | Per second | p50 ms | p99 ms | questd CPU µs | Redis CPU µs | questd MiB |\n|---|--:|--:|--:|--:|--:|--:|")
+	fmt.Fprintln(w, "| Case | Per second | p50 ms | p99 ms | questd CPU µs | Redis CPU µs | questd MiB |\n"+
+		"|---|--:|--:|--:|--:|--:|--:|")
 	for _, c := range cases {
 		if median(c.name, rate) > 0 {
 			fmt.Fprintf(w, "| %s | %.0f | %.2f | %.2f | %.2f | %.2f | %.0f |\n", c.name, median(c.name, rate),
@@ -86,7 +87,8 @@ func printRatios(w io.Writer, ratios []ratio) {
 		if r.attained(r.median) < 1 {
 			verdict = "**missed**"
 		}
-		fmt.Fprintf(w, "| %s | %s | %.2f | %.2f–%.2f | %s %g | %s |\n", r.of, r.against, r.median, r.least, r.most, bound, r.target, verdict)
+		fmt.Fprintf(w, "| %s | %s | %.2f | %.2f–%.2f | %s %g | %s |\n",
+			r.of, r.against, r.median, r.least, r.most, bound, r.target, verdict)
 	}
 }
 
@@ -96,17 +98,22 @@ func plot(ratios []ratio) []byte {
 	x := func(share float64) float64 { return left + unit*min(share, widest) }
 	height := top + row*len(ratios) + 10
 	var svg bytes.Buffer
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 820 %d" font-family="sans-serif" font-size="13">`+"\n", height)
-	fmt.Fprintf(&svg, `<rect width="820" height="%d" fill="#fff"/><text x="%g" y="24" text-anchor="middle">target (further right is better)</text>`+"\n", height, x(1))
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 820 %d" `+
+		`font-family="sans-serif" font-size="13">`+"\n", height)
+	fmt.Fprintf(&svg, `<rect width="820" height="%d" fill="#fff"/>`+
+		`<text x="%g" y="24" text-anchor="middle">target (further right is better)</text>`+"\n", height, x(1))
 	for i, r := range ratios {
 		y, colour := top+row*i, "#2a7f62"
 		if r.attained(r.median) < 1 {
 			colour = "#c8553d"
 		}
 		a, b := x(r.attained(r.least)), x(r.attained(r.most))
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text>`, left-8, y+13, html.EscapeString(r.of+" ÷ "+r.against))
-		fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="17" fill="%s"/>`, left, y, x(r.attained(r.median))-left, colour)
-		fmt.Fprintf(&svg, `<path d="M%.0f %dH%.0f" stroke="#222"/><text x="%.0f" y="%d">%.2f</text>`+"\n", a, y+8, b, max(a, b, x(1))+6, y+13, r.median)
+		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text>`,
+			left-8, y+13, html.EscapeString(r.of+" ÷ "+r.against))
+		fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="17" fill="%s"/>`,
+			left, y, x(r.attained(r.median))-left, colour)
+		fmt.Fprintf(&svg, `<path d="M%.0f %dH%.0f" stroke="#222"/><text x="%.0f" y="%d">%.2f</text>`+"\n",
+			a, y+8, b, max(a, b, x(1))+6, y+13, r.median)
 	}
 	fmt.Fprintf(&svg, `<path d="M%g 32V%d" stroke="#222" stroke-dasharray="4 3"/></svg>`+"\n", x(1), height-6)
 	return svg.Bytes()
