@@ -37,7 +37,8 @@ func (c cached) all() iter.Seq2[[]byte, []byte] {
 		for rest := c.fields; len(rest) > 0; {
 			var name, value []byte
 			name, rest = cutPart(rest)
-			if value, rest = cutPart(rest); !yield(name, value) {
+			value, rest = cutPart(rest)
+			if !yield(name, value) {
 				return
 			}
 		}
@@ -73,7 +74,8 @@ func (c *recordCache) fill(read *store.Read) bool {
 		known := entry.whole
 		for name, value := range entry.all() {
 			if string(name) == wanted {
-				if known = true; len(value) > 0 {
+				known = true
+				if len(value) > 0 {
 					read.Fields = append(read.Fields, store.Field{Name: wanted, Value: value})
 				}
 				break
@@ -109,14 +111,15 @@ func (c *recordCache) learn(read *store.Read, write *store.Write) {
 			packed = appendField(packed, name, value)
 		}
 	}
-	if c.scratch = packed; len(packed) > maxCachedBytes {
+	c.scratch = packed
+	if len(packed) > maxCachedBytes {
 		c.forget(read.Player)
 		return
 	}
 	if c.young == nil || c.size > c.room/2 {
 		c.old, c.young, c.size = c.young, map[string]cached{}, 0
 	}
-	if replaced, found := c.young[read.Player]; found {
+	if replaced, ok := c.young[read.Player]; ok {
 		c.size -= len(replaced.fields)
 	} else {
 		c.size += entryOverhead + len(read.Player)

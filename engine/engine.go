@@ -1,7 +1,11 @@
-// Package engine is the commit protocol. For a batch of players it loads records with no lock, runs the
-// state machines, locks those who changed, runs again where the reload differs, and commits under a fence.
+// Package engine is the commit protocol: it applies events and requests to players' records, so that each counts
+// once however many nodes share the store.
 //
-// Follow an event from intake.go through batch.go and run.go to commit.go.
+// An event is checked and queued in intake.go, and waits in its player's lane (package lanes). protocol.go loads,
+// locks and commits a batch of players. For each of them rules.go runs the state machines (package hfsm), and
+// write.go turns the result into a write. A request takes the same way from request.go.
+//
+// The subpackages hold what runs beside the protocol.
 package engine
 
 import (
@@ -16,6 +20,9 @@ import (
 	"time"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/engine/costs"
+	"github.com/questd/questd/engine/teams"
+	"github.com/questd/questd/engine/timers"
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/def"
@@ -27,11 +34,9 @@ import (
 // Store is what the commit protocol and its background work need of a store.
 type Store interface {
 	store.Players
-	store.Timers
-	store.Outboxes
-	store.Teams
-	store.Docs
-	store.Walker
+	timers.Store
+	teams.Store
+	Sums(ctx context.Context, names []string) ([]int64, error)
 	Info() store.Info
 	Pending(ctx context.Context, player string) ([]store.Grant, error)
 	CountPending(ctx context.Context, player string) (int, error)
@@ -57,6 +62,15 @@ type Sources interface {
 	Values(ctx context.Context, player string, attrs []*def.Attr) map[string]int64
 }
 
+// ColdTier brings back players who were moved out of the store. It is called off the lanes, concurrently.
+type ColdTier interface {
+	// Thaw makes the next read find the player, or find that there is none. `active` restarts the idle span.
+	Thaw(ctx context.Context, player string, active bool) error
+	// Peek completes a Cold read of all fields, and thaws nobody.
+	Peek(ctx context.Context, read *store.Read)
+	timers.ColdTier
+}
+
 // Options configure an Engine. Store and Catalogs are required.
 type Options struct {
 	Store    Store
@@ -64,6 +78,7 @@ type Options struct {
 	Sources  Sources
 	Cold     ColdTier
 	Profiles Profiles
+	Traces   Traces
 	// Tiers are reached by an export and an erase.
 	Tiers    []call.Tier
 	Observer call.Observer
@@ -74,7 +89,7 @@ type Options struct {
 	Share func() []int
 	// Now is the clock that quests run on. Waits and timeouts always use the real one.
 	Now func() time.Time
-	// Yield, if set, is called before and after a player's slow work off the lanes. A simulation orders players by it.
+	// Yield, if set, is called before and after a parked player's fetch. A simulation orders players by it.
 	Yield func(player string)
 
 	Lanes      int
@@ -95,26 +110,27 @@ const (
 	// storeTimeout bounds one round trip, so that a store that is down is reported within 5 s.
 	storeTimeout = 2 * time.Second
 	stuckAfter   = 15 * time.Second
-	// maxAside bounds the requests that go straight to the store at one time.
-	maxAside = 1024
+	// maxOffLane bounds the requests that are served off the lanes at one time.
+	maxOffLane = 1024
 )
 
 // Engine runs inputs through the commit protocol. Any number of engines may share a store.
 type Engine struct {
 	opts    Options
 	info    store.Info
-	pool    *lanes.Pool[*input, turnState]
-	probes  probes
-	lobbies *call.Room
-	traces  traces
-	teams   teams
 	name    string // unique among all engines, ever
 	born    time.Time
+	pool    *lanes.Pool[*input, turnState]
+	offLane chan struct{} // holds one item for each request that is being served off the lanes
+	lobbies *call.Room
+	views   preparedViews
 
-	unrecorded unrecorded
+	timers  *timers.Scheduler
+	teams   *teams.Carrier
+	tracer  tracer
+	costs   *costs.Book
+	metrics metrics
 
-	aside     chan struct{}
-	rearmed   atomic.Int64 // the version whose re-arming is known to be done
 	closing   atomic.Bool
 	abandoned atomic.Bool // Close has run out of time
 }
@@ -136,19 +152,33 @@ func New(opts Options) *Engine {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	e := &Engine{
-		opts: opts, info: info, probes: newProbes(opts.Metrics), name: rand.Text()[:12], born: time.Now(),
-		aside:   make(chan struct{}, maxAside),
-		lobbies: call.NewRoom(lobbyRoomBytes),
-		teams:   teams{round: make(chan struct{}, 1), added: make(chan struct{}, 1)},
+	if opts.Traces == nil {
+		opts.Traces = noTraces{}
 	}
+	e := &Engine{
+		opts: opts, info: info, name: rand.Text()[:12], born: time.Now(),
+		offLane: make(chan struct{}, maxOffLane),
+		lobbies: call.NewRoom(lobbyRoomBytes),
+		costs:   costs.NewBook(opts.Metrics),
+		metrics: newMetrics(opts.Metrics),
+	}
+	e.tracer = tracer{e}
+	e.timers = timers.New(timers.Options{
+		Store: opts.Store, Partitions: info.Partitions, Cold: opts.Cold,
+		Catalog: func() *def.Catalog { return opts.Catalogs.Live().Catalog() },
+		Settle:  e.settle, Rate: opts.TimerRate, Owner: e.name, Now: opts.Now, Log: opts.Log, Fired: e.metrics.timers,
+	})
+	e.teams = teams.New(teams.Options{
+		Store: opts.Store, Partitions: info.Partitions, Share: opts.Share,
+		Now: opts.Now, Log: opts.Log, Damaged: e.metrics.corrupt,
+	})
+	sizes := lanes.Options{Lanes: opts.Lanes, Depth: opts.QueueDepth, Stuck: stuckAfter, Log: opts.Log}
 	lane := 0
-	e.pool = lanes.New(lanes.Options{Lanes: opts.Lanes, Depth: opts.QueueDepth, Stuck: stuckAfter, Log: opts.Log},
-		func() func([]*turn) {
-			lane++
-			return newWorker(e, lane).serve
-		})
-	e.watchLanes()
+	e.pool = lanes.New(sizes, func() func([]*turn) {
+		lane++
+		return newWorker(e, lane).serve
+	})
+	addQueueGauges(e)
 	return e
 }
 
@@ -157,7 +187,8 @@ func (e *Engine) Healthy() error {
 	if e.closing.Load() {
 		return lanes.ErrClosed
 	}
-	if stuck := e.pool.Stuck(); stuck > 0 {
+	stuck := e.pool.Stuck()
+	if stuck > 0 {
 		return fmt.Errorf("%d lanes are stuck", stuck)
 	}
 	return nil
@@ -170,11 +201,11 @@ func (e *Engine) Close(ctx context.Context) error {
 		e.abandoned.Store(true)
 		return errors.Join(fmt.Errorf("%d inputs were still queued", e.pool.Depth()), err)
 	}
-	for range maxAside { // takes every place, so none is in use
-		e.aside <- struct{}{}
+	for range maxOffLane { // takes every place, so none is in use
+		e.offLane <- struct{}{}
 	}
-	for range maxAside {
-		<-e.aside
+	for range maxOffLane {
+		<-e.offLane
 	}
 	return nil
 }

@@ -14,11 +14,13 @@ import (
 	"github.com/questd/questd/internal/store"
 )
 
+func init() { define(operation{offLane: useKey}, call.UseKey) }
+
 const keepAnswers = 24 * time.Hour
 
 var errKeyReused = fault.New(fault.InvalidRequest, "this idempotency key was used for a different request")
 
-// keyHolders times the limit on a player's ids is room for two billion keys a day.
+// keyHolders is how many made-up players hold the keys of useKey. That is room for two billion keys a day.
 const keyHolders = 4096
 
 // A kept answer is one line, "expiry fingerprint code", and then the body or the refusal's detail.
@@ -40,17 +42,18 @@ func fingerprint(req *call.Request) []byte {
 func (j *job) keepAnswer(in *input) {
 	untilMs := in.wallMs + keepAnswers.Milliseconds()
 	code, body := answerOK, in.answer.Body
-	if refusal := in.answer.Err; refusal != nil {
-		code, body = string(refusal.Code), []byte(refusal.Detail)
+	if in.answer.Err != nil {
+		code, body = string(in.answer.Err.Code), []byte(in.answer.Err.Detail)
 	}
 	kept := append(fmt.Appendf(nil, answerHead, untilMs, fingerprint(in.request), code), body...)
-	j.write.Answers = append(j.write.Answers, store.Answer{Key: in.id, UntilMs: untilMs, Body: kept})
+	j.write.Answers = append(j.write.Answers, store.Answer{Key: in.key, UntilMs: untilMs, Body: kept})
 }
 
-// replay answers a request whose key has been used within the last day, and reports whether it has.
-func (j *job) replay(in *input) bool {
-	kept := j.read.Answers[slices.Index(j.read.Keys, in.id)]
-	if i := slices.IndexFunc(j.write.Answers, func(a store.Answer) bool { return a.Key == in.id }); i >= 0 {
+// replayAnswer answers a request whose key has been used within the last day, and reports whether it has.
+func (j *job) replayAnswer(in *input) bool {
+	kept := j.read.Answers[slices.Index(j.read.Keys, in.key)]
+	i := slices.IndexFunc(j.write.Answers, func(a store.Answer) bool { return a.Key == in.key })
+	if i >= 0 {
 		kept = j.write.Answers[i].Body
 	}
 	if kept == nil {
@@ -62,9 +65,11 @@ func (j *job) replay(in *input) bool {
 		code    string
 	)
 	head, body, _ := bytes.Cut(kept, []byte("\n"))
-	switch _, err := fmt.Sscanf(string(head)+"\n", answerHead, &untilMs, &request, &code); {
+	_, err := fmt.Sscanf(string(head)+"\n", answerHead, &untilMs, &request, &code)
+	switch {
 	case err != nil:
-		in.answer.Err = fault.New(fault.Unavailable, "the answer kept under this idempotency key cannot be decoded: %v", err)
+		in.answer.Err = fault.New(fault.Unavailable,
+			"the answer kept under this idempotency key cannot be decoded: %v", err)
 	case untilMs < in.wallMs:
 		return false
 	case !bytes.Equal(request, fingerprint(in.request)):
@@ -80,9 +85,10 @@ func (j *job) replay(in *input) bool {
 // useKey ties a key to a request that belongs to no one player. It notes two ids in one step, one for the key and
 // one for the key with the request's digest, so a repeat finds both and another request only the first.
 // They are spread over the ids of made-up players, who get no record.
-func (e *Engine) useKey(ctx context.Context, req *call.Request) ([]byte, error) {
+func useKey(ctx context.Context, e *Engine, req *call.Request) ([]byte, error) {
 	key, pair := digest("@key", req.Key), digest("@request", req.Digest+req.Key)
-	holder, nowMs := fmt.Sprintf("@keys-%03x", (int(key[10])<<8|int(key[11]))%keyHolders), e.nowMs()
+	holder := fmt.Sprintf("@keys-%03x", (int(key[10])<<8|int(key[11]))%keyHolders)
+	nowMs := e.nowMs()
 	untilMs := nowMs + keepAnswers.Milliseconds()
 	write := &store.Write{
 		Player: holder, Partition: e.partition(holder), Fence: store.Unfenced,

@@ -1,60 +1,123 @@
 package engine
 
 import (
+	"context"
+	"iter"
 	"slices"
+	"strconv"
+	"time"
 
+	"github.com/questd/questd/capture"
+	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/fault"
-	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/lanes"
 )
 
+// A batch is what the jobs that are served together share.
+type batch struct {
+	engine *Engine
+	live   *index.Index
+	modes  modes
+	token  string // names the batch's locks and its commit; no other batch has it
+
+	lastTrip time.Duration // how long the last call to the store took
+
+	sums        map[string]int64 // of teams, as read for this batch
+	missingSums []string
+	summedMs    int64 // sums include every contribution committed before this time
+
+	// These last from batch to batch.
+	tokenPrefix string
+	count       int64
+	downUntil   []time.Duration // by partition: the uptime until which the store is not asked
+}
+
+// begin starts the next batch, and returns the uptime.
+func (b *batch) begin() time.Duration {
+	b.live = b.engine.opts.Catalogs.Live()
+	b.modes = readModes(b.engine.opts.Switches)
+	b.count++
+	b.token = b.tokenPrefix + strconv.FormatInt(b.count, 36)
+	clear(b.sums)
+	b.missingSums = nil
+	b.summedMs = b.engine.teams.SummedMs() // before any sum is read, so that it holds for them all
+	return b.engine.uptime()
+}
+
+// roundTrip makes one call to the store, with a deadline, and times it.
+func (b *batch) roundTrip(stage *capture.Stage, call func(context.Context)) {
+	ctx, cancel := storeContext()
+	defer cancel()
+	start := b.engine.uptime()
+	call(ctx)
+	b.lastTrip = b.engine.uptime() - start
+	stage.Observe(b.lastTrip)
+}
+
+// A turn is one player's oldest queued inputs. It may take several batches to serve them.
 type turn = lanes.Turn[*input, turnState]
 
-// turnState is what a player's turn remembers from one batch to the next.
+// turnState is what a turn remembers from one batch to the next.
 type turnState struct {
-	tries   int
-	whole   bool // reading some fields was not enough
-	singly  bool // a limit refused the inputs together, so each is tried alone
-	alone   bool // a batch that held it has panicked, so it gets batches of its own
-	facts   effect.Facts
-	room    grantRoom
-	doubt   *doubt
-	profile heldProfile
-	failed  *fault.Error // of the last wait
+	tries     int
+	readAll   bool // reading some of the player's fields was not enough
+	oneByOne  bool // the inputs failed together, so each is tried by itself
+	ownBatch  bool // a batch that held the turn has panicked
+	facts     effect.Facts
+	grantRoom grantRoom
+	lostReply *lostReply
+	profile   fetchedProfile
+	waitErr   *fault.Error // why the last wait off the lane failed
 }
 
-// job is one player's part of one batch.
+// A stage says which step of the protocol a job needs next.
+type stage uint8
+
+const (
+	toLoad   stage = iota
+	toRun          // its records are at hand
+	toCommit       // its write is ready, and its inputs may be answered only once that is stored
+	sent           // its write has gone to the store
+	done           // it was answered or put off; at most its lock is left to free
+)
+
+// A job is one turn's part of one batch.
 type job struct {
 	*turn
-	inputs []*input // the first of the turn's items, or all
+	batch  *batch
+	stage  stage
+	inputs []*input // those of the turn's items that run now: all, or the first few
 
-	read  store.Read
-	lock  store.Lock
-	write store.Write
-	buf   []byte // backs the write's fields
+	read     store.Read
+	plan     readPlan
+	profile  profileSource
+	erasures int64 // how often a player who has no record was erased
 
-	onlyEvents bool
-	loaded     bool
-	cached     bool // read holds what the lane's cache had, which only a commit can vouch for
-	foundEmpty bool
-	locked     bool
-	writes     bool // the run's result must be committed before it is told
-	over       bool // nothing more is done for it in this batch, but to unlock
-	change     *call.Change
-	notes      notes
-	erasures   int64 // of a player for whom nothing is stored
-
-	stamp        int64 // of the profile, if that is in MySQL
-	profileHere  bool  // the read's profile field is the profile
-	needsProfile bool
+	lock   store.Lock
+	write  store.Write
+	buf    []byte       // backs the write's fields
+	change *call.Change // for the observer, once the write is stored
 }
 
-func (j *job) reset(t *turn, partition int) {
+// at yields the jobs that are at a stage.
+func at(s stage, jobs []*job) iter.Seq[*job] {
+	return func(yield func(*job) bool) {
+		for _, j := range jobs {
+			if j.stage == s && !yield(j) {
+				return
+			}
+		}
+	}
+}
+
+// reset readies the job for a turn, and keeps its buffers.
+func (j *job) reset(b *batch, t *turn) {
+	partition := b.engine.partition(t.Player)
 	*j = job{
-		turn: t, inputs: t.Items, buf: j.buf[:0],
+		turn: t, batch: b, inputs: t.Items, buf: j.buf[:0],
 		read: store.Read{
 			Player: t.Player, Partition: partition,
 			Names: j.read.Names[:0], Keys: j.read.Keys[:0], Fields: j.read.Fields[:0], Answers: j.read.Answers[:0],
@@ -64,9 +127,9 @@ func (j *job) reset(t *turn, partition int) {
 	}
 	j.clearWrite()
 	// An erase shares its commit with nothing.
-	erase := slices.IndexFunc(t.Items, func(in *input) bool { return in.is(call.Erase) })
+	erase := slices.IndexFunc(t.Items, (*input).erases)
 	switch {
-	case erase == 0 || t.State.singly || t.Items[0].ahead:
+	case erase == 0 || t.State.oneByOne || t.Items[0].skippedAhead:
 		j.inputs = t.Items[:1]
 	case erase > 0:
 		j.inputs = t.Items[:erase]
@@ -74,46 +137,62 @@ func (j *job) reset(t *turn, partition int) {
 }
 
 func (j *job) clearWrite() {
-	j.write = store.Write{Player: j.Player, Partition: j.read.Partition, Fields: j.write.Fields[:0], IDs: j.write.IDs[:0]}
-	j.writes, j.change, j.notes = false, nil, notes{}
-}
-
-// finish tells the results of the job's inputs. The rest of the turn comes back in the next batch.
-func (w *worker) finish(j *job) {
-	w.report(j)
-	for _, in := range j.inputs {
-		w.shadowPrefilter(in)
-		w.saveProfile(j, in)
-		w.tell(in)
+	j.write = store.Write{
+		Player: j.Player, Partition: j.read.Partition,
+		Fields: j.write.Fields[:0], IDs: j.write.IDs[:0],
 	}
-	j.Items, j.over = j.Items[len(j.inputs):], true
-	j.State = turnState{singly: j.State.singly}
+	j.change = nil
 }
 
-// remove tells the chosen items of the turn and takes them out of it.
-func (w *worker) remove(j *job, chosen func(*input) bool) {
+func (j *job) awaitsRun() bool { return j.stage == toLoad || j.stage == toRun }
+
+// reload sends the job back to read its records from the store.
+func (j *job) reload() {
+	j.stage = toLoad
+	j.plan.cached = false
+}
+
+// finish answers the job's inputs. The rest of the turn comes back in the next batch.
+func (j *job) finish() {
+	e := j.batch.engine
+	for _, in := range j.inputs {
+		comparePrefilter(e.opts.Switches, in)
+		answerAfterSave(e.opts.Profiles, j.Player, in)
+		e.reply(in)
+	}
+	j.Items = j.Items[len(j.inputs):]
+	j.State = turnState{oneByOne: j.State.oneByOne}
+	j.stage = done
+}
+
+// finishOnly answers the chosen items of the turn. The others run again in the next batch.
+func (j *job) finishOnly(chosen func(*input) bool) {
 	j.Items = slices.DeleteFunc(j.Items, func(in *input) bool {
 		if !chosen(in) {
 			return false
 		}
-		w.tell(in)
+		j.batch.engine.reply(in)
 		return true
 	})
-	j.over = true
+	j.stage = done
 }
 
-// park runs something slow off the lane, and the turn again after it.
-func (w *worker) park(j *job, slow func(state *turnState) error) {
-	if w.uptime()-j.Items[0].arrived > callerPatience && j.State.tries > 0 {
-		w.retry(j, fault.New(fault.Unavailable, "what the player's quests need did not arrive in time"))
-	}
-	j.State.tries++
-	state, player, yield := &j.State, j.Player, w.opts.Yield
-	j.over, j.Wait = true, func() {
-		if yield != nil {
-			yield(player)
-			defer yield(player)
+// answerDuplicates answers the events whose ids the commit found in the store.
+func (j *job) answerDuplicates() {
+	j.finishOnly(func(in *input) bool {
+		seen := in.hasID() && slices.ContainsFunc(j.write.IDs, func(id store.ID) bool {
+			return id.Seen && id.Digest == in.id.Digest
+		})
+		if seen {
+			in.outcome = call.Duplicate
+			in.answer = call.Answer{}
 		}
-		state.failed = fault.From(rescue.Try("a parked player", func() error { return slow(state) }))
-	}
+		return seen
+	})
+}
+
+// split has the inputs tried one by one, from the next batch on.
+func (j *job) split() {
+	j.State.oneByOne = true
+	j.stage = done
 }

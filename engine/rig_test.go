@@ -10,6 +10,7 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/engine"
+	"github.com/questd/questd/internal/admin/tracebook"
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/model/call"
@@ -77,6 +78,7 @@ func newRig(t *testing.T, s store.Store, text string, opts engine.Options) *rig 
 	r.catalogs = catalogs
 	r.publish(text)
 	opts.Store, opts.Catalogs, opts.Log = r.store, catalogs, log
+	opts.Traces = &tracebook.Book{Docs: r.store, NowMs: r.nowMs.Load}
 	r.Engine = engine.New(opts)
 	t.Cleanup(r.close)
 	return r

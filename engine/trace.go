@@ -5,106 +5,121 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"sync"
+	"time"
 
-	"github.com/questd/questd/internal/admin/tracebook"
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
-	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/lanes"
 )
 
-// traces is the engine's hand in tracing. An input of a traced player runs alone and with a witness,
-// and what the witness saw is recorded when the input's result is told.
-type traces struct {
-	book  tracebook.Book
-	ready sync.Once
+// Traces keeps which players are traced, and what was recorded for them.
+type Traces interface {
+	// Traced and Add are called for single inputs, and must not block.
+	Traced(player string) bool
+	Add(*explain.Explanation)
+
+	Get(ctx context.Context, player string) (explain.Trace, error)
+	Set(ctx context.Context, player string, span time.Duration) error
+	Delete(ctx context.Context, player string) error
 }
 
-// tracing rides on an input of a traced player.
-type tracing struct {
+// noTraces serves an engine that was given no Traces.
+type noTraces struct{}
+
+func (noTraces) Traced(string) bool                                 { return false }
+func (noTraces) Add(*explain.Explanation)                           {}
+func (noTraces) Get(context.Context, string) (explain.Trace, error) { return explain.Trace{}, nil }
+func (noTraces) Delete(context.Context, string) error               { return nil }
+
+func (noTraces) Set(context.Context, string, time.Duration) error {
+	return fault.New(fault.InvalidRequest, "this engine keeps no traces")
+}
+
+// A trace goes with an input of a traced player.
+type trace struct {
 	event *event.Event // as it was sent
 	found *explain.Explanation
 }
 
-// notes is what a run found out that may be reported only once its job has ended.
-type notes struct{}
-
-func (w *worker) report(*job) {}
-
-func (e *Engine) book() *tracebook.Book {
-	e.traces.ready.Do(func() { e.traces.book.Docs, e.traces.book.NowMs = e.opts.Store, e.nowMs })
-	return &e.traces.book
+// describe notes what the input's run did. It comes after the write is prepared, since it may open more quests.
+func (t *trace) describe(r *rules, wallMs int64) {
+	t.found = newExplanation(r.live, r.player.ID, wallMs, t.event)
+	t.found.Effects = r.machine.Witnessed()
+	if r.player.Dirty {
+		t.found.Outcome = explain.Changed
+	}
+	t.found.Quests = r.machine.Findings(false, wallMs)
 }
 
-func (e *Engine) traced(player string) bool { return e.traces.book.Traced(player) }
+// A tracer records what became of traced players' inputs.
+type tracer struct{ engine *Engine }
 
-func (e *Engine) followTraces(ctx context.Context) { e.book().Run(ctx, e.opts.Log) }
+func (t tracer) follows(player string) bool { return t.engine.opts.Traces.Traced(player) }
 
-// traceDropped records an event that ends before any lane: refused, unwatched or filtered.
-func (e *Engine) traceDropped(ev *event.Event, refusal *fault.Error) {
+func (t tracer) add(x *explain.Explanation) {
+	x.Summarize()
+	t.engine.opts.Traces.Add(x)
+}
+
+// notQueued records an event that was refused, unwatched or filtered.
+func (t tracer) notQueued(ev *event.Event, refusal *fault.Error) {
 	sent := ev.Clone()
 	if refusal == nil {
-		e.traceByExplaining(&sent)
+		t.explain(&sent)
 		return
 	}
-	x := e.newExplanation(sent.Player, e.nowMs(), nil)
-	if x.Outcome, x.Refusal = explain.Refused, refusal; sent.Check() == nil {
+	x := newExplanation(t.engine.opts.Catalogs.Live(), sent.Player, t.engine.nowMs(), nil)
+	x.Outcome, x.Refusal = explain.Refused, refusal
+	if sent.Check() == nil {
 		x.Event = intake.AppendJSON(nil, &sent)
 	}
-	x.Summarize()
-	e.book().Add(x)
+	t.add(x)
 }
 
-// traceByExplaining records an event that the state machines never saw. With no room on the lane it is left out.
-func (e *Engine) traceByExplaining(ev *event.Event) {
-	_ = e.enqueue(&call.Request{Op: call.Explain, Player: ev.Player, Event: ev}, func(a call.Answer) {
-		if x := new(explain.Explanation); a.Err == nil && json.Unmarshal(a.Body, x) == nil {
-			e.book().Add(x)
+// explain records an event that the state machines never saw. If the lane is full, it is left out.
+func (t tracer) explain(ev *event.Event) {
+	e := t.engine
+	req := &call.Request{Op: call.Explain, Player: ev.Player, Event: ev}
+	_ = e.queueRequest(e.newRequest(req, func(a call.Answer) {
+		x := new(explain.Explanation)
+		if a.Err == nil && json.Unmarshal(a.Body, x) == nil {
+			e.opts.Traces.Add(x)
 		}
-	}, false)
+	}))
 }
 
-// witness comes after the write has been prepared, as a peek does.
-func (w *worker) witness(in *input) {
-	x := w.newExplanation(w.player.ID, in.wallMs, in.trace.event)
-	if x.Catalog, x.Effects = w.live.Catalog().Version, w.machine.Witnessed(); w.player.Dirty {
-		x.Outcome = explain.Changed
-	}
-	x.Quests = w.machine.Findings(false, in.wallMs)
-	in.trace.found = x
-}
-
-func (e *Engine) traceTold(in *input) {
+// answered records an input that has been through its lane.
+func (t tracer) answered(in *input) {
 	x, req, ev := in.trace.found, in.request, in.trace.event
+	live := t.engine.opts.Catalogs.Live()
 	switch {
 	case req != nil && (in.answer.Err != nil || x == nil):
-		x = e.newExplanation(req.Player, in.wallMs, nil)
+		x = newExplanation(live, req.Player, in.wallMs, nil)
 	case in.answer.Err != nil || in.outcome == call.Duplicate:
-		x = e.newExplanation(ev.Player, in.wallMs, ev)
+		x = newExplanation(live, ev.Player, in.wallMs, ev)
 		x.Outcome = explain.Duplicate
 	case x == nil:
-		e.traceByExplaining(ev) // its profile ruled every quest out
+		t.explain(ev) // no rules ran for it
 		return
 	}
 	if in.answer.Err != nil {
 		x.Outcome, x.Refusal = explain.Refused, in.answer.Err
 	}
 	if req != nil {
-		if classes[req.Op] != lanes.Request && len(x.Moves) == 0 {
+		if in.op.class != lanes.Request && len(x.Moves) == 0 {
 			return // a query or a timer is worth an entry only if it moved something
 		}
-		x.Request = spell(req)
+		x.Request = describeRequest(req)
 	}
-	x.Summarize()
-	e.book().Add(x)
+	t.add(x)
 }
 
-func spell(req *call.Request) string {
-	switch op := string(req.Op); {
+func describeRequest(req *call.Request) string {
+	op := string(req.Op)
+	switch {
 	case req.Op == call.Settle:
 		return "timer"
 	case req.Operation != nil:
@@ -118,20 +133,4 @@ func spell(req *call.Request) string {
 	default:
 		return fmt.Sprintf("%s %d/%d", op, *req.Quest, req.Task)
 	}
-}
-
-func (e *Engine) serveTrace(ctx context.Context, req *call.Request) ([]byte, error) {
-	if req.Op == call.DeleteTrace {
-		return emptyBody, e.book().Delete(ctx, req.Player)
-	}
-	if req.Op == call.SetTrace {
-		if err := e.book().Set(ctx, req.Player, req.TraceFor); err != nil {
-			return nil, err
-		}
-	}
-	trace, err := e.book().Get(ctx, req.Player)
-	if err != nil {
-		return nil, err
-	}
-	return jsonout.Must(trace), nil
 }

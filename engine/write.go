@@ -2,9 +2,13 @@ package engine
 
 import (
 	"slices"
+	"time"
 
+	"github.com/questd/questd/engine/teams"
+	"github.com/questd/questd/internal/codec/historyline"
 	"github.com/questd/questd/internal/codec/view"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/store"
@@ -13,79 +17,150 @@ import (
 // grantsPerRev leaves room in a grant's Seq for every grant of one commit.
 const grantsPerRev = 1 << 20
 
-// standing is how a player stood before a run.
-type standing struct {
-	catalog, clockMs, wakeMs int64
-}
-
-func (w *worker) note() standing {
-	p := &w.player
-	return standing{catalog: p.Catalog, clockMs: p.ClockMs, wakeMs: w.machine.WakeMs()}
-}
+// baseline is how a player stood before a run.
+type baseline struct{ catalog, wakeMs int64 }
 
 // prepareWrite turns a run into all that its commit must store.
-func (w *worker) prepareWrite(j *job, before standing, log *effect.Log, offered []effect.Grant) {
-	p, write := &w.player, &j.write
-	timer := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.timer && !in.void })
-	if j.writes = p.Dirty || timer; !j.writes {
+func (r *rules) prepareWrite(j *job, before baseline, log *effect.Log, grants []effect.Grant) {
+	write, opts := &j.write, &r.engine.opts
+	timerFired := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.timerFired && !in.rejected })
+	if !r.player.Dirty && !timerFired {
 		return
 	}
-	write.Fence, write.OldRev, write.WakeMs = w.fence(j), j.read.Rev, w.machine.WakeMs()
-	write.SetWake = timer || write.WakeMs != before.wakeMs
-	if !p.Dirty {
+	write.Fence = j.fence()
+	write.OldRev = j.read.Rev
+	write.WakeMs = r.machine.WakeMs()
+	write.SetWake = timerFired || write.WakeMs != before.wakeMs
+	if !r.player.Dirty {
 		return
 	}
-	wallMs := j.inputs[len(j.inputs)-1].wallMs
-	byPlayer := slices.ContainsFunc(j.inputs, (*input).byPlayer)
-	write.Rev = nextRev(j.read.Rev, wallMs, byPlayer)
-	if j.read.Rev == 0 || byPlayer && !activityIsNoted(j.read.Rev, wallMs) {
-		write.ActiveMs = wallMs
-	}
-	w.encode(j)
+	j.setRevision()
+	r.encode(j)
 
-	grants := renderGrants(j.Player, offered)
-	for i, grant := range grants {
-		write.Grants = append(write.Grants, store.Grant{ID: offered[i].ID, Seq: write.Rev*grantsPerRev + int64(i), JSON: grant})
+	rendered := renderGrants(j.Player, grants)
+	for i, grant := range rendered {
+		j.addGrant(grants[i].ID, grant)
 	}
 	for _, old := range log.Reissued {
-		write.Grants = append(write.Grants, store.Grant{ID: old.ID, Seq: write.Rev*grantsPerRev + int64(len(grants)), JSON: old.JSON})
-		grants = append(grants, old.JSON)
+		j.addGrant(old.ID, old.JSON)
+		rendered = append(rendered, old.JSON)
 	}
-	write.MaxPending = w.opts.MaxPending
+	write.MaxPending = opts.MaxPending
 
 	var messages [][]byte
 	for i := range log.Messages {
 		message := view.Message(j.Player, &log.Messages[i])
 		messages = append(messages, message)
-		if w.opts.Messages != nil && w.opts.Messages() {
-			j.post(store.MessageOutbox, message)
+		if opts.Messages != nil && opts.Messages() {
+			j.addLine(store.MessageOutbox, message)
 		}
 	}
-	for _, share := range foldShares(log.Shares) {
-		j.post(store.TeamOutbox, jsonout.Must(share))
+	for _, share := range teams.Fold(log.Shares) {
+		j.addLine(store.TeamOutbox, jsonout.Must(share))
 	}
-	if w.opts.History {
-		w.postHistory(j, log)
+	if opts.History {
+		r.addHistory(j, log)
 	}
-	if o := w.opts.Observer; o != nil && (len(grants) > 0 || o.Wants(j.Player)) {
-		j.change = &call.Change{Player: j.Player, Quests: w.changedQuests(), Boxes: log.Boxes, Grants: grants, Messages: messages}
+	if opts.Observer != nil && (len(rendered) > 0 || opts.Observer.Wants(j.Player)) {
+		j.change = &call.Change{
+			Player: j.Player, Quests: r.changedQuests(), Boxes: log.Boxes, Grants: rendered, Messages: messages,
+		}
 	}
 }
 
-func (j *job) post(outbox store.Outbox, line []byte) {
+// activityStepMs is how finely the store indexes a player's last activity. Finer would cost a write on every commit.
+const activityStepMs = int64(time.Hour / time.Millisecond)
+
+// setRevision takes the new revision from the clock, so that none comes twice, not even after an erase. It is even
+// if the commit is the player's own doing. The old revision thus shows whether this step's activity is indexed.
+func (j *job) setRevision() {
+	even := func(rev int64) bool { return rev%2 == 0 }
+	oldRev := j.read.Rev
+	wallMs := j.inputs[len(j.inputs)-1].wallMs
+	byPlayer := slices.ContainsFunc(j.inputs, (*input).byPlayer)
+
+	j.write.Rev = max(oldRev+1, wallMs)
+	if even(j.write.Rev) != byPlayer {
+		j.write.Rev++
+	}
+	indexed := even(oldRev) && oldRev/activityStepMs == wallMs/activityStepMs
+	if oldRev == 0 || byPlayer && !indexed {
+		j.write.ActiveMs = wallMs
+	}
+}
+
+func renderGrants(player string, grants []effect.Grant) [][]byte {
+	rendered := make([][]byte, len(grants))
+	for i := range grants {
+		rendered[i] = view.Grant(player, &grants[i])
+	}
+	return rendered
+}
+
+func (j *job) addGrant(id string, rendered []byte) {
+	seq := j.write.Rev*grantsPerRev + int64(len(j.write.Grants))
+	j.write.Grants = append(j.write.Grants, store.Grant{ID: id, Seq: seq, JSON: rendered})
+}
+
+func (j *job) addLine(outbox store.Outbox, line []byte) {
 	j.write.Outbox[outbox] = append(append(j.write.Outbox[outbox], line...), '\n')
 }
 
-// changedQuests lists the quests whose view the run may have changed: those rewritten, and those that
-// show a value or a profile that was.
-func (w *worker) changedQuests() (ids []uint32) {
-	catalog := w.live.Catalog()
-	for field, rec := range w.player.QuestsAtHand() {
-		if q := catalog.QuestOfField(field); q != nil && rec.Shadow == 0 && (rec.Dirty || w.player.ShowsChange(q)) {
+// lateMove is the To of a move that only records a late event. The quest itself has not moved.
+const lateMove = "late"
+
+// addHistory adds a run's moves, grants and messages to its write, and the new state of each quest that moved.
+// The lines hold their own ids, so however often they are delivered they make the same rows.
+func (r *rules) addHistory(j *job, log *effect.Log) {
+	rows := len(log.Moves) + len(log.Grants) + len(log.Messages)
+	if rows == 0 {
+		return
+	}
+	const lineBytes, rowBytes = 160, 128 // so that the common line needs one allocation
+	outbox := &j.write.Outbox[store.HistoryOutbox]
+	out := historyline.NewWriter(slices.Grow(*outbox, lineBytes+rows*rowBytes), j.Player, j.write.Rev)
+	out.Log(log)
+
+	written := make([]uint32, 0, 16)
+	for i := range slices.Backward(log.Moves) {
+		move := &log.Moves[i]
+		if move.To == lateMove || slices.Contains(written, move.Quest) {
+			continue
+		}
+		written = append(written, move.Quest)
+		// A quest that a publish has retired makes its last moves under the old catalog.
+		q := questOf(move, r.live.Catalog(), j.State.facts.Old)
+		if q != nil && r.player.Quest(q.Field) != nil {
+			out.State(q.ID, q.Epoch, r.player.Quest(q.Field))
+		}
+	}
+	*outbox = out.Lines()
+}
+
+func questOf(move *effect.Move, catalogs ...*def.Catalog) *def.Quest {
+	for _, catalog := range catalogs {
+		if catalog == nil {
+			continue
+		}
+		q := catalog.Quest(move.Quest)
+		if q != nil && q.Epoch == move.Epoch {
+			return q
+		}
+	}
+	return nil
+}
+
+// changedQuests lists the quests whose view the run may have changed: those that it rewrote, and those that
+// show a value or a profile that it rewrote.
+func (r *rules) changedQuests() (ids []uint32) {
+	catalog := r.live.Catalog()
+	for field, rec := range r.player.QuestsAtHand() {
+		q := catalog.QuestOfField(field)
+		if q != nil && rec.Shadow == 0 && (rec.Dirty || r.player.ShowsChange(q)) {
 			ids = append(ids, q.ID)
 		}
 	}
-	if w.player.ProfileDirty {
+	if r.player.ProfileDirty {
 		for _, q := range catalog.Quests {
 			if q.UsesProfile() {
 				ids = append(ids, q.ID)
@@ -93,5 +168,7 @@ func (w *worker) changedQuests() (ids []uint32) {
 		}
 	}
 	slices.Sort(ids)
-	return slices.DeleteFunc(slices.Compact(ids), func(id uint32) bool { return !w.machine.Released(catalog.Quest(id)) })
+	return slices.DeleteFunc(slices.Compact(ids), func(id uint32) bool {
+		return !r.machine.Released(catalog.Quest(id))
+	})
 }

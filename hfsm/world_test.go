@@ -13,6 +13,7 @@ import (
 	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/catalog/edit"
+	"github.com/questd/questd/internal/codec/view"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
@@ -149,7 +150,7 @@ func (w *world) apply(attr *def.Attr, ev *event.Event, req *call.Request) string
 	if err != nil {
 		w.t.Fatalf("%s did not come to rest: %v", req.Op, err)
 	}
-	return fmt.Sprintf("%s %v %s", req.Op, reply.Refusal, w.index.Views().Lobby(reply.Quests))
+	return fmt.Sprintf("%s %v %s", req.Op, reply.Refusal, view.Prepare(w.index.Catalog()).Lobby(reply.Quests))
 }
 
 func (w *world) store(log *effect.Log) {

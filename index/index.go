@@ -4,7 +4,6 @@ package index
 import (
 	"github.com/bits-and-blooms/bitset"
 
-	"github.com/questd/questd/internal/codec/view"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
@@ -13,7 +12,7 @@ import (
 // Index is built once for a catalog version and then only read, so a publish swaps it whole.
 type Index struct {
 	catalog  *def.Catalog
-	views    *view.Catalog
+	reach    profileReach
 	modes    def.Modes
 	byKey    map[event.Key]*def.Attr
 	byName   map[string]*def.Attr
@@ -27,7 +26,7 @@ type Index struct {
 // New indexes a linked catalog.
 func New(catalog *def.Catalog) *Index {
 	x := &Index{
-		catalog: catalog, views: view.Prepare(catalog),
+		catalog: catalog, reach: reachOf(catalog),
 		byKey: map[event.Key]*def.Attr{}, byName: map[string]*def.Attr{}, declared: map[event.Key]bool{},
 		profiled: bitset.New(uint(len(catalog.Quests))),
 		values:   make([]string, len(catalog.Attrs)), extras: make([][]string, len(catalog.Quests)),
@@ -74,9 +73,6 @@ func (x *Index) WithModes(modes def.Modes) *Index {
 
 // Modes returns the quests that are paused or shadowed.
 func (x *Index) Modes() def.Modes { return x.modes }
-
-// Views returns the catalog's prepared JSON.
-func (x *Index) Views() *view.Catalog { return x.views }
 
 // Attr returns the event's attribute, or nil if no quest watches it and nothing remembers it.
 func (x *Index) Attr(ev *event.Event) *def.Attr {

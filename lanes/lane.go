@@ -14,7 +14,7 @@ const (
 	heavyCost = 16
 	// turnItems keeps one busy player from filling a batch.
 	turnItems = 256
-	// stalledRooms is how many times the room for pushes those of stalled players may take besides it.
+	// The pushes of stalled players get extra room: this many times the lane's room for pushes.
 	stalledRooms = 2
 )
 
@@ -122,11 +122,12 @@ func (l *lane[T, S]) run(serve func([]*Turn[T, S])) {
 			cost += turn.box.cost()
 		}
 		for _, turn := range batch {
-			l.giveBack(turn.box, l.pacer.rest(turn.box.cost(), cost, now.Sub(began), now))
+			l.giveBack(turn.box, l.pacer.pause(turn.box.cost(), cost, now.Sub(began), now))
 		}
 		batch, began = l.take(batch[:0], now), now
 		idle, done := len(batch) == 0, l.closed && l.held == [classCount]int{}
-		if l.asleep = idle; idle && len(l.retry) > 0 {
+		l.asleep = idle
+		if idle && len(l.retry) > 0 {
 			alarm.Reset(l.retry[0].retryAt.Sub(now))
 		}
 		l.mu.Unlock()
@@ -150,7 +151,7 @@ func (l *lane[T, S]) run(serve func([]*Turn[T, S])) {
 func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
 	for len(l.retry) > 0 && !l.retry[0].retryAt.After(now) {
 		box, _ := heap.Pop(&l.retry).(*mailbox[T, S])
-		if len(box.turn.Items) == 0 { // it was resting
+		if len(box.turn.Items) == 0 { // it was pausing after a flood
 			l.endTurn(box)
 		} else {
 			l.again.push(box)
@@ -180,14 +181,14 @@ func (l *lane[T, S]) take(batch []*Turn[T, S], now time.Time) []*Turn[T, S] {
 	return batch
 }
 
-// giveBack ends a turn, after a rest if one is due, or parks it if the server left items in it.
-func (l *lane[T, S]) giveBack(box *mailbox[T, S], rest time.Duration) {
+// giveBack ends a turn, after a pause if one is due, or parks it if the server left items in it.
+func (l *lane[T, S]) giveBack(box *mailbox[T, S], pause time.Duration) {
 	turn := &box.turn
 	wait, delay := turn.Wait, turn.Delay
 	turn.Wait, turn.Delay, box.serving = nil, 0, false
 	switch {
-	case len(turn.Items) == 0 && rest > 0 && !l.closed:
-		box.retryAt = time.Now().Add(rest)
+	case len(turn.Items) == 0 && pause > 0 && !l.closed:
+		box.retryAt = time.Now().Add(pause)
 		heap.Push(&l.retry, box)
 	case len(turn.Items) == 0:
 		l.endTurn(box)

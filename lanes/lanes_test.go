@@ -190,7 +190,7 @@ func TestAFloodRestsWhileOthersAreServed(t *testing.T) {
 			return time.Since(began)
 		}
 		s.offer(t, "other", Push, "")
-		if took := flood(); took < 3*restFactor*turnTakes {
+		if took := flood(); took < 3*pauseFactor*turnTakes {
 			t.Errorf("beside another player, the flood took %v", took)
 		}
 		if err := s.Close(t.Context()); err != nil {

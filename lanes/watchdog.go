@@ -9,7 +9,8 @@ import (
 // Stuck counts the lanes whose batch has run for longer than Options.Stuck.
 func (p *Pool[T, S]) Stuck() (n int) {
 	for _, l := range p.lanes {
-		if since := l.busySince.Load(); since != nil && time.Since(*since) > p.options.Stuck {
+		since := l.busySince.Load()
+		if since != nil && time.Since(*since) > p.options.Stuck {
 			n++
 		}
 	}
@@ -28,9 +29,11 @@ func (p *Pool[T, S]) watch() {
 		case <-ticker.C:
 		}
 		for i, l := range p.lanes {
-			if since := l.busySince.Load(); since != nil && since != reported[i] && time.Since(*since) > p.options.Stuck {
+			since := l.busySince.Load()
+			if since != nil && since != reported[i] && time.Since(*since) > p.options.Stuck {
 				reported[i] = since
-				p.options.Log.Error("a lane is stuck", "lane", i, "for", time.Since(*since), "stack", stackOf(*l.goroutineID.Load()))
+				p.options.Log.Error("a lane is stuck", "lane", i, "for", time.Since(*since),
+					"stack", stackOf(*l.goroutineID.Load()))
 			}
 		}
 	}

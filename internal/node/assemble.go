@@ -3,12 +3,14 @@ package node
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/questd/questd/engine"
 	"github.com/questd/questd/internal/admin/census"
 	"github.com/questd/questd/internal/admin/fleet"
 	"github.com/questd/questd/internal/admin/ops"
 	"github.com/questd/questd/internal/admin/recorder"
+	"github.com/questd/questd/internal/admin/tracebook"
 	"github.com/questd/questd/internal/admin/transfer"
 	"github.com/questd/questd/internal/deliver/notices"
 	"github.com/questd/questd/internal/deliver/rewards"
@@ -98,6 +100,10 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 		return nil
 	})
 	core.Sources = services
+
+	traces := &tracebook.Book{Docs: n.store, NowMs: func() int64 { return time.Now().UnixMilli() }}
+	core.Traces = traces
+	h.background(func(ctx context.Context) { traces.Run(ctx, n.log) })
 
 	n.engine = engine.New(core)
 	h.background(n.engine.Run, func(ctx context.Context) { n.hub.Run(ctx, n.engine) })

@@ -1,4 +1,4 @@
-// Package call is the seam between the front ends (TCP, HTTP, scenarios) and the engine.
+// Package call holds what passes between the front ends (TCP, HTTP, scenarios) and the engine.
 package call
 
 import (
@@ -42,16 +42,21 @@ type Answer struct {
 	Err  *fault.Error
 }
 
+// Result returns the body, or the refusal as an error.
+func (a Answer) Result() ([]byte, error) {
+	if a.Err != nil {
+		return nil, a.Err
+	}
+	return a.Body, nil
+}
+
 // Do submits a request and waits for its body. Its error is a *fault.Error.
 func Do(ctx context.Context, service Service, req *Request) ([]byte, error) {
 	answered := make(chan Answer, 1)
 	service.Submit(req, func(a Answer) { answered <- a })
 	select {
 	case a := <-answered:
-		if a.Err != nil {
-			return nil, a.Err
-		}
-		return a.Body, nil
+		return a.Result()
 	case <-ctx.Done():
 		return nil, fault.New(fault.Unavailable, "no answer in time: %v", context.Cause(ctx))
 	}

@@ -4,9 +4,10 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/fault"
 )
 
-// Op names a request about one player.
+// Op names a request about one player. What each needs, and how it is served, is defined in engine/request_*.go.
 type Op string
 
 // The requests that games make, with the fields that each reads and the body that it answers.
@@ -30,9 +31,9 @@ const (
 
 // The requests of operators and background jobs.
 const (
-	Peek        Op = "peek"         // Only, or all quests → client.Lobby; it is no touch, and stores nothing
-	Refresh     Op = "refresh"      // Attr: judges the quests that read a remote value again → {}
-	Settle      Op = "settle"       // what a timer does → {}
+	Peek        Op = "peek"         // Only, or all quests → client.Lobby; it is not activity, and stores nothing
+	Refresh     Op = "refresh"      // Attr: runs the quests that read this remote value again → {}
+	Settle      Op = "settle"       // plays the deadlines that have passed → {}
 	Dump        Op = "dump"         // → all that the store holds
 	Erase       Op = "erase"        // → {}
 	Explain     Op = "explain"      // Event or none, Quest → explain.Explanation; it stores nothing
@@ -72,4 +73,15 @@ type Request struct {
 	DryRun    bool          `json:"-"`
 	Event     *event.Event  `json:"-"`
 	TraceFor  time.Duration `json:"-"`
+}
+
+// Check applies the limits that hold for every request.
+func (r *Request) Check() *fault.Error {
+	if err := event.CheckPlayer(r.Player); err != nil {
+		return err
+	}
+	if len(r.Key) > MaxKeyBytes {
+		return fault.New(fault.LimitExceeded, "the idempotency key has %d bytes; the limit is %d", len(r.Key), MaxKeyBytes)
+	}
+	return r.Profile.CheckPatch()
 }

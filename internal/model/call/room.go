@@ -21,7 +21,7 @@ const (
 	roomPoll     = 10 * time.Millisecond
 )
 
-// Room bounds the bytes that are in flight at once. When it is full, those whose peer has stalled are put out.
+// Room bounds the bytes that are in flight at once. When it is full, holders whose peer has stalled are evicted.
 type Room struct {
 	size int
 

@@ -1,4 +1,4 @@
-package engine
+package costs
 
 import (
 	"cmp"
@@ -57,21 +57,24 @@ func describeCosts(by string, labels ...string) [costKinds]*prometheus.Desc {
 	}
 }
 
-// costBook sums the lanes' samples for every live quest, and shows a bounded number of series.
-type costBook struct {
+// A Book sums the lanes' samples for every live quest, and shows a bounded number of series.
+type Book struct {
+	metrics *capture.Metrics
+
 	mu      sync.Mutex
 	catalog *def.Catalog
 	quests  map[uint32]*cost
 	classes map[string]*cost
 }
 
-func newCostBook(m *capture.Metrics) *costBook {
-	b := &costBook{quests: map[uint32]*cost{}, classes: map[string]*cost{}}
+// NewBook registers a book with the metrics.
+func NewBook(m *capture.Metrics) *Book {
+	b := &Book{metrics: m, quests: map[uint32]*cost{}, classes: map[string]*cost{}}
 	m.Collect(b)
 	return b
 }
 
-func (b *costBook) add(catalog *def.Catalog, charges []charge) {
+func (b *Book) add(catalog *def.Catalog, charges []charge) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.catalog == nil || catalog.Version > b.catalog.Version {
@@ -99,7 +102,7 @@ func account[K comparable](accounts map[K]*cost, key K) *cost {
 }
 
 // Describe implements prometheus.Collector.
-func (b *costBook) Describe(out chan<- *prometheus.Desc) {
+func (b *Book) Describe(out chan<- *prometheus.Desc) {
 	for kind := range costKinds {
 		out <- questCosts[kind]
 		out <- classCosts[kind]
@@ -107,7 +110,7 @@ func (b *costBook) Describe(out chan<- *prometheus.Desc) {
 }
 
 // Collect implements prometheus.Collector. It sorts and sends outside the lock, which the lanes need.
-func (b *costBook) Collect(out chan<- prometheus.Metric) {
+func (b *Book) Collect(out chan<- prometheus.Metric) {
 	b.mu.Lock()
 	quests, classes := make([]charge, 0, len(b.quests)), make(map[string]cost, len(b.classes))
 	for id, c := range b.quests {

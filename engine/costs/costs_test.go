@@ -1,4 +1,4 @@
-package engine
+package costs
 
 import (
 	"math"
@@ -47,7 +47,7 @@ func TestCostSeriesAreBoundedAndShowTheDearest(t *testing.T) {
 		return parsed.Catalog
 	}
 	m := capture.New()
-	book := newCostBook(m)
+	book := NewBook(m)
 	shown := func(name string) (series int, sum float64) {
 		families, err := m.Gatherer().Gather()
 		if err != nil {

@@ -1,12 +1,10 @@
-package engine
+package timers
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/internal/model/jsonout"
 )
@@ -15,7 +13,7 @@ const (
 	rearmDoc   = "rearm"
 	rearmLease = 15 * time.Second
 	rearmPage  = 512
-	// rearmColdPages ends a round inside its lease where the documents are only shadow copies.
+	// rearmColdPages ends a round inside its lease, even if the cold tier holds only copies of players in the store.
 	rearmColdPages = 16
 	// rearmDelay lets a mistaken publish be rolled back before it has touched any idle player.
 	rearmDelay = time.Minute
@@ -38,12 +36,12 @@ type rearmPlace struct {
 	RetryMs int64    `json:"retry_ms,omitempty"`
 }
 
-// rearm settles a page of players after a publish that may have moved their deadlines or removed what
+// Rearm settles a page of players after a publish that may have moved their deadlines or removed what
 // they had earned. It walks them all, since one who has no timer may need one now.
-func (e *Engine) rearm(ctx context.Context, limiter *rate.Limiter) (bool, error) {
-	catalog, docs := e.opts.Catalogs.Live().Catalog(), e.opts.Store
-	version, nowMs := catalog.Rearm, e.nowMs()
-	if version <= e.rearmed.Load() || nowMs < catalog.ReconcileMs+rearmDelay.Milliseconds() {
+func (s *Scheduler) Rearm(ctx context.Context) (bool, error) {
+	catalog, docs := s.Catalog(), s.Store
+	version, nowMs := catalog.Rearm, s.Now().UnixMilli()
+	if version <= s.rearmed.Load() || nowMs < catalog.ReconcileMs+rearmDelay.Milliseconds() {
 		return false, nil
 	}
 	stored, err := docs.GetDocs(ctx, rearmDoc)
@@ -59,26 +57,27 @@ func (e *Engine) rearm(ctx context.Context, limiter *rate.Limiter) (bool, error)
 	if place.Version < version {
 		place = rearmPlace{Version: version}
 	}
-	hotDone := place.Partition == e.info.Partitions
-	walked := hotDone && (e.opts.Cold == nil || place.ColdPartition == e.info.Partitions)
-	var page func(context.Context, *rearmPlace, int, *rate.Limiter) error
+	hotDone := place.Partition == s.Partitions
+	walked := hotDone && (s.Cold == nil || place.ColdPartition == s.Partitions)
+	var page func(context.Context, *rearmPlace, int) error
 	switch {
 	case place.Version > version || walked && len(place.Missed) == 0:
-		e.rearmed.Store(version)
+		s.rearmed.Store(version)
 		return false, nil
 	case len(place.Missed) > 0 && nowMs >= place.RetryMs:
-		page = e.rearmMissed
+		page = s.rearmMissed
 	case walked || len(place.Missed) >= maxMissed:
 		return false, nil
 	case hotDone:
-		page = e.rearmSunk
+		page = s.rearmSunk
 	default:
-		page = e.rearmHot
+		page = s.rearmHot
 	}
-	if held, err := docs.Lease(ctx, e.name, rearmLease, rearmDoc); err != nil || !held[0] {
+	held, err := docs.Lease(ctx, s.Owner, rearmLease, rearmDoc)
+	if err != nil || !held[0] {
 		return false, err
 	}
-	if err := page(ctx, &place, min(rearmPage, e.opts.TimerRate), limiter); err != nil {
+	if err := page(ctx, &place, min(rearmPage, s.Rate)); err != nil {
 		return false, err
 	}
 	doc.Name, doc.Data = rearmDoc, jsonout.Must(place)
@@ -86,56 +85,64 @@ func (e *Engine) rearm(ctx context.Context, limiter *rate.Limiter) (bool, error)
 	return true, err
 }
 
-func (e *Engine) rearmHot(ctx context.Context, place *rearmPlace, size int, limiter *rate.Limiter) error {
+func (s *Scheduler) rearmHot(ctx context.Context, place *rearmPlace, size int) error {
 	var players []string
-	for len(players) < size && place.Partition < e.info.Partitions {
-		more, next, err := e.opts.Store.Walk(ctx, place.Partition, place.Cursor, size)
+	for len(players) < size && place.Partition < s.Partitions {
+		more, next, err := s.Store.Walk(ctx, place.Partition, place.Cursor, size)
 		if err != nil {
 			return err
 		}
-		if players, place.Cursor = append(players, more...), next; next == "" {
+		players = append(players, more...)
+		place.Cursor = next
+		if next == "" {
 			place.Partition++
 		}
 	}
-	e.visit(ctx, place, players, limiter)
+	s.visit(ctx, place, players)
 	return nil
 }
 
 // rearmSunk thaws a page of players, settles them and sinks them again, so that Redis never holds more than that.
-// Those who are back may have been thawed behind the walk of the hot ones.
-func (e *Engine) rearmSunk(ctx context.Context, place *rearmPlace, size int, limiter *rate.Limiter) error {
+// It also settles those who are back in the store, since the walk of the store may have passed them.
+func (s *Scheduler) rearmSunk(ctx context.Context, place *rearmPlace, size int) error {
 	var sunk, back []string
-	start := e.opts.Now()
-	for pages := 0; len(sunk)+len(back) < size && pages < rearmColdPages && place.ColdPartition < e.info.Partitions; pages++ {
-		moreSunk, moreBack, next, err := e.opts.Cold.WalkSunk(ctx, place.ColdPartition, place.ColdCursor, size)
+	start := s.Now()
+	for range rearmColdPages {
+		if len(sunk)+len(back) >= size || place.ColdPartition == s.Partitions {
+			break
+		}
+		moreSunk, moreBack, next, err := s.Cold.WalkSunk(ctx, place.ColdPartition, place.ColdCursor, size)
 		if err != nil {
 			return err
 		}
-		if sunk, back, place.ColdCursor = append(sunk, moreSunk...), append(back, moreBack...), next; next == "" {
+		sunk = append(sunk, moreSunk...)
+		back = append(back, moreBack...)
+		place.ColdCursor = next
+		if next == "" {
 			place.ColdPartition++
 		}
 	}
-	e.visit(ctx, place, append(back, sunk...), limiter)
-	return e.opts.Cold.SinkAgain(ctx, sunk, start)
+	s.visit(ctx, place, append(back, sunk...))
+	return s.Cold.SinkAgain(ctx, sunk, start)
 }
 
 // rearmMissed tries a page of those who were missed. Any who fail again go to the back.
-func (e *Engine) rearmMissed(ctx context.Context, place *rearmPlace, size int, limiter *rate.Limiter) error {
+func (s *Scheduler) rearmMissed(ctx context.Context, place *rearmPlace, size int) error {
 	size = min(size, len(place.Missed))
 	players := place.Missed[:size]
 	place.Missed = place.Missed[size:]
-	e.visit(ctx, place, players, limiter)
+	s.visit(ctx, place, players)
 	return nil
 }
 
 // visit settles players, and notes those for whom that failed.
-func (e *Engine) visit(ctx context.Context, place *rearmPlace, players []string, limiter *rate.Limiter) {
-	missed, cause := e.settle(ctx, players, false, limiter)
+func (s *Scheduler) visit(ctx context.Context, place *rearmPlace, players []string) {
+	missed, cause := s.settle(ctx, players, false)
 	if len(missed) == 0 {
 		return
 	}
 	place.Missed = append(place.Missed, missed...)
-	place.RetryMs = e.nowMs() + rearmRetry.Milliseconds()
-	e.opts.Log.Warn("a publish has not reached some players; they will be tried again",
+	place.RetryMs = s.Now().UnixMilli() + rearmRetry.Milliseconds()
+	s.Log.Warn("a publish has not reached some players; they will be tried again",
 		"players", len(place.Missed), "cause", cause)
 }

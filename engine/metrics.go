@@ -6,25 +6,24 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/rescue"
 )
 
-type probes struct {
+type metrics struct {
 	// What became of events, in the order of the funnel.
 	unwatched, filtered, outside, unchanged, applied, duplicate, refused, dropped prometheus.Counter
 
 	busy, conflicts, reloads, fenced, grants, timers, corrupt, late prometheus.Counter
 
 	queue, read, compute, lock, commit, batch *capture.Stage
-
-	costs *costBook
 }
 
-func newProbes(m *capture.Metrics) probes {
+func newMetrics(m *capture.Metrics) metrics {
 	m.Collect(rescue.Panics)
 	events := m.Counters("events_total", "Events by how they ended.", "outcome").WithLabelValues
 	retries := m.Counters("retries_total", "Players run again, by cause.", "cause").WithLabelValues
-	return probes{
+	return metrics{
 		unwatched: events("unwatched"), filtered: events("filtered"), outside: events("outside_audience"),
 		unchanged: events("unchanged"), applied: events("applied"), duplicate: events("duplicate"),
 		refused: events("refused"), dropped: events("dropped"),
@@ -39,13 +38,32 @@ func newProbes(m *capture.Metrics) probes {
 
 		queue: m.Stage("queue_wait"), read: m.Stage("read"), compute: m.Stage("compute"),
 		lock: m.Stage("lock"), commit: m.Stage("commit"), batch: m.Stage("pipeline"),
-
-		costs: newCostBook(m),
 	}
 }
 
-// watchLanes adds the gauges of the engine's queues. They are worked out when read, at no cost to an input.
-func (e *Engine) watchLanes() {
+// countEvent counts an event that has been through its lane.
+func (m *metrics) countEvent(in *input) {
+	switch {
+	case in.answer.Err != nil && in.unattended():
+		m.dropped.Inc()
+	case in.answer.Err != nil:
+		m.refused.Inc()
+	case in.outcome == call.Duplicate:
+		m.duplicate.Inc()
+	case in.outcome == call.Ignored:
+		m.outside.Inc()
+	case in.changed:
+		m.applied.Inc()
+	default:
+		m.unchanged.Inc()
+	}
+	if in.outcome == call.Late {
+		m.late.Inc()
+	}
+}
+
+// addQueueGauges adds the gauges of the engine's queues. They are worked out when read, at no cost to an input.
+func addQueueGauges(e *Engine) {
 	m := e.opts.Metrics
 	survey := func(onlyParked bool) (players int64, age time.Duration) {
 		now := e.uptime()
@@ -68,7 +86,7 @@ func (e *Engine) watchLanes() {
 		return age
 	})
 	m.Pool("fullest_lane", e.pool.Fullest)
-	m.Pool("aside", func() (int, int) { return len(e.aside), cap(e.aside) })
+	m.Pool("aside", func() (int, int) { return len(e.offLane), cap(e.offLane) })
 	m.Gauge("lanes_stuck", "Lanes whose batch has not ended.", func() float64 { return float64(e.pool.Stuck()) })
 	m.Gauge("catalog_version", "The version of the catalog that this node runs.", func() float64 {
 		return float64(e.opts.Catalogs.Live().Catalog().Version)

@@ -1,4 +1,4 @@
-package engine
+package teams
 
 import (
 	"context"
@@ -8,7 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/test/storetest"
 )
@@ -42,26 +43,22 @@ func TestSummedTimeCoversEveryPartitionOfTheFleet(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		const nowMs, share = 1_800_000_000_000, `{"s":"raid","n":1}` + "\n"
 		log, sums := slog.New(slog.DiscardHandler), &brokenSums{Store: s}
-		catalogs, err := registry.Open(t.Context(), registry.Options{Docs: s, Log: log})
-		if err != nil {
-			t.Fatal(err)
-		}
-		e := New(Options{
-			Store: sums, Catalogs: catalogs, Log: log,
-			Share: func() []int { return []int{0} },
-			Now:   func() time.Time { return time.UnixMilli(nowMs) },
+		c := New(Options{
+			Store: sums, Partitions: s.Info().Partitions, Log: log,
+			Share:   func() []int { return []int{0} },
+			Now:     func() time.Time { return time.UnixMilli(nowMs) },
+			Damaged: prometheus.NewCounter(prometheus.CounterOpts{Name: "damaged"}),
 		})
-		defer e.Close(t.Context())
 		postShares(t, s, 0, 1, "damaged\n"+share)
 		postShares(t, s, 1, 1, share)
 		postShares(t, s, 2, 2*sharesPerRound+1, share)
 
 		sums.broken.Store(true)
-		if e.awaitSums(t.Context(), nowMs) == nil || e.teams.summedMs.Load() != 0 {
+		if c.Await(t.Context(), nowMs, 4*time.Second) == nil || c.SummedMs() != 0 {
 			t.Error("the sums were called complete while a partition could not be carried")
 		}
 		sums.broken.Store(false)
-		if err := e.awaitSums(t.Context(), nowMs); err != nil {
+		if err := c.Await(t.Context(), nowMs, 4*time.Second); err != nil {
 			t.Fatal(err)
 		}
 		if got, err := s.Sums(t.Context(), []string{"raid"}); err != nil || got[0] != 2*sharesPerRound+3 {
@@ -70,7 +67,7 @@ func TestSummedTimeCoversEveryPartitionOfTheFleet(t *testing.T) {
 
 		ended, cancel := context.WithCancel(t.Context())
 		cancel()
-		if e.awaitSums(ended, nowMs+1) == nil {
+		if c.Await(ended, nowMs+1, 4*time.Second) == nil {
 			t.Error("the sums were called complete for a time that has not come")
 		}
 	})
