@@ -1,7 +1,3 @@
-// Package coldsink moves idle players from Redis to MongoDB, and brings them back at their next touch.
-//
-// A sink copies, reads back, compares, and only then marks and deletes (sink.go). A thaw reads and restores
-// under the player's lock, and leaves the document (thaw.go). Either may stop after any step with no harm.
 package coldsink
 
 import (

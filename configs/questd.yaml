@@ -1,6 +1,6 @@
 # A sample server config:  questd serve --config configs/questd.yaml
 # Each key is a flag's name. A flag beats its QUESTD_* variable, which beats this file.
-# Paths are taken from the working directory. docs/reference/cli.md lists every key.
+# Paths are taken from the working directory. docs/reference/commands.md lists every key.
 
 catalog: configs/catalog
 http: 127.0.0.1:7480        # also where send, publish and the other commands find the server

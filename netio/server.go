@@ -59,7 +59,7 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-// limits are the bounds that are not options. docs/reference/protocol.md states them.
+// limits are the bounds that are not options. docs/reference/limits.md states them.
 type limits struct {
 	byteCredits   int
 	partialBytes  int // of all connections' frames that have not arrived whole

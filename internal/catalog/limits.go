@@ -11,7 +11,7 @@ import (
 // MaxBytes bounds a catalog's files together, and the catalog once its anchors are expanded.
 const MaxBytes = 32 << 20
 
-// docs/reference/catalog.md lists these limits.
+// docs/reference/limits.md lists these limits.
 const (
 	maxFiles  = 10_000
 	maxValues = 4_000_000 // scalars, lists and mappings, with anchors expanded

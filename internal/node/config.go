@@ -18,7 +18,7 @@ const DefaultData = "./questd-data"
 // Config is all that a node can be told. Its tags make the flags of `questd serve`.
 // A zero number leaves the choice to the part that it tunes.
 type Config struct {
-	Catalog string `placeholder:"PATH" help:"Catalog file or folder, published at start unless that content was published before."`
+	Catalog string `placeholder:"PATH" help:"Catalog file or folder, published at start if it differs from the last that a start published."`
 	HTTP    string `name:"http" placeholder:"ADDR" default:"127.0.0.1:7480" help:"HTTP address (default ${default}); port 0 picks a free one."`
 	TCP     string `name:"tcp" placeholder:"ADDR" default:"127.0.0.1:7481" help:"Address of the TCP protocol (default ${default})."`
 

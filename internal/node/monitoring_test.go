@@ -92,7 +92,7 @@ func (s *stack) testSeriesAreLive(t *testing.T) {
 			}
 		}
 	}
-	for _, doc := range []string{"docs/operate/production.md", "docs/operate/runbook.md", "docs/operate/switches.md"} {
+	for _, doc := range []string{"docs/reference/metrics.md", "docs/operate/runbook.md", "docs/operate/switches.md"} {
 		for _, name := range captured(regexp.MustCompile("`(questd_\\w+)[`{]"), read(t, doc)) {
 			if live[name] == nil && live[name+"_count"] == nil {
 				t.Errorf("%s: there is no %s", doc, name)

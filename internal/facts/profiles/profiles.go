@@ -1,4 +1,3 @@
-// Package profiles keeps players' profiles in MySQL, behind a cache. docs/operate/profiles.md describes the protocol.
 package profiles
 
 import (

@@ -13,7 +13,7 @@ import (
 	"github.com/questd/questd/internal/model/event"
 )
 
-// request and reply are a public format: see docs/integrate/rewards.md.
+// request and reply are a public format: see docs/integrate/player-data.md.
 type request struct {
 	Players []playerQuery `json:"players"`
 }

@@ -1,4 +1,4 @@
-// Package mongostore keeps the cold tier's documents in MongoDB. docs/operate/cold-tier.md describes them.
+// Package mongostore keeps the cold tier's documents in MongoDB. Package coldsink describes them.
 package mongostore
 
 import (

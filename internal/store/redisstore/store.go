@@ -1,4 +1,3 @@
-// Package redisstore keeps a store in Redis 7 or later. docs/operate/storage.md describes the keys.
 package redisstore
 
 import (

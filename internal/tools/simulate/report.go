@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Report is all that a simulation found. docs/design/simulate.md describes its JSON.
+// Report is all that a simulation found. docs/reference/files.md describes its JSON.
 type Report struct {
 	Format  int       `json:"format"`
 	MadeUp  bool      `json:"made_up"`
