@@ -204,13 +204,9 @@ func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 
 // usesAttr reports whether some rule of the task counts the attribute's events, or reads its value.
 func usesAttr(t *def.Task, attr *def.Attr) (counts, reads bool) {
-	for _, rule := range t.Rules {
-		if rule != nil {
-			rule.When.Walk(func(c *def.Cond) {
-				counts = counts || c.Attr == attr && c.Kind.Drive == def.ByEvents || c.ResetOn != nil && c.ResetOn.Attr == attr
-				reads = reads || c.Attr == attr && c.Kind.Drive == def.ByValue
-			})
-		}
-	}
+	t.WalkConds(func(c *def.Cond) {
+		counts = counts || c.Attr == attr && c.Kind.Drive == def.ByEvents || c.ResetOn != nil && c.ResetOn.Attr == attr
+		reads = reads || c.Attr == attr && c.Kind.Drive == def.ByValue
+	})
 	return counts, reads
 }

@@ -131,15 +131,11 @@ func (t *task) can(name def.RuleName, given func(leaf *def.Cond) bool) bool {
 
 // reads visits the attribute of each condition in each rule.
 func (t *task) reads(visit func(*def.Attr)) {
-	for _, rule := range t.Rules {
-		if rule != nil {
-			rule.When.Walk(func(c *def.Cond) {
-				if c.Attr != nil {
-					visit(c.Attr)
-				}
-			})
+	t.WalkConds(func(c *def.Cond) {
+		if c.Attr != nil {
+			visit(c.Attr)
 		}
-	}
+	})
 }
 
 // mentions reports whether a rule holds a condition with this drive.

@@ -50,11 +50,7 @@ func weigh(c *def.Catalog, source Source) int {
 		}
 		q.WalkActions(func(a *def.Action) { bytes += partBytes * (1 + len(a.Branches)) })
 		for _, t := range q.Tasks {
-			for _, rule := range t.Rules {
-				if rule != nil {
-					rule.When.Walk(func(c *def.Cond) { bytes += partBytes + weighWhere(c.Where) })
-				}
-			}
+			t.WalkConds(func(c *def.Cond) { bytes += partBytes + weighWhere(c.Where) })
 		}
 	}
 	return bytes

@@ -84,7 +84,7 @@ func (t *reportWriter) retire(was *def.Quest, subject, what string, tasks ...*de
 		t.say(subject, "%s; its claims had already ended", what)
 		return
 	}
-	text := settlement(was, tasks)
+	text := unclaimedFate(was, tasks)
 	switch mode {
 	case def.Paused:
 		text += ", though the quest is paused"
@@ -95,8 +95,8 @@ func (t *reportWriter) retire(was *def.Quest, subject, what string, tasks ...*de
 	t.alert(subject, "%s; %s, and unfinished progress ends now", what, text)
 }
 
-// settlement says what `unclaimed` does with the tasks.
-func settlement(q *def.Quest, tasks []*def.Task) string {
+// unclaimedFate says what `unclaimed` does with the tasks.
+func unclaimedFate(q *def.Quest, tasks []*def.Task) string {
 	if q.Drop {
 		return "what is claimable is dropped"
 	}

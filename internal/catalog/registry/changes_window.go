@@ -12,16 +12,16 @@ const resumesWithin = 30 * 24 * time.Hour
 
 // deadlines tells what a quest's new window, reset and calendar do at once.
 func (t *reportWriter) deadlines(q edit.Versions[def.Quest]) {
-	name, settled := questName(q.Is), settlement(q.Is, q.Is.Tasks)
+	name, fate := questName(q.Is), unclaimedFate(q.Is, q.Is.Tasks)
 	ends, claims := t.Crossed(q, edit.Ends), t.Crossed(q, edit.ClaimsEnd)
 	switch {
 	case passed(ends) && edit.ClaimsEnd(q.Is).LastMs <= t.NowMs, passed(ends) && ends == claims:
-		t.alert(name, "ends %s; unfinished tasks expire, and %s", t.now(q.Is, ends), settled)
+		t.alert(name, "ends %s; unfinished tasks expire, and %s", t.now(q.Is, ends), fate)
 	case passed(ends):
 		t.alert(name, "ends %s; unfinished tasks expire; claims stay open until %s, when %s",
-			t.now(q.Is, ends), spellMoment(q.Is.Window.ClaimUntil), settled)
+			t.now(q.Is, ends), spellMoment(q.Is.Window.ClaimUntil), fate)
 	case passed(claims):
-		t.alert(name, "claims end %s; %s", t.now(q.Is, claims), settled)
+		t.alert(name, "claims end %s; %s", t.now(q.Is, claims), fate)
 	case ends == edit.Ahead:
 		t.reopens(q.Is, "reopens", edit.Ends(q.Was))
 	case claims == edit.Ahead:
@@ -31,9 +31,9 @@ func (t *reportWriter) deadlines(q edit.Versions[def.Quest]) {
 		t.alert(name, "closes now, and counts nothing until %s; progress is kept", spellMoment(q.Is.Window.From))
 	}
 	if t.EndsPeriod(q) {
-		t.alert(name, "the running period ends %s; %s, and progress starts again", t.now(q.Is, edit.Passed), settled)
+		t.alert(name, "the running period ends %s; %s, and progress starts again", t.now(q.Is, edit.Passed), fate)
 	}
-	t.ownWindow(q, settled)
+	t.ownWindow(q, fate)
 }
 
 func passed(c edit.Crossing) bool { return c == edit.Passed || c == edit.PassedForSome }
@@ -61,7 +61,7 @@ func (t *reportWriter) reopens(q *def.Quest, what string, oldEnd edit.Edge) {
 }
 
 // ownWindow tells of a window that opens at each player's own event.
-func (t *reportWriter) ownWindow(q edit.Versions[def.Quest], settled string) {
+func (t *reportWriter) ownWindow(q edit.Versions[def.Quest], fate string) {
 	name, was, is := questName(q.Is), q.Was.Window, q.Is.Window
 	switch {
 	case is == nil || is.FromEvent == nil:
@@ -70,10 +70,10 @@ func (t *reportWriter) ownWindow(q edit.Versions[def.Quest], settled string) {
 	case is.Days < was.Days:
 		t.alert(name,
 			"ends now for players who are past day %d of their window: unfinished tasks expire; past day %d, %s",
-			is.Days, is.Days+is.ClaimDays, settled)
+			is.Days, is.Days+is.ClaimDays, fate)
 	case is.Days+is.ClaimDays < was.Days+was.ClaimDays:
 		t.alert(name, "claims end now for players who are past day %d of their window; %s", is.Days+is.ClaimDays,
-			settled)
+			fate)
 	case is.Days > was.Days:
 		t.say(name, "reopens for players who are not past day %d of their window, if it ended within the last 30 days",
 			is.Days)

@@ -51,7 +51,7 @@ func numberOf(id string) (n uint64, ok bool) {
 
 func (s *idSet) len() int { return len(s.numbers) + len(s.hashes) }
 
-// add must be followed by seal before the set is read.
+// add must be followed by sort before the set is read.
 func (s *idSet) add(id string) {
 	if n, ok := numberOf(id); ok {
 		s.numbers = append(s.numbers, n)
@@ -60,8 +60,8 @@ func (s *idSet) add(id string) {
 	}
 }
 
-// seal sorts the ids, drops repeats and gives back spare capacity.
-func (s *idSet) seal() {
+// sort orders the ids, drops repeats and gives back spare capacity.
+func (s *idSet) sort() {
 	slices.Sort(s.numbers)
 	slices.SortFunc(s.hashes, compareHashes)
 	s.numbers, s.hashes = slices.Clone(slices.Compact(s.numbers)), slices.Clone(slices.Compact(s.hashes))

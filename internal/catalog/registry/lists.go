@@ -131,7 +131,7 @@ func collect(players iter.Seq2[string, error]) (*idSet, error) {
 	if ids.len() == 0 {
 		return nil, fault.New(fault.InvalidRequest, "the file holds no ids; to empty a list, delete it")
 	}
-	ids.seal()
+	ids.sort()
 	return ids, nil
 }
 

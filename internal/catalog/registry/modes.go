@@ -59,7 +59,7 @@ func (r *Registry) followModes(doc store.Doc) error {
 }
 
 // SetMode pauses or shadows a quest, or makes it live: here at once, and on other nodes at their next poll.
-// The quest need not be published yet, so that it can be in the shadow from its first event.
+// The quest need not be published yet, so that it can be in shadow mode from its first event.
 func (r *Registry) SetMode(ctx context.Context, quest uint32, name def.ModeName) error {
 	if name != def.Live && name != def.Paused && name != def.Shadow {
 		return fault.New(fault.InvalidRequest, "mode must be live, paused or shadow, not %.32q", name)

@@ -144,3 +144,12 @@ type Split struct {
 	Version int64
 	From    string
 }
+
+// WalkConds visits every condition of the task's rules, and their parts.
+func (t *Task) WalkConds(visit func(*Cond)) {
+	for _, rule := range t.Rules {
+		if rule != nil {
+			rule.When.Walk(visit)
+		}
+	}
+}

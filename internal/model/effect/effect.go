@@ -14,7 +14,7 @@ import (
 type Origin struct {
 	TimeMs int64
 	Quest  uint32 // 0 for a box
-	Shadow bool   // in a shadowed quest, and so in no Log
+	Shadow bool   // the quest is in shadow mode, so this is in no Log
 	Epoch  int64
 	Period def.Day // 0 if the quest has none
 	Task   uint32  // 0 for the quest itself

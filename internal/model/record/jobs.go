@@ -24,7 +24,8 @@ func (j *Jobs) Add(job, floor int64) {
 func (j *Jobs) decode(text string) error {
 	s := scanner{text: text}
 	s.expect('[')
-	for j.floor = s.int(); s.next(']'); {
+	j.floor = s.int()
+	for s.next(']') {
 		j.applied = append(j.applied, s.int())
 	}
 	return s.end()

@@ -31,8 +31,6 @@ func (o *Offset) Pass(offset int64) bool {
 
 func (o *Offset) decode(text string) error {
 	s := scanner{text: text}
-	s.expect('[')
-	o.next = s.int()
-	s.expect(']')
+	s.list(&o.next)
 	return s.end()
 }
