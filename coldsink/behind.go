@@ -14,12 +14,12 @@ import (
 // the writes that Redis goes on to rely on, and Redis notes that count first. An archive with a lower one went back.
 
 const (
-	reliedDoc    = "cold/relied"
-	reliedFormat = 1
+	writeCountDoc    = "cold/relied"
+	writeCountFormat = 1
 )
 
-// relied is the store's note of the archive's count.
-type relied struct {
+// writeCount is the store's note of the archive's count.
+type writeCount struct {
 	Format  int    `json:"format"`
 	Archive string `json:"archive"`
 	Writes  int64  `json:"writes"`
@@ -27,32 +27,32 @@ type relied struct {
 	Loss string `json:"loss,omitempty"`
 }
 
-func readRelied(ctx context.Context, docs store.Docs, archive string) (relied, error) {
-	note, _, err := jsondoc.Get[relied](ctx, docs, reliedDoc, reliedFormat)
+func readWriteCount(ctx context.Context, docs store.Docs, archive string) (writeCount, error) {
+	note, _, err := jsondoc.Get[writeCount](ctx, docs, writeCountDoc, writeCountFormat)
 	if note.Archive != archive {
-		note = relied{}
+		note = writeCount{}
 	}
 	return note, err
 }
 
 // ReliedWrites is the count that the named archive must have reached. Read it before the archive's own.
 func ReliedWrites(ctx context.Context, docs store.Docs, archive string) (int64, error) {
-	note, err := readRelied(ctx, docs, archive)
+	note, err := readWriteCount(ctx, docs, archive)
 	return note.Writes, err
 }
 
-func (t *Tier) changeRelied(ctx context.Context, archive string, change func(*relied)) error {
-	return jsondoc.Update(ctx, t.hot, reliedDoc, reliedFormat, func(note *relied) error {
+func (t *Tier) changeWriteCount(ctx context.Context, archive string, change func(*writeCount)) error {
+	return jsondoc.Update(ctx, t.hot, writeCountDoc, writeCountFormat, func(note *writeCount) error {
 		if note.Archive != archive {
-			*note = relied{Format: reliedFormat, Archive: archive}
+			*note = writeCount{Format: writeCountFormat, Archive: archive}
 		}
 		change(note)
 		return nil
 	})
 }
 
-// current runs a call that fails on an archive with fewer writes than Redis relies on.
-func (t *Tier) current(ctx context.Context, call func(archive string, writes int64) error) error {
+// unlessBehind runs a call that fails on an archive with fewer writes than Redis relies on.
+func (t *Tier) unlessBehind(ctx context.Context, call func(archive string, writes int64) error) error {
 	name, err := t.attached(ctx)
 	if err != nil {
 		return err
@@ -62,25 +62,26 @@ func (t *Tier) current(ctx context.Context, call func(archive string, writes int
 		err = call(name, writes)
 	}
 	if errors.Is(err, store.ErrArchiveBehind) {
-		return cmp.Or(t.judgeLoss(ctx, name), err)
+		return cmp.Or(t.confirmLoss(ctx, name), err)
 	}
 	return err
 }
 
-// rely comes after a write to the archive, and before the read that confirms it.
-func (t *Tier) rely(ctx context.Context) error {
-	return t.current(ctx, func(archive string, writes int64) error {
+// countWrite raises the count in both places.
+// It comes after a write to the archive, and before the read that confirms it.
+func (t *Tier) countWrite(ctx context.Context) error {
+	return t.unlessBehind(ctx, func(archive string, writes int64) error {
 		count, err := t.archive.CountWrite(ctx, archive, writes)
 		if err != nil {
 			return err
 		}
-		return t.changeRelied(ctx, archive, func(note *relied) { note.Writes = max(note.Writes, count) })
+		return t.changeWriteCount(ctx, archive, func(note *writeCount) { note.Writes = max(note.Writes, count) })
 	})
 }
 
-// judgeLoss halts the fleet if the archive is really behind, or takes it as it is once an operator has accepted that.
-func (t *Tier) judgeLoss(ctx context.Context, archive string) error {
-	note, err := readRelied(ctx, t.hot, archive)
+// confirmLoss halts the fleet if the archive is really behind, or takes it as it is once an operator has accepted that.
+func (t *Tier) confirmLoss(ctx context.Context, archive string) error {
+	note, err := readWriteCount(ctx, t.hot, archive)
 	if err != nil {
 		return err
 	}
@@ -89,10 +90,10 @@ func (t *Tier) judgeLoss(ctx context.Context, archive string) error {
 		return cmp.Or(err, errOtherArchive)
 	}
 	if pairing.Writes >= note.Writes { // a deposed primary had answered, or the right backup is in place by now
-		return t.changeRelied(ctx, archive, func(note *relied) { note.Loss = "" })
+		return t.changeWriteCount(ctx, archive, func(note *writeCount) { note.Loss = "" })
 	}
 	var loss string
-	err = t.changeRelied(ctx, archive, func(note *relied) {
+	err = t.changeWriteCount(ctx, archive, func(note *writeCount) {
 		note.Loss = cmp.Or(note.Loss, rand.Text())
 		loss = note.Loss
 	})
@@ -103,7 +104,7 @@ func (t *Tier) judgeLoss(ctx context.Context, archive string) error {
 	if err != nil || !accepted {
 		return cmp.Or(err, store.ErrArchiveBehind)
 	}
-	return t.changeRelied(ctx, archive, func(note *relied) {
+	return t.changeWriteCount(ctx, archive, func(note *writeCount) {
 		if note.Loss == loss {
 			note.Writes, note.Loss = pairing.Writes, ""
 		}

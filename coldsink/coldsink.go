@@ -47,7 +47,7 @@ const (
 	quickTimeout = 1500 * time.Millisecond
 )
 
-// Tier is one node's hand on the cold tier. Any number of them may share a store.
+// Tier sinks and thaws players for one node. Any number of them may share a store.
 type Tier struct {
 	opts       Options
 	hot        store.Sinkable
@@ -68,7 +68,8 @@ type Tier struct {
 // New pairs the store with the archive if both are new to that. If the archive is down or is another's, New says
 // so in the log and the Tier keeps trying. Run does its background work.
 func New(ctx context.Context, opts Options) *Tier {
-	opts.Idle, opts.Every, opts.Rate = cmp.Or(opts.Idle, defaultIdle), cmp.Or(opts.Every, defaultEvery), cmp.Or(opts.Rate, defaultRate)
+	opts.Idle, opts.Every = cmp.Or(opts.Idle, defaultIdle), cmp.Or(opts.Every, defaultEvery)
+	opts.Rate = cmp.Or(opts.Rate, defaultRate)
 	opts.Node, opts.Log = cmp.Or(opts.Node, rand.Text()), cmp.Or(opts.Log, slog.Default())
 	if opts.Metrics == nil {
 		opts.Metrics = capture.New()
@@ -80,17 +81,21 @@ func New(ctx context.Context, opts Options) *Tier {
 	t := &Tier{
 		opts: opts, hot: opts.Store, archive: opts.Archive, partitions: opts.Store.Info().Partitions,
 		sinkStage: m.Stage("sink"), thawStage: m.Stage("thaw"),
-		sunk:           m.Counter("cold_sunk_total", "Players moved to MongoDB."),
-		thawed:         m.Counter("cold_thawed_total", "Players brought back from MongoDB."),
-		needless:       m.Counter("cold_needless_queries_total", "Thaws that found no document, as the bits were other players'."),
+		sunk:   m.Counter("cold_sunk_total", "Players moved to MongoDB."),
+		thawed: m.Counter("cold_thawed_total", "Players brought back from MongoDB."),
+		needless: m.Counter("cold_needless_queries_total",
+			"Thaws that found no document, as the bits were other players'."),
 		lockFailures:   m.Counter("cold_sink_lock_failures_total", "Players whom a sink left because they were locked."),
 		verifyFailures: m.Counter("cold_verify_failures_total", "Copies that were missing, damaged or different."),
 		thawFails:      m.Counter("cold_thaw_failures_total", "Thaws that answered unavailable or busy."),
 	}
 	t.census.Store(new(store.Census))
-	m.Gauge("cold_players", "Players in MongoDB alone, over all nodes.", func() float64 { return float64(t.census.Load().Sunk) })
-	m.Gauge("cold_bitmaps_lost", "Partitions that need questd cold rebuild.", func() float64 { return float64(t.census.Load().LostBitmaps) })
-	m.Gauge("cold_erasures_pending", "Erases that have not reached MongoDB.", func() float64 { return float64(t.census.Load().Erasures) })
+	m.Gauge("cold_players", "Players in MongoDB alone, over all nodes.",
+		func() float64 { return float64(t.census.Load().Sunk) })
+	m.Gauge("cold_bitmaps_lost", "Partitions that need questd cold rebuild.",
+		func() float64 { return float64(t.census.Load().LostBitmaps) })
+	m.Gauge("cold_erasures_pending", "Erases that have not reached MongoDB.",
+		func() float64 { return float64(t.census.Load().Erasures) })
 	m.Queue("thaw", t.thaws.depth, t.thaws.age)
 	m.Pool("thaw", t.thaws.use)
 	if _, err := t.attach(ctx); err != nil {
@@ -103,17 +108,19 @@ func (t *Tier) get(ctx context.Context, players ...string) (docs []store.Archive
 	if len(players) == 0 {
 		return nil, nil
 	}
-	err = t.current(ctx, func(archive string, writes int64) (err error) {
+	err = t.unlessBehind(ctx, func(archive string, writes int64) (err error) {
 		docs, err = t.archive.Get(ctx, archive, writes, players)
 		return err
 	})
 	return docs, err
 }
 
-var errMissing = errors.New("the player was sunk, but MongoDB has no document; restore it, or erase the player to start afresh")
+var errMissing = errors.New(
+	"the player was sunk, but MongoDB has no document; restore it, or erase the player to start afresh")
 
-// flaw says what is wrong with the document of a marked player. Only a numeric id's mark proves that there was one.
-func flaw(doc *store.Archived) error {
+// documentError says what is wrong with the document of a marked player.
+// Only a numeric id's mark proves that there was one.
+func documentError(doc *store.Archived) error {
 	if _, ownBit := store.NumericID(doc.Player); ownBit && doc.Rev == 0 && doc.Err == nil {
 		return errMissing
 	}

@@ -17,11 +17,13 @@ const minutesPerDay = 24 * 60
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (h *Hours) UnmarshalText(text []byte) (err error) {
 	window, zone, _ := strings.Cut(strings.TrimSpace(string(text)), " ")
-	if *h = (Hours{}); window == "" {
+	*h = Hours{}
+	if window == "" {
 		return nil
 	}
 	from, to, _ := strings.Cut(window, "-")
-	if h.from, h.to = minuteOf(from), minuteOf(to); h.from < 0 || h.to < 0 || h.from == h.to || h.from == minutesPerDay {
+	h.from, h.to = minuteOf(from), minuteOf(to)
+	if h.from < 0 || h.to < 0 || h.from == h.to || h.from == minutesPerDay {
 		return fmt.Errorf("%.60q is not a window such as 02:00-06:00, or \"22:00-04:00 Asia/Shanghai\"", text)
 	}
 	h.zone, err = time.LoadLocation(strings.TrimSpace(zone))
@@ -51,7 +53,8 @@ func (h Hours) includes(now time.Time) bool {
 		return true
 	}
 	hour, minute, _ := now.In(h.zone).Clock()
-	if minute += 60 * hour; h.from < h.to {
+	minute += 60 * hour
+	if h.from < h.to {
 		return h.from <= minute && minute < h.to
 	}
 	return h.from <= minute || minute < h.to

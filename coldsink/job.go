@@ -2,9 +2,7 @@ package coldsink
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/jsondoc"
 	"github.com/questd/questd/internal/store/switches"
 )
 
@@ -47,7 +46,9 @@ func (t *Tier) Run(ctx context.Context) {
 	_, _ = t.hot.Lease(leaving, t.opts.Node, 0, jobDoc) // else it expires
 }
 
-func (t *Tier) repeat(ctx context.Context, what string, poll time.Duration, round func(context.Context) (more bool, err error)) {
+func (t *Tier) repeat(
+	ctx context.Context, what string, poll time.Duration, round func(context.Context) (more bool, err error),
+) {
 	complain := rate.Sometimes{Interval: time.Minute}
 	for ctx.Err() == nil {
 		var more bool
@@ -80,7 +81,7 @@ func (t *Tier) upkeep(ctx context.Context) (more bool, err error) {
 	if writes, err := ReliedWrites(ctx, t.hot, name); err != nil {
 		return false, err
 	} else if writes == 0 && census.Sunk > 0 { // they were sunk in format 1, or by a store whose archive was adopted
-		return true, t.rely(ctx)
+		return true, t.countWrite(ctx)
 	}
 	if census.Erasures > 0 {
 		erasures, err := t.hot.Erasures(ctx, 4)
@@ -95,27 +96,13 @@ func (t *Tier) upkeep(ctx context.Context) (more bool, err error) {
 	return false, nil
 }
 
-func (t *Tier) readJob(ctx context.Context) (state jobState, rev int64, err error) {
-	docs, err := t.hot.GetDocs(ctx, jobDoc)
-	if err != nil || docs[0].Rev == 0 {
-		return jobState{Format: jobFormat}, 0, err
-	}
-	if err := json.Unmarshal(docs[0].Data, &state); err != nil {
-		return state, 0, fmt.Errorf("document %q: %w", jobDoc, err)
-	}
-	if state.Format > jobFormat {
-		return state, 0, fmt.Errorf("document %q has format %d, and this release reads up to %d", jobDoc, state.Format, jobFormat)
-	}
-	return state, docs[0].Rev, nil
-}
-
 // work takes the pass one page further, if it is time for that and the lease is this node's.
 func (t *Tier) work(ctx context.Context, limiter *rate.Limiter) (more bool, err error) {
 	mode, now := t.opts.Switch.Mode(), t.opts.Now()
 	if mode == switches.Off || !t.opts.Hours.includes(now) {
 		return false, nil
 	}
-	state, rev, err := t.readJob(ctx)
+	state, rev, err := jsondoc.Get[jobState](ctx, t.hot, jobDoc, jobFormat)
 	if err != nil {
 		return false, err
 	}
@@ -126,7 +113,8 @@ func (t *Tier) work(ctx context.Context, limiter *rate.Limiter) (more bool, err 
 		return false, err
 	}
 	if state.Running == nil || state.Running.Mode != string(mode) {
-		state.At, state.Running = place{}, &call.SinkReport{Mode: string(mode), Started: now}
+		state.Format, state.At = jobFormat, place{}
+		state.Running = &call.SinkReport{Mode: string(mode), Started: now}
 	}
 	report, seen := state.Running, 0
 	for seen == 0 && state.At.Partition < t.partitions {
@@ -135,14 +123,17 @@ func (t *Tier) work(ctx context.Context, limiter *rate.Limiter) (more bool, err 
 			return false, err
 		}
 	}
-	if report.PartitionsDone, report.Partitions = state.At.Partition, t.partitions; state.At.Partition >= t.partitions {
+	report.PartitionsDone, report.Partitions = state.At.Partition, t.partitions
+	if state.At.Partition >= t.partitions {
 		report.Ended = t.opts.Now()
 		state = jobState{Format: jobFormat, Last: report}
 		if report.Copied+report.Failed > 0 {
-			t.opts.Log.Info("a pass of the cold sink ended", "mode", mode, "sunk", report.Sunk, "copied", report.Copied, "bytes", report.Bytes, "failed", report.Failed)
+			t.opts.Log.Info("a pass of the cold sink ended", "mode", mode,
+				"sunk", report.Sunk, "copied", report.Copied, "bytes", report.Bytes, "failed", report.Failed)
 		}
 	}
-	if _, err := t.hot.PutDoc(ctx, store.Doc{Name: jobDoc, Rev: rev, Data: jsonout.Must(state)}); errors.Is(err, store.ErrConflict) {
+	_, err = t.hot.PutDoc(ctx, store.Doc{Name: jobDoc, Rev: rev, Data: jsonout.Must(state)})
+	if errors.Is(err, store.ErrConflict) {
 		return false, nil // another node has taken over
 	} else if err != nil {
 		return false, err
@@ -161,8 +152,9 @@ func (t *Tier) Status(ctx context.Context) (call.ColdStatus, error) {
 		return status, err
 	}
 	t.census.Store(&census)
-	status.Hot, status.Sunk, status.Erasures, status.LostBitmaps = census.Hot, census.Sunk, census.Erasures, census.LostBitmaps
-	state, _, err := t.readJob(ctx)
+	status.Hot, status.Sunk = census.Hot, census.Sunk
+	status.Erasures, status.LostBitmaps = census.Erasures, census.LostBitmaps
+	state, _, err := jsondoc.Get[jobState](ctx, t.hot, jobDoc, jobFormat)
 	status.Running, status.Last = state.Running, state.Last
 
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)

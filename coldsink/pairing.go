@@ -11,16 +11,16 @@ import (
 )
 
 var (
-	// errStranger says that the store and the archive do not belong together.
-	errStranger = errors.New("name the right database in --mongo, " +
+	// errNotPaired says that the store and the archive do not belong together.
+	errNotPaired = errors.New("name the right database in --mongo, " +
 		"or take this one over with questd cold rebuild --adopt")
-	errOtherArchive = fmt.Errorf("the MongoDB database is not the one that this store sinks to: %w", errStranger)
+	errOtherArchive = fmt.Errorf("the MongoDB database is not the one that this store sinks to: %w", errNotPaired)
 )
 
 // CheckPairing says why a store that is paired with the named archive, or with "", may not use this one as it is.
 func CheckPairing(info store.Info, pairedWith string, found store.Pairing, used bool) error {
 	if err := info.MayOwn(found.Store); err != nil {
-		return fmt.Errorf("the MongoDB database: %w; then %w", err, errStranger)
+		return fmt.Errorf("the MongoDB database: %w; then %w", err, errNotPaired)
 	}
 	switch {
 	case pairedWith != "" && pairedWith != found.Archive:
@@ -28,7 +28,8 @@ func CheckPairing(info store.Info, pairedWith string, found store.Pairing, used 
 	case found.Store == info.ID, found.Store == "" && !used:
 		return nil
 	case !slices.Contains(info.Sources, found.Store):
-		return fmt.Errorf("the MongoDB database was filled by the store %q, and this is %q: %w", found.Store, info.ID, errStranger)
+		return fmt.Errorf("the MongoDB database was filled by the store %q, and this is %q: %w",
+			found.Store, info.ID, errNotPaired)
 	case used && found.Partitions != info.Partitions:
 		return fmt.Errorf("the MongoDB database was filled by a store of %d partitions, and this one has %d; "+
 			"the import brought every player, so give --mongo an empty database", found.Partitions, info.Partitions)
@@ -52,7 +53,7 @@ func (t *Tier) attach(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	note, err := readRelied(ctx, t.hot, name)
+	note, err := readWriteCount(ctx, t.hot, name)
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +82,7 @@ func (t *Tier) attach(ctx context.Context) (string, error) {
 		err = t.hot.Pair(ctx, pairing.Archive)
 	}
 	if err == nil && (pairing.Writes < note.Writes || note.Loss != "") {
-		err = t.judgeLoss(ctx, name)
+		err = t.confirmLoss(ctx, name)
 	}
 	if err != nil {
 		return "", err

@@ -28,7 +28,7 @@ func (t *Tier) sunkCopy(ctx context.Context, player string) (sunk store.Copy, ho
 	case docs[0].Live():
 		return docs[0].Copy, 0, docs[0].Err
 	case locations[0].Marked:
-		return sunk, 0, flaw(&docs[0])
+		return sunk, 0, documentError(&docs[0])
 	}
 	return sunk, 0, nil
 }
@@ -70,7 +70,7 @@ func (t *Tier) Export(ctx context.Context, player string) (json.RawMessage, erro
 	return json.Marshal(found)
 }
 
-// Erase implements call.Tier. The erase in the store has made the document void already, and if this
+// Erase implements call.Tier. The erase in the store has already made the document count as absent, and if this
 // fails the job removes it later.
 func (t *Tier) Erase(ctx context.Context, player string) error {
 	erasure, err := t.erasureOf(ctx, player)
@@ -94,7 +94,7 @@ func (t *Tier) Erase(ctx context.Context, player string) error {
 	if err := t.archive.Bury(ctx, player, rev); err != nil {
 		return err
 	}
-	if err := t.rely(ctx); err != nil { // or a backup could bring the player back
+	if err := t.countWrite(ctx); err != nil { // or a backup could bring the player back
 		return err
 	}
 	if after, err := t.get(ctx, player); err != nil {

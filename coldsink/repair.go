@@ -22,18 +22,21 @@ const (
 type tally struct{ call.ColdReport }
 
 func (r *tally) fail(player string, why error) {
-	if r.Failed++; len(r.Problems) < maxProblems {
+	r.Failed++
+	if len(r.Problems) < maxProblems {
 		r.Problems = append(r.Problems, call.ColdProblem{Player: player, Detail: why.Error()})
 	}
 }
 
-func (t *Tier) survey(ctx context.Context, cursor string, until time.Time, step func(*place, *tally) error) (call.ColdReport, error) {
+func (t *Tier) survey(
+	ctx context.Context, cursor string, until time.Time, step func(*place, *tally) error,
+) (call.ColdReport, error) {
 	report := tally{call.ColdReport{Problems: []call.ColdProblem{}}}
 	at, err := t.readCursor(cursor)
 	if err != nil {
 		return report.ColdReport, err
 	}
-	if _, err := t.attach(ctx); errors.Is(err, errStranger) {
+	if _, err := t.attach(ctx); errors.Is(err, errNotPaired) {
 		return report.ColdReport, fault.New(fault.WrongState, "%v", err)
 	} else if err != nil {
 		return report.ColdReport, err
@@ -43,13 +46,16 @@ func (t *Tier) survey(ctx context.Context, cursor string, until time.Time, step 
 }
 
 // page lists and locates the next documents, counts them, and moves at.After past them, or to "" at the end.
-func (t *Tier) page(ctx context.Context, at *place, size int, report *tally) (players []string, locations []store.Location, err error) {
+func (t *Tier) page(
+	ctx context.Context, at *place, size int, report *tally,
+) (players []string, locations []store.Location, err error) {
 	if players, at.After, err = t.list(ctx, at.Partition, at.After, size); err != nil {
 		return nil, nil, err
 	}
 	locations, err = t.hot.Locate(ctx, players)
 	for _, l := range locations {
-		if report.Documents++; isSunk(l) {
+		report.Documents++
+		if isSunk(l) {
 			report.Sunk++
 		}
 	}
@@ -62,7 +68,8 @@ func isSunk(l store.Location) bool { return l.Rev == 0 && l.Erased.Stamp == "" }
 // ThawAll brings every sunk player back. It takes a cursor and a time as Sink does.
 func (t *Tier) ThawAll(ctx context.Context, cursor string, until time.Time) (call.ColdReport, error) {
 	if t.opts.Switch.Mode() == switches.On {
-		return call.ColdReport{}, fault.New(fault.WrongState, "set the cold_sink switch to off or shadow first, or the job will sink them again")
+		return call.ColdReport{}, fault.New(fault.WrongState,
+			"set the cold_sink switch to off or shadow first, or the job will sink them again")
 	}
 	return t.survey(ctx, cursor, until, func(at *place, report *tally) error {
 		players, locations, err := t.page(ctx, at, pageSize, report)
@@ -122,11 +129,13 @@ func (t *Tier) verifyDocuments(ctx context.Context, at *place, report *tally) er
 		switch doc, l := &docs[i], locations[i]; {
 		case !doc.Live() || l.Erased.Stamp != "":
 		case isSunk(l) && (l.Lost || !l.Marked):
-			report.fail(doc.Player, errors.New("the player is only in MongoDB, but is not in the bitmap; run questd cold rebuild"))
+			report.fail(doc.Player,
+				errors.New("the player is only in MongoDB, but is not in the bitmap; run questd cold rebuild"))
 		case doc.Err != nil:
 			report.fail(doc.Player, doc.Err)
 		case hot.Rev != 0 && hot.Rev < doc.Rev:
-			report.fail(doc.Player, fmt.Errorf("MongoDB has revision %d and Redis only %d, so Redis has lost writes", doc.Rev, hot.Rev))
+			report.fail(doc.Player,
+				fmt.Errorf("MongoDB has revision %d and Redis only %d, so Redis has lost writes", doc.Rev, hot.Rev))
 		case hot.Rev == doc.Rev:
 			if err := compare(&hot.Copy, doc); err != nil {
 				report.fail(doc.Player, err)
@@ -147,7 +156,7 @@ func (t *Tier) verifyMarks(ctx context.Context, at *place, report *tally) error 
 	}
 	var missing []string
 	for i := range docs {
-		if errors.Is(flaw(&docs[i]), errMissing) {
+		if errors.Is(documentError(&docs[i]), errMissing) {
 			missing = append(missing, players[i])
 		}
 	}
@@ -157,7 +166,8 @@ func (t *Tier) verifyMarks(ctx context.Context, at *place, report *tally) error 
 			report.fail(missing[i], errMissing)
 		}
 	}
-	if at.After = next; next == "" {
+	at.After = next
+	if next == "" {
 		at.nextPartition()
 	}
 	return err
@@ -206,7 +216,7 @@ func (t *Tier) Rebuild(ctx context.Context, adopt bool, cursor string, until tim
 }
 
 func (t *Tier) adopt(ctx context.Context) error {
-	if _, err := t.attach(ctx); !errors.Is(err, errStranger) {
+	if _, err := t.attach(ctx); !errors.Is(err, errNotPaired) {
 		return err
 	}
 	old, used, err := t.archive.Pairing(ctx)
@@ -214,9 +224,11 @@ func (t *Tier) adopt(ctx context.Context) error {
 	case err != nil:
 		return err
 	case used && old.Archive == "":
-		return fault.New(fault.WrongState, "the database's players collection has no pairing document, so it may not be questd's")
+		return fault.New(fault.WrongState,
+			"the database's players collection has no pairing document, so it may not be questd's")
 	case used && old.Partitions != t.partitions:
-		return fault.New(fault.WrongState, "the database was filled by a store of %d partitions, and this one has %d", old.Partitions, t.partitions)
+		return fault.New(fault.WrongState, "the database was filled by a store of %d partitions, and this one has %d",
+			old.Partitions, t.partitions)
 	}
 	pairing, err := t.archive.Pair(ctx, t.newPairing(), true)
 	if err != nil {

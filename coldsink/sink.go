@@ -77,7 +77,8 @@ func (t *Tier) SinkAgain(ctx context.Context, players []string, since time.Time)
 	if t.opts.Switch.Mode() != switches.On || len(players) == 0 {
 		return nil
 	}
-	return t.sink(ctx, slices.Clone(players), func(c *store.Copy) bool { return c.ActiveMs < since.UnixMilli() }, new(call.SinkReport))
+	idle := func(c *store.Copy) bool { return c.ActiveMs < since.UnixMilli() }
+	return t.sink(ctx, slices.Clone(players), idle, new(call.SinkReport))
 }
 
 // sink takes no lock, so it never delays a player: the last step deletes only what is still as it was copied.
@@ -116,7 +117,9 @@ func (t *Tier) sink(ctx context.Context, players []string, idle func(*store.Copy
 }
 
 // choose reads those of the players who may go.
-func (t *Tier) choose(ctx context.Context, players []string, idle func(*store.Copy) bool, report *call.SinkReport) ([]store.Snapshot, error) {
+func (t *Tier) choose(
+	ctx context.Context, players []string, idle func(*store.Copy) bool, report *call.SinkReport,
+) ([]store.Snapshot, error) {
 	if t.opts.Online != nil {
 		online, err := t.opts.Online(ctx, players)
 		if err != nil {
@@ -133,7 +136,9 @@ func (t *Tier) choose(ctx context.Context, players []string, idle func(*store.Co
 		players = offline
 	}
 	snapshots, err := t.hot.Snapshots(ctx, players)
-	return slices.DeleteFunc(snapshots, func(s store.Snapshot) bool { return t.hindered(s.Hindrance, report) || !idle(&s.Copy) }), err
+	return slices.DeleteFunc(snapshots, func(s store.Snapshot) bool {
+		return t.hindered(s.Hindrance, report) || !idle(&s.Copy)
+	}), err
 }
 
 func (t *Tier) hindered(hindrance store.Hindrance, report *call.SinkReport) bool {
@@ -154,7 +159,9 @@ func (t *Tier) hindered(hindrance store.Hindrance, report *call.SinkReport) bool
 }
 
 // copyOut writes, reads back, and returns the snapshots whose documents are equal to them.
-func (t *Tier) copyOut(ctx context.Context, snapshots []store.Snapshot, mode switches.Mode, report *call.SinkReport) (equal []store.Snapshot, err error) {
+func (t *Tier) copyOut(
+	ctx context.Context, snapshots []store.Snapshot, mode switches.Mode, report *call.SinkReport,
+) (equal []store.Snapshot, err error) {
 	// Shadow mode meets the same players in every pass. A real sink always writes, to know that the copy is durable.
 	if mode == switches.Shadow {
 		docs, err := t.get(ctx, playersOf(snapshots)...)
@@ -175,7 +182,7 @@ func (t *Tier) copyOut(ctx context.Context, snapshots []store.Snapshot, mode swi
 		return nil, err
 	}
 	if mode == switches.On && len(snapshots) > 0 {
-		if err := t.rely(ctx); err != nil {
+		if err := t.countWrite(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -209,11 +216,13 @@ func compare(hot *store.Copy, doc *store.Archived) error {
 		return doc.Err
 	case !doc.Live() || doc.Rev != hot.Rev:
 		return errors.New("MongoDB does not have the copy; one above 15 MiB is not made")
-	case !slices.EqualFunc(hot.Fields, doc.Fields, func(a, b store.Field) bool { return a.Name == b.Name && bytes.Equal(a.Value, b.Value) }):
+	case !slices.EqualFunc(hot.Fields, doc.Fields, sameField):
 		return errors.New("the copy in MongoDB differs from Redis at the same revision")
 	}
 	return nil
 }
+
+func sameField(a, b store.Field) bool { return a.Name == b.Name && bytes.Equal(a.Value, b.Value) }
 
 func playersOf(snapshots []store.Snapshot) (players []string) {
 	for i := range snapshots {

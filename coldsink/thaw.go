@@ -72,7 +72,9 @@ func (t *Tier) Thaw(ctx context.Context, player string, active bool) error {
 	defer cancel()
 	start := time.Now()
 	err := t.thawInTurn(ctx, player, active)
-	for pause := 2 * time.Millisecond; errors.Is(err, errThawLocked) && span.Sleep(ctx, pause); pause = min(2*pause, 100*time.Millisecond) {
+	pause := 2 * time.Millisecond
+	for errors.Is(err, errThawLocked) && span.Sleep(ctx, pause) {
+		pause = min(2*pause, 100*time.Millisecond)
 		err = t.thawInTurn(ctx, player, active)
 	}
 	t.thawStage.Observe(time.Since(start))
@@ -93,7 +95,8 @@ func (t *Tier) thawInTurn(ctx context.Context, player string, active bool) error
 		q.mu.Unlock()
 		return errTooManyThaws
 	}
-	if q.waiting = append(q.waiting, request); q.workers < thawWorkers {
+	q.waiting = append(q.waiting, request)
+	if q.workers < thawWorkers {
 		q.workers++
 		go t.serveThaws()
 	}
@@ -110,7 +113,8 @@ func (t *Tier) serveThaws() {
 	for q := &t.thaws; ; {
 		q.mu.Lock()
 		batch := q.waiting[:min(len(q.waiting), pageSize)]
-		if q.waiting = q.waiting[len(batch):]; len(batch) == 0 {
+		q.waiting = q.waiting[len(batch):]
+		if len(batch) == 0 {
 			q.waiting, q.workers = nil, q.workers-1
 			q.mu.Unlock()
 			return
@@ -129,7 +133,11 @@ func (t *Tier) serveThaws() {
 // thaw locks, reads and restores. The lock comes first, so that no newer copy can be sunk behind the read.
 func (t *Tier) thaw(ctx context.Context, batch []thawRequest) (thawed int, errs []error) {
 	var name string
-	if err := t.quickly(ctx, func(ctx context.Context) (err error) { name, err = t.attached(ctx); return err }); err != nil {
+	err := t.withQuickTimeout(ctx, func(ctx context.Context) (err error) {
+		name, err = t.attached(ctx)
+		return err
+	})
+	if err != nil {
 		return 0, slices.Repeat([]error{err}, len(batch))
 	}
 	token, byPlayer := rand.Text(), map[string]*store.Thawing{}
@@ -144,7 +152,9 @@ func (t *Tier) thaw(ctx context.Context, batch []thawRequest) (thawed int, errs 
 		}
 	}
 	t.hot.Claim(ctx, name, token, claimed)
-	claimed = slices.DeleteFunc(claimed, func(c *store.Thawing) bool { return c.Err != nil || c.Hindrance != store.Unhindered })
+	claimed = slices.DeleteFunc(claimed, func(c *store.Thawing) bool {
+		return c.Err != nil || c.Hindrance != store.Unhindered
+	})
 
 	failures := t.fetch(ctx, claimed)
 	t.hot.Restore(ctx, token, claimed)
@@ -159,7 +169,8 @@ func (t *Tier) thaw(ctx context.Context, batch []thawRequest) (thawed int, errs 
 	errs = make([]error, len(batch))
 	for i, request := range batch {
 		c := byPlayer[request.player]
-		if errs[i] = c.Err; c.Err == nil && c.Hindrance == store.IsLocked {
+		errs[i] = c.Err
+		if c.Err == nil && c.Hindrance == store.IsLocked {
 			errs[i] = errThawLocked
 		}
 	}
@@ -173,11 +184,15 @@ func (t *Tier) fetch(ctx context.Context, claimed []*store.Thawing) []error {
 		players[i] = c.Player
 	}
 	var docs []store.Archived
-	err := t.quickly(ctx, func(ctx context.Context) (err error) { docs, err = t.get(ctx, players...); return err })
+	err := t.withQuickTimeout(ctx, func(ctx context.Context) (err error) {
+		docs, err = t.get(ctx, players...)
+		return err
+	})
 	failures := slices.Repeat([]error{err}, len(claimed))
 	for i := range docs {
 		doc, c := &docs[i], claimed[i]
-		switch failures[i] = flaw(doc); {
+		failures[i] = documentError(doc)
+		switch {
 		case failures[i] != nil:
 			t.verifyFailures.Inc()
 		case doc.Live():
@@ -190,8 +205,8 @@ func (t *Tier) fetch(ctx context.Context, claimed []*store.Thawing) []error {
 	return failures
 }
 
-// quickly bounds a call that players wait for, and skips it just after one has used up its time.
-func (t *Tier) quickly(ctx context.Context, ask func(context.Context) error) error {
+// withQuickTimeout bounds a call that players wait for, and skips it just after one has used up its time.
+func (t *Tier) withQuickTimeout(ctx context.Context, ask func(context.Context) error) error {
 	q, start := &t.thaws, time.Now()
 	q.mu.Lock()
 	down, err := start.Before(q.downUntil), q.downBy

@@ -54,7 +54,9 @@ func (t *Tier) walk(at place, until time.Time, step func(*place) error) (call.Co
 }
 
 // list pages through a partition's documents. After the last page, next is "".
-func (t *Tier) list(ctx context.Context, partition int, after string, limit int) (players []string, next string, err error) {
+func (t *Tier) list(
+	ctx context.Context, partition int, after string, limit int,
+) (players []string, next string, err error) {
 	if _, err := t.attached(ctx); err != nil {
 		return nil, "", err
 	}
@@ -70,7 +72,9 @@ const archivePhase = "m"
 
 // Walk lists the players of both tiers, as store.Walker says. First come the hot ones who have no document, then
 // all who have one. A move between tiers removes no document, so it hides nobody; a first sink may list one twice.
-func (t *Tier) Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error) {
+func (t *Tier) Walk(
+	ctx context.Context, partition int, cursor string, limit int,
+) (players []string, next string, err error) {
 	encoded, archived := strings.CutPrefix(cursor, archivePhase)
 	if !archived {
 		return t.walkHot(ctx, partition, cursor, limit)
@@ -95,7 +99,9 @@ func (t *Tier) Walk(ctx context.Context, partition int, cursor string, limit int
 	return players, next, err
 }
 
-func (t *Tier) walkHot(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error) {
+func (t *Tier) walkHot(
+	ctx context.Context, partition int, cursor string, limit int,
+) (players []string, next string, err error) {
 	hot, next, err := t.hot.Walk(ctx, partition, cursor, limit)
 	if err != nil {
 		return nil, "", err
@@ -113,14 +119,16 @@ func (t *Tier) walkHot(ctx context.Context, partition int, cursor string, limit 
 }
 
 // WalkSunk lists those who are sunk or once were, and says which are now.
-func (t *Tier) WalkSunk(ctx context.Context, partition int, cursor string, limit int) (sunk, back []string, next string, err error) {
+func (t *Tier) WalkSunk(
+	ctx context.Context, partition int, cursor string, limit int,
+) (sunk, back []string, next string, err error) {
 	listed, next, err := t.list(ctx, partition, cursor, limit)
 	if err != nil {
 		return nil, nil, "", err
 	}
 	locations, err := t.hot.Locate(ctx, listed)
 	for i, l := range locations {
-		if l.Rev == 0 && l.Erased.Stamp == "" {
+		if isSunk(l) {
 			sunk = append(sunk, listed[i])
 		} else if l.Rev != 0 && (l.Marked || l.Lost) {
 			back = append(back, listed[i])

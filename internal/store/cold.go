@@ -5,12 +5,16 @@ import (
 	"errors"
 )
 
+// The cold tier moves idle players to an Archive (it sinks them) and back (it thaws them); see package coldsink.
+// Each partition has a bitmap that marks those who were ever sunk.
+//
 // A player is hot while the store holds a revision. Otherwise the bitmap decides: a clear bit means that
 // nothing is stored anywhere, and a set one that the Archive must be asked. A thaw clears no bit and
 // deletes no document, so a reader needs no lock to look at the two in turn.
 
 // ErrBitmapLost says that a partition has no bitmap, or one that was made for another archive.
-var ErrBitmapLost = errors.New("the cold tier's bitmap is lost, so a new player cannot be told from a sunk one; run questd cold rebuild")
+var ErrBitmapLost = errors.New(
+	"the cold tier's bitmap is lost, so a new player cannot be told from a sunk one; run questd cold rebuild")
 
 // ErrArchiveBehind says that the archive has counted fewer writes than the store relies on.
 var ErrArchiveBehind = errors.New("MongoDB is behind Redis, and lacks players or erases that it had confirmed")
@@ -41,7 +45,7 @@ const (
 	IsDamaged
 )
 
-// Snapshot is what a sink starts from.
+// Snapshot is a hot player as read for sinking.
 type Snapshot struct {
 	Copy
 	Bytes     int64 // of the store's memory
@@ -52,8 +56,8 @@ type Snapshot struct {
 type Location struct {
 	Rev    int64 // 0 unless hot
 	Marked bool
-	Lost   bool    // the partition's bitmap is
-	Erased Erasure // if its Stamp is not empty
+	Lost   bool    // the partition's bitmap is lost
+	Erased Erasure // an erase is pending if its Stamp is not empty
 }
 
 // Erasure is an erase that has not reached the archive yet. Until it has, the player's document
@@ -64,7 +68,7 @@ type Erasure struct {
 	Stamp  string // differs for each erase
 }
 
-// Thawing is one player's way back.
+// Thawing is the input and the result of Claim and Restore for one player.
 type Thawing struct {
 	// Copy.Player is set by the caller. Before Restore, a Rev says that the archive had the player.
 	Copy

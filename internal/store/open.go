@@ -35,7 +35,9 @@ func (i Info) Check(partitions int) error {
 
 // OrDefaults fills in the limits that are 0.
 func (l Limits) OrDefaults() Limits {
-	return Limits{IDs: cmp.Or(l.IDs, DefaultLimits.IDs), OutboxEntries: cmp.Or(l.OutboxEntries, DefaultLimits.OutboxEntries)}
+	return Limits{
+		IDs: cmp.Or(l.IDs, DefaultLimits.IDs), OutboxEntries: cmp.Or(l.OutboxEntries, DefaultLimits.OutboxEntries),
+	}
 }
 
 // KeepMs is how long, on its own clock, a store keeps what a caller needs until untilMs.

@@ -46,3 +46,12 @@ func NumericID(player string) (uint64, bool) {
 	id, err := strconv.ParseUint(player, 10, 64)
 	return id, err == nil
 }
+
+// AllPartitions lists the partitions of a store that has so many.
+func AllPartitions(partitions int) []int {
+	all := make([]int, partitions)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

@@ -55,7 +55,7 @@ type Read struct {
 	// Set by Load, which appends to Fields[:0] and Answers[:0].
 	Rev     int64    // 0 if nothing is stored
 	Fields  []Field  // those that exist; of Names, in that order
-	Answers [][]byte // one per key; nil where there is none. The caller judges expiry.
+	Answers [][]byte // one per key; nil where there is none. The caller checks expiry.
 	Held    bool
 	Cold    bool // nothing is stored here, but the cold tier may hold the player
 	Err     error
@@ -77,7 +77,7 @@ type Lock struct {
 	Err  error
 }
 
-// Fence is what a write must find in place.
+// Fence is the condition on which a write is applied.
 type Fence uint8
 
 // The fences.

@@ -1,5 +1,9 @@
 // Package store says what a store must do. redisstore and filestore do it; storetest holds them to it.
 //
+// Players are spread over a fixed number of partitions, by which storage and background work are shared out.
+// A commit writes a player's fields together with all that follows from them: event ids that were seen,
+// grants (rewards that wait for the game), a timer, and lines for the outboxes (queues that other parts drain).
+//
 // Times are Unix milliseconds on the caller's clock, which may be virtual. A store's own clock only
 // expires locks and leases, and frees memory no sooner than the caller's spans say.
 package store

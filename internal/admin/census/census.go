@@ -106,7 +106,7 @@ func sampleSize(catalog *def.Catalog) int {
 		tasks += len(q.Tasks)
 	}
 	alwaysRun := 1
-	for q := range alwaysApart(catalog) {
+	for q := range alwaysIndividual(catalog) {
 		alwaysRun += len(q.Tasks)
 	}
 	return min(max(maxWork/tasks, minSample), max(maxWork/alwaysRun, leastSample), maxSample)

@@ -24,7 +24,8 @@ func (t *tally) findProfiles(ctx context.Context, reads []*store.Read) {
 	for _, read := range reads {
 		var stamp int64
 		if i := slices.IndexFunc(read.Fields, func(f store.Field) bool { return f.Name == record.ProfileField }); i >= 0 {
-			if stamp = store.StampOf(read.Fields[i].Value); stamp == 0 {
+			stamp = store.StampOf(read.Fields[i].Value)
+			if stamp == 0 {
 				continue // the profile itself is here
 			}
 			read.Fields = slices.Delete(read.Fields, i, i+1)

@@ -37,8 +37,8 @@ type tally struct {
 	machine hfsm.Machine
 	player  record.Player
 
-	always    questSet // see alwaysApart
-	untouched []int    // scratch: indexes of quests
+	always     questSet // see alwaysIndividual
+	unrecorded []int    // scratch: indexes of quests
 
 	counted, unreadable int64
 	viewed              int          // quests that were run, for all players together
@@ -50,9 +50,9 @@ type questTally struct {
 	states  [len(questStates)]int64
 	tasks   [][record.StateCount]int64
 
-	// untouched counts the players in its audience with nothing stored for it, who all see it as blank shows.
-	untouched int64
-	blank     *effect.QuestView // nil if it is hidden from them
+	// unrecorded counts the players in its audience with nothing stored for it, who all see it as blank shows.
+	unrecorded int64
+	blank      *effect.QuestView // nil if it is hidden from them
 }
 
 func (q *questTally) count(view *effect.QuestView, players int64) {
@@ -63,7 +63,7 @@ func (q *questTally) count(view *effect.QuestView, players int64) {
 }
 
 func newTally(c *Census, catalog *def.Catalog, nowMs int64) *tally {
-	t := &tally{Census: c, catalog: catalog, nowMs: nowMs, sums: map[string]int64{}, always: alwaysApart(catalog)}
+	t := &tally{Census: c, catalog: catalog, nowMs: nowMs, sums: map[string]int64{}, always: alwaysIndividual(catalog)}
 	t.quests = make([]questTally, len(catalog.Quests))
 	for i, q := range catalog.Quests {
 		t.quests[i].tasks = make([][record.StateCount]int64, len(q.Tasks))
@@ -97,13 +97,13 @@ func (t *tally) add(ctx context.Context, read *store.Read) error {
 	if t.player.Load(read.Records()) != nil {
 		return errUnreadable
 	}
-	apart := maps.Clone(t.always)
-	apart.addRecorded(t.catalog, &t.player)
+	individual := maps.Clone(t.always)
+	individual.addRecorded(t.catalog, &t.player)
 	var views []effect.QuestView
 	// A run may reach further quests, by an emit or by finishing one that they require.
-	for grew := true; grew; grew = apart.addRecorded(t.catalog, &t.player) {
+	for grew := true; grew; grew = individual.addRecorded(t.catalog, &t.player) {
 		var err error
-		if views, err = t.view(ctx, read, apart.ids()); err != nil {
+		if views, err = t.view(ctx, read, individual.ids()); err != nil {
 			return err
 		}
 	}
@@ -113,7 +113,7 @@ func (t *tally) add(ctx context.Context, read *store.Read) error {
 			started = append(started, views[i].Def.Index)
 		}
 	}
-	if err := t.addUntouched(ctx, read, apart); err != nil {
+	if err := t.addUnrecorded(ctx, read, individual); err != nil {
 		return err
 	}
 	t.counted++
@@ -126,20 +126,20 @@ func (t *tally) add(ctx context.Context, read *store.Read) error {
 	return nil
 }
 
-// addUntouched counts the player for all other quests, and views those that have not been viewed yet.
-func (t *tally) addUntouched(ctx context.Context, read *store.Read, apart questSet) error {
-	isApart := make([]bool, len(t.quests))
-	for q := range apart {
-		isApart[q.Index] = true
+// addUnrecorded counts the player for all other quests, and views those that have not been viewed yet.
+func (t *tally) addUnrecorded(ctx context.Context, read *store.Read, individual questSet) error {
+	isIndividual := make([]bool, len(t.quests))
+	for q := range individual {
+		isIndividual[q.Index] = true
 	}
 	var unseen []uint32
-	t.untouched = t.untouched[:0]
+	t.unrecorded = t.unrecorded[:0]
 	for i, q := range t.catalog.Quests {
-		if isApart[i] || !t.admits(q.Audience) {
+		if isIndividual[i] || !t.admits(q.Audience) {
 			continue
 		}
-		t.untouched = append(t.untouched, i)
-		if t.quests[i].untouched == 0 {
+		t.unrecorded = append(t.unrecorded, i)
+		if t.quests[i].unrecorded == 0 {
 			unseen = append(unseen, q.ID)
 		}
 	}
@@ -152,8 +152,8 @@ func (t *tally) addUntouched(ctx context.Context, read *store.Read, apart questS
 			t.quests[views[i].Def.Index].blank = &views[i]
 		}
 	}
-	for _, i := range t.untouched {
-		t.quests[i].untouched++
+	for _, i := range t.unrecorded {
+		t.quests[i].unrecorded++
 	}
 	return nil
 }
@@ -218,7 +218,7 @@ func (t *tally) result(scale float64) []QuestCount {
 	for i, q := range t.catalog.Quests {
 		tallied, hidden := t.quests[i], t.counted
 		if tallied.blank != nil {
-			tallied.count(tallied.blank, tallied.untouched)
+			tallied.count(tallied.blank, tallied.unrecorded)
 		}
 		count := QuestCount{ID: q.ID, Started: scaled(tallied.started), States: map[string]int64{}}
 		for k, state := range questStates {

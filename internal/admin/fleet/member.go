@@ -86,7 +86,8 @@ func decode(records [][]byte) []Member {
 	// A node that was killed and started again need not wait for its old record to lapse.
 	var live []Member
 	for i, m := range members {
-		if !slices.ContainsFunc(members[i+1:], func(newer Member) bool { return newer.TCP == m.TCP && newer.Name == m.Name }) {
+		sameNode := func(newer Member) bool { return newer.TCP == m.TCP && newer.Name == m.Name }
+		if !slices.ContainsFunc(members[i+1:], sameNode) {
 			live = append(live, m)
 		}
 	}

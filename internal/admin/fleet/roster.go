@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/internal/store"
 )
 
 const (
@@ -45,8 +46,10 @@ func NewRoster(register Register, describe func() Member, metrics *capture.Metri
 	}
 	r := &Roster{register: register, describe: describe, log: log, probe: metrics.Downstream("heartbeat")}
 	r.view.Store(&view{})
-	metrics.Gauge("fleet_nodes", "Live nodes, as this one last saw them.", func() float64 { return float64(len(r.view.Load().members)) })
-	metrics.Gauge("fleet_partitions", "Partitions whose timers and team outbox this node serves.", func() float64 { return float64(len(r.Share(Players))) })
+	metrics.Gauge("fleet_nodes", "Live nodes, as this one last saw them.",
+		func() float64 { return float64(len(r.view.Load().members)) })
+	metrics.Gauge("fleet_partitions", "Partitions whose timers and team outbox this node serves.",
+		func() float64 { return float64(len(r.Share(Players))) })
 	return r
 }
 
@@ -70,7 +73,8 @@ func (r *Roster) Beat(ctx context.Context) error {
 		return err
 	}
 	records, err := r.register.Heartbeat(ctx, self.ID, record, Lapse)
-	if r.probe.Observe(time.Since(began), err); err != nil {
+	r.probe.Observe(time.Since(began), err)
+	if err != nil {
 		return err
 	}
 	if members := decode(records); !Same(members, r.view.Load().members) {
@@ -90,7 +94,7 @@ func (r *Roster) adopt(self Member, members []Member) {
 	for _, duty := range self.Duties {
 		owners := Assign(members, duty, self.Partitions)
 		if owners == nil || place < 0 { // rather everybody than nobody
-			v.shares[duty] = shareOf(make([]int, self.Partitions), 0)
+			v.shares[duty] = store.AllPartitions(self.Partitions)
 		} else {
 			v.shares[duty] = shareOf(owners, place)
 		}

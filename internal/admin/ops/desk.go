@@ -53,7 +53,9 @@ func (d *Desk) Act(ctx context.Context, player string, op call.Operation, key st
 }
 
 func (d *Desk) act(ctx context.Context, req *call.Request) (_ *explain.ActionResult, err error) {
-	result := &explain.ActionResult{Player: req.Player, DryRun: req.DryRun, Quests: []explain.QuestFinding{}, Effects: explain.NoEffects()}
+	result := &explain.ActionResult{
+		Player: req.Player, DryRun: req.DryRun, Quests: []explain.QuestFinding{}, Effects: explain.NoEffects(),
+	}
 	switch req.Operation.Action {
 	case call.RetryDelivery:
 		result.Changed, err = d.retry(ctx, req.Player, req.DryRun)
@@ -101,7 +103,8 @@ func (d *Desk) oldGrant(ctx context.Context, player, id string) (*call.OldGrant,
 		return nil, err
 	}
 	if grant.JSON == nil {
-		return nil, fault.New(fault.NotFound, "grant %.64q is neither pending for this player nor in the player's history", id)
+		return nil, fault.New(fault.NotFound, "grant %.64q is neither pending for this player nor in the player's history",
+			id)
 	}
 	return grant, json.Unmarshal(grant.JSON, grant)
 }
@@ -118,7 +121,8 @@ func (d *Desk) granted(ctx context.Context, player, id string) ([]byte, error) {
 				Quest: e.Quest, Task: e.Task, Period: e.Period, Run: e.Run, Box: e.Box,
 			}), nil
 		}
-		if query.Cursor = page.Next; err != nil || page.Next == "" {
+		query.Cursor = page.Next
+		if err != nil || page.Next == "" {
 			return nil, err
 		}
 	}

@@ -21,7 +21,8 @@ func (d *Desk) Export(ctx context.Context, player string, partial bool) ([]byte,
 	case err != nil:
 		return nil, err
 	case len(leftOut) > 0 && !partial:
-		return nil, fault.New(fault.Unavailable, "the export would leave out %v; mend that, or ask for a partial one", leftOut)
+		return nil, fault.New(fault.Unavailable, "the export would leave out %v; mend that, or ask for a partial one",
+			leftOut)
 	case len(found) == 0:
 		return nil, fault.New(fault.NotFound, "nothing is stored about this player")
 	}
@@ -29,7 +30,9 @@ func (d *Desk) Export(ctx context.Context, player string, partial bool) ([]byte,
 	return jsonout.Must(found), nil
 }
 
-func (d *Desk) gather(ctx context.Context, player string) (found map[string]json.RawMessage, leftOut call.LeftOut, err error) {
+func (d *Desk) gather(
+	ctx context.Context, player string,
+) (found map[string]json.RawMessage, leftOut call.LeftOut, err error) {
 	found = map[string]json.RawMessage{}
 	body, err := call.Do(ctx, d.Service, &call.Request{Op: call.Dump, Player: player})
 	if err == nil {
@@ -59,7 +62,8 @@ func (d *Desk) Erase(ctx context.Context, player string) (found bool, err error)
 	return d.erase(ctx, &call.Request{Player: player})
 }
 
-// erase looks first, so that a mistyped id is not reported as erased. A player who cannot be read is erased all the same.
+// erase looks first, so that a mistyped id is not reported as erased.
+// A player who cannot be read is erased all the same.
 func (d *Desk) erase(ctx context.Context, req *call.Request) (found bool, err error) {
 	player := req.Player
 	held, _, err := d.gather(ctx, player)

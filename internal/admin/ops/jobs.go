@@ -17,7 +17,6 @@ import (
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
-	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/jsondoc"
 )
 
@@ -125,7 +124,7 @@ func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, e
 	}
 	for i := 0; i*chunkPlayers < len(players); i++ {
 		chunk := playerChunk{jobsFormat, players[i*chunkPlayers : min((i+1)*chunkPlayers, len(players))]}
-		if _, err := d.Store.PutDoc(ctx, store.Doc{Name: chunkDoc(job.Token, i), Rev: store.AnyRev, Data: jsonout.Must(chunk)}); err != nil {
+		if err := jsondoc.Put(ctx, d.Store, chunkDoc(job.Token, i), chunk); err != nil {
 			return Job{}, errors.Join(err, d.dropPlayers(ctx, &job))
 		}
 	}
@@ -143,7 +142,8 @@ func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, e
 		}
 		b.Last++
 		job.ID, used.Job = b.Last, b.Last
-		if b.Running = append(b.Running, job); key != "" {
+		b.Running = append(b.Running, job)
+		if key != "" {
 			b.Keys = append(b.Keys[max(len(b.Keys)+1-keptJobs, 0):], used)
 		}
 		return nil
@@ -171,6 +171,7 @@ func (d *Desk) checkJob(ctx context.Context, req *JobRequest) error {
 			targets++
 		}
 	}
+	isTheList := func(l registry.ListInfo) bool { return l.Name == req.List }
 	switch {
 	case targets != 1:
 		return fault.New(fault.InvalidRequest, "give one of players, list and everyone")
@@ -181,8 +182,9 @@ func (d *Desk) checkJob(ctx context.Context, req *JobRequest) error {
 	case req.PerSecond < 0 || req.PerSecond > MaxPerSecond:
 		return fault.New(fault.InvalidRequest, "per_second must be from 1 to %d", MaxPerSecond)
 	case len(req.Players) > MaxJobPlayers:
-		return fault.New(fault.LimitExceeded, "%d players; the limit is %d, so import a list", len(req.Players), MaxJobPlayers)
-	case req.List != "" && !slices.ContainsFunc(d.Registry.Lists(), func(l registry.ListInfo) bool { return l.Name == req.List }):
+		return fault.New(fault.LimitExceeded, "%d players; the limit is %d, so import a list",
+			len(req.Players), MaxJobPlayers)
+	case req.List != "" && !slices.ContainsFunc(d.Registry.Lists(), isTheList):
 		return fault.New(fault.NotFound, "there is no list %.128q", req.List)
 	}
 	for i, player := range req.Players {
@@ -271,7 +273,7 @@ func (j *Job) end(state JobState) {
 
 // file takes a job that has ended off the board. Each step may be repeated.
 func (d *Desk) file(ctx context.Context, job *runningJob) error {
-	_, err := d.Store.PutDoc(ctx, store.Doc{Name: endedDoc(job.ID), Rev: store.AnyRev, Data: jsonout.Must(endedJob{jobsFormat, job.Job})})
+	err := jsondoc.Put(ctx, d.Store, endedDoc(job.ID), endedJob{jobsFormat, job.Job})
 	if err := cmp.Or(err, d.dropPlayers(ctx, job), jsondoc.Delete(ctx, d.Store, endedDoc(job.ID-keptJobs))); err != nil {
 		return err
 	}

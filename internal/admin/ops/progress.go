@@ -41,8 +41,10 @@ func (d *Desk) Import(ctx context.Context, rows iter.Seq[intake.ProgressRow], dr
 	report, live := &ImportReport{DryRun: dryRun, Rejected: []RejectedRow{}}, d.Registry.Live()
 	byPlayer, total := map[string][]call.Standing{}, 0
 	for row := range rows {
-		if total++; total > MaxImportRows {
-			return nil, fault.New(fault.LimitExceeded, "the body has more than %d rows; questd progress import sends a larger file in parts", MaxImportRows)
+		total++
+		if total > MaxImportRows {
+			return nil, fault.New(fault.LimitExceeded,
+				"the body has more than %d rows; questd progress import sends a larger file in parts", MaxImportRows)
 		}
 		if row.Err == nil {
 			row.Err = hfsm.CheckStanding(live.Catalog(), live.Modes(), &row.Standing)
@@ -73,7 +75,8 @@ func (d *Desk) Import(ctx context.Context, rows iter.Seq[intake.ProgressRow], dr
 		workers.Go(func() error {
 			result, err := d.operate(ctx, &call.Request{Op: call.Operate, Player: player, Standings: standings, DryRun: dryRun})
 			if refusal := fault.From(err); refusal != nil {
-				return fault.New(refusal.Code, "player %q: %s; some players may be imported, and sending it again is safe", player, refusal.Detail)
+				return fault.New(refusal.Code, "player %q: %s; some players may be imported, and sending it again is safe",
+					player, refusal.Detail)
 			}
 			mu.Lock()
 			defer mu.Unlock()

@@ -48,7 +48,8 @@ func (d *Desk) Run(ctx context.Context) {
 		onBoard atomic.Int64
 	)
 	defer running.Wait()
-	d.Metrics.Gauge("jobs_running", "Operators' jobs that have not ended, on all nodes.", func() float64 { return float64(onBoard.Load()) })
+	d.Metrics.Gauge("jobs_running", "Operators' jobs that have not ended, on all nodes.",
+		func() float64 { return float64(onBoard.Load()) })
 	reached := d.Metrics.Counters("job_players_total", "Players whom this node's jobs have reached, by result.", "result")
 	complain := rate.Sometimes{Interval: time.Minute}
 	warn := func(err error) {
@@ -58,7 +59,8 @@ func (d *Desk) Run(ctx context.Context) {
 	}
 	for {
 		b, err := d.board(ctx)
-		if warn(err); err == nil {
+		warn(err)
+		if err == nil {
 			onBoard.Store(int64(len(b.Running)))
 		}
 		for _, job := range b.Running {
@@ -173,7 +175,8 @@ func (r *runner) step(working, saving context.Context, job *runningJob, floor in
 				result, err = r.apply(working, saving, job, player, floor)
 				return err
 			})
-			if mu.Lock(); err == nil || working.Err() == nil {
+			mu.Lock()
+			if err == nil || working.Err() == nil {
 				r.reached.WithLabelValues(tally.count(player, result, err)).Inc()
 			}
 			mu.Unlock()
@@ -197,7 +200,8 @@ func (r *runner) step(working, saving context.Context, job *runningJob, floor in
 			}
 			tally = JobTally{Changed: tally.Changed, Paid: tally.Paid}
 		}
-		if stored.add(&tally); stored.Percent == 100 && stored.State == Running {
+		stored.add(&tally)
+		if stored.Percent == 100 && stored.State == Running {
 			stored.end(Done)
 		}
 		return nil
@@ -227,29 +231,36 @@ func (r *runner) page(ctx context.Context, job *runningJob) (players []string, n
 		if more, next.Cursor, err = r.Everyone.Walk(ctx, next.Partition, next.Cursor, size); err != nil {
 			return nil, next, 0, err
 		}
-		if walked += len(more); next.Cursor == "" {
+		walked += len(more)
+		if next.Cursor == "" {
 			next.Partition++
 		}
-		players = append(players, slices.DeleteFunc(more, func(player string) bool { return !job.Everyone && !r.Registry.Has(job.List, player) })...)
+		players = append(players, slices.DeleteFunc(more, func(player string) bool {
+			return !job.Everyone && !r.Registry.Has(job.List, player)
+		})...)
 	}
 	return players, next, 100 * next.Partition / info.Partitions, nil
 }
 
 // apply tries a player until there is an answer. An outage of the store does not use up its patience.
-func (r *runner) apply(working, saving context.Context, job *runningJob, player string, floor int64) (*explain.ActionResult, error) {
+func (r *runner) apply(
+	working, saving context.Context, job *runningJob, player string, floor int64,
+) (*explain.ActionResult, error) {
 	if player == erasedPlayer {
 		return new(explain.ActionResult), nil
 	}
 	for giveUp := time.Now().Add(patience); ; {
 		ctx, cancel := context.WithTimeout(saving, stepTimeout)
 		result, err := r.act(ctx, &call.Request{
-			Op: call.Operate, Player: player, Operation: &job.Operation, DryRun: job.DryRun, Job: &call.JobMark{Number: job.ID, Floor: floor},
+			Op: call.Operate, Player: player, Operation: &job.Operation, DryRun: job.DryRun,
+			Job: &call.JobMark{Number: job.ID, Floor: floor},
 		})
 		final := err == nil || !fault.From(err).Code.Retry()
 		if !final && r.Store.Ping(ctx) != nil {
 			giveUp = time.Now().Add(patience)
 		}
-		if cancel(); final || time.Now().After(giveUp) || !span.Sleep(working, retryPause) {
+		cancel()
+		if final || time.Now().After(giveUp) || !span.Sleep(working, retryPause) {
 			return result, err
 		}
 	}
@@ -260,7 +271,8 @@ func (t *JobTally) count(player string, result *explain.ActionResult, err error)
 	one, name := JobTally{Unchanged: 1}, "unchanged"
 	switch refusal := fault.From(err); {
 	case refusal != nil:
-		if one, name = (JobTally{Refused: 1}), "refused"; refusal.Code.Retry() {
+		one, name = JobTally{Refused: 1}, "refused"
+		if refusal.Code.Retry() {
 			one, name = JobTally{Failed: 1}, "failed"
 		}
 		one.Failures = []JobFailure{{player, refusal.Code, fmt.Sprintf("%.300s", refusal.Detail)}}

@@ -65,7 +65,8 @@ func NewBacklog(s Store, m *capture.Metrics) *Backlog {
 		}
 		return 0
 	})
-	m.Gauge("players", "Players in the store, without those who have been sunk.", func() float64 { return float64(last().Players) })
+	m.Gauge("players", "Players in the store, without those who have been sunk.",
+		func() float64 { return float64(last().Players) })
 	m.Gauge("timers_armed", "Players who have a timer.", func() float64 { return float64(last().Timers) })
 	m.Queue("timers", func() int64 { return last().TimersDue }, func() time.Duration { return last().timerAge })
 	m.Queue("owed", func() int64 { return last().PlayersOwed }, func() time.Duration { return last().grantAge })
@@ -97,7 +98,8 @@ func (b *Backlog) poll(ctx context.Context, now time.Time) (answered bool) {
 	next, start := *b.last.Load(), time.Now()
 	counts, err := b.store.Backlog(ctx, now.UnixMilli())
 	b.probe.Observe(time.Since(start), err)
-	if next.up = err == nil; next.up {
+	next.up = err == nil
+	if next.up {
 		next.Backlog, next.timerAge = counts, 0
 		if counts.OldestTimerMs != 0 {
 			next.timerAge = now.Sub(time.UnixMilli(counts.OldestTimerMs))
@@ -105,7 +107,8 @@ func (b *Backlog) poll(ctx context.Context, now time.Time) (answered bool) {
 		for outbox := range store.OutboxCount {
 			next.outboxAge[outbox] = b.headAge(ctx, outbox, counts.Outbox[outbox], now)
 		}
-		if next.grantAge = 0; counts.PlayersOwed > 0 {
+		next.grantAge = 0
+		if counts.PlayersOwed > 0 {
 			next.grantAge = b.grantAge(ctx, now)
 		}
 	}
@@ -118,10 +121,7 @@ func (b *Backlog) headAge(ctx context.Context, outbox store.Outbox, depth int64,
 		b.heads[outbox] = nil
 		return 0
 	}
-	partitions := make([]int, b.store.Info().Partitions)
-	for i := range partitions {
-		partitions[i] = i
-	}
+	partitions := store.AllPartitions(b.store.Info().Partitions)
 	entries, _ := b.store.ReadOutbox(ctx, outbox, partitions, 1) // the partitions that answered will do
 	heads := make(map[int]head, len(entries))
 	for _, entry := range entries {

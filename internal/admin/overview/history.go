@@ -97,7 +97,8 @@ func funnel(r *reading) []FunnelStep {
 		name    string
 		stopped float64
 	}{
-		{"accepted", ended["refused"] + ended["dropped"]}, {"watched", ended["unwatched"]}, {"past_prefilter", ended["filtered"]},
+		{"accepted", ended["refused"] + ended["dropped"]}, {"watched", ended["unwatched"]},
+		{"past_prefilter", ended["filtered"]},
 		{"in_audience", ended["outside_audience"]}, {"not_duplicate", ended["duplicate"]}, {"changed", ended["unchanged"]},
 	} {
 		left -= filter.stopped

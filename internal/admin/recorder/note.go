@@ -40,6 +40,7 @@ func ReadNote(ev *event.Event) (note Note) {
 func (n Note) Append(text []byte) []byte {
 	return append(intake.AppendJSON(text, &event.Event{Player: "-", Attr: NoteAttr, Tags: event.Tags{
 		{Name: "format", Value: event.IntOf(Format)}, {Name: "sample", Value: event.FloatOf(n.Sample)},
-		{Name: "dropped", Value: event.IntOf(n.Dropped)}, {Name: "gap", Value: event.BoolOf(n.Gap)}, {Name: "end", Value: event.BoolOf(n.End)},
+		{Name: "dropped", Value: event.IntOf(n.Dropped)}, {Name: "gap", Value: event.BoolOf(n.Gap)},
+		{Name: "end", Value: event.BoolOf(n.End)},
 	}}), '\n')
 }

@@ -40,7 +40,8 @@ func NewTap(next call.Service, metrics *capture.Metrics) *Tap {
 	return &Tap{
 		next:     next,
 		recorded: metrics.Counter("recorded_events_total", "Events and profiles copied to a recording."),
-		dropped:  metrics.Counter("recording_dropped_total", "Events and profiles that a recording's reader was too slow for."),
+		dropped: metrics.Counter("recording_dropped_total",
+			"Events and profiles that a recording's reader was too slow for."),
 	}
 }
 
@@ -87,7 +88,9 @@ func (t *Tap) copy(open []*Recording, ev *event.Event) {
 			if nowMs := time.Now().UnixMilli(); timed.TimeMs == 0 || timed.TimeMs > nowMs {
 				timed.TimeMs = nowMs
 			}
-			l = line{strings.Clone(ev.Player), timed.TimeMs, ev.Attr == ProfileAttr, append(intake.AppendJSON(nil, &timed), '\n')}
+			l = line{
+				strings.Clone(ev.Player), timed.TimeMs, ev.Attr == ProfileAttr, append(intake.AppendJSON(nil, &timed), '\n'),
+			}
 		}
 		if r.offer(l) {
 			t.recorded.Inc()
@@ -100,7 +103,8 @@ func (t *Tap) copy(open []*Recording, ev *event.Event) {
 // Start begins a recording, which the caller must Stop.
 func (t *Tap) Start(opts Options) (*Recording, *fault.Error) {
 	if !(opts.Sample > 0 && opts.Sample <= 1) {
-		return nil, fault.New(fault.InvalidRequest, "sample must be above 0 and at most 1, such as 0.01 for one player in a hundred")
+		return nil, fault.New(fault.InvalidRequest,
+			"sample must be above 0 and at most 1, such as 0.01 for one player in a hundred")
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

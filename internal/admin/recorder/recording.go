@@ -69,7 +69,8 @@ func (r *Recording) Copy(ctx context.Context, write func([]byte) error) error {
 		}
 		select {
 		case first := <-r.lines:
-			if text = r.batch(ctx, text[:0], first); r.dropped.Load() > 0 {
+			text = r.batch(ctx, text[:0], first)
+			if r.dropped.Load() > 0 {
 				text = r.note(text, false)
 			}
 		case <-idle.C:
@@ -127,7 +128,9 @@ func (r *Recording) appendProfiles(ctx context.Context, text []byte, lines []lin
 			r.met[key] = struct{}{}
 		} else if !met && !asked[l.player] {
 			asked[l.player] = true
-			r.tap.next.Submit(&call.Request{Op: call.GetProfile, Player: l.player}, func(a call.Answer) { replies <- reply{l, a} })
+			r.tap.next.Submit(&call.Request{Op: call.GetProfile, Player: l.player}, func(a call.Answer) {
+				replies <- reply{l, a}
+			})
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, profileTimeout)
@@ -139,7 +142,8 @@ func (r *Recording) appendProfiles(ctx context.Context, text []byte, lines []lin
 			if got.Err != nil || profile.Tags.UnmarshalJSON(got.Body) != nil {
 				continue
 			}
-			if r.met[xxhash.Sum64String(got.player)] = struct{}{}; len(profile.Tags) > 0 {
+			r.met[xxhash.Sum64String(got.player)] = struct{}{}
+			if len(profile.Tags) > 0 {
 				text = append(intake.AppendJSON(text, &profile), '\n')
 			}
 		case <-ctx.Done():

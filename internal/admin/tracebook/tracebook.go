@@ -91,7 +91,8 @@ func (b *Book) among(active map[string]int64, player string) bool {
 func (b *Book) Add(x *explain.Explanation) {
 	data := jsonout.Must(x)
 	for len(data) > maxEntryBytes && len(x.Quests)+len(x.Moves)+len(x.Grants) > 0 {
-		x.Quests, x.Moves, x.Grants, x.Cut = x.Quests[:len(x.Quests)/2], x.Moves[:len(x.Moves)/2], x.Grants[:len(x.Grants)/2], true
+		x.Quests, x.Moves, x.Grants = x.Quests[:len(x.Quests)/2], x.Moves[:len(x.Moves)/2], x.Grants[:len(x.Grants)/2]
+		x.Cut = true
 		data = jsonout.Must(x)
 	}
 	b.mu.Lock()
@@ -191,13 +192,16 @@ func (b *Book) Set(ctx context.Context, player string, span time.Duration) error
 	}
 	var evicted string
 	err := jsondoc.Update(ctx, b.Docs, indexDoc, format, func(x *index) error {
-		if evicted = ""; x.UntilMs == nil {
+		evicted = ""
+		if x.UntilMs == nil {
 			*x = index{format, map[string]int64{}}
 		}
 		if _, listed := x.UntilMs[player]; !listed && span == 0 {
 			return jsondoc.ErrNoChange
 		} else if !listed && len(x.UntilMs) >= MaxPlayers {
-			evicted = slices.MinFunc(slices.Collect(maps.Keys(x.UntilMs)), func(a, b string) int { return cmp.Compare(x.UntilMs[a], x.UntilMs[b]) })
+			evicted = slices.MinFunc(slices.Collect(maps.Keys(x.UntilMs)), func(a, b string) int {
+				return cmp.Compare(x.UntilMs[a], x.UntilMs[b])
+			})
 			if x.UntilMs[evicted] > b.NowMs() {
 				return fault.New(fault.LimitExceeded, "%d players are being traced, which is the limit; stop one first", MaxPlayers)
 			}
@@ -242,7 +246,9 @@ func (b *Book) Get(ctx context.Context, player string) (explain.Trace, error) {
 		return explain.Trace{}, err
 	}
 	p, _, err := jsondoc.Get[page](ctx, b.Docs, entriesDoc(player), format)
-	trace := explain.Trace{TraceStatus: x.status(player, b.NowMs()), Entries: make([]explain.Explanation, len(p.Entries)), Dropped: p.Dropped}
+	trace := explain.Trace{
+		TraceStatus: x.status(player, b.NowMs()), Entries: make([]explain.Explanation, len(p.Entries)), Dropped: p.Dropped,
+	}
 	for i, e := range p.Entries {
 		err = cmp.Or(err, json.Unmarshal(e.JSON, &trace.Entries[i]))
 	}

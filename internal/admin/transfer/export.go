@@ -104,7 +104,8 @@ func (e *exporter) players(ctx context.Context) error {
 		seen := map[string]bool{}
 		for cursor, first := "", true; first || cursor != ""; first = false {
 			ids, next, err := everyone.Walk(ctx, partition, cursor, pagePlayers)
-			if cursor = next; err != nil {
+			cursor = next
+			if err != nil {
 				return err
 			}
 			var reads []*store.Read
@@ -166,7 +167,8 @@ func (e *exporter) player(ctx context.Context, read *store.Read) (*player, error
 	}
 	// The timer follows from the header. A player whose header is damaged cannot be settled anyway.
 	var records record.Player
-	if records.Load(record.Read{Whole: true, Fields: []store.Field{{Name: record.HeaderField, Value: []byte(p.Fields[record.HeaderField])}}}) == nil {
+	header := store.Field{Name: record.HeaderField, Value: []byte(p.Fields[record.HeaderField])}
+	if records.Load(record.Read{Whole: true, Fields: []store.Field{header}}) == nil {
 		var machine hfsm.Machine
 		machine.Start(new(def.Catalog), &records, nil)
 		p.WakeMs = machine.WakeMs()
@@ -249,7 +251,8 @@ func (e *exporter) outboxes(ctx context.Context) error {
 	return nil
 }
 
-// sums adds to each sum the shares that are on their way to it, but not one that it has had and that only awaits its trim.
+// sums adds to each sum the shares that are on their way to it, but not one that it has had and
+// that only awaits its trim.
 func (e *exporter) sums(ctx context.Context) error {
 	type share struct {
 		effect.Share

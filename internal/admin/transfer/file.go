@@ -90,7 +90,8 @@ type Counts struct {
 }
 
 func (c Counts) String() string {
-	return fmt.Sprintf("players: %d, pending grants: %d, timers: %d, event ids: %d, shared sums: %d, documents: %d, outbox entries: %d",
+	return fmt.Sprintf(
+		"players: %d, pending grants: %d, timers: %d, event ids: %d, shared sums: %d, documents: %d, outbox entries: %d",
 		c.Players, c.Grants, c.Timers, c.IDs, c.Sums, c.Docs, c.Entries)
 }
 
@@ -161,7 +162,8 @@ func read(file io.Reader, visit func(*line) error) (counts Counts, err error) {
 func (l *line) check(first bool) error {
 	switch {
 	case first && l.Head.Format > Format:
-		return fmt.Errorf("the export has format %d, and this questd reads only up to %d: upgrade questd", l.Head.Format, Format)
+		return fmt.Errorf("the export has format %d, and this questd reads only up to %d: upgrade questd",
+			l.Head.Format, Format)
 	case first:
 		return l.Head.Store.Check(0)
 	case l.Player != nil:

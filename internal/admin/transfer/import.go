@@ -75,11 +75,14 @@ func (im *importer) take(ctx context.Context, l *line) (err error) {
 	case l.Player != nil:
 		im.writes = append(im.writes, l.Player.write(partitions))
 	case l.Sum != nil:
-		im.shares = append(im.shares, store.Share{Sum: l.Sum.Name, Seq: importedSeq, Amount: l.Sum.Total, Keep: time.Duration(l.Sum.KeepMs) * time.Millisecond})
+		im.shares = append(im.shares, store.Share{
+			Sum: l.Sum.Name, Seq: importedSeq, Amount: l.Sum.Total, Keep: time.Duration(l.Sum.KeepMs) * time.Millisecond,
+		})
 	case l.Doc != nil:
 		_, err = im.store.PutDoc(ctx, store.Doc{Name: l.Doc.Name, Rev: store.AnyRev, Data: l.Doc.Data})
 	case l.Entry != nil: // a second run posts it twice; its lines carry their ids
-		_, err = im.store.PostOutbox(ctx, movedOutboxes[outboxNamed(l.Entry.Outbox)], l.Entry.Partition%partitions, l.Entry.Lines)
+		_, err = im.store.PostOutbox(ctx, movedOutboxes[outboxNamed(l.Entry.Outbox)],
+			l.Entry.Partition%partitions, l.Entry.Lines)
 	default:
 		err = im.begin(ctx, l.Head)
 	}
@@ -95,7 +98,8 @@ func (im *importer) begin(ctx context.Context, h *head) error {
 	if err != nil {
 		return err
 	}
-	if im.resumed = found[0].Rev != 0; im.resumed && !bytes.Equal(found[0].Data, mark) {
+	im.resumed = found[0].Rev != 0
+	if im.resumed && !bytes.Equal(found[0].Data, mark) {
 		return errors.New("this store holds part of another export; finish that import, or use a new store")
 	}
 	if !im.resumed {
@@ -105,7 +109,8 @@ func (im *importer) begin(ctx context.Context, h *head) error {
 			return err
 		}
 		if len(names) > 0 || backlog.Players > 0 {
-			return errors.New("this store has been used; import into a new one, under another --redis-prefix or in another --data")
+			return errors.New(
+				"this store has been used; import into a new one, under another --redis-prefix or in another --data")
 		}
 	}
 	im.head = h
@@ -161,13 +166,15 @@ func (im *importer) flush(ctx context.Context) error {
 		case w.Result == store.Fenced:
 			return fmt.Errorf("player %q is in the store already; is a server running on it?", w.Player)
 		default:
-			return fmt.Errorf("player %q was not written: %w", w.Player, cmp.Or(w.Err, errors.New("it is over a limit of the store")))
+			return fmt.Errorf("player %q was not written: %w", w.Player,
+				cmp.Or(w.Err, errors.New("it is over a limit of the store")))
 		}
 	}
 	im.players += len(im.writes)
 	im.progress(im.players)
 	shares := im.shares
-	if im.writes, im.shares = nil, nil; len(shares) == 0 {
+	im.writes, im.shares = nil, nil
+	if len(shares) == 0 {
 		return nil
 	}
 	return im.store.AddShares(ctx, 0, shares)

@@ -43,7 +43,8 @@ func (f *Flags) Options() ([]kgo.Opt, error) {
 	}
 	brokers := make([]string, len(f.Kafka))
 	for i, broker := range f.Kafka {
-		if brokers[i] = strings.TrimSpace(broker); brokers[i] == "" || strings.ContainsAny(broker, "@/?=") {
+		brokers[i] = strings.TrimSpace(broker)
+		if brokers[i] == "" || strings.ContainsAny(broker, "@/?=") {
 			return nil, fmt.Errorf("--kafka: broker %d is not host:port; sign in with --kafka-user and --kafka-password", i+1)
 		}
 	}

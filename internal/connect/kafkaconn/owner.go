@@ -65,7 +65,9 @@ func Stamping(ctx context.Context, stampFor func(topic string, partition int32) 
 }
 
 // GroupOffsets returns what a group has committed, or an ownership.Error if the group is another store's.
-func GroupOffsets(ctx context.Context, admin *kadm.Client, group string, store ownership.Claimant) (kadm.OffsetResponses, error) {
+func GroupOffsets(
+	ctx context.Context, admin *kadm.Client, group string, store ownership.Claimant,
+) (kadm.OffsetResponses, error) {
 	commits, err := admin.FetchOffsets(ctx, group)
 	if errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, nil

@@ -13,11 +13,13 @@ import (
 )
 
 // errShape quotes nothing: in a DSN that is out of shape, any part may be the password.
-var errShape = errors.New("the DSN must look like user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database")
+var errShape = errors.New(
+	"the DSN must look like user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database")
 
 func parse(dsn string) (*mysql.Config, error) {
 	var user *url.Userinfo
-	if dsn = strings.TrimSpace(dsn); strings.HasPrefix(dsn, "mysql://") {
+	dsn = strings.TrimSpace(dsn)
+	if strings.HasPrefix(dsn, "mysql://") {
 		u, err := url.Parse(dsn)
 		if err != nil || u.Host == "" || u.Fragment != "" || strings.Contains(u.Path+u.RawQuery, "@") {
 			return nil, fmt.Errorf("%w; in a URL, percent-encode the password", errShape)

@@ -77,7 +77,8 @@ func (s *Schema) migrate(ctx context.Context) error {
 	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }()
 	for held := false; !held; {
 		// A lock's name is server-wide, and has at most 64 characters.
-		err := conn.QueryRowContext(ctx, `SELECT COALESCE(GET_LOCK(CONCAT('questd:', LEFT(SHA2(DATABASE(), 256), 40)), 5), 0)`).Scan(&held)
+		err := conn.QueryRowContext(ctx,
+			`SELECT COALESCE(GET_LOCK(CONCAT('questd:', LEFT(SHA2(DATABASE(), 256), 40)), 5), 0)`).Scan(&held)
 		if err != nil {
 			return fmt.Errorf("wait for another node's migration: %w", err)
 		}
@@ -95,7 +96,8 @@ func (s *Schema) migrate(ctx context.Context) error {
 		if _, err := conn.ExecContext(ctx, s.steps[version]); err != nil && !doneBefore(err) {
 			return fmt.Errorf("migrate the %s tables to version %d: %w", s.set, version+1, err)
 		}
-		if _, err := conn.ExecContext(ctx, `REPLACE INTO questd_schema (name, version) VALUES (?, ?)`, s.set, version+1); err != nil {
+		_, err := conn.ExecContext(ctx, `REPLACE INTO questd_schema (name, version) VALUES (?, ?)`, s.set, version+1)
+		if err != nil {
 			return err
 		}
 	}
@@ -108,7 +110,8 @@ func (s *Schema) version(ctx context.Context, conn *sql.Conn) (version int, err 
 	case errors.Is(err, sql.ErrNoRows), IsNoSuchTable(err):
 		return 0, nil
 	case err == nil && version > len(s.steps):
-		return 0, fmt.Errorf("the %s tables have version %d, and this questd knows only up to %d: %w", s.set, version, len(s.steps), ErrNewer)
+		return 0, fmt.Errorf("the %s tables have version %d, and this questd knows only up to %d: %w",
+			s.set, version, len(s.steps), ErrNewer)
 	}
 	return version, err
 }

@@ -67,7 +67,8 @@ func Open(opts Options) (*DB, error) {
 	config.RejectReadOnly = true
 	// Interpolation saves two round trips a statement, and is safe in utf8mb4.
 	config.InterpolateParams = true
-	config.MultiStatements, config.AllowAllFiles, config.ClientFoundRows, config.ColumnsWithAlias = false, false, false, false
+	config.MultiStatements, config.AllowAllFiles = false, false
+	config.ClientFoundRows, config.ColumnsWithAlias = false, false
 	config.Logger = driverLog{cmp.Or(opts.Log, slog.New(slog.DiscardHandler)).With("mysql", name)}
 	err = config.Apply(mysql.Charset("utf8mb4", ""), mysql.TimeTruncate(0),
 		mysql.AddParam("sql_mode", sqlMode), mysql.AddParam("time_zone", "'+00:00'"), mysql.AddParam("autocommit", "1"),

@@ -21,7 +21,8 @@ func Body(name string, items [][]byte) []byte {
 func Fit(items [][]byte, shares int) int {
 	size := 0
 	for i, item := range items {
-		if size += len(item) + 1; i > 0 && (i >= MaxBatchItems/shares || size > MaxBatchBytes/shares) {
+		size += len(item) + 1
+		if i > 0 && (i >= MaxBatchItems/shares || size > MaxBatchBytes/shares) {
 			return i
 		}
 	}

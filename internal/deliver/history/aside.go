@@ -47,14 +47,15 @@ func (h *History) setAside(ctx context.Context, s *shard, it item, cause error) 
 	var added int64
 	err := s.transact(ctx, func(tx *sql.Tx) error {
 		added = 0
-		if err := h.enter(ctx, tx, s, s.shareLock); err != nil {
+		if err := h.lockLayout(ctx, tx, s, s.shareLock); err != nil {
 			return err
 		}
 		erased, err := h.erasures(ctx, tx, []item{it})
 		if e := erased[it.player]; err != nil || e != nil && e.covers(cmp.Or(it.record, historyline.StampOf(it.line))) {
 			return err
 		}
-		result, err := tx.ExecContext(ctx, `INSERT INTO questd_history_aside (id, player, set_at, cause, record) VALUES (?, ?, ?, ?, ?)`+s.keepOld,
+		result, err := tx.ExecContext(ctx,
+			`INSERT INTO questd_history_aside (id, player, set_at, cause, record) VALUES (?, ?, ?, ?, ?)`+s.keepOld,
 			digest(it.line), orNull(it.player), sqlTime(time.Now().UnixMilli()), clip(cause.Error(), maxReason),
 			append([]byte{}, it.line[:min(len(it.line), maxAsideBytes)]...))
 		if err == nil {
@@ -71,8 +72,10 @@ func (h *History) setAside(ctx context.Context, s *shard, it item, cause error) 
 }
 
 func (s *shard) aside(ctx context.Context, where, arg string, limit int) ([]Aside, error) {
-	return collect(ctx, s.db, func(a *Aside) []any { return []any{&a.ID, nullable(&a.Player), instant(&a.Time), &a.Cause, &a.Record} },
-		`SELECT id, player, set_at, cause, record FROM questd_history_aside WHERE `+where+` ORDER BY id LIMIT ?`, arg, limit)
+	query := `SELECT id, player, set_at, cause, record FROM questd_history_aside WHERE ` + where + ` ORDER BY id LIMIT ?`
+	return collect(ctx, s.db, func(a *Aside) []any {
+		return []any{&a.ID, nullable(&a.Player), instant(&a.Time), &a.Cause, &a.Record}
+	}, query, arg, limit)
 }
 
 // Aside returns a page of the records that are set aside.
@@ -91,7 +94,8 @@ func (h *History) Aside(ctx context.Context, cursor string) (AsidePage, error) {
 		}
 		records = append(records, some...)
 	}
-	if slices.SortFunc(records, func(a, b Aside) int { return cmp.Compare(a.ID, b.ID) }); len(records) > asidePage {
+	slices.SortFunc(records, func(a, b Aside) int { return cmp.Compare(a.ID, b.ID) })
+	if len(records) > asidePage {
 		return AsidePage{Records: records[:asidePage], Next: records[asidePage-1].ID}, nil
 	}
 	return AsidePage{Records: records}, nil
@@ -124,7 +128,8 @@ func (h *History) Replay(ctx context.Context, cursor string) (Replayed, error) {
 			_, err = home.db.ExecContext(ctx, `DELETE FROM questd_history_aside WHERE id = ?`, aside.ID)
 		} else {
 			result.Refused++
-			_, err = home.db.ExecContext(ctx, `UPDATE questd_history_aside SET cause = ? WHERE id = ?`, clip(it.cause.Error(), maxReason), aside.ID)
+			_, err = home.db.ExecContext(ctx, `UPDATE questd_history_aside SET cause = ? WHERE id = ?`,
+				clip(it.cause.Error(), maxReason), aside.ID)
 		}
 		if err != nil {
 			return result, home.named(err)
@@ -156,7 +161,7 @@ func (h *History) countAside(ctx context.Context) {
 	defer cancel()
 	var total, n int64
 	for _, s := range h.shards {
-		if s.trouble() != nil || s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM questd_history_aside`).Scan(&n) != nil {
+		if s.outage() != nil || s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM questd_history_aside`).Scan(&n) != nil {
 			return
 		}
 		total += n

@@ -20,7 +20,7 @@ const (
 	maxReason = 2 << 10
 )
 
-const maxLately = 16
+const maxRecentPlayers = 16
 
 const auditColumns = `id, happened_at, actor, what, player, detail, reason, status`
 
@@ -57,7 +57,7 @@ func (h *History) Audit(ctx context.Context, action call.Action) error {
 	}
 	if action.What == eraseAction && action.Player != "" {
 		action.Detail, action.Reason = "", withoutID(action.Reason, action.Player)
-		action.Player = h.veiled(action.Player)
+		action.Player = h.auditPseudonym(action.Player)
 	}
 	record := h.newRecord(action.Player)
 	record.Action = &historyline.Action{
@@ -69,20 +69,20 @@ func (h *History) Audit(ctx context.Context, action call.Action) error {
 	return err
 }
 
-// lately are the players of this node's latest actions, whose rows an operator expects on the next page.
-type lately struct {
+// recentPlayers are the players of this node's latest actions, whose rows an operator expects on the next page.
+type recentPlayers struct {
 	mu      sync.Mutex
 	players []string
 }
 
-func (l *lately) add(player string) {
+func (l *recentPlayers) add(player string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.players = append(l.players[max(0, len(l.players)+1-maxLately):], player)
+	l.players = append(l.players[max(0, len(l.players)+1-maxRecentPlayers):], player)
 }
 
 // take empties the list, and returns first and each other player on it once.
-func (l *lately) take(first string) []string {
+func (l *recentPlayers) take(first string) []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	others := slices.DeleteFunc(l.players, func(player string) bool { return player == first })
@@ -104,8 +104,9 @@ func (h *History) newRecord(player string) *historyline.Record {
 func (h *History) partitionOf(player string) int { return store.PartitionOf(player, h.info.Partitions) }
 
 func (h *History) post(ctx context.Context, record *historyline.Record) (int64, error) {
-	seq, err := h.opts.Store.PostOutbox(ctx, store.HistoryOutbox, h.partitionOf(record.Player), append(encode(record).line, '\n'))
-	h.nudge()
+	seq, err := h.opts.Store.PostOutbox(ctx, store.HistoryOutbox, h.partitionOf(record.Player),
+		append(encode(record).line, '\n'))
+	h.wakeDrainer()
 	return seq, err
 }
 
@@ -119,10 +120,10 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 		if refusal := event.CheckPlayer(q.Player); refusal != nil {
 			return AuditPage{}, refusal
 		}
-		shards = slices.Compact([]*shard{h.shardOf(q.Player), h.shardOf(h.veiled(q.Player))})
+		shards = slices.Compact([]*shard{h.shardOf(q.Player), h.shardOf(h.auditPseudonym(q.Player))})
 	}
 	if q.Cursor == "" || q.OldestFirst {
-		h.freshen(ctx, append(h.actedOn.take(q.Player), h.veiled(q.Player))...)
+		h.writeRecent(ctx, append(h.actedOn.take(q.Player), h.auditPseudonym(q.Player))...)
 	}
 	actions := []Action{}
 	for _, s := range shards {
@@ -135,7 +136,8 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 		}
 		actions = append(actions, some...)
 	}
-	if slices.SortFunc(actions, func(a, b Action) int { return cmp.Compare(b.ID, a.ID) }); q.OldestFirst {
+	slices.SortFunc(actions, func(a, b Action) int { return cmp.Compare(b.ID, a.ID) })
+	if q.OldestFirst {
 		slices.Reverse(actions)
 	}
 	if len(actions) > q.Limit {
@@ -146,7 +148,7 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 
 func (h *History) actions(ctx context.Context, s *shard, q *AuditQuery) ([]Action, error) {
 	var f filter
-	f.and(q.Player != "", `player IN (?, ?)`, q.Player, h.veiled(q.Player))
+	f.and(q.Player != "", `player IN (?, ?)`, q.Player, h.auditPseudonym(q.Player))
 	f.and(q.Actor != "", `actor = ?`, clip(q.Actor, maxName))
 	f.and(q.What != "", `what = ?`, clip(q.What, maxName))
 	clauses := f.page(&q.Paging)
@@ -155,6 +157,8 @@ func (h *History) actions(ctx context.Context, s *shard, q *AuditQuery) ([]Actio
 
 func (s *shard) auditRows(ctx context.Context, clauses string, args ...any) ([]Action, error) {
 	return collect(ctx, s.db, func(a *Action) []any {
-		return []any{&a.ID, instant(&a.Time), &a.Actor, &a.What, nullable(&a.Player), nullable(&a.Detail), nullable(&a.Reason), &a.Status}
+		return []any{
+			&a.ID, instant(&a.Time), &a.Actor, &a.What, nullable(&a.Player), nullable(&a.Detail), nullable(&a.Reason), &a.Status,
+		}
 	}, `SELECT `+auditColumns+` FROM questd_audit`+clauses, args...)
 }

@@ -11,18 +11,19 @@ import (
 )
 
 const (
-	// freshenEntries is how much of the outbox a page looks through for rows that are not written yet.
-	freshenEntries = 256
+	// recentEntries is how much of the outbox a page looks through for rows that are not written yet.
+	recentEntries  = 256
 	freshenTimeout = time.Second
 )
 
-// freshen lets a page show a claim made just before it.
+// writeRecent lets a page show a claim made just before it.
 // The drainer writes those rows again, so a failure only leaves the page a moment behind.
-func (h *History) freshen(ctx context.Context, players ...string) {
+func (h *History) writeRecent(ctx context.Context, players ...string) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(h.opts.freshenTimeout, freshenTimeout))
 	defer cancel()
 	for _, player := range players {
-		if head, err := h.opts.Store.ReadOutboxAfter(ctx, store.HistoryOutbox, h.partitionOf(player), 0, freshenEntries); err == nil {
+		head, err := h.opts.Store.ReadOutboxAfter(ctx, store.HistoryOutbox, h.partitionOf(player), 0, recentEntries)
+		if err == nil {
 			_ = h.writeWaiting(ctx, player, head)
 		}
 	}
@@ -56,7 +57,7 @@ func (h *History) writeWaiting(ctx context.Context, player string, entries []sto
 func (h *History) writeNow(ctx context.Context, s *shard, items []item) error {
 	for len(items) > 0 {
 		n := h.fit(items)
-		if err := s.trouble(); err != nil {
+		if err := s.outage(); err != nil {
 			return err
 		}
 		if err := h.write(ctx, s, items[:n]); err != nil {

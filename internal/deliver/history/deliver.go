@@ -17,13 +17,13 @@ func (h *History) deliver(ctx context.Context, items []item) error {
 		h.probes.toKafka.Add(float64(len(items)))
 		return nil
 	}
-	return h.keep(ctx, items)
+	return h.writeOrSpool(ctx, items)
 }
 
-// keep writes the items, and spools those whose shard is down.
-func (h *History) keep(ctx context.Context, items []item) error {
+// writeOrSpool writes the items, and spools those whose shard is down.
+func (h *History) writeOrSpool(ctx context.Context, items []item) error {
 	left, err := h.writeAll(ctx, items)
-	if err == nil || h.spool == nil || stranded(err) || ctx.Err() != nil {
+	if err == nil || h.spool == nil || needsOtherNode(err) || ctx.Err() != nil {
 		return err
 	}
 	lines := make([][]byte, len(left))
@@ -32,7 +32,8 @@ func (h *History) keep(ctx context.Context, items []item) error {
 	}
 	began := time.Now()
 	spoolErr := h.spool.Append(lines)
-	if h.probes.spool.Observe(time.Since(began), spoolErr); spoolErr != nil {
+	h.probes.spool.Observe(time.Since(began), spoolErr)
+	if spoolErr != nil {
 		return fmt.Errorf("%w, and %w", spoolErr, err)
 	}
 	h.probes.toSpool.Add(float64(len(left)))
@@ -40,7 +41,7 @@ func (h *History) keep(ctx context.Context, items []item) error {
 }
 
 // writeAll writes one batch at the allowed rate, and returns the items that their shards did not take.
-// It does not try a shard that is down: mend does, so that no writer waits for a timeout twice.
+// It does not try a shard that is down: reconnect does, so that no writer waits for a timeout twice.
 func (h *History) writeAll(ctx context.Context, items []item) (left []item, err error) {
 	groups := make([][]item, len(h.shards))
 	for _, it := range items {
@@ -52,9 +53,9 @@ func (h *History) writeAll(ctx context.Context, items []item) (left []item, err 
 			continue
 		}
 		s := h.shards[index]
-		failure := s.trouble()
+		failure := s.outage()
 		if failure == nil {
-			failure = h.try(ctx, s, group)
+			failure = h.writePaced(ctx, s, group)
 		}
 		if failure != nil {
 			left, err = append(left, group...), errors.Join(err, failure)
@@ -65,7 +66,7 @@ func (h *History) writeAll(ctx context.Context, items []item) (left []item, err 
 	return left, err
 }
 
-func (h *History) try(ctx context.Context, s *shard, items []item) error {
+func (h *History) writePaced(ctx context.Context, s *shard, items []item) error {
 	if err := h.pace(ctx, items); err != nil {
 		return err
 	}
@@ -103,15 +104,16 @@ func (h *History) report(s *shard, err error) {
 	h.complain(context.Background(), "cannot write history to "+s.name, err)
 }
 
-// mend looks every beat whether a shard that is down has come back.
-func (h *History) mend(ctx context.Context, s *shard) {
+// reconnect looks every beat whether a shard that is down has come back.
+func (h *History) reconnect(ctx context.Context, s *shard) {
 	for span.Sleep(ctx, h.opts.beat) {
-		if until := s.restUntil.Load(); s.trouble() == nil || until != nil && time.Now().Before(*until) {
+		if until := s.restUntil.Load(); s.outage() == nil || until != nil && time.Now().Before(*until) {
 			continue
 		}
 		ping, cancelPing := context.WithTimeout(ctx, storeTimeout)
 		err := s.named(s.db.PingContext(ping))
-		if cancelPing(); err == nil {
+		cancelPing()
+		if err == nil {
 			setup, cancelSetup := context.WithTimeout(ctx, setupTimeout)
 			s.forget()
 			err = h.prepare(setup, s)

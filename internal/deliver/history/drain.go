@@ -21,8 +21,8 @@ const entriesPerRound = 2048
 // maxTrims are under way at once for one worker.
 const maxTrims = 16
 
-// nudge ends the drainer's pause.
-func (h *History) nudge() {
+// wakeDrainer ends the drainer's pause.
+func (h *History) wakeDrainer() {
 	select {
 	case h.wake <- struct{}{}:
 	default:
@@ -33,7 +33,7 @@ func (h *History) nudge() {
 func (h *History) drain(ctx context.Context) {
 	pause := h.opts.beat
 	for ctx.Err() == nil {
-		found, more, err := h.round(ctx)
+		found, more, err := h.drainOnce(ctx)
 		h.complain(ctx, "history waits in the store's outbox", err)
 		switch {
 		case err != nil:
@@ -54,9 +54,9 @@ func (h *History) drain(ctx context.Context) {
 	}
 }
 
-// round reads the head of every partition in one round trip, and gives each to its worker.
+// drainOnce reads the head of every partition in one round trip, and gives each to its worker.
 // A partition is a hash of the player, so one player's records stay with one worker, in order.
-func (h *History) round(ctx context.Context) (found, more bool, err error) {
+func (h *History) drainOnce(ctx context.Context) (found, more bool, err error) {
 	held := *h.held.Load()
 	if len(held) == 0 {
 		h.probes.oldestMs.Store(0)
@@ -70,7 +70,8 @@ func (h *History) round(ctx context.Context) (found, more bool, err error) {
 	shares, errs := make([][]store.Entry, h.opts.Workers), make([]error, h.opts.Workers)
 	var oldestMs int64
 	for i, worker, run := 0, 0, 0; i < len(entries); i++ {
-		if run++; i == 0 || entries[i].Partition != entries[i-1].Partition {
+		run++
+		if i == 0 || entries[i].Partition != entries[i-1].Partition {
 			worker, run = (worker+1)%len(shares), 1
 			first, _, _ := bytes.Cut(entries[i].Lines, []byte{'\n'})
 			if record := decode(first).record; record != nil && (oldestMs == 0 || record.Rev < oldestMs) {
@@ -85,15 +86,15 @@ func (h *History) round(ctx context.Context) (found, more bool, err error) {
 	var workers sync.WaitGroup
 	for i, share := range shares {
 		if len(share) > 0 {
-			workers.Go(func() { errs[i] = rescue.Try("history", func() error { return h.work(ctx, share) }) })
+			workers.Go(func() { errs[i] = rescue.Try("history", func() error { return h.deliverEntries(ctx, share) }) })
 		}
 	}
 	workers.Wait()
 	return len(entries) > 0, more, errors.Join(err, errors.Join(errs...))
 }
 
-// work delivers entries in batches, and trims those that were delivered whole.
-func (h *History) work(ctx context.Context, entries []store.Entry) (err error) {
+// deliverEntries delivers entries in batches, and trims those that were delivered whole.
+func (h *History) deliverEntries(ctx context.Context, entries []store.Entry) (err error) {
 	var items []item
 	ends := make([]int, len(entries))
 	for i, entry := range entries {

@@ -40,7 +40,8 @@ func (h *History) logErasure(ctx context.Context, e erasure) error {
 	number, _, _, err := h.readLog(ctx, h.logPage.Load())
 	for full := true; full && err == nil; number++ {
 		err = jsondoc.Update(ctx, h.opts.Store, logDoc(number), logFormat, func(page *logPage) error {
-			if full = len(page.Erasures) >= logEntries; full {
+			full = len(page.Erasures) >= logEntries
+			if full {
 				return jsondoc.ErrNoChange
 			}
 			*page = logPage{logFormat, append(page.Erasures, e)}

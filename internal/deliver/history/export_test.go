@@ -29,4 +29,4 @@ func (h *History) Unseal(value []byte) (player, key string, err error) {
 	return it.player, h.info.Pseudonym(it.player), it.cause
 }
 
-func (h *History) Veiled(player string) string { return h.veiled(player) }
+func (h *History) AuditPseudonym(player string) string { return h.auditPseudonym(player) }

@@ -60,7 +60,8 @@ func (h *History) holdsHistory(ctx context.Context) (holds bool, err error) {
 	return holds, err
 }
 
-// announceFolder lists or unlists this node's folder, when that has changed. It speaks for the folder's former nodes too.
+// announceFolder lists or unlists this node's folder, when that has changed.
+// It speaks for the folder's former nodes too.
 func (h *History) announceFolder(ctx context.Context) error {
 	holds, err := h.holdsHistory(ctx)
 	if err != nil || h.announced != nil && *h.announced == holds {

@@ -3,6 +3,9 @@
 // Commits leave records in the store's history outbox. drain.go takes them out, and deliver.go sends them on:
 // to Kafka, else to the database, else to the spool. Each step lets go of a record only once the next has it,
 // and write.go makes writing one twice, or late, harmless. So nothing here needs order or exclusion.
+//
+// A shard is one database: a MySQL, or the embedded SQLite file. The spool is a queue on the node's own disk, for
+// the time that MySQL is down. A record that a database refuses is set aside in a table, for an operator to replay.
 package history
 
 import (
@@ -106,7 +109,7 @@ type History struct {
 	layoutID   atomic.Pointer[string] // of the shards seen so far
 	held       atomic.Pointer[[]int]  // the partitions that this node drains
 	wake       chan struct{}
-	actedOn    lately
+	actedOn    recentPlayers
 	lastRev    atomic.Int64 // of the records that post made
 	complaints sync.Map     // text → *rate.Sometimes
 }
@@ -141,7 +144,7 @@ func (h *History) openFormerFile(ctx context.Context) error {
 	if err := h.file.open(ctx); err != nil {
 		return err
 	}
-	h.file.veilFormerErasures(ctx, h.file.shards[0])
+	h.file.pseudonymizeFormat1(ctx, h.file.shards[0])
 	return nil
 }
 
@@ -179,7 +182,7 @@ func (h *History) open(ctx context.Context) (err error) {
 		}
 		h.shards = append(h.shards, s)
 	}
-	if err := h.greet(ctx); err != nil {
+	if err := h.connectShards(ctx); err != nil {
 		return err
 	}
 	if h.spool, err = spool.Open(filepath.Join(h.opts.Dir, "spool"), h.opts.SpoolBytes); err != nil {
@@ -191,8 +194,8 @@ func (h *History) open(ctx context.Context) (err error) {
 	return err
 }
 
-// greet tries every shard once, and fails only on what waiting would not cure.
-func (h *History) greet(ctx context.Context) error {
+// connectShards tries every shard once, and fails only on what waiting would not cure.
+func (h *History) connectShards(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(h.opts.startTimeout, startTimeout))
 	defer cancel()
 	errs := make([]error, len(h.shards))
@@ -212,9 +215,9 @@ func (h *History) greet(ctx context.Context) error {
 
 // Run works until ctx ends. What it has not written by then stays where it is.
 func (h *History) Run(ctx context.Context) {
-	jobs := []func(context.Context){h.share, h.drain, h.keepHouse}
+	jobs := []func(context.Context){h.share, h.drain, h.housekeep}
 	for _, s := range h.shards {
-		jobs = append(jobs, func(ctx context.Context) { h.mend(ctx, s) })
+		jobs = append(jobs, func(ctx context.Context) { h.reconnect(ctx, s) })
 	}
 	if h.spool != nil {
 		jobs = append(jobs, h.unspool)
@@ -223,7 +226,7 @@ func (h *History) Run(ctx context.Context) {
 		jobs = append(jobs, h.servePeers)
 	}
 	if h.topic != nil {
-		jobs = append(jobs, h.topic.mend, h.topic.consume)
+		jobs = append(jobs, h.topic.reconnect, h.topic.consume)
 	}
 	var running sync.WaitGroup
 	for _, job := range jobs {
@@ -239,7 +242,8 @@ func (h *History) Close() (err error) {
 	}
 	if h.spool != nil {
 		if bytes, _ := h.spool.Size(); bytes > 0 {
-			h.opts.Log.Warn("the spool holds history that MySQL does not have yet: start a node on this folder again", "folder", h.opts.Dir, "bytes", bytes)
+			h.opts.Log.Warn("the spool holds history that MySQL does not have yet: start a node on this folder again",
+				"folder", h.opts.Dir, "bytes", bytes)
 		}
 		err = h.spool.Close()
 	}

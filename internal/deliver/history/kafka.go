@@ -22,7 +22,8 @@ import (
 const (
 	topicPartitions = 12
 	produceTimeout  = 5 * time.Second
-	// retryBeats is long beside produceTimeout, so that a Kafka that answers but takes nothing leaves MySQL most of the time.
+	// retryBeats is long beside produceTimeout, so that a Kafka that answers but takes nothing leaves
+	// MySQL most of the time.
 	retryBeats = 10
 	// sessionTimeout is how long a dead node's partitions wait for another. Brokers accept 6 s and more by default.
 	sessionTimeout = 10 * time.Second
@@ -56,15 +57,19 @@ func openTopic(ctx context.Context, h *History) (*topic, error) {
 	}
 	var life context.Context
 	life, t.abort = context.WithCancel(context.Background())
-	common := slices.Concat(h.opts.Kafka, []kgo.Opt{kgo.WithContext(life), kgo.MetadataMinAge(max(h.opts.beat, 10*time.Millisecond))})
+	common := slices.Concat(h.opts.Kafka, []kgo.Opt{
+		kgo.WithContext(life), kgo.MetadataMinAge(max(h.opts.beat, 10*time.Millisecond)),
+	})
 	var err error
 	// An idempotent producer cannot give up on a record that it has sent, and a repeat does no harm here.
 	t.producer, err = kgo.NewClient(slices.Concat(common, []kgo.Opt{
-		kgo.DefaultProduceTopic(t.name), kgo.RequiredAcks(kgo.AllISRAcks()), kgo.DisableIdempotentWrite(), kgo.ProducerLinger(0),
+		kgo.DefaultProduceTopic(t.name), kgo.RequiredAcks(kgo.AllISRAcks()),
+		kgo.DisableIdempotentWrite(), kgo.ProducerLinger(0),
 	})...)
 	if err == nil {
 		t.consumer, err = kgo.NewClient(slices.Concat(common, []kgo.Opt{
-			kgo.ConsumeTopics(t.name), kgo.ConsumerGroup(t.name), kgo.DisableAutoCommit(), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+			kgo.ConsumeTopics(t.name), kgo.ConsumerGroup(t.name), kgo.DisableAutoCommit(),
+			kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
 			kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(2 * h.opts.beat), kgo.FetchMaxBytes(8 << 20),
 			kafkaconn.MemberOf(h.info.ID),
 			kgo.OnOffsetsFetched(func(ctx context.Context, client *kgo.Client, _ *kmsg.OffsetFetchResponse) error {
@@ -111,15 +116,16 @@ func (t *topic) produce(ctx context.Context, items []item) bool {
 			err = bounded.Err()
 		}
 	}
-	if t.h.probes.kafka.Observe(time.Since(began), err); err != nil {
+	t.h.probes.kafka.Observe(time.Since(began), err)
+	if err != nil {
 		t.up.Store(false)
 		t.h.complain(ctx, "history goes straight to MySQL, since Kafka does not take it", err)
 	}
 	return err == nil
 }
 
-// mend turns to Kafka, at the start and after a failure, once the topic is there.
-func (t *topic) mend(ctx context.Context) {
+// reconnect turns to Kafka, at the start and after a failure, once the topic is there.
+func (t *topic) reconnect(ctx context.Context) {
 	for ok := true; ok; ok = span.Sleep(ctx, retryBeats*t.h.opts.beat) {
 		if !t.up.Load() {
 			err := t.ensure(ctx)
@@ -177,16 +183,23 @@ func (t *topic) consume(ctx context.Context) {
 		}
 		for h.probes.kafkaBehindBy.Store(behindBy); len(items) > 0; {
 			n := h.fit(items)
-			if err := h.keep(ctx, items[:n]); err == nil {
+			err := h.writeOrSpool(ctx, items[:n])
+			if err == nil {
 				items = items[n:]
 				h.probes.kafkaBehindBy.Add(int64(-n))
-			} else if h.complain(ctx, "history waits in Kafka", err); !span.Sleep(ctx, h.opts.beat) {
+				continue
+			}
+			h.complain(ctx, "history waits in Kafka", err)
+			if !span.Sleep(ctx, h.opts.beat) {
 				return
 			}
 		}
 		bounded, cancel := context.WithTimeout(ctx, produceTimeout)
-		bounded = kafkaconn.Stamping(bounded, func(string, int32) kafkaconn.Stamp { return kafkaconn.Stamp{Store: h.info.ID} })
-		h.complain(ctx, "cannot commit the history topic's offsets; some records will be written again", t.consumer.CommitRecords(bounded, fetches.Records()...))
+		bounded = kafkaconn.Stamping(bounded, func(string, int32) kafkaconn.Stamp {
+			return kafkaconn.Stamp{Store: h.info.ID}
+		})
+		h.complain(ctx, "cannot commit the history topic's offsets; some records will be written again",
+			t.consumer.CommitRecords(bounded, fetches.Records()...))
 		cancel()
 	}
 }

@@ -9,9 +9,12 @@ import (
 	"github.com/questd/questd/internal/connect/mysqldb"
 )
 
-var errLayout = errors.New("the shards cannot change, since each player's history would be looked for in the wrong one: give the DSNs as they were")
+var errLayout = errors.New(
+	"the shards cannot change, since each player's history would be looked for in the wrong one: " +
+		"give the DSNs as they were")
 
-// A label says which shard of which set a database is. No row is written under one that is not settled.
+// A label says which shard of which set a database is. It is settled once all shards of the set have theirs,
+// and no row is written before that.
 type label struct {
 	id            string
 	shard, shards int
@@ -28,18 +31,16 @@ func readLabel(ctx context.Context, db querier, lock string) (label, error) {
 	return labels[0], err
 }
 
-// stranded reports whether only other settings or a later release can write the history.
+// needsOtherNode reports whether only other settings or a later release can write the history.
 // Its records then stay in the outbox or the topic, where a node that has those will find them.
-func stranded(err error) bool { return errors.Is(err, errLayout) || mysqldb.Foreign(err) }
+func needsOtherNode(err error) bool { return errors.Is(err, errLayout) || mysqldb.Foreign(err) }
 
-func misconfigured(err error) bool { return stranded(err) || mysqldb.Misconfigured(err) }
+func misconfigured(err error) bool { return needsOtherNode(err) || mysqldb.Misconfigured(err) }
 
 // prepare comes before each use of a shard. Once it has succeeded it only asks now and then whose the shard is.
 func (h *History) prepare(ctx context.Context, s *shard) error {
-	if s.schema != nil {
-		if err := s.schema.Ensure(ctx); err != nil {
-			return err
-		}
+	if err := s.migrate(ctx); err != nil {
+		return err
 	}
 	if s.prepared.Load() {
 		return nil
@@ -66,20 +67,11 @@ func (s *shard) forget() {
 }
 
 func (s *shard) label(ctx context.Context) (label, error) {
-	if s.schema != nil {
-		if err := s.schema.Ensure(ctx); err != nil {
-			return label{}, err
-		}
+	if err := s.migrate(ctx); err != nil {
+		return label{}, err
 	}
 	found, err := readLabel(ctx, s.db, "")
 	return found, s.named(err)
-}
-
-func (s *shard) named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", s.name, err)
 }
 
 func (h *History) check(s *shard, found label) error {
@@ -87,7 +79,8 @@ func (h *History) check(s *shard, found label) error {
 	case found.id == "":
 		return fmt.Errorf("%s is given as shard %d, but has never held this history; %w", s.name, s.index, errLayout)
 	case found.shard != s.index || found.shards != len(h.shards):
-		return fmt.Errorf("%s is shard %d of %d, but is given as shard %d of %d; %w", s.name, found.shard, found.shards, s.index, len(h.shards), errLayout)
+		return fmt.Errorf("%s is shard %d of %d, but is given as shard %d of %d; %w",
+			s.name, found.shard, found.shards, s.index, len(h.shards), errLayout)
 	}
 	if found.settled {
 		h.layoutID.CompareAndSwap(nil, &found.id)
@@ -128,7 +121,8 @@ func (h *History) labelAll(ctx context.Context) error {
 		}
 	}
 	for _, s := range h.shards {
-		_, err := s.db.ExecContext(ctx, `UPDATE questd_history_layout SET settled = TRUE WHERE one = 1 AND shard = ? AND shards = ?`, s.index, len(h.shards))
+		_, err := s.db.ExecContext(ctx,
+			`UPDATE questd_history_layout SET settled = TRUE WHERE one = 1 AND shard = ? AND shards = ?`, s.index, len(h.shards))
 		if err != nil {
 			return s.named(err)
 		}
@@ -139,16 +133,19 @@ func (h *History) labelAll(ctx context.Context) error {
 // propose uses the store's id, so that nodes that start at once propose the same.
 func (h *History) propose(ctx context.Context, tx *sql.Tx, s *shard) error {
 	proposal := []any{h.info.ID, s.index, len(h.shards)}
-	_, err := tx.ExecContext(ctx, `INSERT INTO questd_history_layout (one, id, shard, shards, settled) VALUES (1, ?, ?, ?, FALSE)`+s.keepOld, proposal...)
+	_, err := tx.ExecContext(ctx,
+		`INSERT INTO questd_history_layout (one, id, shard, shards, settled) VALUES (1, ?, ?, ?, FALSE)`+s.keepOld,
+		proposal...)
 	if err == nil {
-		_, err = tx.ExecContext(ctx, `UPDATE questd_history_layout SET id = ?, shard = ?, shards = ? WHERE one = 1 AND NOT settled`, proposal...)
+		_, err = tx.ExecContext(ctx,
+			`UPDATE questd_history_layout SET id = ?, shard = ?, shards = ? WHERE one = 1 AND NOT settled`, proposal...)
 	}
 	return err
 }
 
-// enter begins every transaction that writes. Writers share the label's lock and an erase takes it alone,
+// lockLayout begins every transaction that writes. Writers share the label's lock and an erase takes it alone,
 // so no writer can miss an erase and then insert behind it.
-func (h *History) enter(ctx context.Context, tx *sql.Tx, s *shard, lock string) error {
+func (h *History) lockLayout(ctx context.Context, tx *sql.Tx, s *shard, lock string) error {
 	found, err := readLabel(ctx, tx, lock)
 	if err != nil {
 		return err

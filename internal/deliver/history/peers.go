@@ -71,7 +71,9 @@ func (h *History) others(ctx context.Context) (map[string]string, error) {
 }
 
 // askOthers returns the live nodes' answers, and names each that gave none or failed.
-func (h *History) askOthers(ctx context.Context, record *historyline.Record) (answers []answer, silent []string, err error) {
+func (h *History) askOthers(
+	ctx context.Context, record *historyline.Record,
+) (answers []answer, silent []string, err error) {
 	others, err := h.others(ctx)
 	if err != nil || len(others) == 0 {
 		return nil, nil, err
@@ -106,7 +108,8 @@ func (h *History) askOthers(ctx context.Context, record *historyline.Record) (an
 				return nil, nil, err
 			}
 		}
-		if answers = append(answers, one); one.Error != "" {
+		answers = append(answers, one)
+		if one.Error != "" {
 			silent = append(silent, fmt.Sprintf("the history's files on node %s: %s", others[node], one.Error))
 		}
 	}

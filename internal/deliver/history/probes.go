@@ -24,19 +24,24 @@ func (h *History) watch() {
 	p.pruned = m.Counter("history_rows_pruned_total", "Rows deleted for their age.")
 	p.setAside = m.Counter("history_set_aside_total", "Records that could not be written, and were set aside.")
 	records := m.Counters("history_records_total", "Records handed on, by where to.", "to")
-	p.toKafka, p.toDatabase, p.toSpool = records.WithLabelValues("kafka"), records.WithLabelValues("database"), records.WithLabelValues("spool")
+	p.toKafka = records.WithLabelValues("kafka")
+	p.toDatabase = records.WithLabelValues("database")
+	p.toSpool = records.WithLabelValues("spool")
 
-	m.Gauge("history_aside_records", "Records that are set aside and wait for a replay.", func() float64 { return float64(p.aside.Load()) })
-	m.Gauge("history_partitions_held", "Partitions of the history outbox that this node drains.", func() float64 { return float64(len(*h.held.Load())) })
-	m.Gauge("history_lag_seconds", "Age of the oldest record that this node has read from the outbox and not handed on.", func() float64 {
-		if ms := p.oldestMs.Load(); ms != 0 {
-			return max(time.Since(time.UnixMilli(ms)).Seconds(), 0)
-		}
-		return 0
-	})
+	m.Gauge("history_aside_records", "Records that are set aside and wait for a replay.",
+		func() float64 { return float64(p.aside.Load()) })
+	m.Gauge("history_partitions_held", "Partitions of the history outbox that this node drains.",
+		func() float64 { return float64(len(*h.held.Load())) })
+	m.Gauge("history_lag_seconds", "Age of the oldest record that this node has read from the outbox and not handed on.",
+		func() float64 {
+			if ms := p.oldestMs.Load(); ms != 0 {
+				return max(time.Since(time.UnixMilli(ms)).Seconds(), 0)
+			}
+			return 0
+		})
 	m.Gauge("history_shards_down", "History databases that this node cannot write.", func() (down float64) {
 		for _, s := range h.shards {
-			if s.trouble() != nil {
+			if s.outage() != nil {
 				down++
 			}
 		}
@@ -46,7 +51,8 @@ func (h *History) watch() {
 		return
 	}
 	p.spool = m.Downstream("history_spool")
-	m.Gauge("history_spool_limit_bytes", "The most that the spool may hold.", func() float64 { return float64(h.opts.SpoolBytes) })
+	m.Gauge("history_spool_limit_bytes", "The most that the spool may hold.",
+		func() float64 { return float64(h.opts.SpoolBytes) })
 	m.Gauge("history_spool_bytes", "History that waits on this node's disk for MySQL.", func() float64 {
 		bytes, _ := h.spool.Size()
 		return float64(bytes)
@@ -64,13 +70,13 @@ func (h *History) watch() {
 		return
 	}
 	p.kafka = m.Downstream("history_kafka")
-	m.Gauge("history_kafka_lag_records", "Records of the history topic that this node's consumer has yet to write.", func() float64 {
-		return float64(p.kafkaBehindBy.Load())
-	})
-	m.Gauge("history_kafka_up", "1 while history travels through Kafka, 0 while it goes straight to MySQL.", func() float64 {
-		if h.topic.up.Load() {
-			return 1
-		}
-		return 0
-	})
+	m.Gauge("history_kafka_lag_records", "Records of the history topic that this node's consumer has yet to write.",
+		func() float64 { return float64(p.kafkaBehindBy.Load()) })
+	m.Gauge("history_kafka_up", "1 while history travels through Kafka, 0 while it goes straight to MySQL.",
+		func() float64 {
+			if h.topic.up.Load() {
+				return 1
+			}
+			return 0
+		})
 }

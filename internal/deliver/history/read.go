@@ -108,7 +108,8 @@ func sqlBound(t time.Time) string {
 }
 
 func (p *Paging) check() error {
-	switch p.Limit = cmp.Or(p.Limit, defaultPage); {
+	p.Limit = cmp.Or(p.Limit, defaultPage)
+	switch {
 	case p.Limit < 0 || p.Limit > MaxPage:
 		return fault.New(fault.InvalidRequest, "limit must be from 1 to %d", MaxPage)
 	case p.Cursor != "" && !isHex(p.Cursor, historyline.IDLength):
@@ -138,7 +139,7 @@ func (h *History) Entries(ctx context.Context, player string, q Query) (EntryPag
 		return EntryPage{}, err
 	}
 	if q.Cursor == "" || q.OldestFirst {
-		h.freshen(ctx, player)
+		h.writeRecent(ctx, player)
 	}
 	return s.entries(ctx, player, &q)
 }
@@ -160,8 +161,10 @@ func (s *shard) entries(ctx context.Context, player string, q *Query) (EntryPage
 	query := `SELECT ` + historyColumns + ` FROM questd_history` + f.page(&q.Paging)
 	entries, err := collect(ctx, s.db, func(e *Entry) []any {
 		return []any{
-			&e.ID, &e.Kind, instant(&e.Time), nullable(&e.Quest), nullable(&e.Epoch), date(&e.Period), nullable(&e.Task), nullable(&e.Run),
-			nullable(&e.Reason), nullable(&e.From), nullable(&e.To), nullable(&e.GrantID), nullable(&e.Item), nullable(&e.Amount),
+			&e.ID, &e.Kind, instant(&e.Time), nullable(&e.Quest), nullable(&e.Epoch),
+			date(&e.Period), nullable(&e.Task), nullable(&e.Run),
+			nullable(&e.Reason), nullable(&e.From), nullable(&e.To), nullable(&e.GrantID),
+			nullable(&e.Item), nullable(&e.Amount),
 			nullable(&e.Box), nullable(&e.Template),
 		}
 	}, query, f.args...)

@@ -143,7 +143,7 @@ func testErase(t *testing.T, r *rig) {
 	r.start()
 	r.settled()
 	got := r.column(`SELECT CONCAT(actor, ' ', what, ' ', COALESCE(player, detail, reason, '-')) FROM questd_audit`)
-	if want := []string{"eve act -", "eve erase-player " + n.Veiled("ann"), "eve late -"}; !slices.Equal(got, want) {
+	if want := []string{"eve act -", "eve erase-player " + n.AuditPseudonym("ann"), "eve late -"}; !slices.Equal(got, want) {
 		t.Errorf("the audit has %q", got)
 	}
 }

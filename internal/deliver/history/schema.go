@@ -94,7 +94,8 @@ var fileSteps = []string{`
 	);
 	CREATE INDEX questd_audit_by_player ON questd_audit (player, id);
 	CREATE TABLE questd_history_erased (
-		digest TEXT NOT NULL PRIMARY KEY, store TEXT NOT NULL, seq INTEGER NOT NULL, rev INTEGER NOT NULL, swept INTEGER NOT NULL
+		digest TEXT NOT NULL PRIMARY KEY, store TEXT NOT NULL, seq INTEGER NOT NULL, rev INTEGER NOT NULL,
+		swept INTEGER NOT NULL
 	) WITHOUT ROWID;
 	CREATE TABLE questd_history_aside (
 		id TEXT NOT NULL PRIMARY KEY, player TEXT, set_at TEXT NOT NULL, cause TEXT NOT NULL, record BLOB NOT NULL

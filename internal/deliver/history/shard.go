@@ -5,25 +5,18 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/questd/questd/internal/connect/mysqldb"
 	"github.com/questd/questd/internal/store/filestore/sqlitefile"
 )
-
-// FileName is the embedded history, within the data folder.
-const FileName = "history.db"
 
 // readConns are a pool's connections beyond those of the writers.
 const readConns = 8
@@ -70,82 +63,21 @@ var mysqlDialect = dialect{
 var fileDialect = dialect{
 	keepOld: ` ON CONFLICT DO NOTHING`,
 	keepNewerState: ` ON CONFLICT DO UPDATE SET epoch = excluded.epoch, period = excluded.period, state = excluded.state,
-		tasks = excluded.tasks, changed_at = excluded.changed_at, version = excluded.version WHERE excluded.version > version`,
+		tasks = excluded.tasks, changed_at = excluded.changed_at, version = excluded.version
+		WHERE excluded.version > version`,
 }
 
 func openMySQL(dsn string, index int, opts Options) (*shard, error) {
-	db, err := mysqldb.Open(mysqldb.Options{DSN: dsn, MaxConns: opts.Workers + readConns, Store: opts.Store.Info(), Log: opts.Log})
+	db, err := mysqldb.Open(mysqldb.Options{
+		DSN: dsn, MaxConns: opts.Workers + readConns, Store: opts.Store.Info(), Log: opts.Log,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("shard %d: %w", index, err)
 	}
-	return &shard{dialect: &mysqlDialect, index: index, name: "MySQL " + db.Name, db: db.DB, mysql: db, schema: db.Schema("history", mysqlSteps...)}, nil
-}
-
-// openFile lets several processes share the file, as nodes on one machine that share a Redis may.
-func openFile(ctx context.Context, dir string) (*shard, error) {
-	path, err := filepath.Abs(filepath.Join(dir, FileName))
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	// SQLite does not wait for a rival while it turns a new file to WAL.
-	creating := flock.New(path + ".lock")
-	if err := creating.Lock(); err != nil {
-		return nil, err
-	}
-	defer creating.Close()
-	if err := sqlitefile.Create(path); err != nil {
-		return nil, err
-	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		"_txlock": {"immediate"},
-		"_pragma": {
-			"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)",
-			"cache_size(-8192)", "wal_autocheckpoint(8192)", "journal_size_limit(67108864)",
-		},
-	}.Encode()}
-	db, err := sql.Open("sqlite", uri.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(readConns)
-	s := &shard{dialect: &fileDialect, name: path, db: db}
-	s.scrubber.Read, s.scrubber.Write = s.lend, s.lend
-	err = s.transact(ctx, func(tx *sql.Tx) error { return migrateFile(ctx, tx) })
-	if err == nil {
-		err = s.lend(ctx, func(conn *sql.Conn) error { return sqlitefile.Adopt(ctx, conn) })
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return s, nil
-}
-
-func (s *shard) lend(ctx context.Context, use func(*sql.Conn) error) error {
-	conn, err := s.db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return use(conn)
-}
-
-func migrateFile(ctx context.Context, tx *sql.Tx) error {
-	var version int
-	if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
-		return err
-	}
-	if version > len(fileSteps) || version < 0 {
-		return fmt.Errorf("it has version %d, and this questd knows only up to %d: upgrade questd", version, len(fileSteps))
-	}
-	for ; version < len(fileSteps); version++ {
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", fileSteps[version], version+1)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return &shard{
+		dialect: &mysqlDialect, index: index, name: "MySQL " + db.Name, db: db.DB,
+		mysql: db, schema: db.Schema("history", mysqlSteps...),
+	}, nil
 }
 
 // errsOfARow are the numbers of the MySQL errors that blame a row, and not the server.
@@ -234,7 +166,8 @@ func collect[T any](ctx context.Context, db querier, fields func(*T) []any, quer
 // deleteSome deletes a bounded number of the matching rows, so that no lock is held for long. It returns 0 at the end.
 func (s *shard) deleteSome(ctx context.Context, table, where string, arg any) (int64, error) {
 	var last sql.NullString
-	err := s.db.QueryRowContext(ctx, `SELECT MAX(id) FROM (SELECT id FROM `+table+` WHERE `+where+` ORDER BY id LIMIT 1000) AS oldest`, arg).Scan(&last)
+	err := s.db.QueryRowContext(ctx,
+		`SELECT MAX(id) FROM (SELECT id FROM `+table+` WHERE `+where+` ORDER BY id LIMIT 1000) AS oldest`, arg).Scan(&last)
 	if err != nil || !last.Valid {
 		return 0, err
 	}
@@ -253,10 +186,26 @@ func (s *shard) deleteSome(ctx context.Context, table, where string, arg any) (i
 	return deleted, err
 }
 
-// trouble says why the shard is not being written, or nil.
-func (s *shard) trouble() error {
+// outage says why the shard is not being written, or nil.
+func (s *shard) outage() error {
 	if err := s.down.Load(); err != nil {
 		return *err
 	}
 	return nil
+}
+
+// migrate brings a MySQL's tables up to date. The embedded file's were as it was opened.
+func (s *shard) migrate(ctx context.Context) error {
+	if s.schema == nil {
+		return nil
+	}
+	return s.schema.Ensure(ctx)
+}
+
+// named says which shard an error came from.
+func (s *shard) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", s.name, err)
 }

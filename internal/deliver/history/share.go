@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/model/span"
+	"github.com/questd/questd/internal/store"
 )
 
 const (
@@ -18,10 +19,7 @@ const (
 // share keeps the leases of this node's partitions, and gives them up when ctx ends.
 // Two nodes on one partition would only do the work twice.
 func (h *History) share(ctx context.Context) {
-	all := make([]int, h.info.Partitions)
-	for i := range all {
-		all[i] = i
-	}
+	all := store.AllPartitions(h.info.Partitions)
 	for ok := true; ok; ok = span.Sleep(ctx, renewBeats*h.opts.beat) {
 		wanted := all
 		// Embedded files are not shared out: with all partitions at one node, its file is whole.
@@ -51,9 +49,10 @@ func (h *History) lease(ctx context.Context, wanted []int) error {
 	}
 	before := *h.held.Swap(&held)
 	if !slices.Equal(before, held) {
-		h.nudge()
+		h.wakeDrainer()
 	}
-	if free := slices.DeleteFunc(slices.Clone(before), func(p int) bool { return slices.Contains(wanted, p) }); len(free) > 0 {
+	free := slices.DeleteFunc(slices.Clone(before), func(p int) bool { return slices.Contains(wanted, p) })
+	if len(free) > 0 {
 		_, freeErr = h.opts.Store.Lease(ctx, h.opts.Node, 0, leaseNames(free)...)
 	}
 	return errors.Join(takeErr, freeErr)

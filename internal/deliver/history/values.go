@@ -68,7 +68,8 @@ func digest(data []byte) string {
 // clip makes text fit a column.
 func clip(text string, maxBytes int) string {
 	const ellipsis = "…"
-	if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) <= maxBytes {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= maxBytes {
 		return text
 	}
 	return strings.ToValidUTF8(text[:maxBytes-len(ellipsis)], "") + ellipsis

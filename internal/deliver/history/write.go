@@ -47,7 +47,8 @@ const batchBytes = 512 << 10
 func (h *History) fit(items []item) int {
 	rows, bytes := 0, 0
 	for i := range items {
-		if rows, bytes = rows+items[i].rows(), bytes+len(items[i].line); i > 0 && (rows > h.opts.Batch || bytes > batchBytes) {
+		rows, bytes = rows+items[i].rows(), bytes+len(items[i].line)
+		if i > 0 && (rows > h.opts.Batch || bytes > batchBytes) {
 			return i
 		}
 	}
@@ -74,11 +75,11 @@ func (h *History) write(ctx context.Context, s *shard, items []item) error {
 			return s.named(err)
 		}
 	}
-	return s.named(h.sift(ctx, s, batch))
+	return s.named(h.insertOrSetAside(ctx, s, batch))
 }
 
-// sift halves a batch that the database refuses, until only the rows at fault are left to set aside.
-func (h *History) sift(ctx context.Context, s *shard, batch []item) error {
+// insertOrSetAside halves a batch that the database refuses, until only the rows at fault are left to set aside.
+func (h *History) insertOrSetAside(ctx context.Context, s *shard, batch []item) error {
 	if len(batch) == 0 {
 		return nil
 	}
@@ -93,10 +94,10 @@ func (h *History) sift(ctx context.Context, s *shard, batch []item) error {
 		}
 		batch = halves
 	}
-	if err := h.sift(ctx, s, batch[:len(batch)/2]); err != nil {
+	if err := h.insertOrSetAside(ctx, s, batch[:len(batch)/2]); err != nil {
 		return err
 	}
-	return h.sift(ctx, s, batch[len(batch)/2:])
+	return h.insertOrSetAside(ctx, s, batch[len(batch)/2:])
 }
 
 // halve splits a record into two whose rows keep their ids, or returns nil if it is down to one.
@@ -123,7 +124,7 @@ func (h *History) insert(ctx context.Context, s *shard, batch []item) error {
 	var t tables
 	began := time.Now()
 	err := s.transact(ctx, func(tx *sql.Tx) error {
-		if err := h.enter(ctx, tx, s, s.shareLock); err != nil {
+		if err := h.lockLayout(ctx, tx, s, s.shareLock); err != nil {
 			return err
 		}
 		erased, err := h.erasures(ctx, tx, batch)
@@ -136,7 +137,8 @@ func (h *History) insert(ctx context.Context, s *shard, batch []item) error {
 		}
 		return t.insert(ctx, tx, s)
 	})
-	if h.probes.database.Observe(time.Since(began), err); err == nil {
+	h.probes.database.Observe(time.Since(began), err)
+	if err == nil {
 		h.probes.rows.Add(float64(len(t.history) + len(t.audit)))
 	}
 	return err
@@ -145,9 +147,12 @@ func (h *History) insert(ctx context.Context, s *shard, batch []item) error {
 // tables are the rows of one transaction.
 type tables struct{ history, states, audit [][]any }
 
-const historyColumns = `id, kind, happened_at, quest, epoch, period, task, run, reason, from_state, to_state, ref, item, amount, box, template`
+const historyColumns = `id, kind, happened_at, quest, epoch, period, task, run, reason, ` +
+	`from_state, to_state, ref, item, amount, box, template`
 
-var kinds = map[string]Kind{historyline.Move: KindTransition, historyline.Grant: KindGrant, historyline.Message: KindMessage}
+var kinds = map[string]Kind{
+	historyline.Move: KindTransition, historyline.Grant: KindGrant, historyline.Message: KindMessage,
+}
 
 func (t *tables) add(r *historyline.Record, erased bool) {
 	if r.Action != nil {
@@ -169,7 +174,8 @@ func (t *tables) add(r *historyline.Record, erased bool) {
 
 func (t *tables) addRow(player, id string, kind Kind, row *historyline.Row) {
 	t.history = append(t.history, []any{
-		player, id, string(kind), sqlTime(row.TimeMs), orNull(int64(row.Quest)), orNull(row.Epoch), orNull(view.Period(row.Period)),
+		player, id, string(kind), sqlTime(row.TimeMs), orNull(int64(row.Quest)),
+		orNull(row.Epoch), orNull(view.Period(row.Period)),
 		orNull(int64(row.Task)), orNull(row.Run), orNull(row.Reason), orNull(row.From), orNull(row.To),
 		orNull(row.Ref), orNull(row.Item), orNull(row.Amount), orNull(row.Box), orNull(row.Text),
 	})
@@ -181,7 +187,9 @@ func (t *tables) addAction(r *historyline.Record, erased bool) {
 	if erased {
 		player, a.Detail, a.Reason = "", "", ""
 	}
-	t.audit = append(t.audit, []any{r.ID(0), sqlTime(r.Rev), a.Actor, a.What, orNull(player), orNull(a.Detail), orNull(a.Reason), int64(a.Status)})
+	t.audit = append(t.audit, []any{
+		r.ID(0), sqlTime(r.Rev), a.Actor, a.What, orNull(player), orNull(a.Detail), orNull(a.Reason), int64(a.Status),
+	})
 	if player != "" && a.Status/100 == 2 && a.What != eraseAction {
 		t.addRow(player, r.ID(0), KindAction, &historyline.Row{TimeMs: r.Rev, Reason: a.What})
 	}
@@ -190,7 +198,9 @@ func (t *tables) addAction(r *historyline.Record, erased bool) {
 func (t *tables) insert(ctx context.Context, tx *sql.Tx, s *shard) error {
 	err := s.insert(ctx, tx, `INSERT INTO questd_history (player, `+historyColumns+`)`, t.history, s.keepOld)
 	if err == nil {
-		err = s.insert(ctx, tx, `INSERT INTO questd_quest_states (player, quest, epoch, period, state, tasks, changed_at, version)`, t.states, s.keepNewerState)
+		err = s.insert(ctx, tx,
+			`INSERT INTO questd_quest_states (player, quest, epoch, period, state, tasks, changed_at, version)`,
+			t.states, s.keepNewerState)
 	}
 	if err == nil {
 		err = s.insert(ctx, tx, `INSERT INTO questd_audit (`+auditColumns+`)`, t.audit, s.keepOld)

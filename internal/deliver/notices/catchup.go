@@ -20,12 +20,12 @@ const (
 	catchUpBatch  = 512
 )
 
-// doubt is a span in which another node may have changed a player and not said so.
-type doubt struct{ since, checkAt time.Time }
+// blindSpot is a span in which another node may have changed a player and not said so.
+type blindSpot struct{ since, checkAt time.Time }
 
-func (d doubt) widen(since time.Time) doubt {
+func (d blindSpot) widen(since time.Time) blindSpot {
 	if d.since.IsZero() {
-		return doubt{since, time.Now().Add(catchUpAfter)}
+		return blindSpot{since, time.Now().Add(catchUpAfter)}
 	}
 	if since.Before(d.since) {
 		d.since = since
@@ -37,8 +37,8 @@ func (d doubt) widen(since time.Time) doubt {
 // notice of everything. The cost falls on the streams, and none on the commits of those who have none.
 type catchUp struct {
 	mu       sync.Mutex
-	players  map[string]doubt
-	everyone doubt
+	players  map[string]blindSpot
+	everyone blindSpot
 }
 
 func (c *catchUp) add(player string, since time.Time) {
@@ -55,12 +55,12 @@ func (c *catchUp) addAll(since time.Time) {
 	c.everyone = c.everyone.widen(since)
 }
 
-// due takes out the doubts whose time has come.
+// due takes out the blind spots whose time has come.
 func (c *catchUp) due() (players map[string]time.Time, everyone time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now, players := time.Now(), map[string]time.Time{}
-	maps.DeleteFunc(c.players, func(player string, d doubt) bool {
+	maps.DeleteFunc(c.players, func(player string, d blindSpot) bool {
 		if now.Before(d.checkAt) {
 			return false
 		}
@@ -68,7 +68,7 @@ func (c *catchUp) due() (players map[string]time.Time, everyone time.Time) {
 		return true
 	})
 	if now.After(c.everyone.checkAt) {
-		everyone, c.everyone = c.everyone.since, doubt{}
+		everyone, c.everyone = c.everyone.since, blindSpot{}
 	}
 	return players, everyone
 }

@@ -40,8 +40,10 @@ func compose(ctx context.Context, service call.Service, change *gathered) (body 
 			peek.Only = nil
 		}
 		answer, ok := fetch(ctx, service, peek)
-		if whole = ok; ok {
-			if n.Quests = answer.Quests; change.whole || len(n.Quests) != len(change.Quests) {
+		whole = ok
+		if ok {
+			n.Quests = answer.Quests
+			if change.whole || len(n.Quests) != len(change.Quests) {
 				n.Hidden = absent(change.Quests, n.Quests)
 			}
 		}

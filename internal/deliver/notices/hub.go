@@ -1,5 +1,5 @@
 // Package notices tells the outside what happened to players: merged progress notices for
-// subscribers and for the progress URL, and messages for the message URL.
+// subscribers and for the progress URL.
 package notices
 
 import (
@@ -65,9 +65,8 @@ func New(opts Options) (*Hub, error) {
 		h.toURL = newMerger(span, probe, h.poster.add)
 	}
 	h.showQueues(opts.Metrics)
-	opts.Metrics.Gauge("subscriptions", "Open subscriptions to players' notices.", func() float64 {
-		return float64(h.subscribers.count.Load())
-	})
+	opts.Metrics.Gauge("subscriptions", "Open subscriptions to players' notices.",
+		func() float64 { return float64(h.subscribers.count.Load()) })
 	return h, nil
 }
 

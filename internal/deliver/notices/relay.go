@@ -95,9 +95,10 @@ func newRelay(opts RelayOptions, hub *Hub, metrics *capture.Metrics) *relay {
 		RelayOptions: opts, hub: hub, probe: metrics.Downstream("relay"),
 		out:   outgoing{wake: make(chan struct{}, 1), streams: map[uint64]bool{}, changes: map[string][]call.Change{}},
 		peers: map[string]*peer{}, watchers: map[uint64]int32{},
-		catchUp: catchUp{players: map[string]doubt{}},
+		catchUp: catchUp{players: map[string]blindSpot{}},
 	}
-	metrics.Gauge("fleet_watched_players", "Players who have a stream on another node.", func() float64 { return float64(r.watched.Load()) })
+	metrics.Gauge("fleet_watched_players", "Players who have a stream on another node.",
+		func() float64 { return float64(r.watched.Load()) })
 	return r
 }
 
@@ -171,7 +172,8 @@ func (r *relay) hear(message []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := r.peer(b.From)
-	if p.heardAt = time.Now(); b.Seq != 0 {
+	p.heardAt = time.Now()
+	if b.Seq != 0 {
 		r.follow(p, &b)
 	}
 }
@@ -195,7 +197,8 @@ func (r *relay) follow(p *peer, b *bulletin) {
 		}
 		p.filling, p.whole = false, false
 	}
-	if p.seq = b.Seq; b.First && !p.whole {
+	p.seq = b.Seq
+	if b.First && !p.whole {
 		p.filling = true
 		r.forget(p)
 	}
@@ -209,7 +212,8 @@ func (r *relay) follow(p *peer, b *bulletin) {
 		r.unwatch(p, hash)
 	}
 	r.watched.Store(int64(len(r.watchers)))
-	if p.whole = p.whole || p.filling && b.Last; p.whole {
+	p.whole = p.whole || p.filling && b.Last
+	if p.whole {
 		p.wholeAt = p.heardAt
 	}
 }
@@ -219,7 +223,8 @@ func (r *relay) unwatch(p *peer, hash uint64) {
 		return
 	}
 	delete(p.streams, hash)
-	if r.watchers[hash]--; r.watchers[hash] == 0 {
+	r.watchers[hash]--
+	if r.watchers[hash] == 0 {
 		delete(r.watchers, hash)
 	}
 }

@@ -168,7 +168,8 @@ func (s *sender) sendStreams(ctx context.Context, streams map[uint64]bool) bool 
 		} else {
 			b.Closed = append(b.Closed, hash)
 		}
-		if left--; left%streamsInBulletin == 0 {
+		left--
+		if left%streamsInBulletin == 0 {
 			if !s.broadcast(ctx, b) {
 				return false
 			}

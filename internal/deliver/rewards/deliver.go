@@ -50,7 +50,8 @@ func (v *visit) untried() []store.Grant {
 	})
 }
 
-// deliver reads, sends and settles. Players for whom it is too late to start are handed back as they were.
+// deliver reads the players' grants, sends them and stores the outcome.
+// Players for whom it is too late to start are handed back as they were.
 func (p *Pusher) deliver(ctx context.Context, group []store.Owed, startBy time.Time) {
 	posts := sending{p, startBy}
 	visits := make([]visit, len(group))
@@ -73,7 +74,7 @@ func (p *Pusher) deliver(ctx context.Context, group []store.Owed, startBy time.T
 			visits[i].refusal = nil // ours, not the receiver's
 		}
 	}
-	p.settle(ctx, visits)
+	p.finish(ctx, visits)
 }
 
 func (p *Pusher) read(ctx context.Context, v *visit) {
@@ -87,9 +88,9 @@ func (p *Pusher) read(ctx context.Context, v *visit) {
 	}
 }
 
-// settle acknowledges what was accepted, and ends each player's hold. Where the store fails, the
+// finish acknowledges what was accepted, and ends each player's hold. Where the store fails, the
 // hold runs out and the grants are sent again.
-func (p *Pusher) settle(ctx context.Context, visits []visit) {
+func (p *Pusher) finish(ctx context.Context, visits []visit) {
 	ctx, cancel := storeContext(ctx)
 	defer cancel()
 	for i := range visits {

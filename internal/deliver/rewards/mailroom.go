@@ -12,6 +12,7 @@ import (
 
 	"github.com/questd/questd/internal/model/span"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/jsondoc"
 )
 
 const (
@@ -69,13 +70,12 @@ func (m *Mailroom) refresh(ctx context.Context) (began bool, err error) {
 	if marked || !pushes {
 		return false, nil
 	}
-	_, err = m.Store.PutDoc(ctx, store.Doc{Name: recordingDoc, Rev: store.AnyRev, Data: []byte("true")})
-	return true, err
+	return true, jsondoc.Put(ctx, m.Store, recordingDoc, true)
 }
 
 // StopRecording is for a fleet that has given its message URL up. A node that still has one begins again.
 func (m *Mailroom) StopRecording(ctx context.Context) error {
-	if _, err := m.Store.PutDoc(ctx, store.Doc{Name: recordingDoc, Rev: store.AnyRev}); err != nil {
+	if err := jsondoc.Delete(ctx, m.Store, recordingDoc); err != nil {
 		return err
 	}
 	_, err := m.refresh(ctx)

@@ -204,7 +204,8 @@ func (p *Pusher) start(ctx context.Context, running *sync.WaitGroup, group []sto
 	running.Go(func() {
 		makeWay := sync.OnceFunc(func() { <-p.brisk })
 		slow := time.AfterFunc(patience, makeWay)
-		_ = rescue.Run("delivering "+p.kind.downstream, func() { p.deliver(ctx, group, startBy) }) // the players come due again
+		// After a panic the players come due again.
+		_ = rescue.Run("delivering "+p.kind.downstream, func() { p.deliver(ctx, group, startBy) })
 		slow.Stop()
 		makeWay()
 		<-p.all

@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/gofrs/flock"
 )
 
 // draftName is a segment while it is being rewritten.
@@ -29,31 +27,10 @@ func (s *Spool) Edit(edit func(record []byte) []byte) error {
 		s.segments[i].bytes -= shrunk
 		s.bytes -= shrunk
 	}
-	root := filepath.Dir(s.dir)
-	slots, err := os.ReadDir(root)
-	for _, slot := range slots {
-		if dir := filepath.Join(root, slot.Name()); slot.IsDir() && dir != s.dir {
-			err = errors.Join(err, editAbandoned(dir, edit))
-		}
-	}
-	return err
-}
-
-func editAbandoned(dir string, edit func([]byte) []byte) error {
-	if files, err := segmentsIn(dir); len(files) == 0 {
+	return s.eachAbandoned(func(path string) error {
+		_, err := editSegment(path, edit)
 		return err
-	}
-	lock := flock.New(filepath.Join(dir, lockName))
-	defer lock.Close()
-	if held, err := lock.TryLock(); err != nil || !held {
-		return err
-	}
-	files, err := segmentsIn(dir)
-	for _, file := range files {
-		_, failure := editSegment(filepath.Join(dir, file.Name()), edit)
-		err = errors.Join(err, failure)
-	}
-	return err
+	})
 }
 
 // editSegment replaces the file in one step, if any record changes.

@@ -49,7 +49,8 @@ func parse(data []byte) (records, damaged [][]byte, err error) {
 	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte(header))) {
 		line, whole := bytes.CutSuffix(line, []byte{'\n'})
 		if len(line) >= sumBytes {
-			if sum = appendSum(sum[:0], line[sumBytes:]); bytes.HasPrefix(line, sum) {
+			sum = appendSum(sum[:0], line[sumBytes:])
+			if bytes.HasPrefix(line, sum) {
 				records = append(records, line[sumBytes:])
 				continue
 			}

@@ -67,23 +67,34 @@ func Open(root string, limit int64) (*Spool, error) {
 		}
 	}
 	_ = os.Remove(filepath.Join(s.dir, draftName)) // only a crash leaves one
-	if err := errors.Join(s.adopt(root), s.list(), syncDir(root), syncDir(filepath.Dir(root))); err != nil {
+	if err := errors.Join(s.adopt(), s.list(), syncDir(root), syncDir(filepath.Dir(root))); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
 	return s, nil
 }
 
-func (s *Spool) adopt(root string) error {
-	slots, err := os.ReadDir(root)
-	for _, slot := range slots {
-		if dir := filepath.Join(root, slot.Name()); slot.IsDir() && dir != s.dir {
-			err = errors.Join(err, s.adoptSlot(dir))
-		}
-	}
+// adopt moves the segments of processes that have ended into this one's subfolder.
+func (s *Spool) adopt() error {
+	err := s.eachAbandoned(func(path string) error { return os.Rename(path, filepath.Join(s.dir, filepath.Base(path))) })
 	return errors.Join(err, syncDir(s.dir))
 }
 
-func (s *Spool) adoptSlot(dir string) error {
+// eachAbandoned visits the segments in the subfolders that no live process holds.
+func (s *Spool) eachAbandoned(visit func(path string) error) error {
+	root := filepath.Dir(s.dir)
+	slots, err := os.ReadDir(root)
+	for _, slot := range slots {
+		if dir := filepath.Join(root, slot.Name()); slot.IsDir() && dir != s.dir {
+			err = errors.Join(err, visitIfAbandoned(dir, visit))
+		}
+	}
+	return err
+}
+
+func visitIfAbandoned(dir string, visit func(path string) error) error {
+	if files, err := segmentsIn(dir); len(files) == 0 {
+		return err
+	}
 	lock := flock.New(filepath.Join(dir, lockName))
 	defer lock.Close()
 	if held, err := lock.TryLock(); err != nil || !held {
@@ -92,14 +103,16 @@ func (s *Spool) adoptSlot(dir string) error {
 	_ = os.Remove(filepath.Join(dir, draftName)) // only a crash leaves one
 	files, err := segmentsIn(dir)
 	for _, file := range files {
-		err = errors.Join(err, os.Rename(filepath.Join(dir, file.Name()), filepath.Join(s.dir, file.Name())))
+		err = errors.Join(err, visit(filepath.Join(dir, file.Name())))
 	}
 	return err
 }
 
 func segmentsIn(dir string) ([]fs.DirEntry, error) {
 	files, err := os.ReadDir(dir)
-	return slices.DeleteFunc(files, func(f fs.DirEntry) bool { return !f.Type().IsRegular() || filepath.Ext(f.Name()) != extension }), err
+	return slices.DeleteFunc(files, func(f fs.DirEntry) bool {
+		return !f.Type().IsRegular() || filepath.Ext(f.Name()) != extension
+	}), err
 }
 
 func (s *Spool) list() error {

@@ -69,7 +69,8 @@ func Open(ctx context.Context, opts Options) (*Keeper, error) {
 		opts.Metrics = capture.New()
 	}
 	k := &Keeper{opts: opts, reads: newReadQueue(opts.ReadRate), saves: newSaveQueue()}
-	if k.cache, _ = opts.Store.(store.ProfileCache); k.cache == nil {
+	k.cache, _ = opts.Store.(store.ProfileCache)
+	if k.cache == nil {
 		k.cache = newMemoryCache(memoryBytes)
 	}
 	if err := k.connect(ctx); err != nil {
@@ -105,7 +106,8 @@ func (k *Keeper) connect(ctx context.Context) (err error) {
 }
 
 func (k *Keeper) watch(m *capture.Metrics) {
-	lookups := m.Counters("profile_cache_lookups_total", "Look-ups in the profile cache. A stale entry is a hit, and then a read of MySQL.", "result")
+	lookups := m.Counters("profile_cache_lookups_total",
+		"Look-ups in the profile cache. A stale entry is a hit, and then a read of MySQL.", "result")
 	k.hits, k.misses = lookups.WithLabelValues("hit"), lookups.WithLabelValues("miss")
 	k.lagging = m.Counter("profile_replica_lagging_total", "Answers of the replica that were too old to use.")
 	k.lost = m.Counter("profile_lost_total", "Reads that found MySQL without a profile that it had acknowledged.")

@@ -88,7 +88,8 @@ func (q *readQueue) land(flights []*flight) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, f := range flights {
-		if q.count--; q.flights[f.player] == f {
+		q.count--
+		if q.flights[f.player] == f {
 			delete(q.flights, f.player)
 		}
 		close(f.done)
@@ -148,7 +149,10 @@ func (k *Keeper) fetch(ctx context.Context, flights []*flight) error {
 	for _, f := range rest {
 		if err != nil {
 			f.err = fmt.Errorf("read the player's profile: %w", err)
-		} else if f.err = f.accept(found); f.err != nil {
+			continue
+		}
+		f.err = f.accept(found)
+		if f.err != nil {
 			k.lost.Inc()
 		}
 	}

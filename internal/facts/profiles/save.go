@@ -35,9 +35,9 @@ type save struct {
 	player string
 	done   func(error) // nil for a repair
 
-	err     error // nil once MySQL has the profile
-	moved   bool  // this save wrote it there
-	settled bool  // trying again would do nothing
+	err   error // nil once MySQL has the profile
+	moved bool  // this save wrote it there
+	final bool  // trying again would do nothing
 }
 
 type saveQueue struct {
@@ -134,7 +134,8 @@ func (k *Keeper) serveSaves(ctx context.Context) {
 			panicked := rescue.Run("saving profiles", func() { err = k.save(ctx, batch) })
 			for _, s := range batch {
 				s.err = cmp.Or(panicked, s.err)
-				if k.conclude(s); s.done == nil {
+				k.conclude(s)
+				if s.done == nil {
 					repairs--
 				}
 			}
@@ -154,7 +155,7 @@ func (k *Keeper) refuse(err error) {
 }
 
 func (k *Keeper) conclude(s *save) {
-	if !s.settled {
+	if !s.final {
 		k.saves.markDirty(s.player)
 	}
 	if s.done != nil {
@@ -176,7 +177,7 @@ func (k *Keeper) save(ctx context.Context, batch []*save) (err error) {
 	}
 	for _, s := range batch {
 		first := firsts[s.player]
-		s.err, s.settled = first.err, first.settled
+		s.err, s.final = first.err, first.final
 	}
 	return err
 }
@@ -203,7 +204,9 @@ func (k *Keeper) saveOnce(ctx context.Context, saves []*save) (again []*save, er
 		if profile := k.unsaved(ctx, saves[i], read); profile != nil {
 			rows = append(rows, row{read.Player, store.Profile{Version: read.Rev, JSON: profile}})
 			players[len(dirty)], dirty = read.Player, append(dirty, saves[i])
-			writes = append(writes, &store.Write{Player: read.Player, Partition: read.Partition, Fence: store.Unchanged, OldRev: read.Rev})
+			writes = append(writes, &store.Write{
+				Player: read.Player, Partition: read.Partition, Fence: store.Unchanged, OldRev: read.Rev,
+			})
 		}
 	}
 	if len(rows) == 0 {
@@ -223,7 +226,8 @@ func (k *Keeper) saveOnce(ctx context.Context, saves []*save) (again []*save, er
 	for i, s := range dirty {
 		version := rows[i].Version
 		// A row can be ahead of the record after an erase or a loss of the store. The revision then leaps over it.
-		if writes[i].Rev = max(version, stored[s.player].Version) + 1; stored[s.player].Version != version {
+		writes[i].Rev = max(version, stored[s.player].Version) + 1
+		if stored[s.player].Version != version {
 			s.fail(errNewer)
 			continue
 		}
@@ -237,7 +241,8 @@ func (k *Keeper) saveOnce(ctx context.Context, saves []*save) (again []*save, er
 	k.opts.Store.Commit(ctx, "profiles-"+rand.Text()[:12], time.Now().UnixMilli(), writes)
 	for i, s := range dirty {
 		result := writes[i].Result
-		if s.settled = result == store.Committed && writes[i].Fields != nil; !s.settled && result != store.Unknown {
+		s.final = result == store.Committed && writes[i].Fields != nil
+		if !s.final && result != store.Unknown {
 			again = append(again, s)
 		}
 	}
@@ -256,7 +261,8 @@ func (k *Keeper) unsaved(ctx context.Context, s *save, read *store.Read) []byte 
 	case field == nil && s.moved:
 		// The player was erased while the row was on its way.
 		if err := k.Erase(ctx, s.player); err != nil {
-			k.opts.Log.Error("an erased player's profile may remain in MySQL; erase the player again", "player", s.player, "cause", err)
+			k.opts.Log.Error("an erased player's profile may remain in MySQL; erase the player again",
+				"player", s.player, "cause", err)
 		}
 	case field == nil || store.StampOf(field) != 0:
 		s.err = nil
@@ -270,7 +276,7 @@ func (k *Keeper) unsaved(ctx context.Context, s *save, read *store.Read) []byte 
 		}
 		s.fail(fmt.Errorf("the stored profile cannot be decoded: %w", err))
 	}
-	s.settled = true
+	s.final = true
 	return nil
 }
 

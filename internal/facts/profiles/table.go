@@ -70,7 +70,8 @@ func (t *table) get(ctx context.Context, players ...string) (map[string]store.Pr
 	for i, player := range players {
 		args[i] = []byte(player)
 	}
-	query := `SELECT player, version, profile FROM questd_profiles WHERE player IN (?` + strings.Repeat(",?", len(args)-1) + `)`
+	query := `SELECT player, version, profile FROM questd_profiles WHERE player IN (?` +
+		strings.Repeat(",?", len(args)-1) + `)`
 	return found, t.do(ctx, func(ctx context.Context) error {
 		rows, err := t.db.QueryContext(ctx, query, args...)
 		if err != nil {
@@ -97,7 +98,8 @@ func (t *table) put(ctx context.Context, rows []row) error {
 			r := rows[0]
 			args, size = append(args, []byte(r.player), r.Version, string(r.JSON)), size+len(r.JSON)
 		}
-		upsert := `INSERT INTO questd_profiles (player, version, profile) VALUES (?,?,?)` + strings.Repeat(",(?,?,?)", len(args)/3-1) +
+		upsert := `INSERT INTO questd_profiles (player, version, profile) VALUES (?,?,?)` +
+			strings.Repeat(",(?,?,?)", len(args)/3-1) +
 			` ON DUPLICATE KEY UPDATE profile = IF(VALUES(version) >= version, VALUES(profile), profile),
 			version = GREATEST(version, VALUES(version))`
 		if err := t.exec(ctx, upsert, args...); err != nil {

@@ -56,10 +56,11 @@ func (k *Keeper) warm(ctx context.Context, players []string, warmed *Warmed) err
 		return err
 	}
 	for _, s := range saves {
-		switch k.conclude(s); {
+		k.conclude(s)
+		switch {
 		case s.err == nil:
 			warmed.Moved++
-		case !s.settled || errors.Is(s.err, errSunk):
+		case !s.final || errors.Is(s.err, errSunk):
 			return s.err
 		default:
 			warmed.Lost++

@@ -27,9 +27,12 @@ const (
 	maxRefreshPause = 2 * time.Second
 )
 
-// Backfill judges each player's quests again by the attribute's value at its source. It stops at the
+// Backfill evaluates each player's quests again by the attribute's value at its source. It stops at the
 // first failure, and is safe to repeat. progress, which may be nil, is called one at a time.
-func Backfill(ctx context.Context, service call.Service, players iter.Seq2[string, error], attr string, perSecond int, progress func(done int)) (done int, err error) {
+func Backfill(
+	ctx context.Context, service call.Service, players iter.Seq2[string, error],
+	attr string, perSecond int, progress func(done int),
+) (done int, err error) {
 	if perSecond <= 0 {
 		perSecond = DefaultBackfillRate
 	}
@@ -52,7 +55,8 @@ func Backfill(ctx context.Context, service call.Service, players iter.Seq2[strin
 			}
 			counting.Lock()
 			defer counting.Unlock()
-			if done++; progress != nil {
+			done++
+			if progress != nil {
 				progress(done)
 			}
 			return nil

@@ -44,7 +44,9 @@ type service struct {
 	lastTaken atomic.Pointer[time.Time] // the deadline of the read that left the queue last
 }
 
-func newService(name string, config Config, closed <-chan struct{}, metrics *capture.Metrics, log *slog.Logger) (*service, error) {
+func newService(
+	name string, config Config, closed <-chan struct{}, metrics *capture.Metrics, log *slog.Logger,
+) (*service, error) {
 	switch {
 	case name == "" || name == "local":
 		return nil, errors.New("this name stands for the values that questd keeps itself")
@@ -158,6 +160,8 @@ func (s *service) ask(ctx context.Context, batch []*read) {
 		}
 	}
 	if err != nil && ctx.Err() == nil {
-		s.complaint.Do(func() { s.log.Warn("cannot read from the data service; quests that need it are stale", "error", err) })
+		s.complaint.Do(func() {
+			s.log.Warn("cannot read from the data service; quests that need it are stale", "error", err)
+		})
 	}
 }

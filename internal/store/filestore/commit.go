@@ -69,7 +69,8 @@ func (c *partCommit) run(writes []pinnedWrite) {
 		for j := range w.IDs {
 			w.IDs[j].Seen = false
 		}
-		if w.Result = store.Fenced; w.lockOK {
+		w.Result = store.Fenced
+		if w.lockOK {
 			w.Result = c.try(w.Write)
 		}
 	}
@@ -94,7 +95,8 @@ func (c *partCommit) try(w *store.Write) store.Result {
 	}
 	for outbox, lines := range w.Outbox {
 		// Lines that are gathered already have found room.
-		if len(lines) > 0 && len(c.lines[outbox]) == 0 && outboxLength(c.session, outbox, c.partition) >= c.limits.OutboxEntries {
+		needsRoom := len(lines) > 0 && len(c.lines[outbox]) == 0
+		if needsRoom && outboxLength(c.session, outbox, c.partition) >= c.limits.OutboxEntries {
 			return store.OutboxFull
 		}
 	}
@@ -116,20 +118,23 @@ func (c *partCommit) erase(player string) {
 	for _, table := range [...]string{"fields", "ids", "answers", "grants", "owed", "timers"} {
 		c.exec(`DELETE FROM `+table+` WHERE player = ?`, player)
 	}
-	c.tallies.forget(player)
+	c.tallies.Remove(tallyKey{player, eventID})
+	c.tallies.Remove(tallyKey{player, answerNote})
 }
 
 func (c *partCommit) putRecord(w *store.Write) {
 	if w.Rev != 0 || w.ActiveMs != 0 {
 		c.exec(`INSERT INTO players VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-			rev = iif(excluded.rev = 0, rev, excluded.rev), active_ms = iif(excluded.active_ms = 0, active_ms, excluded.active_ms)`,
+			rev = iif(excluded.rev = 0, rev, excluded.rev),
+			active_ms = iif(excluded.active_ms = 0, active_ms, excluded.active_ms)`,
 			c.partition, w.Player, w.Rev, w.ActiveMs)
 	}
 	for _, f := range w.Fields {
 		if len(f.Value) == 0 {
 			c.exec(`DELETE FROM fields WHERE player = ? AND name = ?`, w.Player, f.Name)
 		} else {
-			c.exec(`INSERT INTO fields VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value`, w.Player, f.Name, f.Value)
+			c.exec(`INSERT INTO fields VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value`,
+				w.Player, f.Name, f.Value)
 		}
 	}
 	switch {

@@ -29,7 +29,8 @@ func (s *Store) PutDoc(ctx context.Context, doc store.Doc) (int64, error) {
 	err := s.write(ctx, func(c *session) {
 		rev = 0
 		c.query(`SELECT rev FROM docs WHERE name = ?`, doc.Name).one(&rev)
-		if conflict = doc.Rev != store.AnyRev && doc.Rev != rev; conflict {
+		conflict = doc.Rev != store.AnyRev && doc.Rev != rev
+		if conflict {
 			return
 		}
 		// A new document starts above every deleted one, so that no name has the same revision twice.
@@ -59,7 +60,8 @@ func (s *Store) ListDocs(ctx context.Context, prefix string) (names []string, er
 	err = s.read(ctx, func(c *session) {
 		var name string
 		// No UTF-8 text holds the byte 0xff.
-		for rows := c.query(`SELECT name FROM docs WHERE name >= ? AND name < ? ORDER BY name`, prefix, prefix+"\xff"); rows.next(&name); {
+		rows := c.query(`SELECT name FROM docs WHERE name >= ? AND name < ? ORDER BY name`, prefix, prefix+"\xff")
+		for rows.next(&name) {
 			names = append(names, name)
 		}
 	})

@@ -29,7 +29,8 @@ func putGrants(c *session, w *store.Write, nowMs int64) {
 		c.exec(`REPLACE INTO grants VALUES (?, ?, ?, ?)`, w.Player, g.ID, g.Seq, g.JSON)
 	}
 	if len(w.Grants) > 0 {
-		c.exec(`INSERT INTO owed (player, part, due_ms) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, w.Player, w.Partition, nowMs)
+		c.exec(`INSERT INTO owed (player, part, due_ms) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`,
+			w.Player, w.Partition, nowMs)
 	}
 }
 

@@ -32,25 +32,18 @@ type tallyKey struct {
 }
 
 // tallies spare a busy player a count of all ids at each write.
-type tallies struct{ recent *lru.Cache[tallyKey, *tally] }
+type tallies = lru.Cache[tallyKey, *tally]
 
 func newTallies() *tallies {
 	recent, _ := lru.New[tallyKey, *tally](talliesKept) // fails only for a size below 1
-	return &tallies{recent}
+	return recent
 }
 
-func (t *tallies) add(key tallyKey, rows int) {
-	if found, known := t.recent.Peek(key); known {
+func (c *partCommit) addToTally(key tallyKey, rows int) {
+	if found, known := c.tallies.Peek(key); known {
 		found.live += rows
 	}
 }
-
-func (t *tallies) forget(player string) {
-	t.recent.Remove(tallyKey{player, eventID})
-	t.recent.Remove(tallyKey{player, answerNote})
-}
-
-func (t *tallies) forgetAll() { t.recent.Purge() }
 
 // checkIDs marks the ids that were seen, and counts the answers that the write would add.
 func (c *partCommit) checkIDs(w *store.Write) (newAnswers int, result store.Result) {
@@ -84,12 +77,12 @@ func (c *partCommit) exceeds(w *store.Write, kind kind, added int) bool {
 }
 
 func (c *partCommit) holdsMore(key tallyKey, than int) bool {
-	t, known := c.tallies.recent.Get(key)
+	t, known := c.tallies.Get(key)
 	if !known || t.live > than && t.firstExpiryMs <= c.nowMs {
 		t = new(tally)
 		c.query(`SELECT count(*), coalesce(min(until_ms), ?) FROM ids WHERE player = ? AND is_answer = ? AND until_ms > ?`,
 			int64(math.MaxInt64), key.player, bool(key.kind), c.nowMs).one(&t.live, &t.firstExpiryMs)
-		c.tallies.recent.Add(key, t)
+		c.tallies.Add(key, t)
 	}
 	return t.live > than
 }
@@ -102,14 +95,14 @@ func (c *partCommit) putIDs(w *store.Write, newAnswers int) {
 		dropMs := c.putRow(tallyKey{w.Player, answerNote}, a.Key[:], a.UntilMs)
 		c.exec(`REPLACE INTO answers VALUES (?, ?, ?, ?)`, w.Player, a.Key[:], dropMs, a.Body)
 	}
-	c.tallies.add(tallyKey{w.Player, eventID}, len(w.IDs))
-	c.tallies.add(tallyKey{w.Player, answerNote}, newAnswers)
+	c.addToTally(tallyKey{w.Player, eventID}, len(w.IDs))
+	c.addToTally(tallyKey{w.Player, answerNote}, newAnswers)
 }
 
 func (c *partCommit) putRow(key tallyKey, digest []byte, untilMs int64) (dropMs int64) {
 	dropMs = c.clockMs + store.KeepMs(c.nowMs, untilMs)
 	c.exec(`REPLACE INTO ids VALUES (?, ?, ?, ?, ?)`, key.player, bool(key.kind), digest, untilMs, dropMs)
-	if t, known := c.tallies.recent.Peek(key); known {
+	if t, known := c.tallies.Peek(key); known {
 		t.firstExpiryMs = min(t.firstExpiryMs, untilMs)
 	}
 	return dropMs

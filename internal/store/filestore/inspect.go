@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/questd/questd/internal/store/filestore/sqlitefile"
 )
 
 // Path is the file of the store in dir.
@@ -28,14 +29,14 @@ func Inspect(ctx context.Context, dir string, partitions int) (*Store, error) {
 	} else if file.Size() == 0 {
 		return nil, fs.ErrNotExist
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro"}
+	query := "mode=ro"
 	if _, err := os.Stat(path + "-wal"); errors.Is(err, fs.ErrNotExist) {
-		uri.RawQuery += "&immutable=1" // or else SQLite would make a log, and leave it behind
+		query += "&immutable=1" // or else SQLite would make a log, and leave it behind
 	}
 	s := &Store{readers: make(chan *session, 1), closing: make(chan struct{})}
 	s.queue = s.grantQueue()
 	s.close = s.release
-	if err := s.inspect(ctx, uri.String(), partitions); err != nil {
+	if err := s.inspect(ctx, sqlitefile.URI(path, query), partitions); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.release())
 	}
 	return s, nil

@@ -15,11 +15,14 @@ func outboxLength(c *session, outbox, partition int) (entries int) {
 
 func appendEntry(c *session, outbox, partition int, lines []byte) {
 	c.exec(`INSERT INTO outboxes VALUES (?, ?, 1, 0) ON CONFLICT DO UPDATE SET last_seq = last_seq + 1`, outbox, partition)
-	c.exec(`INSERT INTO entries SELECT outbox, part, last_seq, ? FROM outboxes WHERE outbox = ? AND part = ?`, lines, outbox, partition)
+	c.exec(`INSERT INTO entries SELECT outbox, part, last_seq, ? FROM outboxes WHERE outbox = ? AND part = ?`,
+		lines, outbox, partition)
 }
 
 // ReadOutbox implements store.Outboxes.
-func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) (entries []store.Entry, err error) {
+func (s *Store) ReadOutbox(
+	ctx context.Context, outbox store.Outbox, partitions []int, perPartition int,
+) (entries []store.Entry, err error) {
 	err = s.read(ctx, func(c *session) {
 		var partition int
 		var filled []int
@@ -37,7 +40,9 @@ func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions 
 }
 
 // ReadOutboxAfter implements store.Outboxes.
-func (s *Store) ReadOutboxAfter(ctx context.Context, outbox store.Outbox, partition int, afterSeq int64, limit int) (entries []store.Entry, err error) {
+func (s *Store) ReadOutboxAfter(
+	ctx context.Context, outbox store.Outbox, partition int, afterSeq int64, limit int,
+) (entries []store.Entry, err error) {
 	err = s.read(ctx, func(c *session) { entries = entriesAfter(c, outbox, partition, afterSeq, limit) })
 	return entries, err
 }
@@ -61,9 +66,12 @@ func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition i
 
 // PostOutbox adds an entry that belongs to no commit, and returns its Seq. It has twice a commit's room,
 // so that an operator can still act while the outbox is full.
-func (s *Store) PostOutbox(ctx context.Context, outbox store.Outbox, partition int, lines []byte) (seq int64, err error) {
+func (s *Store) PostOutbox(
+	ctx context.Context, outbox store.Outbox, partition int, lines []byte,
+) (seq int64, err error) {
 	err = s.write(ctx, func(c *session) {
-		if seq = 0; outboxLength(c, int(outbox), partition) < 2*s.limits.OutboxEntries {
+		seq = 0
+		if outboxLength(c, int(outbox), partition) < 2*s.limits.OutboxEntries {
 			appendEntry(c, int(outbox), partition, lines)
 			c.query(`SELECT last_seq FROM outboxes WHERE outbox = ? AND part = ?`, outbox, partition).one(&seq)
 		}

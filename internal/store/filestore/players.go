@@ -69,11 +69,14 @@ func (s *Store) Lock(ctx context.Context, token string, locks []*store.Lock) {
 }
 
 // Walk implements store.Store. The cursor is the last player listed.
-func (s *Store) Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error) {
+func (s *Store) Walk(
+	ctx context.Context, partition int, cursor string, limit int,
+) (players []string, next string, err error) {
 	limit = max(limit, 1)
 	err = s.read(ctx, func(c *session) {
 		var player string
-		rows := c.query(`SELECT player FROM players WHERE part = ? AND player > ? ORDER BY player LIMIT ?`, partition, cursor, limit)
+		rows := c.query(`SELECT player FROM players WHERE part = ? AND player > ? ORDER BY player LIMIT ?`,
+			partition, cursor, limit)
 		for rows.next(&player) {
 			players = append(players, player)
 		}
@@ -92,9 +95,11 @@ func (s *Store) Backlog(ctx context.Context, nowMs int64) (b store.Backlog, err 
 		if s.info.Format > 1 {
 			c.query(`SELECT count(*) FROM mailed`).one(&b.PlayersMailed)
 		}
-		c.query(`SELECT count(*), coalesce(min(due_ms), 0) FROM timers WHERE due_ms <= ?`, nowMs).one(&b.TimersDue, &b.OldestTimerMs)
+		c.query(`SELECT count(*), coalesce(min(due_ms), 0) FROM timers WHERE due_ms <= ?`, nowMs).
+			one(&b.TimersDue, &b.OldestTimerMs)
 		for outbox := range b.Outbox {
-			c.query(`SELECT coalesce(sum(last_seq - trimmed_seq), 0) FROM outboxes WHERE outbox = ?`, outbox).one(&b.Outbox[outbox])
+			c.query(`SELECT coalesce(sum(last_seq - trimmed_seq), 0) FROM outboxes WHERE outbox = ?`, outbox).
+				one(&b.Outbox[outbox])
 		}
 	})
 	return b, err

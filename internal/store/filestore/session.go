@@ -48,7 +48,8 @@ func (c *session) prepare(text string) *sql.Stmt {
 	}
 	stmt := c.prepared[text]
 	if stmt == nil {
-		if stmt, c.err = c.conn.PrepareContext(context.Background(), text); c.err == nil {
+		stmt, c.err = c.conn.PrepareContext(context.Background(), text)
+		if c.err == nil {
 			c.prepared[text] = stmt
 		}
 	}
@@ -62,7 +63,8 @@ func (c *session) exec(text string, args ...any) (changed int64) {
 		return 0
 	}
 	var result sql.Result
-	if result, c.err = stmt.Exec(args...); c.err == nil {
+	result, c.err = stmt.Exec(args...)
+	if c.err == nil {
 		changed, c.err = result.RowsAffected()
 	}
 	return changed

@@ -7,10 +7,8 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -58,7 +56,7 @@ type Store struct {
 	leases   lockTable
 	tallies  *tallies
 	scrubber sqlitefile.Scrubber
-	full     atomic.Bool // the disk is
+	full     atomic.Bool // a write found the disk full
 
 	closing    chan struct{}
 	background sync.WaitGroup
@@ -152,8 +150,7 @@ func (s *Store) holdDir(dir string) (string, error) {
 		return "", errors.New("it is in use by another questd: stop that one, or give each its own --data")
 	}
 	path := filepath.Join(dir, fileName)
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	return uri.String(), sqlitefile.Create(path)
+	return sqlitefile.URI(path, ""), sqlitefile.Create(path)
 }
 
 func (s *Store) connect(ctx context.Context, pragmas string) (*session, error) {

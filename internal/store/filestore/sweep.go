@@ -11,7 +11,8 @@ const (
 )
 
 var sweeps = [...]string{
-	`DELETE FROM ids WHERE (player, is_answer, digest) IN (SELECT player, is_answer, digest FROM ids WHERE drop_ms <= ? LIMIT ?)`,
+	`DELETE FROM ids WHERE (player, is_answer, digest) IN
+		(SELECT player, is_answer, digest FROM ids WHERE drop_ms <= ? LIMIT ?)`,
 	`DELETE FROM answers WHERE rowid IN (SELECT rowid FROM answers WHERE drop_ms <= ? LIMIT ?)`,
 	`DELETE FROM sums WHERE name IN (SELECT name FROM sums WHERE drop_ms <= ? LIMIT ?)`,
 }

@@ -12,7 +12,8 @@ import (
 func (s *Store) AddShares(ctx context.Context, partition int, shares []store.Share) error {
 	return s.write(ctx, func(c *session) {
 		for _, share := range shares {
-			isNew := c.exec(`INSERT INTO sum_marks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET seq = excluded.seq WHERE excluded.seq > seq`,
+			isNew := c.exec(
+				`INSERT INTO sum_marks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET seq = excluded.seq WHERE excluded.seq > seq`,
 				share.Sum, partition, share.Seq) > 0
 			if !isNew {
 				continue
@@ -21,7 +22,8 @@ func (s *Store) AddShares(ctx context.Context, partition int, shares []store.Sha
 			if share.Keep > 0 {
 				dropMs = time.Now().Add(share.Keep).UnixMilli()
 			}
-			c.exec(`INSERT INTO sums VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET total = excluded.total, drop_ms = excluded.drop_ms`,
+			c.exec(
+				`INSERT INTO sums VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET total = excluded.total, drop_ms = excluded.drop_ms`,
 				share.Sum, addToLimit(sum(c, share.Sum), share.Amount), dropMs)
 		}
 	})

@@ -20,10 +20,15 @@ type job struct {
 func (s *Store) read(ctx context.Context, body func(*session)) error {
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
+	return s.borrow(ctx, s.readers, func(c *session) error { return c.transact(beginRead, body) })
+}
+
+// borrow takes a session from a pool for one use.
+func (s *Store) borrow(ctx context.Context, pool chan *session, use func(*session) error) error {
 	select {
-	case c := <-s.readers:
-		defer func() { s.readers <- c }()
-		return c.transact(beginRead, body)
+	case c := <-pool:
+		defer func() { pool <- c }()
+		return use(c)
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-s.closing:
@@ -84,7 +89,7 @@ func (s *Store) runGroup(c *session, group []*job) {
 		}
 	})
 	if err != nil {
-		s.tallies.forgetAll()
+		s.tallies.Purge()
 	}
 	for i, j := range group {
 		if err != nil && len(group) > 1 {

@@ -18,7 +18,8 @@ func (s *Store) EachSum(ctx context.Context, visit func(store.Sum) error) error 
 			var dropMs int64
 			rows := c.query(`SELECT name, total, drop_ms FROM sums WHERE name > ? ORDER BY name LIMIT ?`, after, pageSums)
 			for rows.next(&sum.Name, &sum.Total, &dropMs) {
-				if sum.Keep, sum.Marks = 0, map[int]int64{}; dropMs != math.MaxInt64 {
+				sum.Keep, sum.Marks = 0, map[int]int64{}
+				if dropMs != math.MaxInt64 {
 					sum.Keep = max(time.Until(time.UnixMilli(dropMs)), time.Millisecond)
 				}
 				sums = append(sums, sum)

@@ -34,7 +34,8 @@ func Decode[T any](doc store.Doc, format int) (value T, err error) {
 		Format int `json:"format"`
 	}
 	if err = json.Unmarshal(doc.Data, &head); err == nil && head.Format > format {
-		return value, fmt.Errorf("document %q has format %d, and this questd reads only up to %d: upgrade questd", doc.Name, head.Format, format)
+		return value, fmt.Errorf("document %q has format %d, and this questd reads only up to %d: upgrade questd",
+			doc.Name, head.Format, format)
 	}
 	if err = cmp.Or(err, json.Unmarshal(doc.Data, &value)); err != nil {
 		return value, fmt.Errorf("document %q is damaged: %w", doc.Name, err)
@@ -64,5 +65,11 @@ func Update[T any](ctx context.Context, docs store.Docs, name string, format int
 // Delete removes a document, if there is one.
 func Delete(ctx context.Context, docs store.Docs, name string) error {
 	_, err := docs.PutDoc(ctx, store.Doc{Name: name, Rev: store.AnyRev})
+	return err
+}
+
+// Put stores a document, whatever was there.
+func Put(ctx context.Context, docs store.Docs, name string, value any) error {
+	_, err := docs.PutDoc(ctx, store.Doc{Name: name, Rev: store.AnyRev, Data: jsonout.Must(value)})
 	return err
 }

@@ -2,25 +2,14 @@
 package mongostore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
-	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/event"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
-	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
-	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
-	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
-	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/store"
@@ -41,10 +30,6 @@ const (
 	duplicateKey = 11000
 )
 
-// errBadURL quotes neither the URL nor the parser, since either may show the password.
-var errBadURL = errors.New("the MongoDB URL is not like mongodb://[user:password@]host[:port][,host…]/[database][?options] " +
-	"or mongodb+srv://…, or an option is wrong; in a password, write : / ? # @ % as %3A %2F %3F %23 %40 %25")
-
 // Archive is a store.Archive in one MongoDB database.
 type Archive struct {
 	client     *mongo.Client
@@ -55,119 +40,35 @@ type Archive struct {
 
 var _ store.Archive = (*Archive)(nil)
 
-// Open does not wait for a server, so that a node starts while MongoDB is down.
-func Open(url string, partitions int, metrics *capture.Metrics) (*Archive, error) {
-	parsed, err := connstring.ParseAndValidate(url)
-	if err != nil {
-		return nil, urlError(err)
-	}
-	// A bare ? or / in a password would make a host or a database of its parts, and errors name those.
-	if strings.Contains(parsed.Database, "@") || slices.ContainsFunc(parsed.Hosts, func(host string) bool { return strings.Contains(host, "@") }) {
-		return nil, errBadURL
-	}
-	// Whatever the URL says: a copy is trusted with a player's only state, and a thaw must see the newest
-	// that no failover can take back.
-	durable := &writeconcern.WriteConcern{W: writeconcern.WCMajority, Journal: new(true)}
-	opts := options.Client().SetAppName("questd").SetServerSelectionTimeout(selectTimeout).SetMaxPoolSize(defaultPoolSize).
-		ApplyURI(url).SetWriteConcern(durable).SetReadConcern(readconcern.Majority()).SetReadPreference(readpref.Primary())
-	if parsed.SSL && opts.TLSConfig == nil {
-		return nil, tlsError(parsed)
-	}
-	var inUse atomic.Int64
-	client, err := mongo.Connect(opts.SetPoolMonitor(&event.PoolMonitor{Event: func(e *event.PoolEvent) {
-		switch e.Type {
-		case event.ConnectionCheckedOut:
-			inUse.Add(1)
-		case event.ConnectionCheckedIn:
-			inUse.Add(-1)
+// find decodes all that match into the slice that docs points to.
+func (a *Archive) find(ctx context.Context, filter bson.D, opts *options.FindOptionsBuilder, docs any) error {
+	return a.call(ctx, func(ctx context.Context) error {
+		found, err := a.players.Find(ctx, filter, opts)
+		if err != nil {
+			return err
 		}
-	}}))
-	if err != nil {
-		return nil, urlError(err)
-	}
-	probe := metrics.Downstream("mongo")
-	probe.Pool(func() (int, int) { return int(inUse.Load()), int(*opts.MaxPoolSize) })
-	players := client.Database(cmp.Or(parsed.Database, defaultDatabase)).Collection(collection)
-	return &Archive{client: client, players: players, partitions: partitions, probe: probe}, nil
-}
-
-// urlError passes on the causes that cannot hold a password.
-func urlError(err error) error {
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Errorf("the MongoDB URL's SRV record could not be looked up: %s", lookup.Err)
-	}
-	return errBadURL
-}
-
-// tlsError says why the URL's TLS files could not be loaded. The driver names neither file nor cause.
-func tlsError(url *connstring.ConnString) error {
-	files := slices.DeleteFunc([]string{url.SSLCaFile, url.SSLClientCertificateKeyFile, url.SSLCertificateFile, url.SSLPrivateKeyFile},
-		func(path string) bool { return path == "" })
-	for _, path := range files {
-		if _, err := os.ReadFile(path); err != nil {
-			return fmt.Errorf("a TLS file of the MongoDB URL: %w", err)
-		}
-	}
-	return fmt.Errorf("a TLS file of the MongoDB URL (%s) is not the PEM that its option needs, or its key's password is wrong", strings.Join(files, ", "))
-}
-
-// Close disconnects.
-func (a *Archive) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	return a.client.Disconnect(ctx)
-}
-
-// unreachable stands for the driver's description of its whole topology, which is no answer for a game.
-type unreachable struct{ error }
-
-func (u unreachable) Error() string {
-	_, last, found := strings.Cut(u.error.Error(), "Last error: ")
-	if !found {
-		return "no answer in time"
-	}
-	return strings.TrimRight(last, " ,}]")
-}
-
-func (a *Archive) call(ctx context.Context, do func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	start := time.Now()
-	err := do(ctx)
-	a.probe.Observe(time.Since(start), err)
-	if err == nil {
-		return nil
-	}
-	if strings.Contains(err.Error(), "server selection") {
-		err = unreachable{err}
-	}
-	return fmt.Errorf("MongoDB: %w", err)
+		return found.All(ctx, docs)
+	})
 }
 
 func is(key string, value any) bson.D { return bson.D{{Key: key, Value: value}} }
 
 // Pairing implements store.Archive.
 func (a *Archive) Pairing(ctx context.Context) (pairing store.Pairing, used bool, err error) {
-	err = a.call(ctx, func(ctx context.Context) error {
-		// Strings sort before binary ids, so the pairing comes first.
-		found, err := a.players.Find(ctx, bson.D{}, options.Find().SetSort(is("_id", 1)).SetLimit(2).SetProjection(is("fields", 0)))
-		if err != nil {
-			return err
+	// Strings sort before binary ids, so the pairing comes first.
+	firstTwo := options.Find().SetSort(is("_id", 1)).SetLimit(2).SetProjection(is("fields", 0))
+	var docs []bson.Raw
+	if err := a.find(ctx, bson.D{}, firstTwo, &docs); err != nil {
+		return pairing, false, err
+	}
+	for _, doc := range docs {
+		if !isPairing(doc) {
+			used = true
+		} else if pairing, err = readPairing(doc); err != nil {
+			return pairing, used, fmt.Errorf("MongoDB: %w", err)
 		}
-		var docs []bson.Raw
-		if err := found.All(ctx, &docs); err != nil {
-			return err
-		}
-		for _, doc := range docs {
-			if !isPairing(doc) {
-				used = true
-			} else if pairing, err = readPairing(doc); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return pairing, used, err
+	}
+	return pairing, used, nil
 }
 
 // Pair implements store.Archive.
@@ -179,7 +80,10 @@ func (a *Archive) Pair(ctx context.Context, pairing store.Pairing, replace bool)
 	err := a.call(ctx, func(ctx context.Context) error {
 		_, err := a.players.Indexes().CreateMany(ctx, []mongo.IndexModel{
 			{Keys: bson.D{{Key: "partition", Value: 1}, {Key: "player", Value: 1}}},
-			{Keys: is("erased", 1), Options: options.Index().SetSparse(true).SetExpireAfterSeconds(int32(tombstoneSpan.Seconds()))},
+			{
+				Keys:    is("erased", 1),
+				Options: options.Index().SetSparse(true).SetExpireAfterSeconds(int32(tombstoneSpan.Seconds())),
+			},
 		})
 		if err != nil {
 			return err
@@ -278,13 +182,7 @@ func (a *Archive) Get(ctx context.Context, archive string, writes int64, players
 		ids = append(ids, idOf(player))
 	}
 	var docs []bson.Raw
-	err := a.call(ctx, func(ctx context.Context) error {
-		found, err := a.players.Find(ctx, is("_id", is("$in", ids)), options.Find().SetBatchSize(int32(len(ids)+1)))
-		if err != nil {
-			return err
-		}
-		return found.All(ctx, &docs)
-	})
+	err := a.find(ctx, is("_id", is("$in", ids)), options.Find().SetBatchSize(int32(len(ids)+1)), &docs)
 	if err != nil {
 		return nil, err
 	}
@@ -305,7 +203,8 @@ func (a *Archive) Get(ctx context.Context, archive string, writes int64, players
 	}
 	archived := make([]store.Archived, len(players))
 	for i, player := range players {
-		if archived[i].Player = player; byID[string(idOf(player))] != nil {
+		archived[i].Player = player
+		if byID[string(idOf(player))] != nil {
 			archived[i] = readPlayer(player, byID[string(idOf(player))])
 		}
 	}
@@ -317,15 +216,10 @@ func (a *Archive) List(ctx context.Context, partition int, after string, limit i
 	var docs []struct {
 		Player string `bson:"player"`
 	}
-	err = a.call(ctx, func(ctx context.Context) error {
-		found, err := a.players.Find(ctx, bson.D{{Key: "partition", Value: partition}, {Key: "player", Value: is("$gt", after)}},
-			options.Find().SetSort(is("player", 1)).SetLimit(int64(limit)).SetBatchSize(int32(limit+1)).
-				SetProjection(bson.D{{Key: "_id", Value: 0}, {Key: "player", Value: 1}}))
-		if err != nil {
-			return err
-		}
-		return found.All(ctx, &docs)
-	})
+	filter := bson.D{{Key: "partition", Value: partition}, {Key: "player", Value: is("$gt", after)}}
+	page := options.Find().SetSort(is("player", 1)).SetLimit(int64(limit)).SetBatchSize(int32(limit + 1)).
+		SetProjection(bson.D{{Key: "_id", Value: 0}, {Key: "player", Value: 1}})
+	err = a.find(ctx, filter, page, &docs)
 	for _, doc := range docs {
 		players = append(players, doc.Player)
 	}

@@ -87,7 +87,8 @@ func checkFormat(raw bson.Raw) error {
 func readPlayer(player string, raw bson.Raw) (found store.Archived) {
 	found.Player = player
 	found.Rev, _ = raw.Lookup("rev").AsInt64OK() // an erase needs it even of a damaged document
-	if found.Err = checkFormat(raw); found.Err != nil {
+	found.Err = checkFormat(raw)
+	if found.Err != nil {
 		return found
 	}
 	var doc playerDoc
@@ -95,7 +96,8 @@ func readPlayer(player string, raw bson.Raw) (found store.Archived) {
 		found.Err = fmt.Errorf("the MongoDB document is damaged: %w", err)
 		return found
 	}
-	if found.Erased = !doc.Erased.IsZero(); found.Erased {
+	found.Erased = !doc.Erased.IsZero()
+	if found.Erased {
 		return found
 	}
 	found.ActiveMs = doc.Active.UnixMilli()

@@ -37,11 +37,13 @@ func (a *Archive) Inspect(ctx context.Context) (d Deployment, err error) {
 			}
 		}
 		d.Version, d.Members, d.Sharded = answer.Version, len(answer.Hosts)+len(answer.Passives), answer.Msg == "isdbgrid"
-		if d.Unchecked = ask("serverStatus"); d.Unchecked == nil && answer.SetName != "" {
+		d.Unchecked = ask("serverStatus")
+		if d.Unchecked == nil && answer.SetName != "" {
 			d.Unchecked = ask("replSetGetConfig")
 		}
 		isFalse := func(setting *bool) bool { return setting != nil && !*setting }
-		d.Volatile, d.UnjournaledMajority = isFalse(answer.StorageEngine.Persistent), isFalse(answer.Config.WriteConcernMajorityJournalDefault)
+		d.Volatile = isFalse(answer.StorageEngine.Persistent)
+		d.UnjournaledMajority = isFalse(answer.Config.WriteConcernMajorityJournalDefault)
 		return a.inspectCollection(ctx, &d)
 	})
 	return d, err

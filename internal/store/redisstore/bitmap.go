@@ -19,7 +19,7 @@ import (
 // the pages that hold a bit. Stored data depends on all of this.
 const (
 	archiveField = "archive" // whose bitmap it is; without this field it is lost
-	sunkField    = "sunk"    // how many players are
+	sunkField    = "sunk"    // how many players are sunk
 
 	pageBits     = 256 // bit n is 1<<(n%8) of byte n/8; a page ends with its last byte that is not 0
 	hashedPages  = 4096
@@ -134,7 +134,8 @@ func (s *Store) findCold(ctx context.Context, reads []*store.Read) {
 			asked = true
 			paired, err = s.paired(ctx)
 		}
-		if r.Err = err; paired {
+		r.Err = err
+		if paired {
 			absent = append(absent, r)
 		}
 	}
@@ -150,7 +151,8 @@ func (s *Store) findCold(ctx context.Context, reads []*store.Read) {
 	marked := absent[:0]
 	for i, r := range absent {
 		var isMarked bool
-		if isMarked, r.Cold, r.Err = lookups[i].result(); isMarked && !r.Cold {
+		isMarked, r.Cold, r.Err = lookups[i].result()
+		if isMarked && !r.Cold {
 			marked = append(marked, r)
 		}
 	}
@@ -204,16 +206,12 @@ func (s *Store) Pair(ctx context.Context, archive string) error {
 func (s *Store) ExpectBitmaps() { s.keys.pairing.learn() }
 
 // CreateBitmaps implements store.Sinkable.
-func (s *Store) CreateBitmaps(ctx context.Context, archive string) (err error) {
+func (s *Store) CreateBitmaps(ctx context.Context, archive string) error {
 	calls := make([]*redis.Cmd, s.info.Partitions)
 	for i := range calls {
 		calls[i] = createBitmapScript.call(ctx, []any{s.keys.in(i).bitmap}, archive)
 	}
-	s.run(ctx, createBitmapScript, calls)
-	for _, call := range calls {
-		err = cmp.Or(err, call.Err())
-	}
-	return err
+	return s.runAll(ctx, createBitmapScript, calls)
 }
 
 func (s *Store) rebuildStep(ctx context.Context, step *script, partition int, args ...any) error {
@@ -249,7 +247,9 @@ func (s *Store) SealBitmap(ctx context.Context, partition int, archive, rebuild 
 }
 
 // MarkedIDs implements store.Sinkable.
-func (s *Store) MarkedIDs(ctx context.Context, partition int, cursor string) (players []string, next string, err error) {
+func (s *Store) MarkedIDs(
+	ctx context.Context, partition int, cursor string,
+) (players []string, next string, err error) {
 	place, err := strconv.ParseUint(cmp.Or(cursor, "0"), 10, 64)
 	if err != nil {
 		return nil, "", errBadCursor

@@ -3,7 +3,6 @@ package redisstore
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,10 +22,14 @@ const vacantSpan = 10 * time.Minute
 const lostReply = -1
 
 // Idle implements store.Sinkable.
-func (s *Store) Idle(ctx context.Context, partition int, after store.Activity, untilMs int64, limit int) (idle []store.Activity, err error) {
+func (s *Store) Idle(
+	ctx context.Context, partition int, after store.Activity, untilMs int64, limit int,
+) (idle []store.Activity, err error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	by := redis.ZRangeArgs{Key: s.keys.in(partition).activity, Start: after.Ms, Stop: untilMs, ByScore: true, Count: int64(limit)}
+	by := redis.ZRangeArgs{
+		Key: s.keys.in(partition).activity, Start: after.Ms, Stop: untilMs, ByScore: true, Count: int64(limit),
+	}
 	for ; len(idle) == 0; by.Offset += by.Count { // again only past those who share after's millisecond
 		page, err := s.db.ZRangeArgsWithScores(ctx, by).Result()
 		if err != nil || len(page) == 0 {
@@ -40,12 +43,6 @@ func (s *Store) Idle(ctx context.Context, partition int, after store.Activity, u
 		}
 	}
 	return idle, nil
-}
-
-// isReply tells Redis's refusal of one command, or its nil, from a failure to reach it.
-func isReply(err error) bool {
-	_, replied := errors.AsType[redis.Error](err)
-	return replied
 }
 
 // Snapshots implements store.Sinkable.
@@ -80,7 +77,8 @@ func (s *Store) Snapshots(ctx context.Context, players []string) ([]store.Snapsh
 		slices.SortFunc(read.Fields, func(a, b store.Field) int { return strings.Compare(a.Name, b.Name) })
 		snap := &snapshots[i]
 		snap.Copy = store.Copy{Player: players[i], Rev: read.Rev, ActiveMs: int64(a.active.Val()), Fields: read.Fields}
-		if snap.Bytes = a.bytes.Val(); snap.Bytes == 0 { // some hosts deny MEMORY
+		snap.Bytes = a.bytes.Val()
+		if snap.Bytes == 0 { // some hosts deny MEMORY
 			for _, f := range read.Fields {
 				snap.Bytes += int64(len(f.Name) + len(f.Value))
 			}
@@ -210,7 +208,9 @@ func (s *Store) Restore(ctx context.Context, token string, thawings []*store.Tha
 	})
 }
 
-func (s *Store) thawStep(ctx context.Context, step *script, thawings []*store.Thawing, argsOf func(*store.Thawing) []any) {
+func (s *Store) thawStep(
+	ctx context.Context, step *script, thawings []*store.Thawing, argsOf func(*store.Thawing) []any,
+) {
 	calls := make([]*redis.Cmd, len(thawings))
 	for i, t := range thawings {
 		calls[i] = step.call(ctx, s.coldKeys(t.Player), argsOf(t)...)
@@ -231,7 +231,9 @@ func (s *Store) Locate(ctx context.Context, players []string) ([]store.Location,
 	_ = s.pipelined(ctx, func(pipe redis.Pipeliner) { // each command holds its own error
 		for i, player := range players {
 			p := s.keys.of(player)
-			asks[i] = asked{pipe.HMGet(ctx, p.player(player), revisionField), pipe.HMGet(ctx, p.erased, player), s.lookUp(ctx, pipe, player)}
+			asks[i] = asked{
+				pipe.HMGet(ctx, p.player(player), revisionField), pipe.HMGet(ctx, p.erased, player), s.lookUp(ctx, pipe, player),
+			}
 		}
 	})
 	paired, err := s.paired(ctx)

@@ -39,7 +39,7 @@ func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []
 	}
 	var calls []*redis.Cmd
 	var sent [][]*store.Write
-	call := commitCall{words: newWords(), nowMs: nowMs, partitions: s.info.Partitions}
+	call := commitCall{arguments: newArguments(), nowMs: nowMs, partitions: s.info.Partitions}
 	defer call.free()
 	for _, group := range byPartition(writes, s.info.Partitions, func(w *store.Write) int { return w.Partition }) {
 		partition := group[0].Partition
@@ -60,7 +60,7 @@ func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []
 		}
 		if err != nil {
 			failAll(group, err)
-		} else if partition := group[0].Partition; receipt != voidReceipt {
+		} else if partition := group[0].Partition; receipt != neverRanReceipt {
 			s.spent[partition].add(s.keys.in(partition).receipt(token))
 		}
 	}

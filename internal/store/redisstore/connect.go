@@ -48,7 +48,7 @@ func dial(ctx context.Context, opts Options, greet greeting) (s *Store, addr str
 		db: db, keys: keys{prefix: cmp.Or(opts.Prefix, DefaultPrefix)}, limits: opts.Limits.OrDefaults(),
 		durability: opts.Durability, failsOver: at.topology != oneServer, log: cmp.Or(opts.Log, slog.Default()),
 	}
-	s.aside, s.queue = s, s.grantQueue()
+	s.direct, s.queue = s, s.grantQueue()
 	return s, addr, nil
 }
 
@@ -74,12 +74,12 @@ func checkTopology(ctx context.Context, db redis.UniversalClient) error {
 		return err
 	}
 	info, err := db.Info(ctx, "server").Result()
-	switch _, refused := errors.AsType[redis.Error](err); {
+	switch {
 	case strings.Contains(info, "_mode:cluster") && !strings.Contains(db.ClusterInfo(ctx).Val(), "cluster_size:1\r"):
 		return errors.New("it is part of a Redis Cluster; begin the URL with redis+cluster://")
 	case strings.Contains(info, "_mode:sentinel"):
 		return errors.New("it is a Sentinel; use redis+sentinel://host:port/master-name")
-	case refused: // INFO may be forbidden, and the next command tells of anything worse
+	case isReply(err): // INFO may be forbidden, and the next command tells of anything worse
 		return nil
 	}
 	return err
@@ -101,8 +101,10 @@ func connect(at *location, greet greeting) (db redis.UniversalClient, addr strin
 	}
 
 	shared := &redis.UniversalOptions{
-		Addrs: at.addrs, DB: o.DB, Username: o.Username, Password: o.Password, TLSConfig: o.TLSConfig, ClientName: o.ClientName,
-		Protocol: o.Protocol, MaintNotificationsConfig: o.MaintNotificationsConfig, DisableIdentity: true, ContextTimeoutEnabled: true,
+		Addrs: at.addrs, DB: o.DB, Username: o.Username, Password: o.Password,
+		TLSConfig: o.TLSConfig, ClientName: o.ClientName,
+		Protocol: o.Protocol, MaintNotificationsConfig: o.MaintNotificationsConfig,
+		DisableIdentity: true, ContextTimeoutEnabled: true,
 		DialTimeout: o.DialTimeout, DialerRetries: o.DialerRetries, PoolSize: o.PoolSize, MinIdleConns: o.MinIdleConns,
 		ConnMaxIdleTime: o.ConnMaxIdleTime, ConnMaxLifetime: o.ConnMaxLifetime, OnConnect: greet,
 		// These also bound go-redis's own search for masters, which has no context of ours.

@@ -43,8 +43,8 @@ func refuse(fix, format string, args ...any) Verdict {
 	return Verdict{Refusal: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-// judge is the one rule for serve, its watch and the doctor. syncsAtOnce is asked only where CONFIG is denied.
-func (d Durability) judge(master Server, hadReplicas bool, syncsAtOnce func() bool) Verdict {
+// assess is the one rule for serve, its watch and the doctor. syncsAtOnce is asked only where CONFIG is denied.
+func (d Durability) assess(master Server, hadReplicas bool, syncsAtOnce func() bool) Verdict {
 	passed := Verdict{Wait: d.Wait}
 	if master.Err != nil {
 		if d.AllowLoss || d.Vouched {
@@ -78,7 +78,7 @@ func (d Durability) judge(master Server, hadReplicas bool, syncsAtOnce func() bo
 		passed.Wait.Replicas = max(d.Wait.Replicas, 1)
 		return passed
 	}
-	alone := d.judgeDisk(master, syncsAtOnce)
+	alone := d.assessDisk(master, syncsAtOnce)
 	if alone.Refusal == "" && hadReplicas {
 		alone = refuse("bring a replica back, or run `questd store release` if none can be promoted",
 			"the Redis master has lost its replicas, and a failover to one would lose new writes")
@@ -87,8 +87,8 @@ func (d Durability) judge(master Server, hadReplicas bool, syncsAtOnce func() bo
 	return alone
 }
 
-// judgeDisk judges a master that has no replica.
-func (d Durability) judgeDisk(master Server, syncsAtOnce func() bool) Verdict {
+// assessDisk assesses a master that has no replica.
+func (d Durability) assessDisk(master Server, syncsAtOnce func() bool) Verdict {
 	const loses = "Redis has no replica and %s, so a crash loses writes that were answered"
 	fsync, shown := master.Settings["appendfsync"]
 	switch {

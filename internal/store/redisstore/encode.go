@@ -28,7 +28,7 @@ func creates(w *store.Write) bool { return w.OldRev == 0 && !w.Erase && (w.Rev !
 // commitCall builds the keys and values of one partition's call of commit.lua.
 // Pointers into the writes stand for their values, which saves an allocation each.
 type commitCall struct {
-	*words
+	*arguments
 	names      *partitionKeys
 	nowMs      int64
 	partitions int
@@ -39,7 +39,9 @@ type commitCall struct {
 
 const planArg = 3
 
-func (c *commitCall) build(token string, limits store.Limits, spent []string, writes []*store.Write, answerKeys map[string][]string) []any {
+func (c *commitCall) build(
+	token string, limits store.Limits, spent []string, writes []*store.Write, answerKeys map[string][]string,
+) []any {
 	c.keys = append(c.keys[:0], c.names.receipt(token))
 	c.values = append(c.values[:0], token, &c.nowMs, store.ReceiptTTL.Milliseconds(), nil)
 	for i := range spent {
@@ -145,7 +147,8 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 	}
 	wake := keepTimer
 	if w.SetWake {
-		if wake = disarmTimer; w.WakeMs != 0 {
+		wake = disarmTimer
+		if w.WakeMs != 0 {
 			wake, c.values = armTimer, append(c.values, &w.WakeMs)
 		}
 	}
@@ -156,7 +159,8 @@ func (c *commitCall) addWrite(w *store.Write, answerKeys []string) {
 		}
 	}
 	// An erase may say so in the outboxes even when Redis is full.
-	grows := sets+len(w.IDs)+len(w.Answers)+len(w.Grants) > 0 || w.ActiveMs != 0 || wake == armTimer || len(targets) > 0 && !w.Erase
+	grows := sets+len(w.IDs)+len(w.Answers)+len(w.Grants) > 0 || w.ActiveMs != 0 ||
+		wake == armTimer || len(targets) > 0 && !w.Erase
 	c.plan = append(c.plan, byte(w.Fence), flag(creates(w)), flag(grows), flag(w.ActiveMs != 0), wake, byte(len(targets)))
 	c.counts(erases, sets, deletes, len(w.IDs), len(w.Answers), len(w.Grants), w.MaxPending)
 	c.plan = append(c.plan, targets...)

@@ -52,7 +52,9 @@ func (q queue) Pending(ctx context.Context, player string) ([]store.Grant, error
 		}
 		grants = append(grants, store.Grant{ID: id, Seq: seq, JSON: []byte(body)})
 	}
-	slices.SortFunc(grants, func(a, b store.Grant) int { return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(grants, func(a, b store.Grant) int {
+		return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.ID, b.ID))
+	})
 	return grants, nil
 }
 
@@ -112,7 +114,8 @@ func readOwed(player string, dueMs int64, note string) store.Owed {
 	return store.Owed{Player: player, DueMs: dueMs, Tries: tries, Refusal: refusal}
 }
 
-// rescheduleScript works when Redis is full, since deliveries free memory. KEYS: owed, tries. ARGV: the player, when, the note.
+// rescheduleScript works when Redis is full, since deliveries free memory. KEYS: owed, tries.
+// ARGV: the player, when, the note.
 var rescheduleScript = newScript(`#!lua flags=allow-oom
 if redis.call('ZSCORE', KEYS[1], ARGV[1]) then
   redis.call('HSET', KEYS[2], ARGV[1], ARGV[3])
@@ -130,7 +133,8 @@ func (q queue) Reschedule(ctx context.Context, owed store.Owed) error {
 func (q queue) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
 	var partition int
 	var place uint64
-	if _, err := fmt.Sscanf(cmp.Or(cursor, "0-0"), "%d-%d", &partition, &place); err != nil || partition < 0 || partition >= q.s.info.Partitions {
+	_, err = fmt.Sscanf(cmp.Or(cursor, "0-0"), "%d-%d", &partition, &place)
+	if err != nil || partition < 0 || partition >= q.s.info.Partitions {
 		return nil, "", errBadCursor
 	}
 	for len(owed) < max(limit, 1) {
@@ -149,7 +153,9 @@ func (q queue) ListOwed(ctx context.Context, cursor string, limit int) (owed []s
 	return owed, fmt.Sprintf("%d-%d", partition, place), nil
 }
 
-func (q queue) scanOwed(ctx context.Context, p *partitionKeys, place uint64, count int) (owed []store.Owed, next uint64, err error) {
+func (q queue) scanOwed(
+	ctx context.Context, p *partitionKeys, place uint64, count int,
+) (owed []store.Owed, next uint64, err error) {
 	pairs, next, err := q.s.scan(ctx, q.keys(p).owed, place, count)
 	if err != nil || len(pairs) == 0 {
 		return nil, next, err
@@ -159,7 +165,8 @@ func (q queue) scanOwed(ctx context.Context, p *partitionKeys, place uint64, cou
 		players = append(players, pair[0])
 	}
 	var notes *redis.SliceCmd
-	if err := q.s.pipelined(ctx, func(pipe redis.Pipeliner) { notes = pipe.HMGet(ctx, q.keys(p).tries, players...) }); err != nil {
+	err = q.s.pipelined(ctx, func(pipe redis.Pipeliner) { notes = pipe.HMGet(ctx, q.keys(p).tries, players...) })
+	if err != nil {
 		return nil, 0, err
 	}
 	for i, value := range notes.Val() {

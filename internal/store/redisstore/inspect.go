@@ -89,7 +89,8 @@ func (found *Inspection) survey(ctx context.Context, url string) error {
 				mu.Lock()
 				defer mu.Unlock()
 				// Servers may disagree, and the worst view counts.
-				if found.Servers = append(found.Servers, server); found.Cluster == nil || state["cluster_state"] == "fail" {
+				found.Servers = append(found.Servers, server)
+				if found.Cluster == nil || state["cluster_state"] == "fail" {
 					found.Cluster = state
 				}
 				return nil
@@ -160,9 +161,10 @@ func describe(ctx context.Context, db *redis.Client, addr string, replica bool) 
 		return server
 	}
 	read := redis.NewMapStringStringCmd(ctx, "config", "get",
-		"appendfsync", "no-appendfsync-on-rewrite", "stop-writes-on-bgsave-error", "min-replicas-to-write", "cluster-require-full-coverage")
+		"appendfsync", "no-appendfsync-on-rewrite", "stop-writes-on-bgsave-error",
+		"min-replicas-to-write", "cluster-require-full-coverage")
 	err = db.Process(ctx, read)
-	if _, refused := errors.AsType[redis.Error](err); err != nil && !refused {
+	if err != nil && !isReply(err) {
 		server.Err = err
 	} else if len(read.Val()) > 0 {
 		server.Settings = read.Val()

@@ -38,7 +38,9 @@ func (k *keys) setPartitions(info store.Info) {
 	k.partitions = make([]partitionKeys, info.Partitions)
 	for i := range k.partitions {
 		base := k.prefix + ":{" + strconv.Itoa(i) + "}:"
-		p := partitionKeys{base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries"}
+		p := partitionKeys{
+			base: base, activity: base + "activity", timers: base + "timers", owed: base + "owed", tries: base + "tries",
+		}
 		p.mailed, p.mailTries = base+"mailed", base+"mailtries"
 		p.pseudonym = info.Pseudonym
 		p.bitmap, p.erased = base+"sunk", base+"erased"
@@ -92,3 +94,13 @@ const sumField = "total"
 
 // linesField is the one field of an outbox entry.
 const linesField = "l"
+
+func (k *keys) nodes() string { return k.prefix + ":{shared}:nodes" }
+
+// replicated is a hash of the masters that have had replicas: each one's replication id at that time, or released.
+func (k *keys) replicated() string { return k.prefix + ":{shared}:replicated" }
+
+// setbacks is a hash of "open:ID" and "accepted:ID" with their reasons, and the times of Standing.
+func (k *keys) setbacks() string { return k.prefix + ":{shared}:setbacks" }
+
+func (k *keys) profile(player string) string { return k.of(player).profile(player) }

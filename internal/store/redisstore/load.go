@@ -22,9 +22,11 @@ type loading struct {
 
 // Load implements store.Players. It uses plain commands, which cost Redis less than a script's calls.
 func (s *Store) Load(ctx context.Context, reads []*store.Read) {
-	w := newWords()
+	w := newArguments()
 	defer w.free()
-	w.loads, w.locks, w.reads = slices.Grow(w.loads, len(reads)), slices.Grow(w.locks, len(reads)), slices.Grow(w.reads, len(reads))
+	w.loads = slices.Grow(w.loads, len(reads))
+	w.locks = slices.Grow(w.locks, len(reads))
+	w.reads = slices.Grow(w.reads, len(reads))
 	loads, locks, some := w.loads[:len(reads)], w.locks[:len(reads)], w.reads[:len(reads)]
 	clear(loads)
 	// A cluster's redirect could send the lock after the read.

@@ -1,7 +1,6 @@
 package redisstore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -36,7 +35,6 @@ return redis.call('XDEL', KEYS[1], ARGV[1])`)
 // File implements store.Mail.
 func (m mail) File(ctx context.Context, nowMs int64, bundles []store.Bundle) error {
 	var calls []*redis.Cmd
-	var err error
 	for _, b := range bundles {
 		p := m.s.keys.in(b.Partition)
 		keys := []any{p.outboxes[store.MessageOutbox], p.mailed}
@@ -47,9 +45,5 @@ func (m mail) File(ctx context.Context, nowMs int64, bundles []store.Bundle) err
 		}
 		calls = append(calls, fileScript.call(ctx, keys, args...))
 	}
-	m.s.run(ctx, fileScript, calls)
-	for _, call := range calls {
-		err = cmp.Or(err, call.Err())
-	}
-	return err
+	return m.s.runAll(ctx, fileScript, calls)
 }

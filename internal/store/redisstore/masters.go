@@ -12,13 +12,10 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// replicated is a hash of the masters that have had replicas: each one's replication id at that time, or released.
-func (k *keys) replicated() string { return k.prefix + ":{shared}:replicated" }
-
 const released = "released"
 
-// judged is the last look at one master.
-type judged struct {
+// assessed is the last look at one master.
+type assessed struct {
 	Verdict
 	record string // its value in keys.replicated
 }
@@ -70,24 +67,24 @@ return redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])`)
 func (s *Store) readRecord(ctx context.Context, master *redis.Client, field string) string {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout/4)
 	defer cancel()
-	record, err := s.aside.db.HGet(ctx, s.keys.replicated(), field).Result()
+	record, err := s.direct.db.HGet(ctx, s.keys.replicated(), field).Result()
 	if err == nil || errors.Is(err, redis.Nil) {
 		return record
 	}
 	if last, known := s.verdicts.Load(s.placeOf(master)); known {
-		return last.(judged).record
+		return last.(assessed).record
 	}
 	return ""
 }
 
-// verdictOn judges a master that has described itself.
+// verdictOn assesses a master that has described itself.
 func (s *Store) verdictOn(ctx context.Context, master *redis.Client, server Server, record string) Verdict {
 	hadReplicas := record != "" && record != released
-	return s.durability.judge(server, hadReplicas, func() bool { return s.syncsAtOnce(ctx, master) })
+	return s.durability.assess(server, hadReplicas, func() bool { return s.syncsAtOnce(ctx, master) })
 }
 
-// judgeMaster looks at a master afresh. One that does not answer keeps its verdict.
-func (s *Store) judgeMaster(ctx context.Context, master *redis.Client) (Verdict, error) {
+// assessMaster looks at a master afresh. One that does not answer keeps its verdict.
+func (s *Store) assessMaster(ctx context.Context, master *redis.Client) (Verdict, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	server := describe(ctx, master, master.Options().Addr, false)
@@ -96,10 +93,10 @@ func (s *Store) judgeMaster(ctx context.Context, master *redis.Client) (Verdict,
 	}
 	field := s.fieldOf(ctx, master)
 	stored := s.readRecord(ctx, master, field)
-	now := judged{record: nextRecord(server, stored)}
+	now := assessed{record: nextRecord(server, stored)}
 	now.Verdict = s.verdictOn(ctx, master, server, now.record)
 	last, known := s.verdicts.Swap(s.placeOf(master), now)
-	if known && last.(judged).Verdict != now.Verdict {
+	if known && last.(assessed).Verdict != now.Verdict {
 		if err := now.Err(); err != nil {
 			s.log.Error("writes answer unavailable", "redis", server.Addr, "error", err)
 		} else {
@@ -107,15 +104,15 @@ func (s *Store) judgeMaster(ctx context.Context, master *redis.Client) (Verdict,
 		}
 	}
 	if now.record != stored {
-		s.aside.runOne(ctx, recordScript, []any{s.keys.replicated()}, field, stored, now.record) // or at the next look
+		s.direct.runOne(ctx, recordScript, []any{s.keys.replicated()}, field, stored, now.record) // or at the next look
 	}
 	return now.Verdict, nil
 }
 
-// admit refuses, at the start, a master that can forget. One that is down is judged before its first write.
+// admit refuses, at the start, a master that can forget. One that is down is assessed before its first write.
 func (s *Store) admit(ctx context.Context) error {
-	return s.aside.eachMaster(ctx, func(master *redis.Client) error {
-		verdict, err := s.judgeMaster(ctx, master)
+	return s.direct.eachMaster(ctx, func(master *redis.Client) error {
+		verdict, err := s.assessMaster(ctx, master)
 		switch {
 		case err != nil && !s.clustered():
 			return err
@@ -133,9 +130,9 @@ func (s *Store) admit(ctx context.Context) error {
 // waitOn returns what a master's writes must wait for, or why it may take none.
 func (s *Store) waitOn(ctx context.Context, master *redis.Client) (Wait, error) {
 	if last, known := s.verdicts.Load(s.placeOf(master)); known {
-		return last.(judged).Wait, last.(judged).Err()
+		return last.(assessed).Wait, last.(assessed).Err()
 	}
-	verdict, err := s.judgeMaster(ctx, master)
+	verdict, err := s.assessMaster(ctx, master)
 	return verdict.Wait, cmp.Or(err, verdict.Err())
 }
 
@@ -152,7 +149,7 @@ func (s *Store) refusal(ctx context.Context, key string) error {
 func (s *Store) readsAreSafe() bool {
 	safe := true
 	s.verdicts.Range(func(_, last any) bool {
-		safe = last.(judged).Verdict == Verdict{}
+		safe = last.(assessed).Verdict == Verdict{}
 		return safe
 	})
 	return safe
@@ -166,7 +163,7 @@ func (s *Store) syncsAtOnce(ctx context.Context, master *redis.Client) bool {
 	var calls, waits []*redis.Cmd
 	for range rounds {
 		wait := redis.NewCmd(ctx, "waitaof", 1, 0, patienceMs)
-		calls, waits = append(calls, touch(ctx, key), wait), append(waits, wait)
+		calls, waits = append(calls, writeBeside(ctx, key), wait), append(waits, wait)
 	}
 	send(ctx, master, calls)
 	for i, wait := range waits {
@@ -183,7 +180,7 @@ func (s *Store) keyOn(ctx context.Context, master *redis.Client) (key string) {
 	const enoughForEverySlot = 110_000
 	for tag := range enoughForEverySlot {
 		key = s.keys.prefix + ":{" + strconv.Itoa(tag) + "}:"
-		holder, err := s.aside.masterOf(ctx, key)
+		holder, err := s.direct.masterOf(ctx, key)
 		if err != nil || s.placeOf(holder) == s.placeOf(master) {
 			break
 		}

@@ -15,7 +15,9 @@ import (
 )
 
 // ReadOutbox implements store.Outboxes. An entry's id is 0-Seq, and an empty stream remembers its last.
-func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) ([]store.Entry, error) {
+func (s *Store) ReadOutbox(
+	ctx context.Context, outbox store.Outbox, partitions []int, perPartition int,
+) ([]store.Entry, error) {
 	if perPartition < 1 {
 		return nil, nil
 	}
@@ -35,7 +37,9 @@ func (s *Store) ReadOutbox(ctx context.Context, outbox store.Outbox, partitions 
 }
 
 // ReadOutboxAfter implements store.Outboxes.
-func (s *Store) ReadOutboxAfter(ctx context.Context, outbox store.Outbox, partition int, afterSeq int64, limit int) ([]store.Entry, error) {
+func (s *Store) ReadOutboxAfter(
+	ctx context.Context, outbox store.Outbox, partition int, afterSeq int64, limit int,
+) ([]store.Entry, error) {
 	if limit < 1 {
 		return nil, nil
 	}

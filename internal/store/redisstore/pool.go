@@ -2,7 +2,8 @@ package redisstore
 
 import "context"
 
-// PoolUse returns the connections in use and their limit. Each master of a cluster has a pool, and the fullest is shown.
+// PoolUse returns the connections in use and their limit.
+// Each master of a cluster has a pool, and the fullest is shown.
 func (s *Store) PoolUse() (inUse, size int) {
 	for i := range s.keys.partitions {
 		// Unlike eachMaster, this asks no server: the slots have been known since Open.

@@ -15,8 +15,6 @@ import (
 // A cached profile is "format version JSON". One in another format is a miss.
 const profileFormat = "1 "
 
-func (k *keys) profile(player string) string { return k.of(player).profile(player) }
-
 // ARGV: the entry, its time to live in ms, and the highest version that it replaces, or "" for any.
 var putProfileScript = newScript(`#!lua
 local old = redis.pcall('GET', KEYS[1])
@@ -65,11 +63,5 @@ func (s *Store) PutProfiles(ctx context.Context, entries []store.CachedProfile) 
 		}
 		calls[i] = putProfileScript.call(ctx, []any{s.keys.profile(e.Player)}, entry, e.TTL.Milliseconds(), version)
 	}
-	s.run(ctx, putProfileScript, calls)
-	for _, call := range calls {
-		if err := call.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.runAll(ctx, putProfileScript, calls)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/questd/questd/internal/store"
 )
 
-// voidReceipt is what Resolve leaves for a commit that never ran, and so must not.
-const voidReceipt = "-"
+// neverRanReceipt is what Resolve leaves for a commit that never ran, and so must not.
+const neverRanReceipt = "-"
 
 // resultOfLetter reads commit.lua's letters.
 var resultOfLetter = [256]store.Result{
@@ -22,7 +22,7 @@ var resultOfLetter = [256]store.Result{
 }
 
 func readReceipt(receipt string, writes []*store.Write) error {
-	if receipt == voidReceipt {
+	if receipt == neverRanReceipt {
 		for _, w := range writes {
 			w.Result = store.Fenced
 		}
@@ -52,15 +52,16 @@ func readReceipt(receipt string, writes []*store.Write) error {
 	return nil
 }
 
-// resolveScript returns a receipt, or makes it void. KEYS: the receipt. ARGV: voidReceipt, its span.
+// resolveScript returns a receipt, or stores one that keeps the commit from running. KEYS: the receipt.
+// ARGV: neverRanReceipt, its span.
 var resolveScript = newScript(`#!lua flags=allow-oom
 return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'GET', 'PX', ARGV[2]) or ARGV[1]`)
 
 // Resolve implements store.Players.
 func (s *Store) Resolve(ctx context.Context, token string, partition int) ([]store.Result, error) {
 	key := s.keys.in(partition).receipt(token)
-	receipt, err := s.runOne(ctx, resolveScript, []any{key}, voidReceipt, store.ReceiptTTL.Milliseconds()).Text()
-	if err != nil || receipt == voidReceipt {
+	receipt, err := s.runOne(ctx, resolveScript, []any{key}, neverRanReceipt, store.ReceiptTTL.Milliseconds()).Text()
+	if err != nil || receipt == neverRanReceipt {
 		return nil, err
 	}
 	letters, _, _ := strings.Cut(receipt, "\n")

@@ -16,7 +16,9 @@ import (
 var errBadCursor = fault.New(fault.InvalidRequest, "the cursor is not one that this store gave")
 
 // scan reads a page of a sorted set, as members and scores in turn.
-func (s *Store) scan(ctx context.Context, key string, cursor uint64, count int) (pairs []string, next uint64, err error) {
+func (s *Store) scan(
+	ctx context.Context, key string, cursor uint64, count int,
+) (pairs []string, next uint64, err error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	return s.db.ZScan(ctx, key, cursor, "", int64(max(count, 1))).Result()
@@ -36,7 +38,9 @@ func wholeMs(ms float64) int64 {
 }
 
 // Walk implements store.Store.
-func (s *Store) Walk(ctx context.Context, partition int, cursor string, limit int) (players []string, next string, err error) {
+func (s *Store) Walk(
+	ctx context.Context, partition int, cursor string, limit int,
+) (players []string, next string, err error) {
 	place, err := strconv.ParseUint(cmp.Or(cursor, "0"), 10, 64)
 	if err != nil {
 		return nil, "", errBadCursor

@@ -1,7 +1,9 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -49,7 +51,8 @@ func (s *Store) run(ctx context.Context, script *script, calls []*redis.Cmd) {
 		} else {
 			send(ctx, s.db, pending)
 		}
-		if pending = nil; try == movingTries {
+		pending = nil
+		if try == movingTries {
 			return
 		}
 		moved := false
@@ -76,13 +79,29 @@ func (s *Store) run(ctx context.Context, script *script, calls []*redis.Cmd) {
 // isMoving knows what a slot's migration answers. A script that names a key which does not exist yet
 // gets TRYAGAIN until it is over, and go-redis tries again only if that is a pipeline's first reply.
 func isMoving(err error) bool {
-	return redis.HasErrorPrefix(err, "TRYAGAIN") || redis.HasErrorPrefix(err, "ASK ") || redis.HasErrorPrefix(err, "MOVED ")
+	return redis.HasErrorPrefix(err, "TRYAGAIN") || redis.HasErrorPrefix(err, "ASK ") ||
+		redis.HasErrorPrefix(err, "MOVED ")
 }
 
 func (s *Store) runOne(ctx context.Context, script *script, keys []any, args ...any) *redis.Cmd {
 	calls := []*redis.Cmd{script.call(ctx, keys, args...)}
 	s.run(ctx, script, calls)
 	return calls[0]
+}
+
+// runAll is run for calls whose replies say nothing. It returns the first error.
+func (s *Store) runAll(ctx context.Context, script *script, calls []*redis.Cmd) (err error) {
+	s.run(ctx, script, calls)
+	for _, call := range calls {
+		err = cmp.Or(err, call.Err())
+	}
+	return err
+}
+
+// isReply tells Redis's refusal of one command, or its nil, from a failure to reach it.
+func isReply(err error) bool {
+	_, replied := errors.AsType[redis.Error](err)
+	return replied
 }
 
 func send[C redis.Cmder](ctx context.Context, db redis.UniversalClient, calls []C, behind ...*redis.Cmd) {

@@ -18,9 +18,6 @@ import (
 
 var _ store.Setbacks = (*Store)(nil)
 
-// setbacks is a hash of "open:ID" and "accepted:ID" with their reasons, and the times of Standing.
-func (k *keys) setbacks() string { return k.prefix + ":{shared}:setbacks" }
-
 // Standing is what a store records of its setbacks. Times are on Redis's clock, and 0 for never.
 type Standing struct {
 	Reasons    []string // of the setbacks that nobody has accepted
@@ -41,7 +38,7 @@ func (s Standing) Err() error {
 func (s *Store) Standing(ctx context.Context) (Standing, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	record, err := s.aside.db.HGetAll(ctx, s.keys.setbacks()).Result()
+	record, err := s.direct.db.HGetAll(ctx, s.keys.setbacks()).Result()
 	reasons := map[string]bool{}
 	for field, reason := range record {
 		if strings.HasPrefix(field, "open:") {
@@ -66,7 +63,7 @@ return 0`)
 
 // WentBack implements store.Setbacks.
 func (s *Store) WentBack(ctx context.Context, setback store.Setback) (accepted bool, err error) {
-	accepted, err = s.aside.runOne(ctx, setbackScript, []any{s.keys.setbacks()}, setback.ID, setback.Reason).Bool()
+	accepted, err = s.direct.runOne(ctx, setbackScript, []any{s.keys.setbacks()}, setback.ID, setback.Reason).Bool()
 	if err == nil && !accepted {
 		s.halt(setback.Reason)
 	}
@@ -123,7 +120,7 @@ end
 return 0`)
 
 // skipOutboxNumbers keeps the numbers of lost entries from being used again: team sums and history would skip them.
-func (s *Store) skipOutboxNumbers(ctx context.Context) (err error) {
+func (s *Store) skipOutboxNumbers(ctx context.Context) error {
 	calls := make([]*redis.Cmd, s.info.Partitions)
 	for i := range calls {
 		var outboxes []any
@@ -132,16 +129,12 @@ func (s *Store) skipOutboxNumbers(ctx context.Context) (err error) {
 		}
 		calls[i] = skipScript.call(ctx, outboxes)
 	}
-	s.run(ctx, skipScript, calls)
-	for _, call := range calls {
-		err = cmp.Or(err, call.Err())
-	}
-	return err
+	return s.runAll(ctx, skipScript, calls)
 }
 
 // Halted says why the store refuses every call, or returns nil.
 func (s *Store) Halted() error {
-	if why := cmp.Or(s.halted.Load(), s.doubt.Load()); why != nil {
+	if why := cmp.Or(s.halted.Load(), s.suspected.Load()); why != nil {
 		return why.Err()
 	}
 	return nil

@@ -39,15 +39,15 @@ type Store struct {
 	log    *slog.Logger
 
 	durability Durability
-	verdicts   sync.Map // of judged, by placeOf
+	verdicts   sync.Map // of assessed, by placeOf
 	failsOver  bool     // by Sentinel or Cluster
 
-	// aside has connections of its own, which work while the store is halted, and wait for no replica.
-	aside      *Store
+	// direct has connections of its own, which work while the store is halted, and wait for no replica.
+	direct     *Store
 	witnesses  *witnesses // nil in a store that is only dialled
 	guarding   atomic.Bool
-	halted     atomic.Pointer[Standing] // for good
-	doubt      atomic.Pointer[Standing] // until the next look
+	halted     atomic.Pointer[Standing] // a setback was found: it lasts until the node restarts
+	suspected  atomic.Pointer[Standing] // a setback is suspected: it lasts until the next check
 	acceptedMs int64                    // the last accept that this store's user has taken into account
 }
 
@@ -55,39 +55,39 @@ var _ store.Store = (*Store)(nil)
 
 // Open connects, refuses a Redis that can forget, and creates the store if there is none under the prefix.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	aside, addr, err := dial(ctx, opts, nil)
+	direct, addr, err := dial(ctx, opts, nil)
 	if err != nil {
 		return nil, err
 	}
-	s, err := openBeside(ctx, aside, opts)
+	s, err := openGuarded(ctx, direct, opts)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), aside.Close())
+		return nil, errors.Join(fmt.Errorf("open the store in Redis at %s: %w", addr, err), direct.Close())
 	}
 	return s, nil
 }
 
-func openBeside(ctx context.Context, aside *Store, opts Options) (*Store, error) {
-	if err := aside.admit(ctx); err != nil {
+func openGuarded(ctx context.Context, direct *Store, opts Options) (*Store, error) {
+	if err := direct.admit(ctx); err != nil {
 		return nil, err
 	}
-	info, err := aside.readOrCreate(ctx, opts.Partitions)
+	info, err := direct.readOrCreate(ctx, opts.Partitions)
 	if err != nil {
 		return nil, err
 	}
-	standing, err := aside.Standing(ctx)
+	standing, err := direct.Standing(ctx)
 	if err != nil {
 		return nil, err
 	}
-	aside.keys.setPartitions(info)
-	witnesses := newWitnesses(&aside.keys, aside.clustered())
+	direct.keys.setPartitions(info)
+	witnesses := newWitnesses(&direct.keys, direct.clustered())
 	s, _, err := dial(ctx, opts, witnesses.greet)
 	if err != nil {
 		return nil, err
 	}
-	s.info, s.aside, s.witnesses, s.acceptedMs = info, aside, witnesses, standing.AcceptedMs
+	s.info, s.direct, s.witnesses, s.acceptedMs = info, direct, witnesses, standing.AcceptedMs
 	s.keys.setPartitions(info)
 	s.spent = make([]spentReceipts, info.Partitions)
-	for place, verdict := range aside.verdicts.Range {
+	for place, verdict := range direct.verdicts.Range {
 		s.verdicts.Store(place, verdict)
 	}
 	s.db.AddHook(gate{s})
@@ -105,11 +105,7 @@ func (s *Store) polled(share func() []int) []int {
 	if share != nil {
 		return share()
 	}
-	all := make([]int, s.info.Partitions)
-	for i := range all {
-		all[i] = i
-	}
-	return all
+	return store.AllPartitions(s.info.Partitions)
 }
 
 // Ping implements store.Store.
@@ -135,11 +131,11 @@ func (s *Store) Close() error {
 	if errors.Is(err, redis.ErrClosed) {
 		return nil
 	}
-	if s.aside == s {
+	if s.direct == s {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), leadTimeout)
 	defer cancel()
 	_ = s.expireWitnesses(ctx, 0) // or else they expire
-	return errors.Join(err, s.aside.Close())
+	return errors.Join(err, s.direct.Close())
 }

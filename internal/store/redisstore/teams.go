@@ -1,7 +1,6 @@
 package redisstore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -53,12 +52,7 @@ func (s *Store) AddShares(ctx context.Context, partition int, shares []store.Sha
 	for name, args := range argsBySum {
 		calls = append(calls, shareScript.call(ctx, []any{s.keys.sum(name)}, args...))
 	}
-	s.run(ctx, shareScript, calls)
-	var err error
-	for _, call := range calls {
-		err = cmp.Or(err, call.Err())
-	}
-	return err
+	return s.runAll(ctx, shareScript, calls)
 }
 
 // Sums implements store.Teams.

@@ -26,7 +26,9 @@ return reply`)
 
 // TakeDue implements store.Timers.
 func (s *Store) TakeDue(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]string, error) {
-	return s.take(ctx, s.polled(s.polls.Timers), nowMs, hold, perPartition, func(p *partitionKeys) (string, []any) { return p.timers, nil })
+	return s.take(ctx, s.polled(s.polls.Timers), nowMs, hold, perPartition, func(p *partitionKeys) (string, []any) {
+		return p.timers, nil
+	})
 }
 
 // take runs takeScript where something is due. Most polls find nothing, and counting is far cheaper than a script.

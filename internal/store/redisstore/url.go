@@ -15,9 +15,10 @@ import (
 )
 
 // errBadURL quotes neither the URL nor the parser, since either may show the password.
-var errBadURL = errors.New("the Redis URL is not like redis://[[user]:password@]host[:port][/db], rediss://…, unix://…, " +
-	"redis+cluster://host:port,host:port or redis+sentinel://host:port,host:port/master-name[/db], or has an unknown option; " +
-	"in a password, write / ? # % as %2F %3F %23 %25")
+var errBadURL = errors.New(
+	"the Redis URL is not like redis://[[user]:password@]host[:port][/db], rediss://…, unix://…, " +
+		"redis+cluster://host:port,host:port or redis+sentinel://host:port,host:port/master-name[/db], " +
+		"or has an unknown option; in a password, write / ? # % as %2F %3F %23 %25")
 
 // topology is what follows the + in a URL's scheme.
 type topology string
@@ -51,7 +52,8 @@ func parseURL(text string) (*location, error) {
 	if at.topology != oneServer {
 		end := strings.IndexAny(rest+"/", "/?")
 		start := strings.LastIndex(rest[:end], "@") + 1
-		if at.addrs = parseHosts(rest[start:end], defaultPorts[at.topology]); at.addrs == nil {
+		at.addrs = parseHosts(rest[start:end], defaultPorts[at.topology])
+		if at.addrs == nil {
 			return nil, errBadURL
 		}
 		rest = rest[:start] + at.addrs[0] + rest[end:]
@@ -70,12 +72,15 @@ func parseURL(text string) (*location, error) {
 	}
 	if at.topology == bySentinel {
 		at.sentinelUser, at.sentinelPassword = take("sentinel_username"), take("sentinel_password")
-		if at.master, u.Path, _ = strings.Cut(strings.TrimPrefix(u.Path, "/"), "/"); at.master == "" {
+		at.master, u.Path, _ = strings.Cut(strings.TrimPrefix(u.Path, "/"), "/")
+		if at.master == "" {
 			return nil, errors.New("the URL names no master: write redis+sentinel://host:port,host:port/master-name")
 		}
 		u.Path = "/" + u.Path
 	}
-	files := tlsFiles{ca: take("tls_ca"), cert: take("tls_cert"), key: take("tls_key"), serverName: take("tls_server_name")}
+	files := tlsFiles{
+		ca: take("tls_ca"), cert: take("tls_cert"), key: take("tls_key"), serverName: take("tls_server_name"),
+	}
 	u.RawQuery = query.Encode()
 	if at.options, err = redis.ParseURL(u.String()); err != nil {
 		return nil, errBadURL
@@ -97,7 +102,8 @@ func parseURL(text string) (*location, error) {
 // parseHosts returns nil unless each of the list is a host with an optional port.
 func parseHosts(list, defaultPort string) (addrs []string) {
 	for addr := range strings.SplitSeq(list, ",") {
-		if addr = strings.TrimSpace(addr); !strings.Contains(addr, ":") || strings.HasSuffix(addr, "]") {
+		addr = strings.TrimSpace(addr)
+		if !strings.Contains(addr, ":") || strings.HasSuffix(addr, "]") {
 			addr += ":" + defaultPort
 		}
 		host, port, err := net.SplitHostPort(addr)

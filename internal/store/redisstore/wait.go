@@ -32,8 +32,8 @@ func (s *script) promises() bool {
 		s != heartbeatScript && s != readIDsScript
 }
 
-// touch writes something in a key's slot, also when Redis is full.
-func touch(ctx context.Context, key string) *redis.Cmd {
+// writeBeside writes something in a key's slot, also when Redis is full.
+func writeBeside(ctx context.Context, key string) *redis.Cmd {
 	const source = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], '', 'PX', 1000)"
 	return redis.NewCmd(ctx, "eval", source, 1, slotOf(key)+":mark")
 }
@@ -95,7 +95,7 @@ func sendAndWait[C redis.Cmder](ctx context.Context, s *Store, master *redis.Cli
 	if witness != nil {
 		raising = witness.raise(ctx)
 	} else {
-		raising = touch(ctx, key)
+		raising = writeBeside(ctx, key)
 	}
 	waits := wait.commands(ctx)
 	via := s.db

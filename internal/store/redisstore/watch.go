@@ -34,14 +34,14 @@ func (s *Store) Guard(ctx context.Context) error {
 // Watch follows Redis's settings and contents until ctx ends. It returns true, sooner, once an operator has
 // accepted a setback. The store then stays halted, since all that its user remembers of it may be wrong.
 func (s *Store) Watch(ctx context.Context) (accepted bool) {
-	var judging sync.WaitGroup
-	defer judging.Wait()
+	var assessing sync.WaitGroup
+	defer assessing.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	judging.Go(func() {
+	assessing.Go(func() {
 		for span.Sleep(ctx, watchEvery) {
-			_ = s.aside.eachMaster(ctx, func(master *redis.Client) error { // an outage reaches callers by itself
-				_, err := s.judgeMaster(ctx, master)
+			_ = s.direct.eachMaster(ctx, func(master *redis.Client) error { // an outage reaches callers by itself
+				_, err := s.assessMaster(ctx, master)
 				return err
 			})
 		}
@@ -58,8 +58,8 @@ func (s *Store) Watch(ctx context.Context) (accepted bool) {
 
 type watch struct {
 	*Store
-	doubted time.Time // since when something has been missing
-	renewed time.Time
+	suspectedSince time.Time // since when something has been missing
+	renewed        time.Time
 }
 
 func (w *watch) look(ctx context.Context) (accepted bool) {
@@ -74,8 +74,8 @@ func (w *watch) look(ctx context.Context) (accepted bool) {
 	if loss != "" {
 		w.suspect(ctx, loss)
 	} else if lossErr == nil {
-		w.doubted = time.Time{}
-		w.doubt.Store(nil)
+		w.suspectedSince = time.Time{}
+		w.suspected.Store(nil)
 	}
 	if !troubled && lossErr == nil {
 		w.acceptedMs = max(w.acceptedMs, standing.AcceptedMs)
@@ -94,7 +94,7 @@ func (w *watch) look(ctx context.Context) (accepted bool) {
 func (w *watch) findLoss(ctx context.Context) (reason string, err error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	pipe := w.aside.db.Pipeline()
+	pipe := w.direct.db.Pipeline()
 	description := pipe.Get(ctx, w.keys.info())
 	err = w.witnesses.verify(ctx, pipe)
 	var found store.Info
@@ -112,7 +112,7 @@ func (w *watch) findLoss(ctx context.Context) (reason string, err error) {
 // foundMissing stops this node without waiting for the next look, so that it takes no event that it would drop.
 func (s *Store) foundMissing() error {
 	if s.guarding.Load() {
-		s.doubt.Store(&Standing{Reasons: []string{reasonMissing}})
+		s.suspected.Store(&Standing{Reasons: []string{reasonMissing}})
 	}
 	return errMissing
 }
@@ -122,14 +122,14 @@ var masterScript = newScript("#!lua flags=allow-oom\nreturn 1")
 
 // suspect stops this node at once, and the fleet when it is sure that it has not asked a former master.
 func (w *watch) suspect(ctx context.Context, reason string) {
-	w.doubt.Store(&Standing{Reasons: []string{reason}})
-	if w.doubted.IsZero() {
-		w.doubted = time.Now()
+	w.suspected.Store(&Standing{Reasons: []string{reason}})
+	if w.suspectedSince.IsZero() {
+		w.suspectedSince = time.Now()
 	}
-	if w.failsOver && time.Since(w.doubted) < failoverDoubt || w.halted.Load() != nil {
+	if w.failsOver && time.Since(w.suspectedSince) < failoverDoubt || w.halted.Load() != nil {
 		return
 	}
-	if w.aside.runOne(ctx, masterScript, []any{w.keys.info()}).Err() == nil {
+	if w.direct.runOne(ctx, masterScript, []any{w.keys.info()}).Err() == nil {
 		w.halt(reason)
 		_, _ = w.WentBack(ctx, store.Setback{ID: w.witnesses.owner, Reason: reason}) // or at the next look
 	}

@@ -119,13 +119,14 @@ func (w *witnesses) verify(ctx context.Context, pipe redis.Pipeliner) (err error
 // greet verifies each new connection, so that nothing is read from a Redis that restarted with less.
 func (w *witnesses) greet(ctx context.Context, conn *redis.Conn) error {
 	err := w.verify(ctx, conn.Pipeline())
-	if _, refused := errors.AsType[redis.Error](err); refused {
+	if isReply(err) {
 		return nil // a Sentinel, another slot's master, or one that is loading and refuses the next command too
 	}
 	return err
 }
 
-// placeWitnesses gives each witness a floor above 0, by which an emptied Redis shows. If that fails, the first write does it.
+// placeWitnesses gives each witness a floor above 0, by which an emptied Redis shows.
+// If that fails, the first write does it.
 func (s *Store) placeWitnesses(ctx context.Context) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
@@ -143,7 +144,7 @@ func (s *Store) placeWitnesses(ctx context.Context) {
 
 // expireWitnesses renews the witnesses, or with a span of 0 removes them.
 func (s *Store) expireWitnesses(ctx context.Context, span time.Duration) error {
-	return s.aside.pipelined(ctx, func(pipe redis.Pipeliner) {
+	return s.direct.pipelined(ctx, func(pipe redis.Pipeliner) {
 		for _, one := range s.witnesses.all {
 			pipe.Expire(ctx, one.key, span)
 		}

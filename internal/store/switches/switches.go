@@ -89,7 +89,8 @@ func New(docs store.Docs, metrics *capture.Metrics) *Board {
 		}
 		s.mode.Store(&initial)
 		metrics.Collect(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "questd_switch_mode", Help: "0 for off, 1 for shadow, 2 for on.", ConstLabels: prometheus.Labels{"switch": name},
+			Name: "questd_switch_mode", Help: "0 for off, 1 for shadow, 2 for on.",
+			ConstLabels: prometheus.Labels{"switch": name},
 		}, func() float64 { return float64(slices.Index([]Mode{Off, Shadow, On}, s.Mode())) }))
 		b.all = append(b.all, s)
 		return s
@@ -97,7 +98,8 @@ func New(docs store.Docs, metrics *capture.Metrics) *Board {
 	b.ColdSink = add("cold_sink", Shadow, "Moves idle players from Redis to MongoDB.")
 	b.ShortNames = add("short_names", On, "Writes records with one-letter field names.")
 	b.Compression = add("compression", On, "Compresses records above 512 bytes.")
-	b.EmptyMarker = add("empty_marker", On, "Spares further reads for a player whom the first read found to have no state.")
+	b.EmptyMarker = add("empty_marker", On,
+		"Spares further reads for a player whom the first read found to have no state.")
 	b.ValueCache = add("value_cache", On, "Fetches each remote value once for a request, however many quests read it.")
 	b.Prefilter = add("prefilter", On, "Drops events that fail `where`, an experiment or a list before any read.")
 	b.CompareAndSet = add("compare_and_set", Off, "Commits by comparing the player's revision, in place of the lock.")

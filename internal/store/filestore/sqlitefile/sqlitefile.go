@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
+	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Create makes the file if there is none, since SQLite would make it readable by all, and takes others' access
@@ -30,4 +33,10 @@ func Create(path string) error {
 		}
 	}
 	return nil
+}
+
+// URI names the file at an absolute path to the driver.
+func URI(path, query string) string {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query}
+	return uri.String()
 }

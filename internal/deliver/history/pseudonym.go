@@ -13,10 +13,12 @@ import (
 // eraseAction is the operation whose audit row is all that stays of a player, under a pseudonym.
 const eraseAction = "erase-player"
 
-const veiledPrefix = "erased:"
+const pseudonymPrefix = "erased:"
 
-// veiled is what the audit's row of an erase has for the player.
-func (h *History) veiled(player string) string { return veiledPrefix + h.info.Pseudonym(player) }
+// auditPseudonym is what the audit's row of an erase has for the player.
+func (h *History) auditPseudonym(player string) string {
+	return pseudonymPrefix + h.info.Pseudonym(player)
+}
 
 // withoutID takes a player's id out of a text, wherever it stands as a word, however it is escaped.
 func withoutID(text, player string) string {
@@ -33,24 +35,24 @@ func withoutID(text, player string) string {
 	return word.ReplaceAllString(word.ReplaceAllString(text, "$1…$2"), "$1…$2")
 }
 
-// veilErasures gives a pseudonym to the matching rows of erases that format 1 recorded with the id.
-func (h *History) veilErasures(ctx context.Context, s *shard, where string, args ...any) error {
+// pseudonymize gives a pseudonym to the matching rows of erases that format 1 recorded with the id.
+func (h *History) pseudonymize(ctx context.Context, s *shard, where string, args ...any) error {
 	rows, err := s.auditRows(ctx, ` WHERE what = '`+eraseAction+`' AND `+where, args...)
 	for _, row := range rows {
 		if err == nil {
 			_, err = s.db.ExecContext(ctx, `UPDATE questd_audit SET player = ?, detail = NULL, reason = ? WHERE id = ?`,
-				h.veiled(row.Player), orNull(withoutID(row.Reason, row.Player)), row.ID)
+				h.auditPseudonym(row.Player), orNull(withoutID(row.Reason, row.Player)), row.ID)
 		}
 	}
 	return err
 }
 
-// veilFormerErasures does that for all players, and reports whether it is done.
-func (h *History) veilFormerErasures(ctx context.Context, s *shard) bool {
-	if s.trouble() != nil || !s.prepared.Load() {
+// pseudonymizeFormat1 does that for all players, and reports whether it is done.
+func (h *History) pseudonymizeFormat1(ctx context.Context, s *shard) bool {
+	if s.outage() != nil || !s.prepared.Load() {
 		return false
 	}
-	err := h.veilErasures(ctx, s, `player NOT LIKE '`+veiledPrefix+`%'`)
+	err := h.pseudonymize(ctx, s, `player NOT LIKE '`+pseudonymPrefix+`%'`)
 	h.complain(ctx, "cannot take erased players' ids out of the audit", s.named(err))
 	return err == nil
 }
@@ -70,7 +72,8 @@ func (h *History) mentions(ctx context.Context, player string) ([]Action, error)
 func (h *History) eraseMentions(ctx context.Context, player string) error {
 	rows, err := h.mentions(ctx, player)
 	for _, row := range rows {
-		if row = row.without(player); err == nil {
+		row = row.without(player)
+		if err == nil {
 			_, err = h.shardOf("").db.ExecContext(ctx, `UPDATE questd_audit SET detail = ?, reason = ? WHERE id = ?`,
 				row.Detail, orNull(row.Reason), row.ID)
 		}

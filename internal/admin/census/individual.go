@@ -13,15 +13,15 @@ import (
 // Most quests look the same to all who have nothing stored for them. Such a quest is viewed once, for the first of
 // those players, and the others are only counted. This file finds the quests that a player has to be run for.
 
-// alwaysApart lists the quests that may differ between players even with nothing stored.
-func alwaysApart(catalog *def.Catalog) questSet {
-	apart := questSet{}
+// alwaysIndividual lists the quests that may differ between players even with nothing stored.
+func alwaysIndividual(catalog *def.Catalog) questSet {
+	individual := questSet{}
 	for _, q := range catalog.Quests {
 		if q.Eager || q.Pick > 0 || q.Model.Shared || len(q.Values) > 0 || opensByPlayersZone(q) {
-			apart.addWithDependents(q)
+			individual.addWithDependents(q)
 		}
 	}
-	return apart
+	return individual
 }
 
 func opensByPlayersZone(q *def.Quest) bool {
