@@ -1,6 +1,9 @@
 // Package coldsink moves idle players from Redis to MongoDB, and brings them back when they are next needed.
 // docs/operate/cold-tier.md says how to run it.
 //
+// To sink a player is to move them from Redis, the hot store, to MongoDB, the archive. To thaw is the way back.
+// A bitmap in Redis marks those who were ever sunk, so that a new player costs no query of MongoDB.
+//
 // One node at a time runs the job. It stores its place after each page of up to 256 players, and any node goes on
 // from there. Whatever the URL says, writes are journaled on a majority, and reads go to the primary and see only
 // what a majority has.
