@@ -39,7 +39,7 @@ var errSumsBehind = fault.New(fault.Unavailable, "a team's sum is not complete y
 // Store holds the outbox and the sums.
 type Store interface {
 	ReadOutbox(ctx context.Context, outbox store.Outbox, partitions []int, perPartition int) ([]store.Entry, error)
-	TrimOutbox(ctx context.Context, outbox store.Outbox, partition int, throughSeq int64) error
+	TrimOutbox(ctx context.Context, outbox store.Outbox, throughSeq map[int]int64) error
 	AddShares(ctx context.Context, partition int, shares []store.Share) error
 }
 
@@ -189,7 +189,7 @@ func (c *Carrier) carryPartition(ctx context.Context, entries []store.Entry) err
 	if err := c.Store.AddShares(ctx, last.Partition, shares); err != nil {
 		return err
 	}
-	return c.Store.TrimOutbox(ctx, store.TeamOutbox, last.Partition, last.Seq)
+	return c.Store.TrimOutbox(ctx, store.TeamOutbox, map[int]int64{last.Partition: last.Seq})
 }
 
 // sharesOf skips a damaged line, which would otherwise keep every team's period from ever closing.

@@ -42,7 +42,7 @@ func (c *Config) openDelivery(
 	wakeRewards := func() {}
 	if c.RewardURL != "" {
 		var err error
-		wakeRewards, err = c.push(h, rewards.Grants, s, c.RewardURL)
+		wakeRewards, err = c.push(h, rewards.Grants, s, s.Info(), c.RewardURL)
 		if err != nil {
 			return nil, nil, fmt.Errorf("--reward-url: %w", err)
 		}
@@ -67,7 +67,7 @@ func (c *Config) openMailroom(
 	opts := rewards.MailroomOptions{Store: s, Share: shareOf(roster, fleet.Players), Log: h.log}
 	if c.MessageURL != "" {
 		var err error
-		opts.Wake, err = c.push(h, rewards.Messages, s.Mail(), c.MessageURL)
+		opts.Wake, err = c.push(h, rewards.Messages, s.Mail(), s.Info(), c.MessageURL)
 		if err != nil {
 			return nil, err
 		}
@@ -84,9 +84,12 @@ func (c *Config) openMailroom(
 }
 
 // push posts what a queue holds to a URL, in the background. wake tells it that there is more.
-func (c *Config) push(h *host, kind rewards.Kind, queue store.Grants, target string) (wake func(), err error) {
+func (c *Config) push(
+	h *host, kind rewards.Kind, queue store.Grants, info store.Info, target string,
+) (wake func(), err error) {
 	pusher, err := rewards.New(rewards.Options{
-		Kind: kind, Queue: queue, URL: target, Secrets: c.RewardSecret, Metrics: h.metrics, Log: h.log,
+		Kind: kind, Queue: queue, Partitions: info.Partitions, URL: target, Secrets: c.RewardSecret,
+		Metrics: h.metrics, Log: h.log,
 	})
 	if err != nil {
 		return nil, err

@@ -105,6 +105,14 @@ type Owed struct {
 	Refusal string // why the last one did
 }
 
+// Delivery is one attempt at a player's grants. ReadDeliveries begins it, and EndDeliveries ends it.
+type Delivery struct {
+	Owed              // what EndDeliveries stores, if the player is still owed anything
+	Pending  []Grant  // by Seq
+	Accepted []string // the ids of those that the game has taken; a thousand at most
+	Err      error    // of the last call, for this player
+}
+
 // Grants is the rewards' outbox. A commit that adds a grant makes its player due at once, unless
 // a delivery or a backoff is under way.
 type Grants interface {
@@ -118,6 +126,10 @@ type Grants interface {
 	TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, perPartition int) ([]Owed, error)
 	// Reschedule stores DueMs, Tries and Refusal, if the player is still owed anything.
 	Reschedule(ctx context.Context, owed Owed) error
+	// ReadDeliveries is Pending for many players in one round trip.
+	ReadDeliveries(ctx context.Context, deliveries []*Delivery)
+	// EndDeliveries is Ack and then Reschedule for many players in one round trip.
+	EndDeliveries(ctx context.Context, deliveries []*Delivery)
 	// ListOwed pages through all who are owed, as Walk does, and changes nothing.
 	ListOwed(ctx context.Context, cursor string, limit int) (owed []Owed, next string, err error)
 }
@@ -149,7 +161,8 @@ type Outboxes interface {
 	ReadOutbox(ctx context.Context, outbox Outbox, partitions []int, perPartition int) ([]Entry, error)
 	// ReadOutboxAfter returns up to limit entries of one partition whose Seq is above afterSeq, oldest first.
 	ReadOutboxAfter(ctx context.Context, outbox Outbox, partition int, afterSeq int64, limit int) ([]Entry, error)
-	TrimOutbox(ctx context.Context, outbox Outbox, partition int, throughSeq int64) error
+	// TrimOutbox removes the entries of each given partition, up to and including its Seq.
+	TrimOutbox(ctx context.Context, outbox Outbox, throughSeq map[int]int64) error
 }
 
 // Share is what one outbox entry adds to one sum.

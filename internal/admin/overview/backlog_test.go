@@ -46,7 +46,7 @@ func TestTheStoresQueuesHaveDepthAndAge(t *testing.T) {
 		want("outbox:teams", 0, 0)
 
 		for partition := range s.Info().Partitions {
-			if err := s.TrimOutbox(t.Context(), store.MessageOutbox, partition, players); err != nil {
+			if err := s.TrimOutbox(t.Context(), store.MessageOutbox, map[int]int64{partition: players}); err != nil {
 				t.Fatal(err)
 			}
 		}

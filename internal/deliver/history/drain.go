@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/questd/questd/internal/codec/historyline"
 	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/model/span"
@@ -17,9 +15,6 @@ import (
 
 // entriesPerRound bounds what one round holds in memory, over all partitions.
 const entriesPerRound = 2048
-
-// maxTrims are under way at once for one worker.
-const maxTrims = 16
 
 // wakeDrainer ends the drainer's pause.
 func (h *History) wakeDrainer() {
@@ -116,21 +111,14 @@ func (h *History) deliverEntries(ctx context.Context, entries []store.Entry) (er
 			through[entry.Partition] = entry.Seq
 		}
 	}
-	return errors.Join(err, h.trim(ctx, through))
+	if len(through) == 0 {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return errors.Join(err, h.opts.Store.TrimOutbox(ctx, store.HistoryOutbox, through))
 }
 
 func (h *History) itemOf(line []byte, seq int64) item {
 	return decode(historyline.Stamp(bytes.TrimSuffix(line, []byte{'\n'}), h.info.ID, seq))
-}
-
-// trim calls the store from many goroutines, so that the embedded one syncs its file once for all.
-func (h *History) trim(ctx context.Context, through map[int]int64) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	var trims errgroup.Group
-	trims.SetLimit(maxTrims)
-	for partition, seq := range through {
-		trims.Go(func() error { return h.opts.Store.TrimOutbox(ctx, store.HistoryOutbox, partition, seq) })
-	}
-	return trims.Wait()
 }

@@ -158,10 +158,10 @@ type forgetful struct {
 	trims atomic.Int64
 }
 
-func (f *forgetful) TrimOutbox(ctx context.Context, outbox store.Outbox, partition int, seq int64) (err error) {
+func (f *forgetful) TrimOutbox(ctx context.Context, outbox store.Outbox, through map[int]int64) (err error) {
 	turn := f.trims.Add(1) % 3
 	if turn != 1 {
-		err = f.Store.TrimOutbox(ctx, outbox, partition, seq)
+		err = f.Store.TrimOutbox(ctx, outbox, through)
 	}
 	if turn != 0 {
 		return errors.New("cut")

@@ -35,11 +35,17 @@ const (
 	maxDeliveries   = 512
 	patience        = 250 * time.Millisecond
 
-	takePerPartition = 16
-	maxPlayersInPost = 16
-	probesAtOnce     = 4                     // players who are tried after each pause, while the receiver is down
-	pollEvery        = time.Second           // finds what other nodes left, and long backoffs
-	takeEvery        = 20 * time.Millisecond // however often Wake is called
+	takePerPartition = 64
+	maxPlayersInPost = 64
+	maxRetriesInPost = 16          // one of them may be why their last POST failed
+	probesAtOnce     = 4           // players who are tried after each pause, while the receiver is down
+	pollEvery        = time.Second // finds what other nodes left, and long backoffs
+
+	// However often Wake is called, takes are takeEvery apart, and further for each player of the last one. So a
+	// quiet game's reward leaves at once, and a busy game's rewards gather into full bodies and few calls to the store.
+	takeEvery       = 20 * time.Millisecond
+	gatherPerPlayer = time.Millisecond
+	maxGather       = 200 * time.Millisecond
 )
 
 // Kind is what a Pusher delivers.
@@ -56,28 +62,31 @@ var (
 
 // Options configure a Pusher.
 type Options struct {
-	Kind    Kind
-	Queue   store.Grants
-	URL     string
-	Secrets []string
-	Metrics *capture.Metrics
-	Log     *slog.Logger
-	Now     func() time.Time // the store's clock; default time.Now
+	Kind       Kind
+	Queue      store.Grants
+	Partitions int // of the store
+	URL        string
+	Secrets    []string
+	Metrics    *capture.Metrics
+	Log        *slog.Logger
+	Now        func() time.Time // the store's clock; default time.Now
 }
 
 // Pusher delivers grants.
 type Pusher struct {
-	kind      Kind
-	queue     store.Grants
-	gate      gate
-	client    *webhook.Client
-	log       *slog.Logger
-	now       func() time.Time
-	wake      chan struct{}
-	brisk     chan struct{}
-	all       chan struct{}
-	stuck     watchlist
-	complaint rate.Sometimes
+	kind       Kind
+	queue      store.Grants
+	partitions int
+	gate       gate
+	client     *webhook.Client
+	log        *slog.Logger
+	now        func() time.Time
+	wake       chan struct{}
+	brisk      chan struct{}
+	all        chan struct{}
+	stuck      watchlist
+	finished   finished
+	complaint  rate.Sometimes
 }
 
 // New checks the options. Nothing is sent before Run.
@@ -93,7 +102,7 @@ func New(opts Options) (*Pusher, error) {
 		opts.Now = time.Now
 	}
 	return &Pusher{
-		kind: opts.Kind, queue: opts.Queue, client: client, now: opts.Now,
+		kind: opts.Kind, queue: opts.Queue, partitions: opts.Partitions, client: client, now: opts.Now,
 		log:       cmp.Or(opts.Log, slog.Default()).With("downstream", opts.Kind.downstream),
 		wake:      make(chan struct{}, 1),
 		brisk:     make(chan struct{}, briskDeliveries),
@@ -136,16 +145,25 @@ func (p *Pusher) dispatch(ctx context.Context, running *sync.WaitGroup) {
 		for _, group := range groups(owed) {
 			p.start(ctx, running, group, startBy)
 		}
-		if len(owed) >= takePerPartition {
-			continue // a partition may have more
+		if p.mayHaveMore(owed) {
+			continue
 		}
-		span.Sleep(ctx, takeEvery)
+		span.Sleep(ctx, min(takeEvery+time.Duration(len(owed))*gatherPerPlayer, maxGather))
 		select {
 		case <-p.wake:
 		case <-time.After(pollEvery):
 		case <-ctx.Done():
 		}
 	}
+}
+
+// mayHaveMore reports that a take got all that it may from some partition.
+func (p *Pusher) mayHaveMore(owed []store.Owed) bool {
+	taken := make([]int, p.partitions)
+	for _, o := range owed {
+		taken[store.PartitionOf(o.Player, p.partitions)]++
+	}
+	return slices.Contains(taken, takePerPartition)
 }
 
 // probe tries the few players who have failed least. Those handed back go to the end of the line.
@@ -176,7 +194,7 @@ func storeContext(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // groups decides who shares a POST. Players share only when there are more of them than places.
-// First tries go first, and apart from retries. Suspects go last, and alone.
+// First tries go first, and apart from retries. Retries share no more than they must. Suspects go last, and alone.
 func groups(owed []store.Owed) [][]store.Owed {
 	var fresh, retries []store.Owed
 	var alone [][]store.Owed
@@ -190,8 +208,13 @@ func groups(owed []store.Owed) [][]store.Owed {
 			fresh = append(fresh, o)
 		}
 	}
-	size := min((len(fresh)+len(retries))/(briskDeliveries+1)+1, maxPlayersInPost)
-	return slices.Concat(slices.Collect(slices.Chunk(fresh, size)), slices.Collect(slices.Chunk(retries, size)), alone)
+	freshSize := 1
+	if len(fresh) > briskDeliveries {
+		freshSize = min(len(fresh)/downAfter, maxPlayersInPost) // enough POSTs for the gate to see an outage
+	}
+	retrySize := min(len(retries)/(briskDeliveries+1)+1, maxRetriesInPost)
+	return slices.Concat(
+		slices.Collect(slices.Chunk(fresh, freshSize)), slices.Collect(slices.Chunk(retries, retrySize)), alone)
 }
 
 // start waits for a place. Every delivery ends by itself, and at once when ctx does.

@@ -57,7 +57,7 @@ func (s sending) send(ctx context.Context, visits []*visit) {
 		return
 	}
 	first := visits[0]
-	if len(visits) == 1 && hangs(first.owed) && !s.gate.down() {
+	if len(visits) == 1 && hangs(first.Owed) && !s.gate.down() {
 		s.sendStrays(ctx, first, maxStrays) // the whole body would use up the time again
 		return
 	}
@@ -69,12 +69,12 @@ func (s sending) send(ctx context.Context, visits []*visit) {
 	for _, v := range visits {
 		v.note(v.offer, err)
 	}
-	retry := first.owed.Tries > 0
+	retry := first.Tries > 0
 	switch {
 	case err == nil || ctx.Err() != nil:
 	case !s.worthSplitting(err, retry):
 		s.gate.failed(retry)
-		if len(visits) == 1 && suspect(first.owed) && len(first.pending) > 1 {
+		if len(visits) == 1 && suspect(first.Owed) && len(first.Pending) > 1 {
 			s.sendStrays(ctx, first, 1) // what looks like an outage may be a bad grant in every body
 		}
 	case len(visits) > 1:
@@ -87,7 +87,7 @@ func (s sending) send(ctx context.Context, visits []*visit) {
 		first.refusal = nil
 		s.halve(ctx, first, first.offer, err)
 		s.sendStrays(ctx, first, maxStrays)
-		if len(first.accepted) == 0 {
+		if len(first.Accepted) == 0 {
 			s.gate.failed(retry)
 		}
 	}
@@ -125,7 +125,7 @@ func (s sending) halve(ctx context.Context, v *visit, failed []store.Grant, fail
 
 // sendStrays posts a few grants alone, so that no number of bad ones hides a good one for ever.
 func (s sending) sendStrays(ctx context.Context, v *visit, limit int) {
-	if v.refusal == nil && len(v.accepted) > 0 {
+	if v.refusal == nil && len(v.Accepted) > 0 {
 		return // nothing is in their way
 	}
 	grants := pick(v.untried(), limit)

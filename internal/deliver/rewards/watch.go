@@ -29,16 +29,17 @@ type watched struct {
 	newest string // the id of the last grant that was left pending
 }
 
-func (w *watchlist) update(v *visit, next store.Owed, wait time.Duration) {
+func (w *watchlist) update(v *visit) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.players, next.Player)
-	if wait <= watchEvery || !suspect(next) || len(w.players) >= maxWatched || webhook.AnswerIn(v.refusal).RetryAfter > 0 {
+	delete(w.players, v.Player)
+	if v.wait <= watchEvery || !suspect(v.Owed) || len(w.players) >= maxWatched ||
+		webhook.AnswerIn(v.refusal).RetryAfter > 0 {
 		return
 	}
-	for _, grant := range slices.Backward(v.pending) {
-		if !slices.Contains(v.accepted, grant.ID) {
-			w.players[next.Player] = watched{owed: next, newest: grant.ID}
+	for _, grant := range slices.Backward(v.Pending) {
+		if !slices.Contains(v.Accepted, grant.ID) {
+			w.players[v.Player] = watched{owed: v.Owed, newest: grant.ID}
 			return
 		}
 	}

@@ -44,14 +44,17 @@ func (s *Store) grantQueue() queue { return queue{s, "grants", "owed"} }
 
 // Pending implements store.Grants.
 func (q queue) Pending(ctx context.Context, player string) (grants []store.Grant, err error) {
-	err = q.s.read(ctx, func(c *session) {
-		var g store.Grant
-		rows := c.query(`SELECT id, seq, json FROM `+q.items+` WHERE player = ? ORDER BY seq, id`, player)
-		for rows.next(&g.ID, &g.Seq, &g.JSON) {
-			grants = append(grants, g)
-		}
-	})
+	err = q.s.read(ctx, func(c *session) { grants = q.pending(c, player) })
 	return grants, err
+}
+
+func (q queue) pending(c *session, player string) (grants []store.Grant) {
+	var g store.Grant
+	rows := c.query(`SELECT id, seq, json FROM `+q.items+` WHERE player = ? ORDER BY seq, id`, player)
+	for rows.next(&g.ID, &g.Seq, &g.JSON) {
+		grants = append(grants, g)
+	}
+	return grants
 }
 
 // CountPending implements store.Grants.
@@ -65,18 +68,20 @@ func (q queue) CountPending(ctx context.Context, player string) (count int, err 
 // Ack implements store.Grants.
 func (q queue) Ack(ctx context.Context, player string, ids []string) (int, error) {
 	var removed int64
-	err := q.s.write(ctx, func(c *session) {
-		removed = 0
-		for _, id := range ids {
-			removed += c.exec(`DELETE FROM `+q.items+` WHERE player = ? AND id = ?`, player, id)
-		}
-		c.exec(`DELETE FROM `+q.owed+` WHERE player = ?1
-			AND NOT EXISTS (SELECT 1 FROM `+q.items+` WHERE player = ?1)`, player)
-	})
+	err := q.s.write(ctx, func(c *session) { removed, _ = q.ack(c, player, ids) })
 	if err != nil {
 		return 0, err
 	}
 	return int(removed), nil
+}
+
+func (q queue) ack(c *session, player string, ids []string) (removed int64, paidUp bool) {
+	for _, id := range ids {
+		removed += c.exec(`DELETE FROM `+q.items+` WHERE player = ? AND id = ?`, player, id)
+	}
+	cleared := c.exec(`DELETE FROM `+q.owed+` WHERE player = ?1
+		AND NOT EXISTS (SELECT 1 FROM `+q.items+` WHERE player = ?1)`, player)
+	return removed, cleared > 0
 }
 
 // TakeOwed implements store.Grants.
@@ -99,10 +104,39 @@ func (q queue) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, pe
 
 // Reschedule implements store.Grants.
 func (q queue) Reschedule(ctx context.Context, owed store.Owed) error {
-	return q.s.write(ctx, func(c *session) {
-		c.exec(`UPDATE `+q.owed+` SET due_ms = ?, tries = ?, refusal = ? WHERE player = ?`,
-			owed.DueMs, owed.Tries, owed.Refusal, owed.Player)
+	return q.s.write(ctx, func(c *session) { q.reschedule(c, owed) })
+}
+
+func (q queue) reschedule(c *session, owed store.Owed) {
+	c.exec(`UPDATE `+q.owed+` SET due_ms = ?, tries = ?, refusal = ? WHERE player = ?`,
+		owed.DueMs, owed.Tries, owed.Refusal, owed.Player)
+}
+
+// ReadDeliveries implements store.Grants.
+func (q queue) ReadDeliveries(ctx context.Context, deliveries []*store.Delivery) {
+	err := q.s.read(ctx, func(c *session) {
+		for _, d := range deliveries {
+			d.Pending = q.pending(c, d.Player)
+		}
 	})
+	for _, d := range deliveries {
+		d.Err = err
+	}
+}
+
+// EndDeliveries implements store.Grants.
+func (q queue) EndDeliveries(ctx context.Context, deliveries []*store.Delivery) {
+	err := q.s.write(ctx, func(c *session) {
+		for _, d := range deliveries {
+			_, paidUp := q.ack(c, d.Player, d.Accepted)
+			if !paidUp {
+				q.reschedule(c, d.Owed)
+			}
+		}
+	})
+	for _, d := range deliveries {
+		d.Err = err
+	}
 }
 
 // ListOwed implements store.Grants. The cursor is the last player listed.

@@ -57,10 +57,13 @@ func entriesAfter(c *session, outbox store.Outbox, partition int, afterSeq int64
 }
 
 // TrimOutbox implements store.Outboxes.
-func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition int, throughSeq int64) error {
+func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, throughSeq map[int]int64) error {
 	return s.write(ctx, func(c *session) {
-		trimmed := c.exec(`DELETE FROM entries WHERE outbox = ? AND part = ? AND seq <= ?`, outbox, partition, throughSeq)
-		c.exec(`UPDATE outboxes SET trimmed_seq = trimmed_seq + ? WHERE outbox = ? AND part = ?`, trimmed, outbox, partition)
+		for partition, seq := range throughSeq {
+			trimmed := c.exec(`DELETE FROM entries WHERE outbox = ? AND part = ? AND seq <= ?`, outbox, partition, seq)
+			c.exec(`UPDATE outboxes SET trimmed_seq = trimmed_seq + ? WHERE outbox = ? AND part = ?`,
+				trimmed, outbox, partition)
+		}
 	})
 }
 

@@ -101,7 +101,7 @@ func TestOutOfMemory(t *testing.T) {
 	must(t, err)
 	acked, err := s.Ack(ctx, "old", []string{"g"})
 	must(t, err)
-	must(t, s.TrimOutbox(ctx, store.HistoryOutbox, 0, 1))
+	must(t, s.TrimOutbox(ctx, store.HistoryOutbox, map[int]int64{0: 1}))
 	backlog, err := s.Backlog(ctx, 0)
 	must(t, err)
 	equal(t, "lease, owed and ack", []any{held[0], len(owed), acked}, []any{true, 1, 1})

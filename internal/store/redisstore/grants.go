@@ -39,7 +39,11 @@ func (s *Store) grantQueue() queue {
 func (q queue) Pending(ctx context.Context, player string) ([]store.Grant, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	stored, err := q.s.db.HGetAll(ctx, q.keys(q.s.keys.of(player)).items(player)).Result()
+	return grantsOf(q.s.db.HGetAll(ctx, q.keys(q.s.keys.of(player)).items(player)))
+}
+
+func grantsOf(read *redis.MapStringStringCmd) ([]store.Grant, error) {
+	stored, err := read.Result()
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +111,8 @@ func (q queue) TakeOwed(ctx context.Context, nowMs int64, hold time.Duration, pe
 	return owed, err
 }
 
+func noteOf(owed store.Owed) string { return strconv.Itoa(owed.Tries) + " " + owed.Refusal }
+
 // readOwed reads a note of the form "tries refusal". No note means no failure yet.
 func readOwed(player string, dueMs int64, note string) store.Owed {
 	number, refusal, _ := strings.Cut(note, " ")
@@ -125,7 +131,7 @@ return 0`)
 
 // Reschedule implements store.Grants.
 func (q queue) Reschedule(ctx context.Context, owed store.Owed) error {
-	p, note := q.s.keys.of(owed.Player), strconv.Itoa(owed.Tries)+" "+owed.Refusal
+	p, note := q.s.keys.of(owed.Player), noteOf(owed)
 	return q.s.runOne(ctx, rescheduleScript, []any{q.keys(p).owed, q.keys(p).tries}, owed.Player, owed.DueMs, note).Err()
 }
 

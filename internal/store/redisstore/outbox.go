@@ -100,10 +100,12 @@ func entriesOf(read *redis.XMessageSliceCmd, outbox store.Outbox, partition int)
 }
 
 // TrimOutbox implements store.Outboxes.
-func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, partition int, throughSeq int64) error {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	return s.db.XTrimMinID(ctx, s.keys.in(partition).outboxes[outbox], idAfter(throughSeq)).Err()
+func (s *Store) TrimOutbox(ctx context.Context, outbox store.Outbox, throughSeq map[int]int64) error {
+	return s.pipelined(ctx, func(pipe redis.Pipeliner) {
+		for partition, seq := range throughSeq {
+			pipe.XTrimMinID(ctx, s.keys.in(partition).outboxes[outbox], idAfter(seq))
+		}
+	})
 }
 
 // postScript works when Redis is full, since an erase needs it.

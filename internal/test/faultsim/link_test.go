@@ -142,9 +142,9 @@ func (l link) ReadOutboxAfter(_ context.Context, outbox store.Outbox, partition 
 	})
 }
 
-func (l link) TrimOutbox(_ context.Context, outbox store.Outbox, partition int, seq int64) error {
-	return l.do(fmt.Sprint("trim outbox of ", partition), func(ctx context.Context) error {
-		return l.world.store.TrimOutbox(ctx, outbox, partition, seq)
+func (l link) TrimOutbox(_ context.Context, outbox store.Outbox, through map[int]int64) error {
+	return l.do(fmt.Sprint("trim outbox through ", through), func(ctx context.Context) error {
+		return l.world.store.TrimOutbox(ctx, outbox, through)
 	})
 }
 

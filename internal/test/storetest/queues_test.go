@@ -133,6 +133,39 @@ func TestDeliveries(t *testing.T) {
 	})
 }
 
+func TestManyDeliveriesAtOnce(t *testing.T) {
+	eachWith(t, Options{Partitions: 2}, func(t *testing.T, d *driver) {
+		var deliveries []*store.Delivery
+		for _, player := range []string{"paid", "partly", "refused", "also paid"} {
+			d.write(store.Committed, &store.Write{Player: player, Grants: grants("a", "b"), MaxPending: 9})
+			d.check(d.Reschedule(t.Context(), store.Owed{Player: player, Tries: 1, Refusal: "before"}))
+			deliveries = append(deliveries, &store.Delivery{Owed: store.Owed{Player: player, DueMs: 7}})
+		}
+		deliveries = append(deliveries, &store.Delivery{Owed: store.Owed{Player: "nobody"}})
+		d.ReadDeliveries(t.Context(), deliveries)
+		for _, delivery := range deliveries {
+			d.check(delivery.Err)
+			want, err := d.Pending(t.Context(), delivery.Player)
+			d.check(err)
+			equal(t, "read", delivery.Pending, want)
+		}
+
+		paid, partly, refused, alsoPaid := deliveries[0], deliveries[1], deliveries[2], deliveries[3]
+		paid.Accepted, partly.Accepted, alsoPaid.Accepted = []string{"a", "b"}, []string{"a"}, []string{"b", "a"}
+		refused.Tries, refused.Refusal = 2, "answered 500"
+		for range 2 { // a resend changes nothing
+			d.EndDeliveries(t.Context(), deliveries)
+			for _, delivery := range deliveries {
+				d.check(delivery.Err)
+			}
+			equal(t, "owed", d.owed(), map[string]store.Owed{"partly": partly.Owed, "refused": refused.Owed})
+			equal(t, "left", []int{len(d.pending("paid")), len(d.pending("partly")), len(d.pending("refused"))}, []int{0, 1, 2})
+		}
+		d.write(store.Committed, &store.Write{Player: "paid", Grants: grants("c"), MaxPending: 9})
+		equal(t, "a fresh start", d.owed()["paid"], store.Owed{Player: "paid", DueMs: d.nowMs})
+	})
+}
+
 func TestOutboxes(t *testing.T) {
 	eachWith(t, Options{Partitions: 1, Limits: store.Limits{OutboxEntries: 2}}, func(t *testing.T, d *driver) {
 		const history = store.HistoryOutbox
@@ -154,11 +187,11 @@ func TestOutboxes(t *testing.T) {
 		equal(t, "backlog", d.backlog().Outbox, [store.OutboxCount]int64{2, 1})
 
 		for range 2 {
-			d.check(d.TrimOutbox(t.Context(), history, 0, 1))
+			d.check(d.TrimOutbox(t.Context(), history, map[int]int64{0: 1}))
 			equal(t, "trimmed", d.read(history, 9, 0), entries[1:])
 		}
-		d.check(d.TrimOutbox(t.Context(), history, 0, math.MaxInt64))
-		d.check(d.TrimOutbox(t.Context(), store.MessageOutbox, 0, 5))
+		d.check(d.TrimOutbox(t.Context(), history, map[int]int64{0: math.MaxInt64}))
+		d.check(d.TrimOutbox(t.Context(), store.MessageOutbox, map[int]int64{0: 5}))
 		equal(t, "backlog", d.backlog().Outbox, [store.OutboxCount]int64{0, 1})
 		d.write(store.Committed, say("a", "7\n"))
 		equal(t, "Seq goes on", d.read(history, 9, 0), []store.Entry{{Seq: 3, Lines: []byte("7\n")}})
@@ -175,7 +208,7 @@ func TestAnOutboxIsWalkedInPages(t *testing.T) {
 			d.write(store.Committed, &store.Write{Player: "1", Outbox: lines(history, text)})
 			want = append(want, store.Entry{Partition: d.partition("1"), Seq: n + 1, Lines: []byte(text)})
 		}
-		d.check(d.TrimOutbox(t.Context(), history, d.partition("1"), trimmed))
+		d.check(d.TrimOutbox(t.Context(), history, map[int]int64{d.partition("1"): trimmed}))
 		d.check(store.EachPage(t.Context(), d, history, d.partition("1"), func(page []store.Entry) error {
 			got = append(got, page...)
 			return nil

@@ -98,7 +98,8 @@ func (w *world) collectMessages(ctx context.Context) (int, error) {
 				return 0, err
 			}
 		}
-		if err := w.store.TrimOutbox(ctx, store.MessageOutbox, entry.Partition, entry.Seq); err != nil {
+		through := map[int]int64{entry.Partition: entry.Seq}
+		if err := w.store.TrimOutbox(ctx, store.MessageOutbox, through); err != nil {
 			return 0, err
 		}
 	}
