@@ -11,15 +11,18 @@ func tooManyGrants(c *session, w *store.Write) bool {
 	if len(w.Grants) == 0 || w.MaxPending == 0 {
 		return false
 	}
+	pending := 0
+	if !w.Erase {
+		c.query(`SELECT count(*) FROM grants WHERE player = ?`, w.Player).one(&pending)
+	}
+	if pending+len(w.Grants) <= w.MaxPending {
+		return false
+	}
 	added := map[string]bool{}
 	for _, g := range w.Grants {
 		if w.Erase || !c.query(`SELECT 1 FROM grants WHERE player = ? AND id = ?`, w.Player, g.ID).one(new(int64)) {
 			added[g.ID] = true
 		}
-	}
-	pending := 0
-	if !w.Erase {
-		c.query(`SELECT count(*) FROM grants WHERE player = ?`, w.Player).one(&pending)
 	}
 	return pending+len(added) > w.MaxPending
 }

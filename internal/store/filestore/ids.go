@@ -1,6 +1,8 @@
 package filestore
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -39,14 +41,8 @@ func newTallies() *tallies {
 	return recent
 }
 
-func (c *partCommit) addToTally(key tallyKey, rows int) {
-	if found, known := c.tallies.Peek(key); known {
-		found.live += rows
-	}
-}
-
 // checkIDs marks the ids that were seen, and counts the answers that the write would add.
-func (c *partCommit) checkIDs(w *store.Write) (newAnswers int, result store.Result) {
+func (c *batch) checkIDs(w *store.Write) (newAnswers int, result store.Result) {
 	result = store.Committed
 	for i := range w.IDs {
 		if !w.Erase && c.isLive(w.Player, eventID, w.IDs[i].Digest[:]) {
@@ -65,60 +61,109 @@ func (c *partCommit) checkIDs(w *store.Write) (newAnswers int, result store.Resu
 }
 
 // isLive goes by the start of a stored digest, because format 1 stored longer ones of event ids.
-func (c *partCommit) isLive(player string, kind kind, digest []byte) bool {
+func (c *batch) isLive(player string, kind kind, digest []byte) bool {
+	if kind == eventID && c.journal.drafted(player).holdsID(digest, c.nowMs) {
+		return true
+	}
 	last := append(slices.Clip(digest), 0xff, 0xff, 0xff, 0xff)
 	return c.query(`SELECT 1 FROM ids WHERE player = ? AND is_answer = ? AND digest BETWEEN ? AND ? AND until_ms > ?`,
 		player, bool(kind), digest, last, c.nowMs).one(new(int64))
 }
 
-func (c *partCommit) exceeds(w *store.Write, kind kind, added int) bool {
+func (c *batch) exceeds(w *store.Write, kind kind, added int) bool {
 	room := c.limits.IDs - added
 	return added > 0 && (room < 0 || !w.Erase && c.holdsMore(tallyKey{w.Player, kind}, room))
 }
 
-func (c *partCommit) holdsMore(key tallyKey, than int) bool {
+func (c *batch) holdsMore(key tallyKey, than int) bool {
 	t, known := c.tallies.Get(key)
 	if !known || t.live > than && t.firstExpiryMs <= c.nowMs {
 		t = new(tally)
 		c.query(`SELECT count(*), coalesce(min(until_ms), ?) FROM ids WHERE player = ? AND is_answer = ? AND until_ms > ?`,
 			int64(math.MaxInt64), key.player, bool(key.kind), c.nowMs).one(&t.live, &t.firstExpiryMs)
+		for id := range c.journal.drafted(key.player).ids {
+			if key.kind == eventID && id.untilMs > c.nowMs {
+				t.live++
+				t.firstExpiryMs = min(t.firstExpiryMs, id.untilMs)
+			}
+		}
 		c.tallies.Add(key, t)
 	}
 	return t.live > than
 }
 
-func (c *partCommit) putIDs(w *store.Write, newAnswers int) {
+// admitIDs counts a write's event ids as its player's, and packs them.
+func (c *batch) admitIDs(w *store.Write) packedIDs {
+	packed, firstExpiryMs := make(packedIDs, 0, len(w.IDs)*idBytes), int64(math.MaxInt64)
 	for _, id := range w.IDs {
-		c.putRow(tallyKey{w.Player, eventID}, id.Digest[:], id.UntilMs)
+		packed = packed.with(idRow{id.Digest[:], id.UntilMs, c.dropMs(id.UntilMs)})
+		firstExpiryMs = min(firstExpiryMs, id.UntilMs)
 	}
-	for _, a := range w.Answers {
-		dropMs := c.putRow(tallyKey{w.Player, answerNote}, a.Key[:], a.UntilMs)
-		c.exec(`REPLACE INTO answers VALUES (?, ?, ?, ?)`, w.Player, a.Key[:], dropMs, a.Body)
-	}
-	c.addToTally(tallyKey{w.Player, eventID}, len(w.IDs))
-	c.addToTally(tallyKey{w.Player, answerNote}, newAnswers)
+	c.addToTally(tallyKey{w.Player, eventID}, len(w.IDs), firstExpiryMs)
+	return packed
 }
 
-func (c *partCommit) putRow(key tallyKey, digest []byte, untilMs int64) (dropMs int64) {
-	dropMs = c.clockMs + store.KeepMs(c.nowMs, untilMs)
-	c.exec(`REPLACE INTO ids VALUES (?, ?, ?, ?, ?)`, key.player, bool(key.kind), digest, untilMs, dropMs)
-	if t, known := c.tallies.Peek(key); known {
-		t.firstExpiryMs = min(t.firstExpiryMs, untilMs)
+// putEventID keeps the later of two spans, since a tail may hold an expired use of an id beside a live one.
+func putEventID(c *session, player string, id idRow) {
+	c.exec(`INSERT INTO ids VALUES (?, 0, ?, ?, ?) ON CONFLICT DO UPDATE
+		SET until_ms = excluded.until_ms, drop_ms = excluded.drop_ms WHERE excluded.until_ms >= until_ms`,
+		player, id.digest, id.untilMs, id.dropMs)
+}
+
+func (c *batch) putAnswers(w *store.Write, added int) {
+	if len(w.Answers) == 0 {
+		return
 	}
-	return dropMs
+	firstExpiryMs := int64(math.MaxInt64)
+	for _, a := range w.Answers {
+		dropMs := c.dropMs(a.UntilMs)
+		c.exec(`REPLACE INTO ids VALUES (?, 1, ?, ?, ?)`, w.Player, a.Key[:], a.UntilMs, dropMs)
+		c.exec(`REPLACE INTO answers VALUES (?, ?, ?, ?)`, w.Player, a.Key[:], dropMs, a.Body)
+		firstExpiryMs = min(firstExpiryMs, a.UntilMs)
+	}
+	c.addToTally(tallyKey{w.Player, answerNote}, added, firstExpiryMs)
+}
+
+func (c *batch) addToTally(key tallyKey, rows int, firstExpiryMs int64) {
+	if t, known := c.tallies.Peek(key); known {
+		t.live += rows
+		t.firstExpiryMs = min(t.firstExpiryMs, firstExpiryMs)
+	}
+}
+
+// dropMs is when a row may be swept. It is a whole minute, so that a player's rows lie together in the index.
+func (c *batch) dropMs(untilMs int64) int64 {
+	const minuteMs = 60_000
+	return (c.clockMs+store.KeepMs(c.nowMs, untilMs))/minuteMs*minuteMs + minuteMs
 }
 
 // IDs implements store.Store.
 func (s *Store) IDs(ctx context.Context, player string, nowMs int64) (ids []store.ID, err error) {
-	err = s.read(ctx, func(c *session) {
-		var id store.ID
-		var digest []byte
-		rows := c.query(`SELECT digest, until_ms FROM ids WHERE player = ? AND is_answer = 0 AND until_ms > ?
-			ORDER BY until_ms, digest`, player, nowMs)
-		for rows.next(&digest, &id.UntilMs) {
-			copy(id.Digest[:], digest)
-			ids = append(ids, id)
+	t := s.journal.committed(player)
+	untilMs := map[store.IDDigest]int64{}
+	note := func(id idRow) {
+		var digest store.IDDigest
+		copy(digest[:], id.digest)
+		if id.untilMs > nowMs {
+			untilMs[digest] = max(untilMs[digest], id.untilMs)
 		}
+	}
+	err = s.read(ctx, func(c *session) {
+		var id idRow
+		rows := c.query(`SELECT digest, until_ms FROM ids WHERE player = ? AND is_answer = 0 AND until_ms > ?`,
+			player, nowMs)
+		for rows.next(&id.digest, &id.untilMs) {
+			note(id)
+		}
+		for id := range s.readRecord(c, player, t).tail.ids {
+			note(id)
+		}
+	})
+	for digest, ms := range untilMs {
+		ids = append(ids, store.ID{Digest: digest, UntilMs: ms})
+	}
+	slices.SortFunc(ids, func(a, b store.ID) int {
+		return cmp.Or(cmp.Compare(a.UntilMs, b.UntilMs), bytes.Compare(a.Digest[:], b.Digest[:]))
 	})
 	return ids, err
 }

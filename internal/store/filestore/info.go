@@ -17,12 +17,12 @@ func readOrCreate(c *session, fresh store.Info) (info store.Info) {
 		c.query(`SELECT json FROM info`).one(&text)
 		c.fail(json.Unmarshal(text, &info))
 		if info.Format == store.Format {
-			c.exec(mailSchema)
+			c.exec(format2Schema)
 		}
 		return info
 	}
 	c.exec(schema)
-	c.exec(mailSchema)
+	c.exec(format2Schema)
 	c.exec(`INSERT INTO info (json) VALUES (?)`, string(jsonout.Must(fresh)))
 	return fresh
 }
@@ -32,7 +32,7 @@ func (s *Store) RaiseFormat(ctx context.Context, former store.FormerDedupe) erro
 	if s.info.Format == store.Format {
 		return nil
 	}
-	if err := s.write(ctx, func(c *session) { c.exec(mailSchema) }); err != nil {
+	if err := s.write(ctx, func(c *session) { c.exec(format2Schema) }); err != nil {
 		return err
 	}
 	raised := s.info

@@ -33,7 +33,7 @@ func Inspect(ctx context.Context, dir string, partitions int) (*Store, error) {
 	if _, err := os.Stat(path + "-wal"); errors.Is(err, fs.ErrNotExist) {
 		query += "&immutable=1" // or else SQLite would make a log, and leave it behind
 	}
-	s := &Store{readers: make(chan *session, 1), closing: make(chan struct{})}
+	s := &Store{readers: make(chan *session, 1), journal: newJournal(), closing: make(chan struct{})}
 	s.queue = s.grantQueue()
 	s.close = s.release
 	if err := s.inspect(ctx, sqlitefile.URI(path, query), partitions); err != nil {
@@ -63,6 +63,9 @@ func (s *Store) inspect(ctx context.Context, dsn string, partitions int) (err er
 	if err := json.Unmarshal(info, &s.info); err != nil {
 		return err
 	}
+	if err := s.info.Check(partitions); err != nil {
+		return err
+	}
 	s.readers <- reader
-	return s.info.Check(partitions)
+	return s.read(ctx, s.replayJournal)
 }

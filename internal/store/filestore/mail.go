@@ -6,17 +6,6 @@ import (
 	"github.com/questd/questd/internal/store"
 )
 
-// mailSchema is what format 2 adds: the tables grants and owed once more, for messages.
-const mailSchema = `
-CREATE TABLE IF NOT EXISTS messages (
-  player TEXT, id TEXT, seq INTEGER NOT NULL, json BLOB, PRIMARY KEY (player, id)
-) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS mailed (
-  player TEXT PRIMARY KEY, part INTEGER NOT NULL, due_ms INTEGER NOT NULL,
-  tries INTEGER NOT NULL DEFAULT 0, refusal TEXT NOT NULL DEFAULT ''
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS mailed_by_due ON mailed (part, due_ms);`
-
 type mail struct{ queue }
 
 // Mail implements store.Store.

@@ -8,9 +8,13 @@ import (
 
 // Load implements store.Players.
 func (s *Store) Load(ctx context.Context, reads []*store.Read) {
+	tails := make([]tail, len(reads))
+	for i, r := range reads {
+		tails[i] = s.journal.committed(r.Player)
+	}
 	err := s.read(ctx, func(c *session) {
-		for _, r := range reads {
-			load(c, r)
+		for i, r := range reads {
+			s.load(c, r, tails[i])
 		}
 	})
 	for _, r := range reads {
@@ -18,21 +22,15 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 	}
 }
 
-func load(c *session, r *store.Read) {
-	r.Rev, r.Fields, r.Answers = revision(c, r.Partition, r.Player), r.Fields[:0], r.Answers[:0]
-	var f store.Field
+func (s *Store) load(c *session, r *store.Read, t tail) {
+	stored := s.readRecord(c, r.Player, t)
+	r.Rev, r.Fields, r.Answers = revision(c, r.Partition, r.Player, stored.tail), r.Fields[:0], r.Answers[:0]
 	switch {
 	case r.Rev == 0: // there are no fields without a revision
 	case r.All:
-		for rows := c.query(`SELECT name, value FROM fields WHERE player = ?`, r.Player); rows.next(&f.Name, &f.Value); {
-			r.Fields = append(r.Fields, f)
-		}
+		r.Fields = stored.appendAll(c, r.Player, r.Fields)
 	default:
-		for _, f.Name = range r.Names {
-			if c.query(`SELECT value FROM fields WHERE player = ? AND name = ?`, r.Player, f.Name).one(&f.Value) {
-				r.Fields = append(r.Fields, f)
-			}
-		}
+		r.Fields = stored.appendNamed(c, r.Player, r.Names, r.Fields)
 	}
 	for _, key := range r.Keys {
 		var body []byte
@@ -43,20 +41,17 @@ func load(c *session, r *store.Read) {
 	}
 }
 
-func revision(c *session, partition int, player string) (rev int64) {
-	c.query(`SELECT rev FROM players WHERE part = ? AND player = ?`, partition, player).one(&rev)
-	return rev
-}
-
 // Lock implements store.Players.
 func (s *Store) Lock(ctx context.Context, token string, locks []*store.Lock) {
-	for _, l := range locks {
+	tails := make([]tail, len(locks))
+	for i, l := range locks {
 		l.Held, l.Rev, l.Err = s.locks.take(l.Player, token, store.LockTTL), 0, nil
+		tails[i] = s.journal.committed(l.Player)
 	}
 	err := s.read(ctx, func(c *session) {
-		for _, l := range locks {
+		for i, l := range locks {
 			if l.Held {
-				l.Rev = revision(c, l.Partition, l.Player)
+				l.Rev = revision(c, l.Partition, l.Player, tails[i])
 			}
 		}
 	})

@@ -3,10 +3,16 @@ package filestore
 import (
 	"context"
 	"database/sql"
+	"fmt"
 )
 
 // Scrub removes from the file's bytes all that has been deleted so far.
-func (s *Store) Scrub(ctx context.Context) error { return s.scrubber.Scrub(ctx) }
+func (s *Store) Scrub(ctx context.Context) error {
+	if err := s.drainJournal(ctx); err != nil {
+		return fmt.Errorf("clear the journal of erased players: %w", err)
+	}
+	return s.scrubber.Scrub(ctx)
+}
 
 // lend gives the scrubber the connections of a pool.
 func (s *Store) lend(pool chan *session) func(context.Context, func(*sql.Conn) error) error {

@@ -2,6 +2,7 @@
 package filestore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	_ "embed"
@@ -25,17 +26,22 @@ const (
 	readerCount = 4
 )
 
-//go:embed schema.sql
-var schema string
+var (
+	//go:embed schema.sql
+	schema string
+	//go:embed format2.sql
+	format2Schema string
+)
 
 var errClosed = errors.New("the store is closed")
 
 // Options configure a store. Zero values mean the defaults.
 type Options struct {
-	Dir        string
-	Partitions int
-	Limits     store.Limits
-	Volatile   bool // keep everything in memory, and ignore Dir
+	Dir          string
+	Partitions   int
+	Limits       store.Limits
+	JournalBytes int  // of changes that are not folded into their players yet
+	Volatile     bool // keep everything in memory, and ignore Dir
 }
 
 // Store is a store.Store in a file.
@@ -51,6 +57,9 @@ type Store struct {
 	writer   chan *session // holds the one session that writes while it is idle
 	readers  chan *session
 	jobs     chan *job
+
+	journal      *journal
+	journalBytes int
 
 	locks    lockTable
 	leases   lockTable
@@ -68,11 +77,13 @@ var _ store.Store = (*Store)(nil)
 // Open opens the store in opts.Dir, and creates it if there is none.
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{
-		limits:  opts.Limits.OrDefaults(),
-		writer:  make(chan *session, 1),
-		jobs:    make(chan *job),
-		tallies: newTallies(),
-		closing: make(chan struct{}),
+		limits:       opts.Limits.OrDefaults(),
+		writer:       make(chan *session, 1),
+		jobs:         make(chan *job),
+		journal:      newJournal(),
+		journalBytes: cmp.Or(opts.JournalBytes, defaultJournalBytes),
+		tallies:      newTallies(),
+		closing:      make(chan struct{}),
 	}
 	if err := s.open(ctx, opts); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %q: %w", opts.Dir, err), s.release())
@@ -113,6 +124,9 @@ func (s *Store) open(ctx context.Context, opts Options) error {
 		return err
 	}
 	if err := sqlitefile.Adopt(ctx, writer.conn); err != nil {
+		return err
+	}
+	if err := writer.transact(beginRead, s.replayJournal); err != nil {
 		return err
 	}
 	s.writer <- writer

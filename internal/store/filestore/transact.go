@@ -90,6 +90,9 @@ func (s *Store) runGroup(c *session, group []*job) {
 	})
 	if err != nil {
 		s.tallies.Purge()
+		s.journal.dropDraft()
+	} else {
+		s.journal.publishDraft()
 	}
 	for i, j := range group {
 		if err != nil && len(group) > 1 {
