@@ -2,7 +2,7 @@
 PKGS ?= ./...
 TESTFLAGS ?=
 
-# `make bench BENCHFLAGS='-rounds 1 -only write'` shortens a run.
+# `make bench BENCHFLAGS='-headline -rounds 1'` shortens a run.
 YARDSTICK ?= ../shared/yardstick
 BENCHFLAGS ?=
 

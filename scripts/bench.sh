@@ -11,13 +11,17 @@ if ! command -v redis-server >/dev/null; then
   PATH="$PATH:$(dirname "$(conda_tool redis-server redis-server)")"
 fi
 
-yardstick=""
+yardstick="" gameday=""
 if [[ -d $1 ]]; then
   yardstick="$scratch/yardstick"
   go build -C "$1" -o "$yardstick" .
+  if [[ -d $1/gameday ]]; then
+    gameday="$scratch/gameday"
+    go build -C "$1" -o "$gameday" ./gameday
+  fi
 else
   echo "No yardstick in $1: giving only questd's own ratios." >&2
 fi
 go build -o "$scratch/questd" ./cmd/questd
 ulimit -n "$(ulimit -Hn)" || true
-go run ./internal/tools/bench/suite -questd "$scratch/questd" -yardstick "$yardstick" "${@:2}"
+go run ./internal/tools/bench/suite -questd "$scratch/questd" -yardstick "$yardstick" -gameday "$gameday" "${@:2}"

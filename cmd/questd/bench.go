@@ -17,7 +17,7 @@ type benchCommand struct {
 }
 
 func (c *benchCommand) Run(ctx context.Context) error {
-	result, err := bench.Run(ctx, c.client(), c.Options)
+	result, err := bench.Run(ctx, c.client(), c.Options, os.Stderr)
 	if err != nil {
 		return err
 	}

@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	// ownNote marks the versions that a benchmark may replace.
-	ownNote    = "published by questd bench"
-	questTasks = 3
-	farTarget  = 1_000_000_000_000
+	// These notes mark the versions that a benchmark may replace.
+	ownNote     = "published by questd bench"
+	ownGameNote = ownNote + ", with rewards"
+	questTasks  = 3
+	farTarget   = 1_000_000_000_000
 )
 
 // Quest q, from 1, watches the attribute keyOf(q) and nothing else.
@@ -23,26 +24,43 @@ func keyOf(quest uint32) client.Key { return client.Key{1, 0, quest} }
 // strayKey is in no catalog.
 func strayKey(n uint32) client.Key { return client.Key{2, 0, n} }
 
-func (r *run) publish(ctx context.Context) error {
+// replaceable returns the live version, unless it is somebody's own catalog.
+func (r *run) replaceable(ctx context.Context) (registry.VersionInfo, error) {
 	versions, err := r.server.Versions(ctx)
+	if err != nil || len(versions) == 0 {
+		return registry.VersionInfo{}, err
+	}
+	live := versions[0]
+	if live.Quests > 0 && live.Note != ownNote && live.Note != ownGameNote {
+		return live, fmt.Errorf("the server has a catalog of its own (version %d), which a benchmark would replace; "+
+			"give it an empty server", live.Version)
+	}
+	return live, nil
+}
+
+// replace publishes what text makes for a new epoch, which lets the ids return that another run removed.
+func (r *run) replace(ctx context.Context, version int64, note string, text func(epoch int64) []byte) error {
+	file := catalog.File{Name: "bench.yaml", Data: text(version + 1)}
+	_, err := r.server.Publish(ctx, registry.Publish{Files: []catalog.File{file}, IfMatch: &version, Note: note})
+	return err
+}
+
+// publishCounters publishes the catalog of the workloads that pay no rewards, unless it is live.
+func (r *run) publishCounters(ctx context.Context) error {
+	live, err := r.replaceable(ctx)
+	if err != nil || live.Note == ownNote && live.Quests == r.Quests {
+		return err
+	}
+	return r.replace(ctx, live.Version, ownNote, func(epoch int64) []byte { return catalogText(r.Quests, epoch) })
+}
+
+// publishGame always publishes, since a game's catalog depends on the time.
+func (r *run) publishGame(ctx context.Context, text func(epoch int64) []byte) error {
+	live, err := r.replaceable(ctx)
 	if err != nil {
 		return err
 	}
-	var live registry.VersionInfo
-	if len(versions) > 0 {
-		live = versions[0]
-	}
-	switch {
-	case live.Note == ownNote && live.Quests == r.Quests:
-		return nil
-	case live.Note != ownNote && live.Quests > 0:
-		return fmt.Errorf("the server has a catalog of its own (version %d), which a benchmark would replace; "+
-			"give it an empty server", live.Version)
-	}
-	// A new epoch lets the ids return that a smaller run removed.
-	file := catalog.File{Name: "bench.yaml", Data: catalogText(r.Quests, live.Version+1)}
-	_, err = r.server.Publish(ctx, registry.Publish{Files: []catalog.File{file}, IfMatch: &live.Version, Note: ownNote})
-	return err
+	return r.replace(ctx, live.Version, ownGameNote, text)
 }
 
 func catalogText(quests int, epoch int64) []byte {

@@ -118,7 +118,7 @@ func (r *run) flood(ctx context.Context, conn *tcpconn.Conn, flying chan<- []hit
 		hits := make([]hit, overloadFrame)
 		events = events[:0]
 		for i := range hits {
-			hits[i], sent = draw(random, r.Players, uint32(r.Quests)), sent+1
+			hits[i], sent = draw(random, r.players, uint32(r.Quests)), sent+1
 			events = wire.AppendEvent(events, &event.Event{
 				ID: strconv.Itoa(sent), Player: r.player(int(hits[i].player)), Key: event.Key(keyOf(hits[i].quest)), HasKey: true,
 			})
@@ -144,9 +144,9 @@ func (r *run) drain(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
-	last := make([]client.Event, min(r.Players, 256))
+	last := make([]client.Event, min(r.players, 256))
 	for i := range last {
-		last[i] = client.Event{Player: r.player(r.Players + i), Key: new(keyOf(1))}
+		last[i] = client.Event{Player: r.player(r.players + i), Key: new(keyOf(1))}
 	}
 	_, err = conn.Push(ctx, last...)
 	return err

@@ -33,7 +33,7 @@ func (r *run) posts(ctx context.Context) error {
 				var body []byte
 				var sampled []hit
 				for range postEvents {
-					h := draw(random, r.Players, uint32(r.Quests))
+					h := draw(random, r.players, uint32(r.Quests))
 					body = fmt.Appendf(body, `{"id":"%d-%d","player":"%s","attr":"a%d"}`+"\n",
 						conn, sent, r.player(int(h.player)), h.quest)
 					sent++
@@ -71,7 +71,7 @@ func (r *run) posts(ctx context.Context) error {
 func (r *run) start(ctx context.Context) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Conns)
-	for first, all := 0, r.Players*r.Started; first < all && groupCtx.Err() == nil; first += postEvents {
+	for first, all := 0, r.players*r.Started; first < all && groupCtx.Err() == nil; first += postEvents {
 		group.Go(func() error {
 			var body []byte
 			for n := first; n < min(first+postEvents, all); n++ {

@@ -72,7 +72,7 @@ func (r *run) pushes(ctx context.Context) error {
 	}
 	pushers := make([]*pusher, r.Conns)
 	for i := range pushers {
-		pushers[i] = &pusher{run: r, players: r.Players, rate: float64(r.Rate*(100-r.Hot)) / 100 / float64(r.Conns)}
+		pushers[i] = &pusher{run: r, players: r.players, rate: float64(r.Rate*(100-r.Hot)) / 100 / float64(r.Conns)}
 	}
 	if r.Hot > 0 {
 		pushers = append(pushers, &pusher{run: r, players: 1, rate: float64(r.Rate*r.Hot) / 100, hot: true})
@@ -109,7 +109,7 @@ func (r *run) pushes(ctx context.Context) error {
 
 // expected counts, for each sampled player, the events that each quest was sent.
 func (r *run) expected(hits []hit) []map[uint32]int64 {
-	sent := make([]map[uint32]int64, min(samplePlayers, r.Players))
+	sent := make([]map[uint32]int64, min(samplePlayers, r.players))
 	for i := range sent {
 		sent[i] = map[uint32]int64{}
 		for quest := range uint32(r.Started) {

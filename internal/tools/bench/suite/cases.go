@@ -1,25 +1,69 @@
 package main
 
-// benchCase is one run of `questd bench` against one configuration of the server.
+import "fmt"
+
+// benchCase is one run of a load against one configuration of the server.
 type benchCase struct {
 	name     string
 	bench    string
 	serve    string
-	switches []string
 	embedded bool
-	share    float64 // if set, the run's --rate is this much of the round's write rate
+	// gameday makes the load the yardstick's gameday or, without one, `questd bench --workload game`.
+	// Both know the flags that such a case gives.
+	gameday bool
+	// The run's --rate is the share of the rate that the case named peak reached in this round.
+	peak  string
+	share float64
+	rate  int
 }
 
-// few keeps the window small when players are few. A deep one would fold many events into each commit.
-const few = "--credits 512"
+const (
+	fullWarm  = 20
+	crowd     = "gameday, ten times the players"
+	crowdBase = "gameday, warmed as the crowd"
+	// few keeps the window small when players are few. A deep one would fold many events into each commit.
+	few = "--credits 512"
+)
 
-var cases = []benchCase{
-	{name: "write"},
+// cases are in the order of running: the headline's first, and of those the long ones last.
+func cases(s settings) []benchCase {
+	all := headlineCases(s)
+	if s.headline {
+		return all
+	}
+	return append(all, furtherCases...)
+}
+
+func headlineCases(s settings) []benchCase {
+	size := func(players, warm int) string {
+		return fmt.Sprintf("--seed %d --players %d --warm %d --events %d", s.seed, players, warm, s.events)
+	}
+	usual := size(s.players, fullWarm)
+	veterans := fmt.Sprintf("--workload veteran --seed %d --players %d", s.seed, max(s.players/100, 1))
+	all := []benchCase{
+		{name: "gameday", gameday: true, bench: usual},
+		{name: "write"},
+		{name: "firehose", bench: "--workload firehose"},
+		{name: "filter", bench: "--workload filter"},
+		{name: "lobby", bench: "--workload lobby"},
+		{name: "gameday, idle", gameday: true, bench: size(max(s.players/10, minPlayers), fullWarm), rate: 200},
+		{name: "gameday, half of peak", gameday: true, bench: usual, peak: "gameday", share: 0.5},
+		{name: "veteran, 200 finished", bench: veterans + " --finished 200"},
+		{name: "veteran, 2,000 finished", bench: veterans + " --finished 2000"},
+		{name: "gameday, 3,000 dormant", gameday: true, bench: usual + " --dormant 3000"},
+		{name: "gameday, embedded", gameday: true, bench: usual, embedded: true},
+		{name: "midnight", bench: fmt.Sprint("--workload midnight --players ", s.midnight)},
+	}
+	if s.crowdWarm != fullWarm {
+		all = append(all, benchCase{name: crowdBase, gameday: true, bench: size(s.players, s.crowdWarm)})
+	}
+	return append(all,
+		benchCase{name: crowd, gameday: true, bench: size(10*s.players, s.crowdWarm)},
+		benchCase{name: "game", bench: "--workload game " + usual})
+}
+
+var furtherCases = []benchCase{
 	{name: "write, no probes", serve: "--no-probes"},
-	{name: "write with switches", switches: []string{"compare_and_set", "record_cache"}},
-	{name: "firehose", bench: "--workload firehose"},
-	{name: "filter", bench: "--workload filter"},
-	{name: "lobby", bench: "--workload lobby"},
 	{name: "write, 100 quests", bench: "--quests 100"},
 	{name: "write, 10,000 quests", bench: "--quests 10000"},
 	{name: "filter, 100 quests", bench: "--workload filter --quests 100"},
@@ -28,42 +72,10 @@ var cases = []benchCase{
 	{name: "write, 300 started", bench: "--players 5000 --started 300", serve: few},
 	{name: "write, a million players", bench: "--players 1000000"},
 	{name: "write, 10,000 connections", bench: "--idle 10000"},
-	{name: "idle", bench: "--rate 200 --conns 1"},
-	{name: "half of peak", bench: "--conns 1", share: 0.5},
-	{name: "half of peak, one hot player", bench: "--conns 1 --hot 50", share: 0.5},
-	{name: "overload", bench: "--workload overload", share: 10},
+	{name: "idle", bench: "--conns 1", rate: 200},
+	{name: "half of peak", bench: "--conns 1", peak: "write", share: 0.5},
+	{name: "half of peak, one hot player", bench: "--conns 1 --hot 50", peak: "write", share: 0.5},
+	{name: "overload", bench: "--workload overload", peak: "write", share: 10},
 	{name: "http", bench: "--workload http --conns 8"},
 	{name: "embedded", embedded: true},
-}
-
-// goal compares a figure of one case with one of another, within each round.
-type goal struct {
-	of, against string
-	target      float64
-	atMost      bool
-	figures     func(of, against measurement) float64 // the ratio of their rates if nil
-}
-
-var goals = []goal{
-	{of: "write", against: "one_at_a_time", target: 4},
-	{of: "write", against: "batched_lock", target: 0.75},
-	{of: "write with switches", against: "batched_cas", target: 1},
-	{of: "firehose", against: "batched_lock", target: 10},
-	{of: "filter", against: "bare_ack", target: 0.25},
-	{of: "lobby", against: "lobby_one_by_one", target: 10},
-	{of: "write", against: "write, no probes", target: 0.97},
-	{of: "write, 10,000 quests", against: "write, 100 quests", target: 0.9},
-	{of: "filter, 10,000 quests", against: "filter, 100 quests", target: 0.9},
-	{of: "write, 300 started", against: "write, 3 started", target: 0.75},
-	{of: "write, a million players", against: "write", target: 0.8},
-	{of: "write, 10,000 connections", against: "write", target: 0.8},
-	{of: "overload", against: "write", target: 0.8},
-	{
-		of: "half of peak", against: "idle", target: 10, atMost: true,
-		figures: func(busy, idle measurement) float64 { return busy.Latency.P99 / idle.Latency.P50 },
-	},
-	{
-		of: "half of peak, one hot player", against: "half of peak", target: 2, atMost: true,
-		figures: func(hot, even measurement) float64 { return hot.Latency.P99 / even.Latency.P99 },
-	},
 }

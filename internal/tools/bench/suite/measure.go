@@ -1,19 +1,19 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/questd/questd/internal/tools/apiclient"
 	"github.com/questd/questd/internal/tools/bench"
@@ -21,101 +21,69 @@ import (
 
 type measurement struct {
 	bench.Result
-	questdMicros, redisMicros float64 // of CPU per operation, the set-up and read-back included
+	// CPU an operation counts from the end of a game's warm-up, or else from the start of the load.
+	questdMicros, redisMicros float64
 	peakMiB                   float64
+	redisBytes                float64 // what the run added to used_memory
 }
 
 type round map[string]measurement
 
-// process is a server that the suite started, and so the only kind that it loads.
-type process struct {
-	*exec.Cmd
-	log bytes.Buffer
+// usage is what the servers have used so far.
+type usage struct {
+	questdCPU, redisCPU time.Duration
+	redisBytes          float64
 }
 
-func start(ctx context.Context, ready func() error, program string, args ...string) (*process, error) {
-	p := &process{Cmd: exec.CommandContext(ctx, program, args...)}
-	p.Stdout, p.Stderr = &p.log, &p.log
-	if err := p.Start(); err != nil {
+func usageOf(ctx context.Context, api *apiclient.Client, db *redis.Client) (usage, error) {
+	questdCPU, err := bench.ServerCPU(ctx, api)
+	if err != nil {
+		return usage{}, err
+	}
+	info := db.InfoMap(ctx)
+	number := func(section, name string) float64 {
+		value, _ := strconv.ParseFloat(info.Item(section, name), 64)
+		return value
+	}
+	seconds := number("CPU", "used_cpu_user") + number("CPU", "used_cpu_sys")
+	return usage{questdCPU, time.Duration(seconds * float64(time.Second)), number("Memory", "used_memory")}, info.Err()
+}
+
+// runLoad returns what a program printed. It calls timing when the program says that its clock starts.
+func runLoad(ctx context.Context, timing func(), program string, args ...string) ([]byte, error) {
+	var out, complaints bytes.Buffer
+	command := exec.CommandContext(ctx, program, args...)
+	command.Stdout = &out
+	stderr, err := command.StderrPipe()
+	if err != nil {
 		return nil, err
 	}
-	err := ready()
-	deadline := time.Now().Add(20 * time.Second)
-	for ; err != nil && time.Now().Before(deadline) && ctx.Err() == nil; err = ready() {
-		time.Sleep(50 * time.Millisecond)
+	if err := command.Start(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		p.stop()
-		return nil, fmt.Errorf("%s did not start: %w\n%s", program, err, &p.log)
-	}
-	return p, nil
-}
-
-// stop returns the CPU time that the process used.
-func (p *process) stop() time.Duration {
-	if p.ProcessState == nil {
-		_ = p.Process.Kill()
-		_ = p.Wait()
-	}
-	return p.ProcessState.UserTime() + p.ProcessState.SystemTime()
-}
-
-// peakMiB is 0 where there is no /proc.
-func (p *process) peakMiB() (kiB float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(peak, &kiB)
-	return kiB / 1024
-}
-
-func freeAddr(ctx context.Context) string {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "" // the server that is given it says so
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-// withRedis runs do on a scratch folder and a scratch Redis that keeps nothing on disk.
-func withRedis(ctx context.Context, do func(dir, addr string, server *process) error) error {
-	dir, err := os.MkdirTemp("", "questd-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	addr := freeAddr(ctx)
-	host, port, _ := net.SplitHostPort(addr)
-	ready := func() error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
-		if err != nil {
-			return err
+	for lines := bufio.NewReader(stderr); err == nil; {
+		var line string
+		line, err = lines.ReadString('\n')
+		if strings.HasSuffix(line, bench.TimingLine+"\n") {
+			timing()
+		} else {
+			complaints.WriteString(line)
 		}
-		return conn.Close()
 	}
-	server, err := start(ctx, ready, "redis-server", "--bind", host, "--port", port,
-		"--dir", dir, "--save", "", "--appendonly", "no")
-	if err != nil {
-		return err
+	if err := command.Wait(); err != nil {
+		return nil, fmt.Errorf("%w\n%s%s", err, &out, &complaints)
 	}
-	defer server.stop()
-	return do(dir, addr, server)
-}
-
-func runJSON[T any](ctx context.Context, into *T, program string, args ...string) error {
-	out, err := exec.CommandContext(ctx, program, args...).Output()
-	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
-		return fmt.Errorf("%w\n%s%s", err, out, failure.Stderr)
-	} else if err != nil {
-		return err
-	}
-	return json.Unmarshal(out, into)
+	return out.Bytes(), nil
 }
 
 func measureYardstick(ctx context.Context, s settings, into round) error {
-	return withRedis(ctx, func(_, addr string, _ *process) error {
+	return withRedis(ctx, func(_, addr string) error {
+		out, err := runLoad(ctx, func() {}, s.yardstick, "-redis", addr)
+		if err != nil {
+			return err
+		}
 		var rates map[string]float64
-		err := runJSON(ctx, &rates, s.yardstick, "-redis", addr)
+		err = json.Unmarshal(out, &rates)
 		for name, rate := range rates {
 			into[name] = measurement{Result: bench.Result{PerSecond: rate}}
 		}
@@ -123,13 +91,14 @@ func measureYardstick(ctx context.Context, s settings, into round) error {
 	})
 }
 
-func measure(ctx context.Context, s settings, c benchCase, peak float64) (m measurement, err error) {
-	err = withRedis(ctx, func(dir, redisAddr string, redisServer *process) error {
-		httpAddr := freeAddr(ctx)
+func measure(ctx context.Context, s settings, c benchCase) (m measurement, err error) {
+	err = withRedis(ctx, func(dir, redisAddr string) error {
+		httpAddr, rewardAddr := freeAddr(ctx), freeAddr(ctx)
 		ports := []string{"--http", httpAddr, "--tcp", freeAddr(ctx)}
-		serve := slices.Concat([]string{"serve", "--data", dir}, ports, strings.Fields(c.serve))
+		serve := slices.Concat([]string{"serve", "--data", dir, "--reward-url", "http://" + rewardAddr + "/"},
+			ports, strings.Fields(c.serve))
 		if !c.embedded {
-			serve = append(serve, "--redis", "redis://"+redisAddr, "--allow-data-loss") // as the yardstick, with no disk
+			serve = append(serve, "--redis", "redis://"+redisAddr)
 		}
 		api := apiclient.New(httpAddr)
 		server, err := start(ctx, func() error { return api.Get(ctx, "/readyz", &struct{}{}) }, s.questd, serve...)
@@ -137,23 +106,71 @@ func measure(ctx context.Context, s settings, c benchCase, peak float64) (m meas
 			return err
 		}
 		defer server.stop()
-		for _, name := range c.switches {
-			on := apiclient.Request{Method: http.MethodPut, Path: "/v1/admin/switches/" + name, Body: []byte(`{"mode":"on"}`)}
-			if err := api.Do(ctx, on, &struct{}{}); err != nil {
-				return err
-			}
-		}
-		args := slices.Concat([]string{"bench", "--json", "--duration", s.span.String()}, ports, strings.Fields(c.bench))
-		if c.share > 0 {
-			args = append(args, "--rate", strconv.Itoa(int(c.share*peak)))
-		}
-		if err := runJSON(ctx, &m.Result, s.questd, args...); err != nil {
+		db := redis.NewClient(&redis.Options{Addr: redisAddr})
+		defer db.Close()
+
+		empty, err := usageOf(ctx, api, db)
+		if err != nil {
 			return err
 		}
+		warm := empty
+		var warmErr error
+		timing := func() { warm, warmErr = usageOf(ctx, api, db) }
+		if m.Result, err = load(ctx, s, c, append(ports, "--rewards", rewardAddr), timing); err != nil {
+			return err
+		}
+		end, err := usageOf(ctx, api, db)
 		each := func(cpu time.Duration) float64 { return float64(cpu.Microseconds()) / float64(m.Operations) }
-		m.peakMiB = server.peakMiB()
-		m.questdMicros, m.redisMicros = each(server.stop()), each(redisServer.stop())
-		return nil
+		m.questdMicros, m.redisMicros = each(end.questdCPU-warm.questdCPU), each(end.redisCPU-warm.redisCPU)
+		m.peakMiB, m.redisBytes = server.peakMiB(), end.redisBytes-empty.redisBytes
+		return errors.Join(warmErr, err)
 	})
 	return m, err
+}
+
+// load runs a case's program, which fails unless its result is verified.
+func load(ctx context.Context, s settings, c benchCase, addrs []string, timing func()) (bench.Result, error) {
+	args := slices.Concat(addrs, strings.Fields(c.bench))
+	if c.rate > 0 {
+		args = append(args, "--rate", strconv.Itoa(c.rate))
+	}
+	if c.gameday && c.rate > 0 {
+		// This later --events wins.
+		args = append(args, "--events", strconv.Itoa(int(float64(c.rate)*s.span.Seconds())))
+	}
+	if c.gameday && s.gameday != "" {
+		return loadGameday(ctx, s.gameday, args, timing)
+	}
+	if c.gameday {
+		args = append(args, "--workload", "game")
+	}
+	var result bench.Result
+	args = append([]string{"bench", "--json", "--duration", s.span.String()}, args...)
+	out, err := runLoad(ctx, timing, s.questd, args...)
+	if err != nil {
+		return result, err
+	}
+	err = json.Unmarshal(out, &result)
+	return result, err
+}
+
+func loadGameday(ctx context.Context, program string, args []string, timing func()) (bench.Result, error) {
+	out, err := runLoad(ctx, timing, program, args...)
+	if err != nil {
+		return bench.Result{}, err
+	}
+	var printed struct {
+		PerSecond float64 `json:"per_second"`
+		Events    int     `json:"events"`
+		P50       float64 `json:"p50_ms"`
+		P99       float64 `json:"p99_ms"`
+	}
+	if err := json.Unmarshal(out, &printed); err != nil {
+		return bench.Result{}, err
+	}
+	players, err := strconv.Atoi(args[slices.Index(args, "--players")+1])
+	return bench.Result{
+		PerSecond: printed.PerSecond, Operations: printed.Events, Players: players,
+		Latency: bench.Latency{P50: printed.P50, P99: printed.P99},
+	}, err
 }
