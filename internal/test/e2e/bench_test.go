@@ -30,7 +30,7 @@ func TestBenchPlaysGamesAndChecksTheirRewards(t *testing.T) {
 		operations, quests int
 		pays               bool
 	}{
-		{[]string{"--workload", "midnight", "--duration", "1s", "--rate", "100"}, 5, 2, true},
+		{[]string{"--workload", "midnight", "--duration", "2s", "--rate", "100"}, 5, 2, true},
 		// Enough events for each player to climb the pass.
 		{[]string{"--workload", "game", "--events", "1001", "--dormant", "7", "--seed", "3"}, 1001, 307, true},
 		{[]string{"--workload", "veteran", "--events", "50", "--finished", "30", "--rate", "1000"}, 50, 41, false},

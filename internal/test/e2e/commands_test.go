@@ -141,7 +141,9 @@ func TestBenchRunsEachWorkloadOnOneServer(t *testing.T) {
 
 func TestBenchNoticesLostEvents(t *testing.T) {
 	// Events go to one server and are read back from another, as if they had been lost.
-	written, read := harness.Serve(t, "--data", t.TempDir()), harness.Serve(t, "--data", t.TempDir())
+	// With no catalog at all, the first run would resend its events for half a minute.
+	written := harness.Serve(t, "--data", t.TempDir(), "--catalog", harness.File(t, "empty.yaml", "quests: []"))
+	read := harness.Serve(t, "--data", t.TempDir())
 	run := func(workload, httpAddr, tcpAddr string) harness.Result {
 		return harness.Run(t, "bench", "--workload", workload, "--quests", "3", "--players", "20", "--conns", "1",
 			"--duration", "20ms", "--json", "--http", httpAddr, "--tcp", tcpAddr)
