@@ -75,7 +75,7 @@ func (j *job) fail(why *fault.Error, kind trouble) {
 	if len(ahead)+len(held) > 0 {
 		divide(j.Evict(stopsWaiting)) // callers queued behind the turn would wait as long as it does
 	}
-	j.Items = append(ahead, held...)
+	j.Items = slices.Concat(ahead, held)
 	j.stage = done
 	j.refuseAll(refused, why)
 

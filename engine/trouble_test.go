@@ -173,8 +173,9 @@ func TestReceivedEventsWaitOutADataServicesOutageAndLeaveRoomForOthers(t *testin
 					break
 				}
 			}
+			// The queue is full until the lane has moved the held events out of it.
+			testenv.Eventually(t, "another player to be served", func() bool { return r.push(wolf(99)) == applied })
 		}
-		r.mustPush(wolf(99), applied)
 		service.up.Store(true)
 		for player, want := range received {
 			testenv.Eventually(t, "the held events", func() bool {

@@ -35,7 +35,7 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 	}
 	h.background(n.registry.Run, func(ctx context.Context) { board.Run(ctx, n.log) })
 
-	if err := c.FleetConfig.check(); err != nil {
+	if err := c.FleetConfig.check(); err != nil { //nolint:staticcheck // it says which part is checked
 		return routes, err
 	}
 	var relay notices.Options

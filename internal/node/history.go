@@ -48,7 +48,7 @@ func (c *Config) openHistory(
 		opts.Peers = func(ctx context.Context) (map[string]string, error) { return peers(ctx, roster) }
 	}
 	if c.MySQL != "" && len(c.Kafka) > 0 && c.HistoryTopic != "off" {
-		if opts.Kafka, err = c.KafkaConfig.Options(); err != nil {
+		if opts.Kafka, err = c.KafkaConfig.Options(); err != nil { //nolint:staticcheck // it says whose options
 			return nil, err
 		}
 	}

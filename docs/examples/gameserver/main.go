@@ -44,7 +44,10 @@ func play(ctx context.Context, addr, player string) error {
 
 	for match, result := range []string{"win", "loss", "win", "win"} {
 		// The match's own id makes a second report of it harmless.
-		battle := client.Event{ID: fmt.Sprint("match-", match), Player: player, Attr: "battle", Tags: []client.Tag{client.Text("result", result)}}
+		battle := client.Event{
+			ID: fmt.Sprint("match-", match), Player: player, Attr: "battle",
+			Tags: []client.Tag{client.Text("result", result)},
+		}
 		if _, err := quests.Push(ctx, battle); err != nil {
 			return err
 		}

@@ -38,7 +38,8 @@ func EachWith(t *testing.T, opts Options, test func(t *testing.T, s store.Store)
 		test(t, s)
 	}
 	t.Run("file", func(t *testing.T) {
-		s, err := filestore.Open(t.Context(), filestore.Options{Dir: t.TempDir(), Partitions: opts.Partitions, Limits: opts.Limits})
+		options := filestore.Options{Dir: t.TempDir(), Partitions: opts.Partitions, Limits: opts.Limits}
+		s, err := filestore.Open(t.Context(), options)
 		run(t, s, err)
 	})
 	t.Run("redis", func(t *testing.T) {

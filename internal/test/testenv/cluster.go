@@ -71,7 +71,9 @@ func (s *Server) AwaitPromotion() {
 // AwaitSync waits until a replica follows its master, and the master counts on it.
 func (s *Server) AwaitSync() {
 	s.t.Helper()
-	Eventually(s.t, "the replica to be in sync", func() bool { return s.says("master_link_status:up", "info", "replication") })
+	Eventually(s.t, "the replica to be in sync", func() bool {
+		return s.says("master_link_status:up", "info", "replication")
+	})
 	link := s.Admin().InfoMap(context.Background(), "replication")
 	master := &Server{t: s.t, Addr: net.JoinHostPort("127.0.0.1", link.Item("Replication", "master_port"))}
 	Eventually(s.t, "the master to know it", func() bool { return master.says("state=online", "info", "replication") })
@@ -155,7 +157,8 @@ func (c *Cluster) Holder(key string) *Server {
 	return nil
 }
 
-// Migrate moves a key's slot a few keys at a time, as redis-cli does. It calls halfway once, while both masters hold some.
+// Migrate moves a key's slot a few keys at a time, as redis-cli does.
+// It calls halfway once, while both masters hold some.
 func (c *Cluster) Migrate(key string, from, to *Server, halfway func()) {
 	c.t.Helper()
 	slot := from.do("cluster", "keyslot", key).Val()
@@ -167,7 +170,8 @@ func (c *Cluster) Migrate(key string, from, to *Server, halfway func()) {
 		if len(keys) == 0 {
 			break
 		}
-		if from.do(append([]any{"migrate", host, port, "", 0, patience.Milliseconds(), "keys"}, keys...)...); count == 1 {
+		from.do(append([]any{"migrate", host, port, "", 0, patience.Milliseconds(), "keys"}, keys...)...)
+		if count == 1 {
 			halfway()
 		}
 	}

@@ -45,7 +45,8 @@ CREATE USER IF NOT EXISTS 'questd'@'127.0.0.1';
 GRANT ALL ON *.* TO 'questd'@'127.0.0.1';
 `
 
-// MySQL starts a MySQL, or a MariaDB if that is the mysqld on PATH, with an empty database, questd. Commits survive Kill.
+// MySQL starts a MySQL, or a MariaDB if that is the mysqld on PATH, with an empty database, questd.
+// Commits survive Kill.
 func MySQL(t testing.TB) *Server {
 	t.Helper()
 	s := newServer(t, "mysqld", "ready for connections")

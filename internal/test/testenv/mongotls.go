@@ -25,7 +25,8 @@ func MongoTLS(t testing.TB, certificate Certificate) *Server {
 	s.listen(func(port string) []string {
 		return []string{
 			"--bind_ip", "127.0.0.1", "--port", port, "--dbpath", s.dir, "--nounixsocket", "--wiredTigerCacheSizeGB", "0.25",
-			"--tlsMode", "requireTLS", "--tlsCertificateKeyFile", pair, "--tlsCAFile", certificate.CertFile, "--tlsAllowConnectionsWithoutCertificates",
+			"--tlsMode", "requireTLS", "--tlsCertificateKeyFile", pair, "--tlsCAFile", certificate.CertFile,
+			"--tlsAllowConnectionsWithoutCertificates",
 		}
 	})
 	s.URL = "mongodb://" + s.Addr + "/questd?tls=true&tlsCAFile=" + certificate.CertFile

@@ -22,7 +22,9 @@ func Open(t testing.TB, extra ...chromedp.ExecAllocatorOption) context.Context {
 		chromedp.ExecPath(find(t)),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it will not start with one
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	for _, flag := range []string{"disable-background-networking", "disable-component-update", "disable-quic", "no-proxy-server", "disable-gpu"} {
+	for _, flag := range []string{
+		"disable-background-networking", "disable-component-update", "disable-quic", "no-proxy-server", "disable-gpu",
+	} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, extra...)...)
