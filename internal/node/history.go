@@ -23,8 +23,8 @@ type HistoryConfig struct {
 	HistoryTopic   string   `group:"History" placeholder:"NAME" help:"With --kafka and --mysql, the topic that history travels through (default: named after the store), or off."`
 	HistoryKeep    string   `group:"History" placeholder:"SPAN" help:"How long history is kept, such as 30d or forever (default 90d)."`
 	AuditKeep      string   `group:"History" placeholder:"SPAN" help:"How long operators' actions are kept (default forever)."`
-	HistoryRate    int      `group:"History" placeholder:"N" help:"Rows a second that this node writes at most (default 20000)."`
-	HistoryBatch   int      `group:"History" placeholder:"N" help:"Rows in one transaction (default 500)."`
+	HistoryRate    int      `group:"History" placeholder:"N" help:"Rows a second that this node writes at most (default 20000 to MySQL; no limit to the file)."`
+	HistoryBatch   int      `group:"History" placeholder:"N" help:"Rows in one transaction (default 500 to MySQL, 5000 to the file)."`
 	HistoryWorkers int      `group:"History" placeholder:"N" help:"Transactions that this node has under way at once (default 4)."`
 	HistorySpoolMB int      `group:"History" name:"history-spool-mb" placeholder:"N" help:"MiB of disk for history while MySQL is down (default 1024)."`
 	NoHistory      bool     `group:"History" help:"Record no transitions, grants or messages. Operators' actions are still recorded."`

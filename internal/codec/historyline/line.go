@@ -3,12 +3,17 @@
 package historyline
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strconv"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
@@ -74,11 +79,11 @@ type Row struct {
 
 // State is how a quest stood after the commit.
 type State struct {
-	Quest  uint32            `json:"q"`
-	Epoch  int64             `json:"e"`
-	Period def.Day           `json:"d,omitempty"`
-	State  string            `json:"s"`
-	Tasks  map[uint32]string `json:"a"`
+	Quest  uint32          `json:"q"`
+	Epoch  int64           `json:"e"`
+	Period def.Day         `json:"d,omitempty"`
+	State  string          `json:"s"`
+	Tasks  json.RawMessage `json:"a"` // each task's state by its id, as the tables keep it
 }
 
 // Action is what an operator did.
@@ -96,7 +101,12 @@ func New(player string, rev int64) *Record {
 }
 
 // ID names the record's ith row.
-func (r *Record) ID(i int) string { return fmt.Sprintf("%012x%010x%06x", r.Rev, r.Nonce, r.First+i) }
+func (r *Record) ID(i int) string {
+	var id [16]byte
+	binary.BigEndian.PutUint64(id[:], uint64(r.Rev))
+	binary.BigEndian.PutUint64(id[8:], uint64(r.Nonce)<<24|uint64(r.First+i))
+	return hex.EncodeToString(id[2:])
+}
 
 // IDBefore is above the id of every row that was committed before this time, and below all others.
 func IDBefore(ms int64) string { return fmt.Sprintf("%012x", min(max(ms, 0), maxRev)) }
@@ -110,10 +120,13 @@ func Stamp(line []byte, store string, seq int64) []byte {
 	return append(append(jsonout.Int(stamped, `,"seq":`, seq), ','), line[1:]...)
 }
 
+// lenient spares the decoder checks that no row relies on.
+var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // Decode reads a line, and checks all that writing its rows relies on.
 func Decode(line []byte) (*Record, error) {
 	r := new(Record)
-	err := json.Unmarshal(line, r)
+	err := jsonv2.Unmarshal(line, r, lenient)
 	switch {
 	case r.Format > Format:
 		return nil, fmt.Errorf("the record has format %d, and this questd reads only up to %d", r.Format, Format)
@@ -130,6 +143,11 @@ func Decode(line []byte) (*Record, error) {
 	for _, row := range r.Rows {
 		if row.Kind != Move && row.Kind != Grant && row.Kind != Message || row.TimeMs < 0 || row.TimeMs > maxTimeMs {
 			return nil, errors.New("a row has no valid kind or time")
+		}
+	}
+	for _, state := range r.States {
+		if jsontext.Value(state.Tasks).Kind() != '{' {
+			return nil, errors.New("a quest's state has no valid tasks")
 		}
 	}
 	return r, nil

@@ -44,10 +44,17 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 	want := []*Record{{
 		Store: "S", Seq: 7, Format: 1, Player: player, Rev: 1234, Nonce: w.nonce,
 		Rows:   []Row{move, grant, message, {Kind: Move, TimeMs: 9, From: "done", To: "reset"}},
-		States: []State{{Quest: 7, Epoch: 2, Period: 20000, State: "done", Tasks: map[uint32]string{1: "done", 4: "active"}}},
+		States: []State{{Quest: 7, Epoch: 2, Period: 20000, State: "done", Tasks: []byte(`{"1":"done","4":"active"}`)}},
 	}}
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("got  %s\nwant %s", jsonout.Must(got), jsonout.Must(want))
+	}
+}
+
+func TestIDIsRevisionNonceAndPlace(t *testing.T) {
+	r := Record{Rev: 0x0123456789ab, Nonce: maxNonce - 1, First: 0xa00000}
+	if got, want := r.ID(5), "0123456789ab"+"fffffffffe"+"a00005"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -89,6 +96,7 @@ func TestBadLinesNameTheCauseAndTheirPlayer(t *testing.T) {
 	for line, cause := range map[string]string{
 		`{"v":2,"p":"ann","rows":"new"}`:                 "format 2",
 		`{"v":1,"p":"ann","rows":[{"k"`:                  "damaged",
+		`{"v":1,"p":"ann","states":[{"q":1,"a":7}]}`:     "tasks",
 		`{"v":1,"p":"ann","r":-1}`:                       "id",
 		`{"v":1,"p":"ann","rows":[{"k":"?"}]}`:           "kind",
 		`{"v":1,"p":"ann","rows":[{"k":"t","t":-1}]}`:    "time",

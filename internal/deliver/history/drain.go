@@ -14,7 +14,7 @@ import (
 )
 
 // entriesPerRound bounds what one round holds in memory, over all partitions.
-const entriesPerRound = 2048
+const entriesPerRound = 4096
 
 // wakeDrainer ends the drainer's pause.
 func (h *History) wakeDrainer() {
@@ -24,7 +24,8 @@ func (h *History) wakeDrainer() {
 	}
 }
 
-// drain empties this node's partitions. It waits a tenth of a beat for batches to form, and a whole one when idle.
+// drain empties this node's partitions. It waits a whole beat when idle, and otherwise half of one: a database
+// writes a page for each player of a round, so the more rows gather for each, the less a row costs.
 func (h *History) drain(ctx context.Context) {
 	pause := h.opts.beat
 	for ctx.Err() == nil {
@@ -37,7 +38,7 @@ func (h *History) drain(ctx context.Context) {
 		case more:
 			continue
 		case found:
-			pause = h.opts.beat / 10
+			pause = h.opts.beat / 2
 		default:
 			pause = min(2*pause, h.opts.beat)
 		}

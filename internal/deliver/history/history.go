@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -37,6 +38,10 @@ const (
 	defaultRate       = 20_000
 	defaultSpoolBytes = 1 << 30
 	defaultKeep       = 90 * 24 * time.Hour
+
+	// The embedded file has no other users to spare, and each of its transactions costs a sync.
+	defaultFileBatch = 5000
+	defaultFileRate  = math.MaxInt32
 
 	// startTimeout is how long a start waits to learn whether MySQL refuses it.
 	startTimeout = 3 * time.Second
@@ -116,6 +121,9 @@ type History struct {
 
 // Open succeeds while MySQL or Kafka is down, but not if MySQL answers that the settings are wrong.
 func Open(ctx context.Context, opts Options) (*History, error) {
+	if len(opts.DSNs) == 0 {
+		opts.Batch, opts.Rate = cmp.Or(opts.Batch, defaultFileBatch), cmp.Or(opts.Rate, defaultFileRate)
+	}
 	opts.Workers, opts.Batch = cmp.Or(opts.Workers, defaultWorkers), cmp.Or(opts.Batch, defaultBatch)
 	opts.Rate, opts.SpoolBytes = cmp.Or(opts.Rate, defaultRate), cmp.Or(opts.SpoolBytes, defaultSpoolBytes)
 	opts.Keep, opts.KeepAudit = cmp.Or(opts.Keep, defaultKeep), cmp.Or(opts.KeepAudit, Forever)

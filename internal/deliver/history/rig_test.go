@@ -243,7 +243,7 @@ func (r *rig) record(player string) *historyline.Record {
 		{Kind: historyline.Move, TimeMs: record.Rev, Quest: 1, Epoch: 1, Task: 1, From: "claimable", To: "done"},
 		{Kind: historyline.Grant, TimeMs: record.Rev, Quest: 1, Epoch: 1, Task: 1, Item: "gold", Amount: 5},
 	}
-	record.States = []historyline.State{{Quest: 1, Epoch: 1, State: "active", Tasks: map[uint32]string{1: "done"}}}
+	record.States = []historyline.State{{Quest: 1, Epoch: 1, State: "active", Tasks: []byte(`{"1":"done"}`)}}
 	return record
 }
 

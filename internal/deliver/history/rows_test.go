@@ -94,7 +94,7 @@ func testLateAndRepeated(t *testing.T, r *rig) {
 	var lines [][]byte
 	for i, state := range []string{"active", "expired", "done"} {
 		record := r.record("ann")
-		record.States[0] = historyline.State{Quest: 1, Epoch: int64(i), State: state, Tasks: map[uint32]string{1: state}}
+		record.States[0] = historyline.State{Quest: 1, Epoch: int64(i), State: state, Tasks: []byte(`{"1":"` + state + `"}`)}
 		lines = append(lines, r.commit(record))
 	}
 	for _, batch := range [][][]byte{{lines[0]}, {lines[2], lines[1], lines[2]}, {lines[1]}, {lines[0]}} {
@@ -296,7 +296,7 @@ func testFormat1(t *testing.T, r *rig) {
 func testDocumentedSQL(t *testing.T, r *rig) {
 	r.addShard()
 	record := r.record("ann")
-	record.Rows[0].Quest, record.States[0].Quest, record.States[0].Tasks[1] = 1001, 1001, "claimable"
+	record.Rows[0].Quest, record.States[0].Quest, record.States[0].Tasks = 1001, 1001, []byte(`{"1":"claimable"}`)
 	must(t, r.open().Arrive(t.Context(), jsonout.Must(record)))
 	page, err := os.ReadFile("../../../docs/operate/history.md")
 	must(t, err)

@@ -40,15 +40,12 @@ func (it *item) rows() int {
 	return max(len(it.record.Rows), 1)
 }
 
-// batchBytes keeps a statement far below MySQL's max_allowed_packet.
-const batchBytes = 512 << 10
-
 // fit returns how many of the first items make one batch: at least one.
 func (h *History) fit(items []item) int {
 	rows, bytes := 0, 0
 	for i := range items {
 		rows, bytes = rows+items[i].rows(), bytes+len(items[i].line)
-		if i > 0 && (rows > h.opts.Batch || bytes > batchBytes) {
+		if i > 0 && (rows > h.opts.Batch || bytes > h.shards[0].batchBytes) {
 			return i
 		}
 	}
@@ -167,7 +164,7 @@ func (t *tables) add(r *historyline.Record, erased bool) {
 	for _, state := range r.States {
 		t.states = append(t.states, []any{
 			r.Player, int64(state.Quest), state.Epoch, orNull(view.Period(state.Period)), state.State,
-			string(jsonout.Must(state.Tasks)), sqlTime(r.Rev), r.Rev,
+			string(state.Tasks), sqlTime(r.Rev), r.Rev,
 		})
 	}
 }
@@ -196,14 +193,14 @@ func (t *tables) addAction(r *historyline.Record, erased bool) {
 }
 
 func (t *tables) insert(ctx context.Context, tx *sql.Tx, s *shard) error {
-	err := s.insert(ctx, tx, `INSERT INTO questd_history (player, `+historyColumns+`)`, t.history, s.keepOld)
+	err := s.insert(ctx, tx, `questd_history (player, `+historyColumns+`)`, t.history, s.keepOld)
 	if err == nil {
 		err = s.insert(ctx, tx,
-			`INSERT INTO questd_quest_states (player, quest, epoch, period, state, tasks, changed_at, version)`,
+			`questd_quest_states (player, quest, epoch, period, state, tasks, changed_at, version)`,
 			t.states, s.keepNewerState)
 	}
 	if err == nil {
-		err = s.insert(ctx, tx, `INSERT INTO questd_audit (`+auditColumns+`)`, t.audit, s.keepOld)
+		err = s.insert(ctx, tx, `questd_audit (`+auditColumns+`)`, t.audit, s.keepOld)
 	}
 	return err
 }

@@ -36,7 +36,7 @@ const (
 	patience        = 250 * time.Millisecond
 
 	takePerPartition = 64
-	maxPlayersInPost = 64
+	maxPlayersInPost = 32
 	maxRetriesInPost = 16          // one of them may be why their last POST failed
 	probesAtOnce     = 4           // players who are tried after each pause, while the receiver is down
 	pollEvery        = time.Second // finds what other nodes left, and long backoffs
@@ -44,7 +44,7 @@ const (
 	// However often Wake is called, takes are takeEvery apart, and further for each player of the last one. So a
 	// quiet game's reward leaves at once, and a busy game's rewards gather into full bodies and few calls to the store.
 	takeEvery       = 20 * time.Millisecond
-	gatherPerPlayer = time.Millisecond
+	gatherPerPlayer = 2 * time.Millisecond
 	maxGather       = 200 * time.Millisecond
 )
 

@@ -250,7 +250,7 @@ func TestOnlyPlayersAboveSuspicionShareAPost(t *testing.T) {
 	owed[0] = store.Owed{Player: "refused", Tries: 2, Refusal: "answered 500"}
 	owed[1] = store.Owed{Player: "outage", Tries: 9, Refusal: "cannot connect: connection refused"}
 	got := groups(owed)
-	if last := got[len(got)-1]; len(got) != 19 || got[17][0].Player != "outage" || len(last) != 1 || last[0].Player != "refused" {
+	if last := got[len(got)-1]; len(got) != 34 || got[32][0].Player != "outage" || len(last) != 1 || last[0].Player != "refused" {
 		t.Errorf("%d groups, the last %+v", len(got), last)
 	}
 	if got := groups(owed[2:66]); len(got) != 64 {
