@@ -10,6 +10,7 @@ bash scripts/other-servers.sh
 soak ./internal/test/faultsim -run FaultsChange -v -seeds "${SEEDS:-200}" | grep -v '^ *\(=== \|--- PASS\)'
 soak ./internal/test/chaos -v -kinds . -passes 5 -events 10000
 soak ./hfsm -rapid.checks 3000
+soak ./internal/catalog/registry -run WhatTheReportSays -rapid.checks 200
 
 git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do
   go test "./$(dirname "$file")" -run '^$' -fuzz "^$target\$" -fuzztime "${FUZZTIME:-1m}"
