@@ -1,4 +1,6 @@
--- What format 2 adds to schema.sql.
+-- Run after schema.sql, and on a file of format 1.
+
+DROP INDEX IF EXISTS ids_by_drop;
 
 -- A row holds the changes that one commit made to players' revisions, fields and event ids; see journal.go.
 CREATE TABLE IF NOT EXISTS journal (seq INTEGER PRIMARY KEY AUTOINCREMENT, changes BLOB NOT NULL);

@@ -131,11 +131,8 @@ func (c *batch) addToTally(key tallyKey, rows int, firstExpiryMs int64) {
 	}
 }
 
-// dropMs is when a row may be swept. It is a whole minute, so that a player's rows lie together in the index.
-func (c *batch) dropMs(untilMs int64) int64 {
-	const minuteMs = 60_000
-	return (c.clockMs+store.KeepMs(c.nowMs, untilMs))/minuteMs*minuteMs + minuteMs
-}
+// dropMs is when a row may be swept, on this machine's clock.
+func (c *batch) dropMs(untilMs int64) int64 { return c.clockMs + store.KeepMs(c.nowMs, untilMs) }
 
 // IDs implements store.Store.
 func (s *Store) IDs(ctx context.Context, player string, nowMs int64) (ids []store.ID, err error) {

@@ -14,7 +14,6 @@ CREATE TABLE ids (
   player TEXT, is_answer INTEGER, digest BLOB, until_ms INTEGER NOT NULL, drop_ms INTEGER NOT NULL,
   PRIMARY KEY (player, is_answer, digest)
 ) WITHOUT ROWID;
-CREATE INDEX ids_by_drop ON ids (drop_ms);
 
 CREATE TABLE answers (player TEXT, digest BLOB, drop_ms INTEGER NOT NULL, body BLOB, PRIMARY KEY (player, digest));
 CREATE INDEX answers_by_drop ON answers (drop_ms);

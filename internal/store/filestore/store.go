@@ -64,6 +64,7 @@ type Store struct {
 	locks    lockTable
 	leases   lockTable
 	tallies  *tallies
+	sweptTo  idKey
 	scrubber sqlitefile.Scrubber
 	full     atomic.Bool // a write found the disk full
 

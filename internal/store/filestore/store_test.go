@@ -121,6 +121,29 @@ func TestSweepFreesOnlyWhatHasExpired(t *testing.T) {
 	}
 }
 
+func TestSweepGoesRoundAllIDs(t *testing.T) {
+	s := open(t, Options{Volatile: true})
+	const ids, steps = 2*idsPerStep + 100, 3
+	w := &store.Write{Player: "p"}
+	for i := range ids {
+		untilMs := time.Hour.Milliseconds() * int64(1+min(i%100, 1)*9)
+		w.IDs = append(w.IDs, store.ID{Digest: store.IDDigest{byte(i), byte(i >> 8)}, UntilMs: untilMs})
+	}
+	commit(t, s, store.Committed, w)
+	for range steps {
+		must(t, s.sweep(time.Now().Add(2*time.Hour)))
+	}
+	if left := count(t, s, "ids"); left != ids-ids/100 {
+		t.Errorf("after a round, %d ids of %d are left", left, ids)
+	}
+	for range 2 { // each goes on for as long as it finds many
+		must(t, s.sweep(time.Now().Add(20*time.Hour)))
+	}
+	if left := count(t, s, "ids"); left != 0 {
+		t.Errorf("%d expired ids are left", left)
+	}
+}
+
 func TestFullDiskWritesNothing(t *testing.T) {
 	s := open(t, Options{Dir: t.TempDir()})
 	must(t, s.write(t.Context(), func(c *session) { c.query(`PRAGMA max_page_count = 100`).one(new(int)) }))
