@@ -125,6 +125,13 @@ func (u *unpacker) number() uint64 {
 }
 
 func (u *unpacker) sized() []byte {
+	// Nearly every length fits one byte, and a read of a player goes through hundreds.
+	rest := u.rest
+	if len(rest) > 0 && rest[0] < 0x80 && int(rest[0]) < len(rest) {
+		end := 1 + int(rest[0])
+		u.rest = rest[end:]
+		return rest[1:end]
+	}
 	size := u.number()
 	if size > uint64(len(u.rest)) {
 		u.session.fail(errDamaged)

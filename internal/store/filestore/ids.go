@@ -152,7 +152,7 @@ func (s *Store) IDs(ctx context.Context, player string, nowMs int64) (ids []stor
 		for rows.next(&id.digest, &id.untilMs) {
 			note(id)
 		}
-		for id := range s.readRecord(c, player, t).tail.ids {
+		for id := range unfolded(c, player, t).ids {
 			note(id)
 		}
 	})

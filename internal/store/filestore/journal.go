@@ -120,7 +120,7 @@ func (s *Store) replayJournal(c *session) {
 		}
 	}
 	for player, t := range s.journal.draft {
-		s.journal.draft[player] = s.readRecord(c, player, t).tail
+		s.journal.draft[player] = unfolded(c, player, t)
 	}
 	s.journal.publishDraft()
 }

@@ -28,6 +28,15 @@ func (s *Store) readRecord(c *session, player string, t tail) (r record) {
 	return r
 }
 
+// unfolded is readRecord's tail alone, which spares reading the fields.
+func unfolded(c *session, player string, t tail) tail {
+	var foldedSeq int64
+	if len(t) == 0 || !c.query(`SELECT folded_seq FROM records WHERE player = ?`, player).one(&foldedSeq) {
+		return nil
+	}
+	return t.after(foldedSeq)
+}
+
 // eachVersion visits every value that the record has for any name, latest change first. An empty one deletes.
 func (r record) eachVersion(c *session, visit func(name, value []byte)) {
 	visitAll := func(packed packedFields) {
@@ -43,7 +52,7 @@ func (r record) eachVersion(c *session, visit func(name, value []byte)) {
 
 // eachField visits only the latest value of each name, and returns the names.
 func (r record) eachField(c *session, visit func(name string, value []byte)) map[string]bool {
-	const usualFieldBytes = 24
+	const usualFieldBytes = 16
 	seen := make(map[string]bool, len(r.packed)/usualFieldBytes)
 	r.eachVersion(c, func(name, value []byte) {
 		if !seen[string(name)] {
