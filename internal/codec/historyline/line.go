@@ -3,6 +3,7 @@
 package historyline
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
@@ -11,9 +12,6 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strconv"
-
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
@@ -120,13 +118,9 @@ func Stamp(line []byte, store string, seq int64) []byte {
 	return append(append(jsonout.Int(stamped, `,"seq":`, seq), ','), line[1:]...)
 }
 
-// lenient spares the decoder checks that no row relies on.
-var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 // Decode reads a line, and checks all that writing its rows relies on.
 func Decode(line []byte) (*Record, error) {
-	r := new(Record)
-	err := jsonv2.Unmarshal(line, r, lenient)
+	r, err := unmarshal(line)
 	switch {
 	case r.Format > Format:
 		return nil, fmt.Errorf("the record has format %d, and this questd reads only up to %d", r.Format, Format)
@@ -146,11 +140,20 @@ func Decode(line []byte) (*Record, error) {
 		}
 	}
 	for _, state := range r.States {
-		if jsontext.Value(state.Tasks).Kind() != '{' {
+		if !bytes.HasPrefix(state.Tasks, []byte("{")) {
 			return nil, errors.New("a quest's state has no valid tasks")
 		}
 	}
 	return r, nil
+}
+
+func unmarshal(line []byte) (*Record, error) {
+	r := readWritten(line)
+	if r != nil {
+		return r, nil
+	}
+	r = new(Record)
+	return r, json.Unmarshal(line, r)
 }
 
 var playerField = regexp.MustCompile(`"p":("(?:[^"\\]|\\.)*")`)

@@ -2,7 +2,9 @@ package historyline
 
 import (
 	"bytes"
+	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,6 +50,42 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 	}}
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("got  %s\nwant %s", jsonout.Must(got), jsonout.Must(want))
+	}
+}
+
+// checkReader fails if readWritten takes a line, and makes of it anything else than encoding/json does.
+func checkReader(t *testing.T, line []byte) {
+	t.Helper()
+	got, want := readWritten(line), new(Record)
+	if got != nil && (json.Unmarshal(line, want) != nil || !reflect.DeepEqual(got, want)) {
+		t.Fatalf("%s\ngot  %+v\nwant %+v", line, got, want)
+	}
+}
+
+func TestReaderTakesWhatIsWrittenAndAgreesWithJSONOnAnyDamage(t *testing.T) {
+	origin := effect.Origin{TimeMs: 5, Quest: 1<<32 - 1, Epoch: 2, Period: 20000, Task: 3, Run: 4, Reason: "claim"}
+	w := NewWriter(nil, "玩家", 1234)
+	w.Log(&effect.Log{
+		Moves:    []effect.Move{{Origin: origin, From: "claimable", To: "done"}},
+		Grants:   []effect.Grant{{Origin: origin, ID: "g", Item: "gold", Amount: 1e18 - 1, Box: "piggy"}},
+		Messages: []effect.Message{{ID: "m", Template: "well done"}},
+	})
+	w.State(7, 2, &record.Quest{Opened: 20000, Tasks: []record.Task{{ID: 1, State: record.Done, Persistent: true}}})
+	w.State(8, 0, &record.Quest{})
+	bare := bytes.TrimSpace(w.Lines())
+	for _, line := range [][]byte{bare, Stamp(bare, "S", 7)} {
+		if readWritten(line) == nil {
+			t.Fatalf("gave up on %s", line)
+		}
+		for at := range line {
+			for _, c := range []byte("09-.e\"\\{}[],: \x00\xff") {
+				checkReader(t, slices.Concat(line[:at], []byte{c}, line[at:]))
+				checkReader(t, slices.Concat(line[:at], []byte{c}, line[at+1:]))
+			}
+			for end := at; end <= len(line); end++ {
+				checkReader(t, slices.Concat(line[:at], line[end:]))
+			}
+		}
 	}
 }
 
@@ -114,6 +152,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte(`{"v":1,"p":"a","r":1,"x":2,"i":3,"rows":[{"k":"t","t":1}],"states":[{"q":1,"a":{"1":"done"}}]}`))
 	f.Add([]byte(`{"v":1,"p":"","action":{"actor":"a"}}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
+		checkReader(t, line)
 		PlayerOf(line)
 		StampOf(line)
 		r, err := Decode(line)
