@@ -11,7 +11,6 @@ import (
 
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/redisstore"
-	"github.com/questd/questd/internal/store/switches"
 )
 
 // steps holds a node up just before a call to the real Redis or MongoDB, while others go on.
@@ -58,11 +57,6 @@ func (s *steps) wantReached(t *testing.T) {
 type steppedStore struct {
 	*redisstore.Store
 	steps *steps
-}
-
-func (s steppedStore) Lock(_ context.Context, token string, locks []*store.Lock) {
-	s.steps.reach("lock")
-	s.Store.Lock(context.Background(), token, locks)
 }
 
 func (s steppedStore) Commit(_ context.Context, token string, nowMs int64, writes []*store.Write) {
@@ -190,7 +184,7 @@ func aSinkStallsAtEachStep(t *testing.T, s servers) {
 // The rival waits out the stalled thaw's lock.
 func aThawStallsAtEachStep(t *testing.T, s servers) {
 	cases := map[string]func(*testing.T){}
-	for _, step := range []string{"claim", "get", "restore", "restored", "lock"} {
+	for _, step := range []string{"claim", "get", "restore", "restored", "commit"} {
 		cases[step] = func(t *testing.T) {
 			eachRace(t, s, []string{step}, func(slow, fast *node, step, player string, rival func(), wolves int64) {
 				fast.sinkAll()
@@ -232,7 +226,7 @@ func anEraseStallsAtEachStep(t *testing.T, s servers) {
 func aNewPlayerNeverReplacesASunkOne(t *testing.T, s servers) {
 	w := s.world(t)
 	unaware := w.node(noMongo)
-	unaware.steps.before("lock", func() {
+	unaware.steps.before("commit", func() {
 		first := w.node()
 		first.send("wolf", "early")
 		first.sinkAll()
@@ -242,17 +236,11 @@ func aNewPlayerNeverReplacesASunkOne(t *testing.T, s servers) {
 	}
 	slow, fast := w.node(), w.node()
 	fast.wantWolves(1, "early")
-	for i, way := range []struct {
-		cas  switches.Mode
-		step string
-	}{{switches.Off, "lock"}, {switches.On, "commit"}} {
-		slow.set("compare_and_set", way.cas)
-		for _, player := range []string{strconv.Itoa(i), way.step} {
-			slow.steps.before(way.step, func() { fast.send("wolf", player); fast.sinkAll() })
-			slow.send("wolf", player)
-			slow.steps.wantReached(t)
-			fast.wantWolves(2, player)
-		}
+	for _, player := range []string{"1", "named"} {
+		slow.steps.before("commit", func() { fast.send("wolf", player); fast.sinkAll() })
+		slow.send("wolf", player)
+		slow.steps.wantReached(t)
+		fast.wantWolves(2, player)
 	}
 }
 
@@ -262,8 +250,6 @@ func sinksRaceEvents(t *testing.T, s servers) {
 	calm := s.world(t).node()
 	w := s.world(t)
 	nodes := []*node{w.node(), w.node(), w.node()}
-	nodes[1].set("compare_and_set", switches.On)
-	nodes[1].set("record_cache", switches.On)
 
 	var sinking sync.WaitGroup
 	var over atomic.Bool

@@ -28,7 +28,7 @@ quests:
 func TestTheWalkAfterAPublishSkipsNobody(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		const players = 100
-		r := newRig(t, s, candle, engine.Options{})
+		r := newRig(t, s, candle, engine.Options{CacheBytes: 1}) // so that every settling reads
 		wantPaid := func(when string, want int) {
 			t.Helper()
 			paid := 0

@@ -1,8 +1,8 @@
 // Package engine is the commit protocol: it applies events and requests to players' records, so that each counts
 // once however many nodes share the store.
 //
-// An event is checked and queued in intake.go, and waits in its player's lane (package lanes). protocol.go loads,
-// locks and commits a batch of players. For each of them rules.go runs the state machines (package hfsm), and
+// An event is checked and queued in intake.go, and waits in its player's lane (package lanes). protocol.go loads
+// and commits a batch of players. For each of them rules.go runs the state machines (package hfsm), and
 // write.go turns the result into a write. A request takes the same way from request.go.
 //
 // The subpackages hold what runs beside the protocol.
@@ -93,6 +93,7 @@ type Options struct {
 	Yield func(player string)
 
 	Lanes      int
+	CacheBytes int // of players' records, over all lanes
 	QueueDepth int // pushes per lane
 	TimerRate  int // players settled per second
 	MaxPending int // grants per player
@@ -104,7 +105,8 @@ type Options struct {
 
 const (
 	defaultQueueDepth = 16_384
-	defaultTimerRate  = 5_000
+	defaultTimerRate  = 20_000
+	defaultCacheBytes = 256 << 20
 	defaultMaxPending = 10_000
 
 	// storeTimeout bounds one round trip, so that a store that is down is reported within 5 s.
@@ -116,14 +118,15 @@ const (
 
 // Engine runs inputs through the commit protocol. Any number of engines may share a store.
 type Engine struct {
-	opts    Options
-	info    store.Info
-	name    string // unique among all engines, ever
-	born    time.Time
-	pool    *lanes.Pool[*input, turnState]
-	offLane chan struct{} // holds one item for each request that is being served off the lanes
-	lobbies *call.Room
-	views   preparedViews
+	opts       Options
+	info       store.Info
+	name       string // unique among all engines, ever
+	born       time.Time
+	pool       *lanes.Pool[*input, turnState]
+	offLane    chan struct{} // holds one item for each request that is being served off the lanes
+	lobbies    *call.Room
+	views      preparedViews
+	cacheBytes []atomic.Int64 // in use, by lane
 
 	timers  *timers.Scheduler
 	teams   *teams.Carrier
@@ -140,6 +143,7 @@ func New(opts Options) *Engine {
 	info := opts.Store.Info()
 	opts.Lanes = min(cmp.Or(opts.Lanes, 2*runtime.GOMAXPROCS(0)), info.Partitions)
 	opts.QueueDepth = cmp.Or(opts.QueueDepth, defaultQueueDepth)
+	opts.CacheBytes = cmp.Or(opts.CacheBytes, defaultCacheBytes)
 	opts.TimerRate = cmp.Or(opts.TimerRate, defaultTimerRate)
 	opts.MaxPending = cmp.Or(opts.MaxPending, defaultMaxPending)
 	opts.Log = cmp.Or(opts.Log, slog.Default())
@@ -157,10 +161,11 @@ func New(opts Options) *Engine {
 	}
 	e := &Engine{
 		opts: opts, info: info, name: rand.Text()[:12], born: time.Now(),
-		offLane: make(chan struct{}, maxOffLane),
-		lobbies: call.NewRoom(lobbyRoomBytes),
-		costs:   costs.NewBook(opts.Metrics),
-		metrics: newMetrics(opts.Metrics),
+		offLane:    make(chan struct{}, maxOffLane),
+		cacheBytes: make([]atomic.Int64, opts.Lanes),
+		lobbies:    call.NewRoom(lobbyRoomBytes),
+		costs:      costs.NewBook(opts.Metrics),
+		metrics:    newMetrics(opts.Metrics),
 	}
 	e.tracer = tracer{e}
 	e.timers = timers.New(timers.Options{
@@ -173,7 +178,7 @@ func New(opts Options) *Engine {
 		Now: opts.Now, Log: opts.Log, Damaged: e.metrics.corrupt,
 	})
 	sizes := lanes.Options{Lanes: opts.Lanes, Depth: opts.QueueDepth, Stuck: stuckAfter, Log: opts.Log}
-	lane := 0
+	lane := -1
 	e.pool = lanes.New(sizes, func() func([]*turn) {
 		lane++
 		return newWorker(e, lane).serve

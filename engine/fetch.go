@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -52,8 +51,8 @@ func (j *job) supply(need *effect.Need, oldVersion int64) {
 	j.clearWrite()
 	switch {
 	case need.Whole:
-		j.State.readAll, j.read.All = true, true
-		j.reload()
+		j.State.usesAll = true // so that the profile is fetched
+		j.record.Idle(j.batch.epoch).ClearAll()
 	case need.Old:
 		j.supplyOldCatalog(oldVersion)
 	case len(need.Values) > 0:
@@ -111,7 +110,7 @@ func (j *job) thaw() {
 	if j.inputs[0].erases() {
 		return // it needs no record, so it also works for a player who cannot be thawed
 	}
-	active := slices.ContainsFunc(j.inputs, (*input).byPlayer)
+	active := j.byPlayer
 	j.park(fetchTimeout, func(ctx context.Context, _ *turnState) error {
 		return cold.Thaw(context.WithoutCancel(ctx), player, active) // the tier has deadlines of its own
 	})

@@ -32,27 +32,25 @@ func (r *rules) grantsThatFit(j *job, log *effect.Log) (grants []effect.Grant, o
 	if !atCap || len(log.Grants) == 0 && !settles {
 		return log.Grants, true
 	}
-	if !r.player.Whole {
-		j.supply(&effect.Need{Whole: true}, 0)
-		return nil, false
-	}
 	if !room.counted {
 		j.countGrantRoom()
 		return nil, false
 	}
 	free := room.free
-	if room.rev != j.read.Rev {
+	if room.rev != j.record.Rev {
 		free = 0 // the player's timer will count again
 	}
 	if len(log.Grants) > free && r.player.Waiting.Full() {
-		j.refuseOne(errOwedTooMuch, playerTrouble)
+		if !j.checkFirst() {
+			j.refuseOne(errOwedTooMuch, playerTrouble)
+		}
 		return nil, false
 	}
 	return r.machine.Ration(free), true
 }
 
 func (j *job) countGrantRoom() {
-	opts, player, rev := &j.batch.engine.opts, j.Player, j.read.Rev
+	opts, player, rev := &j.batch.engine.opts, j.Player, j.record.Rev
 	j.park(storeTimeout, func(ctx context.Context, state *turnState) error {
 		pending, err := opts.Store.CountPending(ctx, player)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
@@ -31,6 +32,7 @@ type input struct {
 	key        store.Digest // of its idempotency key
 	done       func(call.Answer)
 	room       *call.Hold // of a large lobby
+	maxRev     int64      // of the player whom an erase may remove; see erasures
 	timerFired bool       // the player's timer was taken for it, and must be set again
 
 	trace        *trace // nil unless the player is traced
@@ -67,7 +69,21 @@ func (in *input) free() {
 // refusal and send it again, so it must be held through any trouble.
 func (in *input) unattended() bool { return in.request == nil && in.receiver == nil }
 
+// attrOf returns the event's attribute in the live catalog, or nil if a publish has dropped it since the push.
+func (in *input) attrOf(live *index.Index) *def.Attr {
+	if in.attrCatalog != live.Catalog() {
+		in.attr, in.attrCatalog = live.Attr(&in.event), live.Catalog()
+	}
+	return in.attr
+}
+
 func (in *input) hasID() bool { return in.id.UntilMs != 0 }
+
+func (in *input) hasKey() bool { return in.request != nil && in.request.Key != "" }
+
+// needsRead reports whether the input will have the store read anyway: for a kept answer, or because it is
+// unlikely to write, so that no commit will check the revision.
+func (in *input) needsRead() bool { return in.hasKey() || in.op.query || in.dryRun() || in.erases() }
 
 func (in *input) is(op call.Op) bool { return in.request != nil && in.request.Op == op }
 

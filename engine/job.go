@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/capture"
+	"github.com/questd/questd/engine/cache"
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/effect"
@@ -20,6 +21,7 @@ import (
 type batch struct {
 	engine *Engine
 	live   *index.Index
+	epoch  int64 // rises whenever live changes
 	modes  modes
 	token  string // names the batch's locks and its commit; no other batch has it
 
@@ -30,6 +32,7 @@ type batch struct {
 	summedMs    int64 // sums include every contribution committed before this time
 
 	// These last from batch to batch.
+	cache       *cache.Cache
 	tokenPrefix string
 	count       int64
 	downUntil   []time.Duration // by partition: the uptime until which the store is not asked
@@ -37,7 +40,11 @@ type batch struct {
 
 // begin starts the next batch, and returns the uptime.
 func (b *batch) begin() time.Duration {
-	b.live = b.engine.opts.Catalogs.Live()
+	live := b.engine.opts.Catalogs.Live()
+	if live != b.live {
+		b.live = live
+		b.epoch++
+	}
 	b.modes = readModes(b.engine.opts.Switches)
 	b.count++
 	b.token = b.tokenPrefix + strconv.FormatInt(b.count, 36)
@@ -63,7 +70,7 @@ type turn = lanes.Turn[*input, turnState]
 // turnState is what a turn remembers from one batch to the next.
 type turnState struct {
 	tries     int
-	readAll   bool // reading some of the player's fields was not enough
+	usesAll   bool // a run has gone through all of the player's quests
 	oneByOne  bool // the inputs failed together, so each is tried by itself
 	ownBatch  bool // a batch that held the turn has panicked
 	facts     effect.Facts
@@ -77,24 +84,26 @@ type turnState struct {
 type stage uint8
 
 const (
-	toLoad   stage = iota
-	toRun          // its records are at hand
-	toCommit       // its write is ready, and its inputs may be answered only once that is stored
-	sent           // its write has gone to the store
-	done           // it was answered or put off; at most its lock is left to free
+	toLoad   stage = iota // its records must be read, or their revision checked
+	toRun                 // its records are at hand
+	toCommit              // its write is ready, and its inputs may be answered only once that is stored
+	sent                  // its write has gone to the store
+	done                  // it was answered or put off; at most its lock is left to free
 )
 
 // A job is one turn's part of one batch.
 type job struct {
 	*turn
-	batch  *batch
-	stage  stage
-	inputs []*input // those of the turn's items that run now: all, or the first few
+	batch    *batch
+	stage    stage
+	inputs   []*input // those of the turn's items that run now: all, or the first few
+	byPlayer bool     // some input is the player's own doing
 
-	read     store.Read
-	plan     readPlan
-	profile  profileSource
-	erasures int64 // how often a player who has no record was erased
+	read      store.Read
+	record    *cache.Player // nil until it is recalled or loaded
+	unchecked bool          // the record is from the cache, and the store has yet to confirm its revision
+	profile   profileSource
+	erased    erasures // read only for a player who has no record
 
 	lock   store.Lock
 	write  store.Write
@@ -118,10 +127,7 @@ func (j *job) reset(b *batch, t *turn) {
 	partition := b.engine.partition(t.Player)
 	*j = job{
 		turn: t, batch: b, inputs: t.Items, buf: j.buf[:0],
-		read: store.Read{
-			Player: t.Player, Partition: partition,
-			Names: j.read.Names[:0], Keys: j.read.Keys[:0], Fields: j.read.Fields[:0], Answers: j.read.Answers[:0],
-		},
+		read:  store.Read{Player: t.Player, Partition: partition, Keys: j.read.Keys[:0], Answers: j.read.Answers[:0]},
 		lock:  store.Lock{Player: t.Player, Partition: partition},
 		write: j.write,
 	}
@@ -133,6 +139,12 @@ func (j *job) reset(b *batch, t *turn) {
 		j.inputs = t.Items[:1]
 	case erase > 0:
 		j.inputs = t.Items[:erase]
+	}
+	for _, in := range j.inputs {
+		j.byPlayer = j.byPlayer || in.byPlayer()
+		if in.hasKey() && !slices.Contains(j.read.Keys, in.key) {
+			j.read.Keys = append(j.read.Keys, in.key)
+		}
 	}
 }
 
@@ -146,10 +158,19 @@ func (j *job) clearWrite() {
 
 func (j *job) awaitsRun() bool { return j.stage == toLoad || j.stage == toRun }
 
-// reload sends the job back to read its records from the store.
-func (j *job) reload() {
-	j.stage = toLoad
-	j.plan.cached = false
+// checkFirst must come before any answer or refusal that follows from the records. If they are unchecked, it sends
+// the job back to have them checked, and reports true.
+func (j *job) checkFirst() bool {
+	if j.unchecked {
+		j.stage = toLoad
+	}
+	return j.unchecked
+}
+
+// forget drops the job's records, here and in the cache.
+func (j *job) forget() {
+	j.batch.cache.Drop(j.Player)
+	j.record = nil
 }
 
 // finish answers the job's inputs. The rest of the turn comes back in the next batch.

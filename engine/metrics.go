@@ -14,7 +14,7 @@ type metrics struct {
 	// What became of events, in the order of the funnel.
 	unwatched, filtered, outside, unchanged, applied, duplicate, refused, dropped prometheus.Counter
 
-	busy, conflicts, reloads, fenced, grants, timers, corrupt, late prometheus.Counter
+	busy, cacheMisses, conflicts, reloads, fenced, grants, timers, corrupt, late prometheus.Counter
 
 	queue, read, compute, lock, commit, batch *capture.Stage
 }
@@ -30,11 +30,12 @@ func newMetrics(m *capture.Metrics) metrics {
 
 		conflicts: retries("lock_conflict"), reloads: retries("reload"), fenced: retries("fenced"),
 
-		busy:    m.Counter("busy_total", "Inputs refused because a queue was full."),
-		grants:  m.Counter("grants_total", "Rewards created."),
-		timers:  m.Counter("timers_fired_total", "Players settled by their timer."),
-		corrupt: m.Counter("undecodable_total", "Reads of a record that cannot be decoded."),
-		late:    m.Counter("late_events_total", "Applied events that came too late for some quest."),
+		busy:        m.Counter("busy_total", "Inputs refused because a queue was full."),
+		cacheMisses: m.Counter("player_cache_misses_total", "Players whose records were not in their lane's cache."),
+		grants:      m.Counter("grants_total", "Rewards created."),
+		timers:      m.Counter("timers_fired_total", "Players settled by their timer."),
+		corrupt:     m.Counter("undecodable_total", "Reads of a record that cannot be decoded."),
+		late:        m.Counter("late_events_total", "Applied events that came too late for some quest."),
 
 		queue: m.Stage("queue_wait"), read: m.Stage("read"), compute: m.Stage("compute"),
 		lock: m.Stage("lock"), commit: m.Stage("commit"), batch: m.Stage("pipeline"),
@@ -87,6 +88,13 @@ func addQueueGauges(e *Engine) {
 	})
 	m.Pool("fullest_lane", e.pool.Fullest)
 	m.Pool("aside", func() (int, int) { return len(e.offLane), cap(e.offLane) })
+	m.Gauge("player_cache_bytes", "Memory of the players' records that the lanes hold.", func() float64 {
+		var total int64
+		for lane := range e.cacheBytes {
+			total += e.cacheBytes[lane].Load()
+		}
+		return float64(total)
+	})
 	m.Gauge("lanes_stuck", "Lanes whose batch has not ended.", func() float64 { return float64(e.pool.Stuck()) })
 	m.Gauge("catalog_version", "The version of the catalog that this node runs.", func() float64 {
 		return float64(e.opts.Catalogs.Live().Catalog().Version)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/questd/questd/engine/cache"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/record"
@@ -33,7 +34,7 @@ type profileSource uint8
 const (
 	profileInRecord profileSource = iota // the profile field holds it, or there is none
 	profileFetched                       // the turn holds a copy from outside
-	profileUnused                        // it is outside, and the run cannot read it
+	profileUnused                        // the run is not expected to read it
 )
 
 // fetchedProfile is a turn's copy of a profile from outside the store.
@@ -49,7 +50,6 @@ type profileFinder struct {
 	*batch
 	asking  []*job // look in the shared cache, each with its entry
 	entries []store.CachedProfile
-	lent    []store.Field
 }
 
 // find gets a copy for each job that is about to run and needs one, or parks the job.
@@ -57,7 +57,8 @@ func (f *profileFinder) find(jobs []*job) {
 	profiles := f.engine.opts.Profiles
 	f.asking, f.entries = f.asking[:0], f.entries[:0]
 	for j := range at(toRun, jobs) {
-		if j.read.All || f.live.Catalog().UsesProfile {
+		j.profile = profileUnused
+		if f.live.Catalog().UsesProfile || j.usesAll() {
 			f.locate(j)
 		}
 	}
@@ -77,13 +78,12 @@ func (f *profileFinder) find(jobs []*job) {
 	}
 }
 
-func (j *job) profileStamp() int64 { return store.StampOf(valueOf(j.read.Fields, record.ProfileField)) }
+func (j *job) profileStamp() int64 { return store.StampOf(j.record.Field(record.ProfileField)) }
 
 func (f *profileFinder) locate(j *job) {
 	profiles := f.engine.opts.Profiles
 	stamp := j.profileStamp()
-	inRecord := stamp == 0 && (profiles == nil || valueOf(j.read.Fields, record.ProfileField) != nil)
-	j.profile = profileUnused
+	inRecord := stamp == 0 && (profiles == nil || j.record.Field(record.ProfileField) != nil)
 	if inRecord {
 		j.profile = profileInRecord
 		if profiles == nil {
@@ -100,7 +100,9 @@ func (f *profileFinder) locate(j *job) {
 	have := &j.State.profile
 	switch {
 	case profiles == nil:
-		j.fail(errNoProfiles, playerTrouble)
+		if !j.checkFirst() {
+			j.fail(errNoProfiles, playerTrouble)
+		}
 	case !have.forWrite && slices.ContainsFunc(j.inputs, func(in *input) bool { return in.op.writesProfile }):
 		f.fetch(j, true) // so that nothing changes while MySQL is down
 	case inRecord:
@@ -112,21 +114,53 @@ func (f *profileFinder) locate(j *job) {
 	}
 }
 
-// needed reports whether the job's run can read the profile. A run that goes beyond the quests which its inputs
-// name, as when a deadline is due, first asks for the whole player, and so comes here again.
+// usesAll reports whether the job's run is known to go through all of the player's quests.
+func (j *job) usesAll() bool {
+	return j.State.usesAll || slices.ContainsFunc(j.inputs, func(in *input) bool {
+		return in.request != nil && (in.op.narrow == nil || !in.op.narrow(in.request))
+	})
+}
+
+func (j *job) catalogUsesProfile() bool {
+	old := j.State.facts.Old
+	return j.batch.live.Catalog().UsesProfile || old != nil && old.UsesProfile
+}
+
+// missedProfile reports whether a run without the profile went beyond the quests that its inputs name, to one that
+// may read it: because a deadline was due, or to show a quest's prerequisites.
+func (r *rules) missedProfile(j *job) bool {
+	if j.profile != profileUnused || !j.catalogUsesProfile() || j.State.usesAll {
+		return false
+	}
+	if r.player.AllAtHand() {
+		return true
+	}
+	if !slices.ContainsFunc(j.inputs, func(in *input) bool { return in.request != nil }) {
+		return false
+	}
+	for field := range r.player.QuestsAtHand() {
+		q := r.live.Catalog().QuestOfField(field)
+		if q != nil && q.UsesProfile() {
+			return true
+		}
+	}
+	return false
+}
+
+// needed reports whether the job's run is expected to read the profile. missedProfile catches the rest.
 func (f *profileFinder) needed(j *job) bool {
 	if j.inputs[0].erases() {
 		return false
 	}
-	old := j.State.facts.Old
-	if j.read.All && (f.live.Catalog().UsesProfile || old != nil && old.UsesProfile) {
+	if j.usesAll() && j.catalogUsesProfile() {
 		return true
 	}
 	return slices.ContainsFunc(j.inputs, func(in *input) bool {
 		req := in.request
 		switch {
 		case req == nil:
-			return in.attr != nil && f.live.EventReachesProfile(in.attr, &in.event, f.modes.prefilter == switches.On)
+			attr := in.attrOf(f.live)
+			return attr != nil && f.live.EventReachesProfile(attr, &in.event, f.modes.prefilter == switches.On)
 		case in.op.readsProfile || in.op.writesProfile:
 			return true
 		case req.Quest != nil && f.live.QuestReachesProfile(*req.Quest):
@@ -138,9 +172,7 @@ func (f *profileFinder) needed(j *job) bool {
 }
 
 func (f *profileFinder) fetch(j *job, forWrite bool) {
-	if j.plan.cached { // the stamp may be that of a player who has since been erased
-		j.State.tries++
-		j.stage = done
+	if j.checkFirst() { // the stamp may be that of a player who has since been erased
 		return
 	}
 	profiles, player, stamp := f.engine.opts.Profiles, j.Player, j.profileStamp()
@@ -170,19 +202,29 @@ func (f *profileFinder) lost(j *job) {
 	}
 }
 
-// lend puts the job's copy in the place of the stamp, and returns the fields as they were read.
-func (f *profileFinder) lend(j *job) (asRead []store.Field) {
-	asRead = j.read.Fields
-	if j.profile == profileInRecord {
-		return asRead
+// profileJSON returns the profile for the job's run, or nil.
+func (j *job) profileJSON() []byte {
+	switch {
+	case j.profile == profileInRecord:
+		return j.record.Field(record.ProfileField)
+	case j.profile == profileFetched && len(j.State.profile.JSON) > 0:
+		return j.State.profile.JSON
+	default:
+		return nil
 	}
-	f.lent = append(f.lent[:0], asRead...)
-	f.lent = slices.DeleteFunc(f.lent, func(field store.Field) bool { return field.Name == record.ProfileField })
-	if j.profile == profileFetched && len(j.State.profile.JSON) > 0 {
-		f.lent = append(f.lent, store.Field{Name: record.ProfileField, Value: j.State.profile.JSON})
+}
+
+// withProfile is a player's fields, with the profile itself where the store may hold only a stamp.
+type withProfile struct {
+	*cache.Player
+	profile []byte
+}
+
+func (f *withProfile) Field(name string) []byte {
+	if name == record.ProfileField {
+		return f.profile
 	}
-	j.read.Fields = f.lent
-	return asRead
+	return f.Player.Field(name)
 }
 
 // answerAfterSave holds back the answer to a committed change of profile until the profile is in MySQL.

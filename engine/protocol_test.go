@@ -62,6 +62,7 @@ func TestAQueryOfAFreshPlayerStoresNothing(t *testing.T) {
 func TestALockThatCameBackDoesNotLetAStaleCommitThrough(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		a, b := newRig(t, s, hunt, engine.Options{}), newRig(t, s, hunt, engine.Options{})
+		a.store.contended.Store(true)
 		a.store.onCommit.Store(new(func(writes []*store.Write, commit func()) {
 			b.mustPush(wolf, applied) // once a's lock has expired
 			s.Lock(t.Context(), *a.store.token.Load(), []*store.Lock{{Player: "p", Partition: writes[0].Partition}})
@@ -75,6 +76,7 @@ func TestALockThatCameBackDoesNotLetAStaleCommitThrough(t *testing.T) {
 func TestAWriterWhoWasOvertakenRunsAgain(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		a, b := newRig(t, s, hunt, engine.Options{}), newRig(t, s, hunt, engine.Options{})
+		a.store.contended.Store(true)
 		a.store.onLock.Store(new(func() { b.mustPush(wolf, applied) }))
 		a.mustPush(wolf, applied)
 		a.wantProgress("p", 2)
@@ -112,8 +114,8 @@ func TestALostReplyAppliesAReceivedEventOnce(t *testing.T) {
 
 func TestAFailedReadIsNotANewPlayerAndLosesNoReceivedEvent(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s store.Store) {
+		newRig(t, s, hunt, engine.Options{}).mustPush(wolf, applied)
 		r := newRig(t, s, hunt, engine.Options{})
-		r.mustPush(wolf, applied)
 		r.store.onLoad.Store(new(func(reads []*store.Read) {
 			for _, read := range reads {
 				read.Rev, read.Fields, read.Err = 0, nil, errors.New("down")

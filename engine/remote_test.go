@@ -14,7 +14,6 @@ import (
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
-	"github.com/questd/questd/internal/model/record"
 	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/test/storetest"
 )
@@ -97,18 +96,12 @@ func TestAResetWaitsForTheValueThatAClaimDependsOn(t *testing.T) {
 	})
 }
 
-func TestAnAudienceFiltersBeforeQuestStateIsRead(t *testing.T) {
+func TestAnEventFromOutsideAnAudienceNeverCounts(t *testing.T) {
 	const ios = `{attributes: {wolf: {}}, quests: [{id: 1, audience: {profile: {os: ios}}, tasks: [{id: 1, complete: {when: {count: wolf, at_least: 9}}}]}]}`
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		r := newRig(t, s, ios, engine.Options{})
-		r.store.onLoad.Store(new(func(reads []*store.Read) {
-			if reads[0].All || !slices.Equal(reads[0].Names, []string{record.ProfileField}) {
-				t.Errorf("read %+v", reads[0])
-			}
-		}))
 		early := event.Event{ID: "a", Player: "p", Attr: "wolf"}
 		r.mustPush(early, applied)
-		r.store.onLoad.Store(nil)
 		ask[event.Tags](r, call.Request{Op: call.PutProfile, Player: "p", Profile: event.Tags{{Name: "os", Value: event.TextOf("ios")}}})
 		r.mustPush(early, ending{outcome: call.Duplicate})
 		r.mustPush(wolf, applied)

@@ -25,8 +25,8 @@ type operation struct {
 	class  lanes.Class
 	// admit, if set, may refuse the request before it is queued.
 	admit func(*Engine, *input) *fault.Error
-	// only, if set, lists the quests that the request reads. With ok false, or no such function, it reads all.
-	only func(*call.Request) (quests []uint32, ok bool)
+	// narrow, if set, reports whether the request reads only the quests that it names, and not all.
+	narrow func(*call.Request) bool
 
 	query         bool // it is answered from what is stored if its own effects cannot be committed
 	notByPlayer   bool // it is not the player's activity, so it does not keep the player from the cold tier
@@ -117,8 +117,13 @@ func (e *Engine) queueRequest(in *input) *fault.Error {
 
 // awaitLane takes a request through its player's lane.
 func (e *Engine) awaitLane(ctx context.Context, req *call.Request) ([]byte, error) {
+	return e.awaitInput(ctx, e.newRequest(req, nil))
+}
+
+func (e *Engine) awaitInput(ctx context.Context, in *input) ([]byte, error) {
 	answered := make(chan call.Answer, 1)
-	if err := e.queueRequest(e.newRequest(req, func(a call.Answer) { answered <- a })); err != nil {
+	in.done = func(a call.Answer) { answered <- a }
+	if err := e.queueRequest(in); err != nil {
 		return nil, err
 	}
 	select {

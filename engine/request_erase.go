@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/questd/questd/internal/model/call"
@@ -12,17 +13,14 @@ import (
 	"github.com/questd/questd/lanes"
 )
 
-// The lane's part of an erase runs no rules: see rules.run.
+// The lane's part of an erase runs no rules: see prepareErase.
 func init() {
 	define(operation{offLane: erase, slow: true, class: lanes.Request, repairs: true, untraced: true}, call.Erase)
 }
 
 // erase empties the store on the player's lane, and then every tier. A tier that fails does not stop the others.
 func erase(ctx context.Context, e *Engine, req *call.Request) ([]byte, error) {
-	if err := countErasure(ctx, e, req.Player); err != nil {
-		return nil, err
-	}
-	if _, err := e.awaitLane(ctx, req); err != nil {
+	if err := eraseFromStore(ctx, e, req); err != nil {
 		return nil, err
 	}
 	var failures []string
@@ -41,33 +39,70 @@ func erase(ctx context.Context, e *Engine, req *call.Request) ([]byte, error) {
 	return emptyBody, nil
 }
 
-const erasuresFormat = 1
+var errChangedSinceCount = fault.New(fault.Busy, "the player has changed since the erase began; send it again")
 
-// erasures is what an erase leaves behind, under the player's pseudonym. For a player who comes back the count goes
-// into the header, and from there into every grant's id, so that the game does not drop new rewards as repeats.
+func eraseFromStore(ctx context.Context, e *Engine, req *call.Request) error {
+	for {
+		maxRev, err := countErasure(ctx, e, req.Player)
+		if err != nil {
+			return err
+		}
+		in := e.newRequest(req, nil)
+		in.maxRev = maxRev
+		if _, err := e.awaitInput(ctx, in); !errors.Is(err, errChangedSinceCount) {
+			return err
+		}
+	}
+}
+
+// prepareErase takes the place of a run.
+func (j *job) prepareErase() {
+	in := j.inputs[0]
+	if j.record.Rev > in.maxRev {
+		in.answer = call.Answer{Err: errChangedSinceCount}
+		j.finish()
+		return
+	}
+	in.answer = call.Answer{Body: emptyBody}
+	j.write.Erase, j.write.Fence = true, store.Locked
+	j.stage = toCommit
+}
+
+const (
+	erasuresFormat = 1
+	// revsUntilErase leaves room for the commits that come between the count and the erase.
+	revsUntilErase = 1000
+)
+
+// erasures is what an erase leaves behind, under the player's pseudonym, in case the player comes back.
 type erasures struct {
-	Format int   `json:"format"`
-	Count  int64 `json:"count"`
+	Format int `json:"format"`
+	// Count goes into the new header, and from there into every grant's id, so that the game does not drop new
+	// rewards as repeats.
+	Count int64 `json:"count"`
+	// MaxRev is at least the erased revision. New ones start above it, so that no cache mistakes one for the other.
+	MaxRev int64 `json:"max_rev"`
 }
 
 func erasuresDoc(info *store.Info, player string) string { return "erased/" + info.Pseudonym(player) }
 
 // countErasure comes before the erase, so that nobody finds the player gone and the count as it was.
 // It counts on from the header, so an erase that is sent twice counts once, and a replay gives the same ids.
-func countErasure(ctx context.Context, e *Engine, player string) error {
+func countErasure(ctx context.Context, e *Engine, player string) (maxRev int64, err error) {
 	read, readErr := readWhole(ctx, e, player)
 	if readErr == nil && read.Rev == 0 {
-		return nil
+		return 0, nil
 	}
 	var records record.Player
 	readable := readErr == nil && records.Load(read.Records()) == nil
 	name := erasuresDoc(&e.info, player)
-	return jsondoc.Update(ctx, e.opts.Store, name, erasuresFormat, func(stored *erasures) error {
+	maxRev = max(read.Rev, e.nowMs()) + revsUntilErase
+	return maxRev, jsondoc.Update(ctx, e.opts.Store, name, erasuresFormat, func(stored *erasures) error {
 		count := stored.Count + 1
 		if readable {
 			count = max(stored.Count, records.Erasures+1)
 		}
-		*stored = erasures{erasuresFormat, count}
+		*stored = erasures{erasuresFormat, count, max(stored.MaxRev, maxRev)}
 		return nil
 	})
 }
@@ -95,6 +130,6 @@ func loadErasures(b *batch, jobs []*job) {
 		if err != nil {
 			j.storeFailed(err)
 		}
-		j.erasures = stored.Count
+		j.erased = stored
 	}
 }

@@ -19,14 +19,15 @@ func init() {
 	}, call.Quests)
 	define(operation{
 		onLane: throughRules(renderLobby), class: lanes.Notice, query: true, notByPlayer: true, untraced: true,
-		only: func(req *call.Request) ([]uint32, bool) { return req.Only, req.Only != nil },
+		narrow: func(req *call.Request) bool { return req.Only != nil },
 	}, call.Peek)
 	define(operation{
-		onLane: throughRules(renderQuest), class: lanes.Query, query: true, only: namedQuest,
+		onLane: throughRules(renderQuest), class: lanes.Query, query: true,
+		narrow: func(req *call.Request) bool { return req.Quest != nil },
 	}, call.Quest)
 	define(operation{
 		onLane: throughRules(renderBoxes), class: lanes.Query, query: true,
-		only: func(*call.Request) ([]uint32, bool) { return nil, true },
+		narrow: func(*call.Request) bool { return true },
 	}, call.Boxes)
 	define(operation{
 		onLane: throughRules(renderQuestAndGrants), class: lanes.Request,
@@ -40,13 +41,6 @@ func init() {
 	define(operation{
 		onLane: throughRules(renderNothing), class: lanes.Timer, notByPlayer: true,
 	}, call.Refresh, call.Settle)
-}
-
-func namedQuest(req *call.Request) ([]uint32, bool) {
-	if req.Quest == nil {
-		return nil, false
-	}
-	return []uint32{*req.Quest}, true
 }
 
 func renderLobby(r *rules, reply *hfsm.Reply) []byte { return r.views().Lobby(reply.Quests) }

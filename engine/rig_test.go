@@ -22,11 +22,12 @@ import (
 // meddler is a real store with a hand on each step of the protocol.
 type meddler struct {
 	store.Store
-	onLoad   atomic.Pointer[func(reads []*store.Read)]             // after the real load
-	onLock   atomic.Pointer[func()]                                // before the real lock
-	onCommit atomic.Pointer[func(w []*store.Write, commit func())] // in place of the real commit
-	token    atomic.Pointer[string]                                // of the last commit
-	calls    atomic.Int64
+	onLoad    atomic.Pointer[func(reads []*store.Read)]             // after the real load
+	onLock    atomic.Pointer[func()]                                // before the real lock
+	onCommit  atomic.Pointer[func(w []*store.Write, commit func())] // in place of the real commit
+	token     atomic.Pointer[string]                                // of the last commit
+	calls     atomic.Int64
+	contended atomic.Bool // a commit without the lock loses, so the engine must take it
 }
 
 func (m *meddler) Load(ctx context.Context, reads []*store.Read) {
@@ -47,6 +48,10 @@ func (m *meddler) Lock(ctx context.Context, token string, locks []*store.Lock) {
 
 func (m *meddler) Commit(_ context.Context, token string, nowMs int64, writes []*store.Write) {
 	m.calls.Add(1)
+	if m.contended.Load() && writes[0].Fence == store.Unchanged {
+		writes[0].Result = store.Fenced
+		return
+	}
 	m.token.Store(&token)
 	commit := func() { m.Store.Commit(context.Background(), token, nowMs, writes) }
 	if hook := m.onCommit.Swap(nil); hook != nil {

@@ -19,6 +19,7 @@ type rules struct {
 	*batch
 	machine hfsm.Machine
 	player  record.Player
+	fields  withProfile
 	meter   *costs.Meter
 }
 
@@ -35,7 +36,7 @@ func (r *rules) runMetered(j *job) {
 	}
 }
 
-// run applies the job's inputs to its records as they were read, and prepares its write. It moves the job to its
+// run applies the job's inputs to its records, and prepares its write. It moves the job to its
 // next stage, or leaves it at toRun if team sums must be read first.
 func (r *rules) run(j *job) {
 	j.clearWrite()
@@ -45,9 +46,7 @@ func (r *rules) run(j *job) {
 		j.inputs = j.inputs[:max(alone, 1)]
 	}
 	if first.erases() {
-		j.write.Erase = true
-		first.answer = call.Answer{Body: emptyBody}
-		j.stage = toCommit
+		j.prepareErase()
 		return
 	}
 	if !r.start(j) {
@@ -59,7 +58,7 @@ func (r *rules) run(j *job) {
 	}
 
 	log, need := r.machine.Effects()
-	if !need.Any() && !first.dryRun() {
+	if r.lacksNothing(j) && !first.dryRun() {
 		grants, ok := r.grantsThatFit(j, log)
 		if !ok {
 			return
@@ -70,17 +69,44 @@ func (r *rules) run(j *job) {
 		}
 		r.describe(j)
 	}
-	if need.Any() {
+	switch {
+	case r.lacksNothing(j):
+		j.conclude()
+	case r.player.Damage != nil:
+		r.damaged(j)
+	default:
 		j.supply(need, before.catalog)
+	}
+}
+
+// lacksNothing reports whether the run so far has had all that it read. If not, its results count for nothing.
+func (r *rules) lacksNothing(j *job) bool {
+	_, need := r.machine.Effects()
+	need.Whole = need.Whole || r.missedProfile(j)
+	return !need.Any() && r.player.Damage == nil
+}
+
+// damaged fails a player whose records cannot be decoded.
+func (r *rules) damaged(j *job) {
+	if j.checkFirst() {
 		return
 	}
-	j.conclude()
+	j.forget() // a repair by hand may leave the revision as it is
+	err := r.player.Damage
+	r.engine.metrics.corrupt.Inc()
+	r.engine.opts.Log.Error("a record cannot be decoded; it is kept as it is", "player", j.Player, "cause", err)
+	j.fail(fault.New(fault.Unavailable, "the player's record cannot be decoded: %v", err), playerTrouble)
 }
 
 // start turns the state machines to the job's player, and reports whether they can run.
 func (r *rules) start(j *job) bool {
-	if !r.decode(j) {
+	r.fields = withProfile{j.record, j.profileJSON()}
+	if r.player.Open(j.Player, &r.fields) != nil {
+		r.damaged(j)
 		return false
+	}
+	if !r.player.Stored {
+		r.player.Erasures = j.erased.Count
 	}
 	catalog := r.live.Catalog()
 	if r.player.Catalog > catalog.Version {
@@ -94,24 +120,14 @@ func (r *rules) start(j *job) bool {
 	facts.Sums, facts.SummedMs = r.sums, r.summedMs
 	facts.Unfiltered = r.modes.prefilter != switches.On
 	facts.PerQuest = r.modes.values != switches.On
-	r.applyEmptyMarker(j)
+	facts.Idle = j.record.Idle(r.epoch)
+	if j.inputs[0].runsAlone() { // an operator's action or a dry run can undo what the set takes for final
+		facts.Idle.ClearAll()
+		facts.Idle = nil
+	}
 	r.machine.Start(catalog, &r.player, facts)
 	if j.inputs[0].runsAlone() {
 		r.machine.Watch()
-	}
-	return true
-}
-
-func (r *rules) decode(j *job) bool {
-	err := r.player.Load(j.read.Records())
-	if err != nil {
-		r.engine.metrics.corrupt.Inc()
-		r.engine.opts.Log.Error("a record cannot be decoded; it is kept as it is", "player", j.Player, "cause", err)
-		j.fail(fault.New(fault.Unavailable, "the player's record cannot be decoded: %v", err), playerTrouble)
-		return false
-	}
-	if !r.player.Stored {
-		r.player.Erasures = j.erasures
 	}
 	return true
 }
@@ -128,12 +144,11 @@ func (r *rules) applyAll(j *job) bool {
 		if need.Whole || need.Old {
 			break
 		}
-		if refusal == nil || need.Any() {
+		if refusal == nil || !r.lacksNothing(j) {
 			continue
 		}
 		switch {
-		case j.plan.cached:
-			j.reload()
+		case j.checkFirst():
 		case in.unattended() && refusal.Code.Retry():
 			j.holdEvent(in, refusal)
 		default:
@@ -155,8 +170,8 @@ func (r *rules) apply(j *job, in *input) *fault.Error {
 }
 
 func (r *rules) applyEvent(j *job, in *input) *fault.Error {
-	if in.attr == nil {
-		in.outcome = call.Ignored // a publish has dropped the attribute since the push
+	if in.attrOf(r.live) == nil {
+		in.outcome = call.Ignored
 		return nil
 	}
 	from := in.event.From
@@ -197,15 +212,14 @@ func containsID(ids []store.ID, digest store.IDDigest) bool {
 }
 
 func (r *rules) applyRequest(j *job, in *input) *fault.Error {
-	hasKey := in.request.Key != ""
-	if hasKey && j.replayAnswer(in) {
+	if in.hasKey() && j.replayAnswer(in) {
 		return nil
 	}
 	if err := in.op.onLane(r, in); err != nil {
 		return err
 	}
 	_, need := r.machine.Effects()
-	if hasKey && !need.Any() {
+	if in.hasKey() && !need.Any() {
 		j.keepAnswer(in)
 		r.player.Dirty = true // a new revision tells another node that there is an answer to read
 	}
@@ -226,19 +240,17 @@ func (r *rules) describe(j *job) {
 	}
 }
 
-// conclude follows a run that lacked nothing. A job with nothing to store is answered at once.
+// conclude follows a run that lacked nothing. A job with nothing to store is answered as soon as it is checked.
 func (j *job) conclude() {
 	switch {
 	case j.write.Rev != 0 || j.write.SetWake:
 		j.stage = toCommit
-	case j.plan.cached:
-		j.reload()
 	case len(j.write.IDs) > 0:
 		j.stage = toCommit
-		if !j.lock.Held {
-			j.write.Fence = store.Unfenced // noting ids needs no lock
+		if !j.unchecked && !j.lock.Held {
+			j.write.Fence = store.Unfenced // the ids hold whatever another writer has done since the read
 		}
-	default:
+	case !j.checkFirst():
 		j.finish()
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/questd/questd/internal/model/record"
-	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/switches"
 )
 
@@ -10,49 +9,15 @@ import (
 
 // modes are the switches as they stood at the start of a batch.
 type modes struct {
-	names, compression, marker, values, prefilter, cas, cache switches.Mode
+	names, compression, values, prefilter switches.Mode
 }
 
 func readModes(b *switches.Board) modes {
 	return modes{
 		names:       b.ShortNames.Mode(),
 		compression: b.Compression.Mode(),
-		marker:      b.EmptyMarker.Mode(),
 		values:      b.ValueCache.Mode(),
 		prefilter:   b.Prefilter.Mode(),
-		cas:         b.CompareAndSet.Mode(),
-		cache:       b.RecordCache.Mode(),
-	}
-}
-
-// casTries is how often a player may lose a compare-and-set before taking the lock, which others must respect.
-const casTries = 2
-
-// fence is what the job's commit will rely on.
-func (j *job) fence() store.Fence {
-	if j.batch.modes.cas == switches.On && !j.lock.Held && j.State.tries < casTries {
-		return store.Unchanged
-	}
-	return store.LockedUnchanged
-}
-
-// compareCAS counts the commits that a compare-and-set would have lost.
-func (j *job) compareCAS() {
-	if j.batch.modes.cas == switches.Shadow && j.lock.Err == nil {
-		j.batch.engine.opts.Switches.CompareAndSet.Compared(!j.lock.Held || j.lock.Rev != j.read.Rev)
-	}
-}
-
-// applyEmptyMarker decides whether a read that found no revision stands for all of the player's fields.
-func (r *rules) applyEmptyMarker(j *job) {
-	switch {
-	case r.modes.marker == switches.On:
-	case !j.read.All:
-		r.player.Whole = false
-		j.plan.foundEmpty = j.read.Rev == 0
-	case j.plan.foundEmpty && r.modes.marker == switches.Shadow:
-		j.plan.foundEmpty = false
-		r.engine.opts.Switches.EmptyMarker.Compared(len(j.read.Fields) > 0)
 	}
 }
 

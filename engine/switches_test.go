@@ -59,28 +59,6 @@ func TestNodesThatDifferOnEverySwitchStayExact(t *testing.T) {
 	})
 }
 
-func TestAStaleCacheNeverHidesAnotherNodesChange(t *testing.T) {
-	const bounty = `{attributes: {wolf: {}}, quests: [{id: 1, tasks: [
-      {id: 1, accept: {when: manual}, complete: {when: {count: wolf, at_least: 9}}},
-      {id: 2, complete: {when: {count: wolf, at_least: 2}}}]}]}`
-	storetest.Each(t, func(t *testing.T, s store.Store) {
-		board := switches.New(s, capture.New())
-		set(t, board, switches.On, "compare_and_set", "record_cache")
-		a, b := newRig(t, s, bounty, engine.Options{Switches: board}), newRig(t, s, bounty, engine.Options{})
-		a.mustPush(wolf, applied)
-		before := a.store.calls.Load()
-		if a.mustPush(wolf, applied); a.store.calls.Load() != before+1 {
-			t.Errorf("a cached event took %d round trips", a.store.calls.Load()-before)
-		}
-		// By a's cache, the next event changes nothing.
-		ask[client.Result](b, call.Request{Op: call.Accept, Player: "p", Quest: new(uint32(1)), Task: 1})
-		a.mustPush(wolf, applied)
-		b.mustPush(wolf, applied)
-		a.mustPush(wolf, applied)
-		a.wantProgress("p", 3)
-	})
-}
-
 func TestEveryShadowComparesAndFindsNoDifference(t *testing.T) {
 	const game = `{attributes: {wolf: {}, pelt: {}, score: {source: s}}, quests: [
       {id: 1, tasks: [{id: 1, complete: {when: {count: wolf, where: {big: true}, at_least: 1}}, claim: {when: auto, do: [{emit: pelt}]}},

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/questd/questd/engine/cache"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/rescue"
 )
@@ -18,7 +19,8 @@ func newWorker(e *Engine, lane int) *worker {
 		downUntil:   make([]time.Duration, e.info.Partitions),
 	}}
 	w.rules = rules{batch: &w.batch, meter: e.costs.NewMeter()}
-	w.planner = planner{batch: &w.batch, cache: recordCache{room: cacheBytes / e.opts.Lanes}}
+	w.cache = cache.New(e.opts.CacheBytes / e.opts.Lanes)
+	w.cacheBytes = &e.cacheBytes[lane]
 	w.profiles = profileFinder{batch: &w.batch}
 	return w
 }
@@ -50,8 +52,9 @@ func (w *worker) serveTogether(turns []*turn) {
 	if rescue.Run("a batch", func() { w.serveBatch(jobs) }) == nil {
 		return
 	}
-	w.dropScratch()
+	w.rules.dropScratch()
 	for _, j := range jobs {
+		w.cache.Drop(j.Player)
 		if j.stage == done {
 			continue
 		}
@@ -76,10 +79,4 @@ func (j *job) blame() {
 		j.inputs[0].answer = call.Answer{Err: rescue.ErrPanicked}
 		j.finish()
 	}
-}
-
-// dropScratch forgets what a panic may have left half changed.
-func (w *worker) dropScratch() {
-	w.rules.dropScratch()
-	w.planner.dropScratch()
 }

@@ -24,11 +24,11 @@ type baseline struct{ catalog, wakeMs int64 }
 func (r *rules) prepareWrite(j *job, before baseline, log *effect.Log, grants []effect.Grant) {
 	write, opts := &j.write, &r.engine.opts
 	timerFired := slices.ContainsFunc(j.inputs, func(in *input) bool { return in.timerFired && !in.rejected })
+	write.Fence = j.fence()
+	write.OldRev = j.record.Rev
 	if !r.player.Dirty && !timerFired {
 		return
 	}
-	write.Fence = j.fence()
-	write.OldRev = j.read.Rev
 	write.WakeMs = r.machine.WakeMs()
 	write.SetWake = timerFired || write.WakeMs != before.wakeMs
 	if !r.player.Dirty {
@@ -68,18 +68,30 @@ func (r *rules) prepareWrite(j *job, before baseline, log *effect.Log, grants []
 	}
 }
 
+// triesBeforeLock is how often a turn may fail before it takes the lock ahead of its commit, which keeps rivals out.
+const triesBeforeLock = 2
+
+// fence is what the job's commit must find in place.
+func (j *job) fence() store.Fence {
+	if j.lock.Held || j.State.tries >= triesBeforeLock {
+		return store.LockedUnchanged
+	}
+	return store.Unchanged
+}
+
 // activityStepMs is how finely the store indexes a player's last activity. Finer would cost a write on every commit.
 const activityStepMs = int64(time.Hour / time.Millisecond)
 
-// setRevision takes the new revision from the clock, so that none comes twice, not even after an erase. It is even
-// if the commit is the player's own doing. The old revision thus shows whether this step's activity is indexed.
+// setRevision makes a revision that the player has never had, not even before an erase. It follows the clock, and is
+// even if the commit is the player's own doing.
+// The old revision thus shows whether this step's activity is indexed.
 func (j *job) setRevision() {
 	even := func(rev int64) bool { return rev%2 == 0 }
-	oldRev := j.read.Rev
+	oldRev := j.record.Rev
 	wallMs := j.inputs[len(j.inputs)-1].wallMs
 	byPlayer := slices.ContainsFunc(j.inputs, (*input).byPlayer)
 
-	j.write.Rev = max(oldRev+1, wallMs)
+	j.write.Rev = max(oldRev+1, j.erased.MaxRev+1, wallMs)
 	if even(j.write.Rev) != byPlayer {
 		j.write.Rev++
 	}

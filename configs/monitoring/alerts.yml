@@ -130,7 +130,7 @@ groups:
           runbook: docs/operate/runbook.md#questdpanicked
 
       - alert: QuestdShadowDiffers
-        expr: sum by (job, switch) (increase(questd_shadow_comparisons_total{result="different",switch!~"compare_and_set|empty_marker|value_cache"}[10m])) > 0
+        expr: sum by (job, switch) (increase(questd_shadow_comparisons_total{result="different",switch!="value_cache"}[10m])) > 0
         labels: {severity: warning}
         annotations:
           summary: "The two ways of the switch {{ $labels.switch }} differ."

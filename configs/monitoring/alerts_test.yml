@@ -144,8 +144,8 @@ tests:
   - input_series:
       - {series: 'questd_shadow_comparisons_total{job="questd-bad",switch="prefilter",result="different"}', values: 0+1x70}
       - {series: 'questd_shadow_comparisons_total{job="questd-ok",switch="prefilter",result="different"}', values: 5x70}
-      - {series: 'questd_shadow_comparisons_total{job="questd-bad",switch="compare_and_set",result="different"}', values: 0+1x70}
-      - {series: 'questd_shadow_comparisons_total{job="questd-ok",switch="compare_and_set",result="different"}', values: 0+1x70}
+      - {series: 'questd_shadow_comparisons_total{job="questd-bad",switch="value_cache",result="different"}', values: 0+1x70}
+      - {series: 'questd_shadow_comparisons_total{job="questd-ok",switch="value_cache",result="different"}', values: 0+1x70}
     interval: 1m
     promql_expr_test:
       - expr: *firing

@@ -49,7 +49,8 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 	core := engine.Options{
 		Store: n.store, Catalogs: n.registry, Switches: board, Share: shareOf(n.roster, fleet.Players),
 		Lanes: c.Lanes, QueueDepth: c.QueueDepth, TimerRate: c.TimerRate, MaxPending: c.MaxPending,
-		Metrics: n.metrics, Log: n.log,
+		CacheBytes: c.CacheMB << 20,
+		Metrics:    n.metrics, Log: n.log,
 	}
 
 	// The hub is built further down, before the cold tier's job first asks it.

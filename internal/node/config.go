@@ -45,6 +45,7 @@ type Config struct {
 
 	Lanes        int           `group:"Tuning" placeholder:"N" help:"Lanes that handle players in parallel."`
 	QueueDepth   int           `group:"Tuning" placeholder:"N" help:"Inputs that a lane queues before it answers busy."`
+	CacheMB      int           `name:"cache-mb" group:"Tuning" placeholder:"N" help:"MiB of recent players' records that are kept in memory."`
 	TimerRate    int           `group:"Tuning" placeholder:"N" help:"Players a second that timers settle at most."`
 	MaxPending   int           `group:"Tuning" placeholder:"N" help:"Pending grants that one player may have."`
 	Reactors     int           `group:"Tuning" placeholder:"N" help:"Pollers of the TCP protocol."`
@@ -73,7 +74,7 @@ func (c *Config) Validate() error {
 		"partitions": int64(c.Partitions), "notice-span": int64(c.NoticeSpan), "lanes": int64(c.Lanes),
 		"queue-depth": int64(c.QueueDepth), "timer-rate": int64(c.TimerRate), "max-pending": int64(c.MaxPending),
 		"reactors": int64(c.Reactors), "max-conns": int64(c.MaxConns), "credits": int64(c.Credits),
-		"drain-delay": int64(c.DrainDelay), "drain-timeout": int64(c.DrainTimeout),
+		"drain-delay": int64(c.DrainDelay), "drain-timeout": int64(c.DrainTimeout), "cache-mb": int64(c.CacheMB),
 	} {
 		if value < 0 {
 			return fmt.Errorf("--%s cannot be negative", flag)

@@ -48,16 +48,12 @@ type Read struct {
 	Names     []string
 	All       bool     // every field, whatever Names says
 	Keys      []Digest // the kept answers to look up
-	// Token, if set, asks for the player's lock just before the read. A store may decline, and a lock
-	// that is taken is not an error: Held says whether the read was made under it.
-	Token string
 
 	// Set by Load, which appends to Fields[:0] and Answers[:0].
 	Rev     int64    // 0 if nothing is stored
 	Fields  []Field  // those that exist; of Names, in that order
 	Answers [][]byte // one per key; nil where there is none. The caller checks expiry.
-	Held    bool
-	Cold    bool // nothing is stored here, but the cold tier may hold the player
+	Cold    bool     // nothing is stored here, but the cold tier may hold the player
 	Err     error
 }
 

@@ -205,6 +205,9 @@ func (p *Player) Quests() iter.Seq2[string, *Quest] {
 	return p.QuestsAtHand()
 }
 
+// AllAtHand reports whether every field that can be had has been decoded.
+func (p *Player) AllAtHand() bool { return p.source == nil }
+
 // QuestsAtHand yields the records that have been decoded or used so far. Only those can have changed.
 func (p *Player) QuestsAtHand() iter.Seq2[string, *Quest] {
 	return func(yield func(string, *Quest) bool) {

@@ -18,7 +18,6 @@ type arguments struct {
 	keys, values []any // of the script call in hand
 	plan, packed []byte
 	loads        []loading
-	locks        []redis.StatusCmd
 	reads        []redis.SliceCmd
 }
 
@@ -41,7 +40,7 @@ func (w *arguments) free() {
 		return
 	}
 	w.text, w.pinned, w.list, w.cut = w.text[:0], w.pinned[:0], w.list[:0], 0
-	w.loads, w.locks, w.reads = w.loads[:0], w.locks[:0], w.reads[:0]
+	w.loads, w.reads = w.loads[:0], w.reads[:0]
 	spareArguments.Put(w)
 }
 

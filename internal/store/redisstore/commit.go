@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"regexp"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -38,31 +39,64 @@ func (s *Store) Commit(ctx context.Context, token string, nowMs int64, writes []
 		}
 	}
 	var calls []*redis.Cmd
-	var sent [][]*store.Write
+	var sent [][][]*store.Write // by call and partition
 	call := commitCall{arguments: newArguments(), nowMs: nowMs, partitions: s.info.Partitions}
 	defer call.free()
-	for _, group := range byPartition(writes, s.info.Partitions, func(w *store.Write) int { return w.Partition }) {
-		partition := group[0].Partition
-		answerKeys, err := s.answersToErase(ctx, group)
-		if err != nil {
-			failAll(group, err)
-			continue
+	for groups := range slices.Chunk(s.prepareGroups(ctx, writes, &call), s.partitionsPerCall()) {
+		call.begin(token, s.limits)
+		for _, group := range groups {
+			partition := group[0].Partition
+			call.names = s.keys.in(partition)
+			call.addPartition(s.spent[partition].take(call.names.receipt(token)), group)
 		}
-		call.names, call.paired = s.keys.in(partition), s.keys.pairing.known()
-		args := call.build(token, s.limits, s.spent[partition].take(call.names.receipt(token)), group, answerKeys)
-		calls, sent = append(calls, redis.NewCmd(ctx, args...)), append(sent, group)
+		calls = append(calls, redis.NewCmd(ctx, call.end()...))
+		sent = append(sent, groups)
 	}
 	s.run(ctx, commitScript, calls)
-	for i, group := range sent {
-		receipt, err := calls[i].Text()
-		if err == nil {
-			err = readReceipt(receipt, group)
+	for i, groups := range sent {
+		receipts, err := calls[i].StringSlice()
+		for j, group := range groups {
+			if err != nil {
+				failAll(group, err)
+			} else {
+				s.takeReceipt(token, receipts[j], group)
+			}
 		}
+	}
+}
+
+// partitionsPerCall is all of them, where slots allow. Redis syncs its append-only file after each read from a
+// connection that completes a write, so one large call costs one sync where a pipeline of calls costs many.
+func (s *Store) partitionsPerCall() int {
+	if s.clustered() {
+		return 1
+	}
+	return s.info.Partitions
+}
+
+// prepareGroups splits writes by partition, and tells the call what their erases need. It fails those it cannot.
+func (s *Store) prepareGroups(ctx context.Context, writes []*store.Write, call *commitCall) [][]*store.Write {
+	groups := byPartition(writes, s.info.Partitions, func(w *store.Write) int { return w.Partition })
+	call.answerKeys = map[string][]string{}
+	groups = slices.DeleteFunc(groups, func(group []*store.Write) bool {
+		err := s.answersToErase(ctx, group, call.answerKeys)
 		if err != nil {
 			failAll(group, err)
-		} else if partition := group[0].Partition; receipt != neverRanReceipt {
-			s.spent[partition].add(s.keys.in(partition).receipt(token))
 		}
+		return err != nil
+	})
+	call.paired = s.keys.pairing.known()
+	return groups
+}
+
+func (s *Store) takeReceipt(token, receipt string, group []*store.Write) {
+	if err := readReceipt(receipt, group); err != nil {
+		failAll(group, err)
+		return
+	}
+	if receipt != neverRanReceipt {
+		partition := group[0].Partition
+		s.spent[partition].add(s.keys.in(partition).receipt(token))
 	}
 }
 
@@ -75,24 +109,20 @@ func failAll(writes []*store.Write, err error) {
 
 // answersToErase finds the keys of the kept answers of those who are to be erased, since a script must be
 // told its keys. The player's lock keeps others from adding one before the commit.
-func (s *Store) answersToErase(ctx context.Context, writes []*store.Write) (map[string][]string, error) {
-	var found map[string][]string
+func (s *Store) answersToErase(ctx context.Context, writes []*store.Write, found map[string][]string) error {
 	for _, w := range writes {
 		if !w.Erase {
 			continue
 		}
-		if found == nil {
-			// Whether the erase must reach an archive cannot be left to a bitmap that may be lost.
-			if _, err := s.paired(ctx); err != nil {
-				return nil, err
-			}
-			found = map[string][]string{}
+		// Whether the erase must reach an archive cannot be left to a bitmap that may be lost.
+		if _, err := s.paired(ctx); err != nil {
+			return err
 		}
 		keys, err := s.answerKeys(ctx, s.keys.in(w.Partition), w.Player)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		found[w.Player] = keys
 	}
-	return found, nil
+	return nil
 }

@@ -25,11 +25,13 @@ const (
 // creates says whether a write relies on its player's being new.
 func creates(w *store.Write) bool { return w.OldRev == 0 && !w.Erase && (w.Rev != 0 || w.SetWake) }
 
-// commitCall builds the keys and values of one partition's call of commit.lua.
+// commitCall builds the keys and values of calls of commit.lua.
 // Pointers into the writes stand for their values, which saves an allocation each.
 type commitCall struct {
 	*arguments
-	names      *partitionKeys
+	token      string
+	names      *partitionKeys      // of the partition in hand
+	answerKeys map[string][]string // of the players to erase
 	nowMs      int64
 	partitions int
 	paired     bool
@@ -37,13 +39,16 @@ type commitCall struct {
 	targets [store.OutboxCount]byte
 }
 
-const planArg = 3
+func (c *commitCall) begin(token string, limits store.Limits) {
+	c.token = token
+	c.keys = c.keys[:0]
+	c.values = append(c.values[:0], token, &c.nowMs, store.ReceiptTTL.Milliseconds(), limits.IDs, limits.OutboxEntries)
+}
 
-func (c *commitCall) build(
-	token string, limits store.Limits, spent []string, writes []*store.Write, answerKeys map[string][]string,
-) []any {
-	c.keys = append(c.keys[:0], c.names.receipt(token))
-	c.values = append(c.values[:0], token, &c.nowMs, store.ReceiptTTL.Milliseconds(), nil)
+func (c *commitCall) addPartition(spent []string, writes []*store.Write) {
+	planArg := len(c.values)
+	c.keys = append(c.keys, c.names.receipt(c.token))
+	c.values = append(c.values, nil)
 	for i := range spent {
 		c.keys = append(c.keys, &spent[i])
 	}
@@ -57,12 +62,16 @@ func (c *commitCall) build(
 		}
 	}
 	c.plan = c.plan[:0]
-	c.counts(len(writes), len(spent), ledgers, limits.IDs, limits.OutboxEntries)
+	c.counts(len(writes), len(spent), ledgers)
 	c.addPartitionKeys(writes)
 	for _, w := range writes {
-		c.addWrite(w, answerKeys[w.Player])
+		c.addWrite(w, c.answerKeys[w.Player])
 	}
+	c.counts(len(c.keys), len(c.values))
 	c.values[planArg] = c.bytes(c.plan)
+}
+
+func (c *commitCall) end() []any {
 	c.add("evalsha", &commitScript.sha, len(c.keys))
 	c.add(c.keys...)
 	c.add(c.values...)

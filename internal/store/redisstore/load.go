@@ -2,7 +2,6 @@ package redisstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 
 // loading is the commands that serve one read.
 type loading struct {
-	lock    *redis.StatusCmd
 	some    *redis.SliceCmd
 	all     *redis.StringSliceCmd
 	answers *redis.SliceCmd
@@ -25,23 +23,14 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 	w := newArguments()
 	defer w.free()
 	w.loads = slices.Grow(w.loads, len(reads))
-	w.locks = slices.Grow(w.locks, len(reads))
 	w.reads = slices.Grow(w.reads, len(reads))
-	loads, locks, some := w.loads[:len(reads)], w.locks[:len(reads)], w.reads[:len(reads)]
+	loads, some := w.loads[:len(reads)], w.reads[:len(reads)]
 	clear(loads)
-	// A cluster's redirect could send the lock after the read.
-	// And a lock whose commit will be refused would only keep its player busy.
-	mayLock := !s.clustered() && s.refusal(ctx, "") == nil
 	var checks []witnessCheck
 	// Each command holds its own error, and Process only queues it.
 	_ = s.pipelined(ctx, func(pipe redis.Pipeliner) {
 		for i, r := range reads {
 			keys, l := s.keys.in(r.Partition), &loads[i]
-			if r.Token != "" && mayLock {
-				w.add("set", w.join(keys.lockStem, r.Player), &r.Token, "nx", "px", &lockSpanMs)
-				locks[i], l.lock = *redis.NewStatusCmd(ctx, w.command()...), &locks[i]
-				_ = pipe.Process(ctx, l.lock)
-			}
 			if r.All {
 				l.all = redis.NewStringSliceCmd(ctx, "hgetall", keys.player(r.Player))
 				_ = pipe.Process(ctx, l.all)
@@ -67,7 +56,6 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 	fallen := slices.ContainsFunc(checks, witnessCheck.fallen)
 	for i, r := range reads {
 		r.Rev, r.Fields, r.Answers, r.Cold = 0, r.Fields[:0], r.Answers[:0], false
-		r.Held = loads[i].lock != nil && loads[i].lock.Err() == nil
 		if r.All {
 			r.Err = loads[i].readAll(r)
 		} else {
@@ -80,7 +68,6 @@ func (s *Store) Load(ctx context.Context, reads []*store.Read) {
 			r.Err = s.foundMissing()
 		}
 	}
-	s.findOwnLocks(ctx, reads, loads)
 	s.findCold(ctx, reads)
 }
 
@@ -98,21 +85,6 @@ func (s *Store) checkWitnesses(ctx context.Context, pipe redis.Pipeliner, reads 
 		}
 	}
 	return checks
-}
-
-// findOwnLocks asks who holds the locks that were refused: it is this token, if go-redis resent the pipeline.
-func (s *Store) findOwnLocks(ctx context.Context, reads []*store.Read, loads []loading) {
-	holders := map[*store.Read]*redis.StringCmd{}
-	_ = s.pipelined(ctx, func(pipe redis.Pipeliner) { // a lock that stays unknown expires
-		for i, r := range reads {
-			if !r.Held && loads[i].lock != nil && errors.Is(loads[i].lock.Err(), redis.Nil) {
-				holders[r] = pipe.Get(ctx, s.keys.in(r.Partition).lock(r.Player))
-			}
-		}
-	})
-	for r, holder := range holders {
-		r.Held = holder.Val() == r.Token
-	}
 }
 
 func (l *loading) readSome(r *store.Read) error {

@@ -65,7 +65,7 @@ func (s *Switch) Compared(differed bool) {
 
 // Board holds every switch.
 type Board struct {
-	ColdSink, ShortNames, Compression, EmptyMarker, ValueCache, Prefilter, CompareAndSet, RecordCache *Switch
+	ColdSink, ShortNames, Compression, ValueCache, Prefilter *Switch
 
 	all  []*Switch
 	docs store.Docs
@@ -98,12 +98,8 @@ func New(docs store.Docs, metrics *capture.Metrics) *Board {
 	b.ColdSink = add("cold_sink", Shadow, "Moves idle players from Redis to MongoDB.")
 	b.ShortNames = add("short_names", On, "Writes records with one-letter field names.")
 	b.Compression = add("compression", On, "Compresses records above 512 bytes.")
-	b.EmptyMarker = add("empty_marker", On,
-		"Spares further reads for a player whom the first read found to have no state.")
 	b.ValueCache = add("value_cache", On, "Fetches each remote value once for a request, however many quests read it.")
 	b.Prefilter = add("prefilter", On, "Drops events that fail `where`, an experiment or a list before any read.")
-	b.CompareAndSet = add("compare_and_set", Off, "Commits by comparing the player's revision, in place of the lock.")
-	b.RecordCache = add("record_cache", Off, "Keeps recent records in each lane, and lets the commit validate them.")
 	return b
 }
 

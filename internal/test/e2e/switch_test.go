@@ -22,5 +22,5 @@ func TestASwitchIsSetByCommandAndOutlastsACrash(t *testing.T) {
 	server.Kill()
 	server.Restart()
 	want(0, `^NAME.*\nprefilter +off +on .*\n$`, "prefilter")
-	want(0, `(?s)cold_sink +shadow.*record_cache +off`)
+	want(0, `(?s)cold_sink +shadow.*value_cache +on`)
 }

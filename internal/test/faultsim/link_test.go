@@ -76,18 +76,7 @@ func (l link) Load(_ context.Context, reads []*store.Read) {
 	batch(l, fmt.Sprint("load ", reads[0].Player, " of ", len(reads)), reads, func(r store.Read) store.Read {
 		r.Names, r.Keys, r.Fields, r.Answers = slices.Clone(r.Names), slices.Clone(r.Keys), nil, nil
 		return r
-	}, func(ctx context.Context, reads []*store.Read) {
-		tokens := make([]string, len(reads))
-		for i, r := range reads {
-			tokens[i], r.Token = r.Token, l.world.locks.current(r.Token)
-		}
-		l.world.store.Load(ctx, reads)
-		for i, r := range reads {
-			if r.Token = tokens[i]; r.Held {
-				l.world.locks.taken(r.Token, r.Player, r.Partition)
-			}
-		}
-	}, func(r *store.Read) { r.Held, r.Err = false, errCut })
+	}, l.world.store.Load, func(r *store.Read) { r.Err = errCut })
 }
 
 func (l link) Lock(_ context.Context, token string, locks []*store.Lock) {

@@ -26,9 +26,6 @@ type heldLock struct {
 }
 
 func (c *lockClock) current(token string) string {
-	if token == "" {
-		return ""
-	}
 	return token + "." + strconv.Itoa(c.expired[token])
 }
 

@@ -15,7 +15,8 @@ import (
 // Each guard is taken out of a build in turn, to show that the simulation can fail.
 func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
 	for _, m := range []struct{ guard, file, text string }{
-		{"the revision's fence", "lua/commit.lua", `if needs_rev and (call('HGET', hash, 'r') or '0') ~= old_rev then return 'f' end`},
+		{"the commit's check of the revision", "lua/commit.lua", `if needs_rev and (call('HGET', hash, 'r') or '0') ~= old_rev then return 'f' end`},
+		{"the read's check of a cached revision", "../../../engine/protocol.go", "case j.read.Rev != j.record.Rev:\n\t\t\tw.stale(j)\n\t\t\tj.stage = toLoad\n"},
 		{"the receipt", "lua/commit.lua", `if earlier then return earlier end`},
 		{"the id check", "lua/commit.lua", `if seen then return 's', seen end`},
 		{"the sink's version check", "cold.go", `redis.pcall('HGET', hash, 'r') ~= ARGV[3] or `},

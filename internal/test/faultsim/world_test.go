@@ -118,6 +118,9 @@ func (w *world) startNode() *node {
 	}
 	n.switches, w.stormy = switches.New(l, metrics), false
 	options := engine.Options{Store: l, Switches: n.switches, Metrics: metrics, Log: quiet, Lanes: 2, Now: now}
+	if n.number%3 == 0 {
+		options.CacheBytes = 4 << 10 // too small for all, so players come and go
+	}
 	// Each player leaves and rejoins its lane at a moment of its own, so that no batch depends on a race.
 	options.Yield = func(player string) { time.Sleep(time.Duration(1+slices.Index(players, player)) * time.Microsecond) }
 	w.await(func() {

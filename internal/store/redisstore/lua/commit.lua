@@ -1,16 +1,18 @@
--- Commits one partition's writes. encode.go builds KEYS and ARGV, and must agree with `commit_write`.
+-- Commits the writes of one or more partitions. encode.go builds KEYS and ARGV, and must agree with this file.
 --
--- KEYS   the receipt, spent receipts, each write's lock, the ids of those that add some, the partition's
---        keys in use, each write's other keys
--- ARGV   the token, now, the receipt's span, the plan, each write's values
--- reply  the receipt: a letter for each write, then a line "number detail" for each that is seen or failed
+-- KEYS   for each partition: the receipt, spent receipts, each write's lock, the ids of those that add some,
+--        the partition's keys in use, each write's other keys
+-- ARGV   the token, now, the receipt's span, the limits on ids and on outbox entries,
+--        and for each partition: the plan, each write's values
+-- reply  each partition's receipt: a letter for each write, then a line "number detail" for each that is seen or failed
 --
 -- The plan holds the counts that say which keys and values follow, so an unused part costs nothing.
+-- It ends with the places of the partition's last key and last value.
 -- Revisions go to Redis as the strings that came, which is exact and saves formatting them.
 -- Functions share few variables: Redis makes their closures anew for each call, at a cost that grows with the square.
 --
 -- There is no #!lua line on purpose. Redis then refuses, when it is full, only a first write that needs
--- memory. So the receipt tests for room, and all that follows a first write is sure to be allowed.
+-- memory. So the first receipt tests for room, and all that follows a first write is sure to be allowed.
 
 local KEYS, ARGV, call, decode = KEYS, ARGV, redis.call, struct.unpack
 local CHUNK = 2000 -- values in one call, as unpack stops near 8,000; even, to keep pairs whole
@@ -109,48 +111,18 @@ local function erase(player, first, last)
 end
 
 local id_set, notes = require('ids'), require('notes')
-local now_ms, receipt_span, plan = tonumber(ARGV[2]) --[[@as number]], ARGV[3], ARGV[4]
+local now_ms, receipt_span = tonumber(ARGV[2]) --[[@as number]], ARGV[3]
 local now_s = math.min(now_ms / 1000, 0xFFFFFFFE) -- the last second that an id's entry can hold means for ever
-local writes, spent, ledgers, max_ids, max_entries, uses_activity, uses_timers, uses_owed, cold, outboxes_used, next_plan =
-  decode('<I4I4I4I4I4BBBBB', plan)
+local max_ids, max_entries = tonumber(ARGV[4]) --[[@as integer]], tonumber(ARGV[5]) --[[@as integer]]
+local full = false -- Redis is out of memory
 
-local before_locks = 1 + spent
-local next_ledger, next_key, next_value = writes + 1, before_locks + writes + ledgers + 1, 5
-
+-- The partition in hand, and how far it has been read.
+local plan, next_plan, before_locks, next_ledger, next_key, next_value = '', 1, 0, 1, 1, 6
 ---found[i] is what KEYS[before_locks + i] holds: first the locks' holders, then the ledgers.
 ---@type (string|false)[]
-local found = on_keys('MGET', before_locks + 1, next_key - 1)
-for first = before_locks + 1 + CHUNK, next_key - 1, CHUNK do
-  for _, value in ipairs(on_keys('MGET', first, next_key - 1)) do found[#found + 1] = value end
-end
-
-if uses_activity > 0 then partition.activity, next_key = KEYS[next_key], next_key + 1 end
-if uses_timers > 0 then partition.timers, next_key = KEYS[next_key], next_key + 1 end
-if uses_owed > 0 then partition.owed, partition.tries, next_key = KEYS[next_key], KEYS[next_key + 1], next_key + 2 end
-if cold > 0 then partition.paired, partition.bitmap, partition.erased, next_key = cold > 1, KEYS[next_key], KEYS[next_key + 1], next_key + 2 end
+local found = {}
 ---@type {key: string, length: integer?, [integer]: string}[] those in use, each with the lines to add
 local outboxes = {}
-for i = 1, outboxes_used do outboxes[i], next_key = {key = KEYS[next_key]}, next_key + 1 end
-
--- The receipt is written as if all went well, and put right at the end if not.
-local all_committed = string.rep('c', writes)
-local earlier, full = redis.pcall('SET', KEYS[1], all_committed, 'NX', 'GET', 'PX', receipt_span), false
-if earlier and earlier.err then
-  if not earlier.err:find('OOM', 1, true) then return earlier end
-  earlier, full = call('GET', KEYS[1]), true
-end
-
--- Nobody else runs before this script ends, so the locks can go now.
-local ours = 0
-while ours < writes and found[ours + 1] == token do ours = ours + 1 end
-for first = 2, before_locks + ours, CHUNK do on_keys('DEL', first, before_locks + ours) end
-for i = ours + 2, writes do
-  if found[i] == token then call('DEL', KEYS[before_locks + i]) end
-end
-
-if earlier then return earlier end
-if full then call('DEL', KEYS[1]) end -- a first write that is always allowed
-
 ---@type string[], string[], string[]
 local touched, armed, disarmed = {}, {}, {}
 
@@ -242,33 +214,97 @@ local function commit_write(holder)
   end
 end
 
-local letters, details
-for i = 1, writes do
-  local ok, letter, detail = pcall(commit_write, found[i])
-  if not ok then
-    local failure = letter --[[@as string|{err: string}]]
-    letter, detail = 'x', (string.gsub(type(failure) == 'table' and failure.err or tostring(failure), '\n', ' '))
+---Reads the start of the next partition's plan, and the locks and ledgers that it names.
+---@return integer writes
+local function open_partition()
+  local writes, spent, ledgers, uses_activity, uses_timers, uses_owed, cold, outboxes_used
+  plan = ARGV[next_value]
+  writes, spent, ledgers, uses_activity, uses_timers, uses_owed, cold, outboxes_used, next_plan = decode('<I4I4I4BBBBB', plan)
+  before_locks = next_key + spent
+  next_ledger, next_value = writes + 1, next_value + 1
+
+  local k = before_locks + writes + ledgers + 1
+  found = on_keys('MGET', before_locks + 1, k - 1)
+  for first = before_locks + 1 + CHUNK, k - 1, CHUNK do
+    for _, value in ipairs(on_keys('MGET', first, k - 1)) do found[#found + 1] = value end
   end
-  if letter then
-    letters, details = letters or {}, details or {}
-    letters[i] = letter
-    if detail then details[#details + 1] = '\n' .. i .. ' ' .. detail end
+
+  partition, outboxes, touched, armed, disarmed = {}, {}, {}, {}, {}
+  if uses_activity > 0 then partition.activity, k = KEYS[k], k + 1 end
+  if uses_timers > 0 then partition.timers, k = KEYS[k], k + 1 end
+  if uses_owed > 0 then partition.owed, partition.tries, k = KEYS[k], KEYS[k + 1], k + 2 end
+  if cold > 0 then partition.paired, partition.bitmap, partition.erased, k = cold > 1, KEYS[k], KEYS[k + 1], k + 2 end
+  for i = 1, outboxes_used do outboxes[i], k = {key = KEYS[k]}, k + 1 end
+  next_key = k
+  return writes
+end
+
+---Deletes the spent receipts and our locks. Nobody else runs before this script ends, so the locks can go early.
+---@param first_spent integer
+---@param writes integer
+local function release(first_spent, writes)
+  local ours = 0
+  while ours < writes and found[ours + 1] == token do ours = ours + 1 end
+  for first = first_spent, before_locks + ours, CHUNK do on_keys('DEL', first, before_locks + ours) end
+  for i = ours + 2, writes do
+    if found[i] == token then call('DEL', KEYS[before_locks + i]) end
   end
 end
 
--- Damage to the activity key must not stop play. Those who read it report it.
-if touched[1] then pcall(chunked, 'ZADD', partition.activity, touched, 1, #touched) end
-if armed[1] then chunked('ZADD', partition.timers, armed, 1, #armed) end
-if disarmed[1] then chunked('ZREM', partition.timers, disarmed, 1, #disarmed) end
-for i = 1, outboxes_used do
-  local outbox = outboxes[i]
-  if outbox[1] then call('XADD', outbox.key, '0-*', 'l', table.concat(outbox)) end
+---@return string|{err: string} receipt
+local function commit_partition()
+  local receipt_at = next_key
+  local receipt_key, writes = KEYS[receipt_at], open_partition()
+
+  -- The receipt is written as if all went well, and put right at the end if not.
+  local all_committed = string.rep('c', writes)
+  local earlier = not full and redis.pcall('SET', receipt_key, all_committed, 'NX', 'GET', 'PX', receipt_span)
+  if earlier and earlier.err then
+    if not earlier.err:find('OOM', 1, true) then return earlier end
+    full = true
+  end
+  if full then earlier = call('GET', receipt_key) end
+  release(receipt_at + 1, writes)
+  if earlier then return earlier end
+  if full then call('DEL', receipt_key) end -- a first write that is always allowed
+
+  local letters, details
+  for i = 1, writes do
+    local ok, letter, detail = pcall(commit_write, found[i])
+    if not ok then
+      local failure = letter --[[@as string|{err: string}]]
+      letter, detail = 'x', (string.gsub(type(failure) == 'table' and failure.err or tostring(failure), '\n', ' '))
+    end
+    if letter then
+      letters, details = letters or {}, details or {}
+      letters[i] = letter
+      if detail then details[#details + 1] = '\n' .. i .. ' ' .. detail end
+    end
+  end
+
+  -- Damage to the activity key must not stop play. Those who read it report it.
+  if touched[1] then pcall(chunked, 'ZADD', partition.activity, touched, 1, #touched) end
+  if armed[1] then chunked('ZADD', partition.timers, armed, 1, #armed) end
+  if disarmed[1] then chunked('ZREM', partition.timers, disarmed, 1, #disarmed) end
+  for _, outbox in ipairs(outboxes) do
+    if outbox[1] then call('XADD', outbox.key, '0-*', 'l', table.concat(outbox)) end
+  end
+
+  local receipt = all_committed
+  if letters then
+    for i = 1, writes do letters[i] = letters[i] or 'c' end
+    receipt = table.concat(letters) .. table.concat(details)
+  end
+  if letters or full then call('SET', receipt_key, receipt, 'PX', receipt_span) end
+  return receipt
 end
 
-local receipt = all_committed
-if letters then
-  for i = 1, writes do letters[i] = letters[i] or 'c' end
-  receipt = table.concat(letters) .. table.concat(details)
+local receipts = {}
+while next_value <= #ARGV do
+  local receipt = commit_partition()
+  if type(receipt) == 'table' then return receipt end
+  receipts[#receipts + 1] = receipt
+  local last_key, last_value = decode('<I4I4', plan, #plan - 7)
+  next_key, next_value = last_key + 1, last_value + 1
 end
-if letters or full then call('SET', KEYS[1], receipt, 'PX', receipt_span) end
-return receipt
+return receipts
