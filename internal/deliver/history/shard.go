@@ -40,9 +40,8 @@ type shard struct {
 // dialect is all in which the SQL of the two databases differs.
 type dialect struct {
 	batchBytes int // of lines in one transaction
-	// rowsPerRun is how many rows a prepared statement takes at a time. With 0, one statement holds them all.
-	rowsPerRun          int
-	insertInto          string
+	// bulk is whether many rows in one statement are faster than one statement run many times.
+	bulk                bool
 	shareLock, soleLock string
 	keepOld             string // ends an INSERT into a table that has the column id
 	keepNewerState      string
@@ -50,7 +49,7 @@ type dialect struct {
 
 var mysqlDialect = dialect{
 	batchBytes: 512 << 10, // far below max_allowed_packet
-	insertInto: `INSERT INTO `, shareLock: ` LOCK IN SHARE MODE`, soleLock: ` FOR UPDATE`,
+	bulk:       true, shareLock: ` LOCK IN SHARE MODE`, soleLock: ` FOR UPDATE`,
 	// INSERT IGNORE would also cut values to fit, and hide errors.
 	keepOld: ` ON DUPLICATE KEY UPDATE id = id`,
 	// Assignments run from left to right, so version comes last.
@@ -64,9 +63,7 @@ var mysqlDialect = dialect{
 }
 
 var fileDialect = dialect{
-	batchBytes: 8 << 20, rowsPerRun: 32,
-	// A failure ends the transaction, so SQLite need not copy pages in order to undo one statement.
-	insertInto: `INSERT OR FAIL INTO `,
+	batchBytes: 8 << 20,
 	keepOld:    ` ON CONFLICT DO NOTHING`,
 	keepNewerState: ` ON CONFLICT DO UPDATE SET epoch = excluded.epoch, period = excluded.period, state = excluded.state,
 		tasks = excluded.tasks, changed_at = excluded.changed_at, version = excluded.version
@@ -120,44 +117,25 @@ func (s *shard) transact(ctx context.Context, body func(*sql.Tx) error) error {
 	}
 }
 
-// insert adds rows to a table, which is given with its columns. onConflict ends the statement.
-func (s *shard) insert(ctx context.Context, tx *sql.Tx, table string, rows [][]any, onConflict string) error {
+// insert runs head, the rows' values and tail.
+func (s *shard) insert(ctx context.Context, tx *sql.Tx, head string, rows [][]any, tail string) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	statementFor := func(count int) string {
-		return s.insertInto + table + " VALUES " + strings.Repeat(","+marks(len(rows[0])), count)[1:] + onConflict
+	if s.bulk {
+		values := strings.Repeat(","+marks(len(rows[0])), len(rows))[1:]
+		_, err := tx.ExecContext(ctx, head+" VALUES "+values+tail, slices.Concat(rows...)...)
+		return err
 	}
-	inRuns := 0
-	if s.rowsPerRun > 0 && len(rows) >= s.rowsPerRun {
-		inRuns = len(rows) - len(rows)%s.rowsPerRun
-		if err := runPrepared(ctx, tx, statementFor(s.rowsPerRun), rows[:inRuns], s.rowsPerRun); err != nil {
-			return err
-		}
-	}
-	rest := rows[inRuns:]
-	if len(rest) == 0 {
-		return nil
-	}
-	_, err := tx.ExecContext(ctx, statementFor(len(rest)), slices.Concat(rest...)...)
-	return err
-}
-
-func runPrepared(ctx context.Context, tx *sql.Tx, query string, rows [][]any, rowsPerRun int) error {
-	statement, err := tx.PrepareContext(ctx, query)
+	statement, err := tx.PrepareContext(ctx, head+" VALUES "+marks(len(rows[0]))+tail)
 	if err != nil {
 		return err
 	}
 	defer statement.Close()
-	// A context that can end costs a goroutine a run. The transaction still ends with ctx.
+	// A context that can end costs a goroutine a row. The transaction still ends with ctx.
 	ctx = context.WithoutCancel(ctx)
-	var values []any
-	for run := range slices.Chunk(rows, rowsPerRun) {
-		values = values[:0]
-		for _, row := range run {
-			values = append(values, row...)
-		}
-		if _, err := statement.ExecContext(ctx, values...); err != nil {
+	for _, row := range rows {
+		if _, err := statement.ExecContext(ctx, row...); err != nil {
 			return err
 		}
 	}

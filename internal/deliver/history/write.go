@@ -193,14 +193,14 @@ func (t *tables) addAction(r *historyline.Record, erased bool) {
 }
 
 func (t *tables) insert(ctx context.Context, tx *sql.Tx, s *shard) error {
-	err := s.insert(ctx, tx, `questd_history (player, `+historyColumns+`)`, t.history, s.keepOld)
+	err := s.insert(ctx, tx, `INSERT INTO questd_history (player, `+historyColumns+`)`, t.history, s.keepOld)
 	if err == nil {
 		err = s.insert(ctx, tx,
-			`questd_quest_states (player, quest, epoch, period, state, tasks, changed_at, version)`,
+			`INSERT INTO questd_quest_states (player, quest, epoch, period, state, tasks, changed_at, version)`,
 			t.states, s.keepNewerState)
 	}
 	if err == nil {
-		err = s.insert(ctx, tx, `questd_audit (`+auditColumns+`)`, t.audit, s.keepOld)
+		err = s.insert(ctx, tx, `INSERT INTO questd_audit (`+auditColumns+`)`, t.audit, s.keepOld)
 	}
 	return err
 }
