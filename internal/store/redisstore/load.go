@@ -105,12 +105,21 @@ func (l *loading) readSome(r *store.Read) error {
 
 func (l *loading) readAll(r *store.Read) error {
 	pairs, err := l.all.Result()
+	size := 0
+	for _, text := range pairs {
+		size += len(text)
+	}
+	values := make([]byte, 0, size) // one allocation for a player's hundreds of fields
+	r.Fields = slices.Grow(r.Fields, len(pairs)/2)
 	for i := 0; err == nil && i+1 < len(pairs); i += 2 {
-		if name, value := pairs[i], pairs[i+1]; name == revisionField {
+		name, value := pairs[i], pairs[i+1]
+		if name == revisionField {
 			r.Rev, err = parseRevision(value)
-		} else {
-			r.Fields = append(r.Fields, store.Field{Name: name, Value: []byte(value)})
+			continue
 		}
+		start := len(values)
+		values = append(values, value...)
+		r.Fields = append(r.Fields, store.Field{Name: name, Value: slices.Clip(values[start:])})
 	}
 	return err
 }
