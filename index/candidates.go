@@ -35,41 +35,23 @@ func (c *Candidates) AddEvent(attr *def.Attr, ev *event.Event, lists def.Lists) 
 	}
 	if !c.filter {
 		for _, q := range attr.Watchers {
-			c.Add(q)
+			c.add(q)
 		}
 		return
 	}
 	for q := range attr.Heeding(ev) {
 		if admits(q, ev, lists) {
-			c.Add(q)
+			c.add(q)
 		}
 	}
 }
 
-// Add adds one quest.
-func (c *Candidates) Add(q *def.Quest) {
+func (c *Candidates) add(q *def.Quest) {
 	if !c.set.Test(uint(q.Index)) {
 		c.set.Set(uint(q.Index))
 		c.quests = append(c.quests, q)
 	}
 }
-
-// NeedProfile reports whether the player's profile could rule some candidate out.
-func (c *Candidates) NeedProfile() bool {
-	return c.index.catalog.UsesProfile && c.set.IntersectionCardinality(c.index.profiled) > 0
-}
-
-// Narrow drops the quests whose audience the profile is outside of.
-func (c *Candidates) Narrow(profile event.Tags) {
-	c.quests = slices.DeleteFunc(c.quests, func(q *def.Quest) bool {
-		outside := q.Audience != nil && !q.Audience.Profile.MatchProfile(profile)
-		c.set.SetTo(uint(q.Index), !outside)
-		return outside
-	})
-}
-
-// Empty reports whether there is no quest to run and no value to remember.
-func (c *Candidates) Empty() bool { return len(c.quests)+len(c.values) == 0 }
 
 // AppendFields appends the names of the fields that running the candidates reads, each once.
 func (c *Candidates) AppendFields(names []string) []string {

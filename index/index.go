@@ -2,8 +2,6 @@
 package index
 
 import (
-	"github.com/bits-and-blooms/bitset"
-
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
@@ -17,10 +15,8 @@ type Index struct {
 	byKey    map[event.Key]*def.Attr
 	byName   map[string]*def.Attr
 	declared map[event.Key]bool // watched or not
-	// profiled holds the quests whose audience reads the profile.
-	profiled *bitset.BitSet
-	values   []string   // each attribute's field
-	extras   [][]string // the fields that each quest reads besides its own
+	values   []string           // each attribute's field
+	extras   [][]string         // the fields that each quest reads besides its own
 }
 
 // New indexes a linked catalog.
@@ -28,8 +24,7 @@ func New(catalog *def.Catalog) *Index {
 	x := &Index{
 		catalog: catalog, reach: reachOf(catalog),
 		byKey: map[event.Key]*def.Attr{}, byName: map[string]*def.Attr{}, declared: map[event.Key]bool{},
-		profiled: bitset.New(uint(len(catalog.Quests))),
-		values:   make([]string, len(catalog.Attrs)), extras: make([][]string, len(catalog.Quests)),
+		values: make([]string, len(catalog.Attrs)), extras: make([][]string, len(catalog.Quests)),
 	}
 	for _, attr := range catalog.Attrs {
 		if attr.Key != nil {
@@ -46,7 +41,6 @@ func New(catalog *def.Catalog) *Index {
 		}
 	}
 	for i, q := range catalog.Quests {
-		x.profiled.SetTo(uint(i), q.Audience != nil && len(q.Audience.Profile) > 0)
 		for _, attr := range q.Values {
 			if attr.Remember {
 				x.extras[i] = append(x.extras[i], x.values[attr.Index])
