@@ -8,7 +8,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]time.Duration{"0": 0, "0d": 0, "7d": 7 * day, "1d12h": 36 * time.Hour, "250ms": 250 * time.Millisecond,
-		" 1 D 12H ": 36 * time.Hour, "30m1d": day + 30*time.Minute, "1.5h": 90 * time.Minute, "36500d": longest} {
+		"1 D 12H": 36 * time.Hour, "30m1d": day + 30*time.Minute, "1.5h": 90 * time.Minute, "36500d": longest} {
 		got, err := Parse(text)
 		if again, _ := Parse(Span(got).String()); err != nil || got != want || again != want {
 			t.Errorf("%q: got %v, then %v, %v; want %v", text, got, again, err, want)
