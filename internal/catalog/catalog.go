@@ -1,8 +1,9 @@
 // Package catalog turns what designers write, in YAML or JSON, into a linked def.Catalog.
 //
-// Parse works in three steps: each file becomes a tree with positions (tree.go); tables of fields
-// read the trees (top.go, quest.go, task.go, rule.go); then the whole is checked for cycles, for
-// rules that could fire for ever and for likely mistakes. Schema is made from the same tables.
+// Parse works in four steps: each file becomes a tree with positions (tree.go); templates are repeated
+// for their rows (template.go); tables of fields read the trees (top.go, quest.go, task.go); then the
+// whole is checked for cycles, for rules that could fire for ever and for likely mistakes. Schema is
+// made from the same tables of fields.
 //
 // A catalog that stands inside another file, as in a scenario, is cut out with Inline:
 //
@@ -16,7 +17,8 @@ import (
 	"github.com/questd/questd/internal/model/def"
 )
 
-// File is one file of a catalog. Its Name only labels problems.
+// File is one file of a catalog. Its Name labels problems, marks a table by its extension, and is how a
+// template finds that table. Parse never opens a file of that name.
 type File struct {
 	Name string
 	Data []byte
@@ -26,7 +28,7 @@ type File struct {
 type Parsed struct {
 	Catalog  *def.Catalog // linked
 	Warnings []Problem
-	// JSON is all the files as one compact object, with anchors expanded. It parses to the same catalog.
+	// JSON is all the files as one compact object, with anchors and templates expanded. It parses to the same catalog.
 	JSON []byte
 
 	places     map[uint32]Problem
@@ -52,6 +54,9 @@ func Load(files []File) (*Parsed, error) {
 
 func (p *parser) parse(files []File) (*Parsed, error) {
 	documents := p.load(files)
+	if p.errors.count == 0 {
+		p.expandTemplates(documents, Tables(files))
+	}
 	if p.errors.count > 0 {
 		// Going on without one file would blame the others for every name that it declares.
 		return nil, Errors(p.errors.sorted(files))

@@ -17,6 +17,9 @@ const (
 	maxValues = 4_000_000 // scalars, lists and mappings, with anchors expanded
 	maxDepth  = 64
 
+	maxCells    = 4_000_000  // in all tables together
+	maxRowTests = 20_000_000 // comparisons for the `where` of every `each`, where no index helps
+
 	maxQuests   = 100_000
 	maxAttrs    = 100_000
 	maxBoxes    = 1_000
@@ -47,5 +50,7 @@ var (
 	errTooMany  = fmt.Errorf("the catalog has more than the limit of %d files", maxFiles)
 	errTooDeep  = fmt.Errorf("nesting is deeper than the limit of %d", maxDepth)
 	errExpanded = fmt.Errorf("with its aliases expanded, the catalog passes the limit of %d MiB or %d values",
+		MaxBytes>>20, maxValues)
+	errRepeated = fmt.Errorf("with its templates repeated, the catalog passes the limit of %d MiB or %d values",
 		MaxBytes>>20, maxValues)
 )

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -22,12 +23,13 @@ func (e *syntaxError) problem(file string) Problem {
 	return Problem{File: file, Line: e.line, Column: e.column, Message: e.Error()}
 }
 
-// load returns the documents of all the files.
+// load returns the documents of all the files but the tables.
 func (p *parser) load(files []File) (documents []*value) {
 	size := 0
 	for _, file := range files {
 		size += len(file.Data)
 	}
+	isTable := tableTest(files)
 	switch {
 	case len(files) == 0:
 		p.errors.add(Problem{Message: "the catalog has no files"})
@@ -35,12 +37,14 @@ func (p *parser) load(files []File) (documents []*value) {
 		p.errors.add(Problem{Message: errTooMany.Error()})
 	case size > MaxBytes:
 		p.errors.add(Problem{File: files[0].Name, Message: errTooLarge.Error()})
+	case !slices.ContainsFunc(files, func(file File) bool { return !isTable(file) }):
+		p.errors.add(Problem{File: files[0].Name, Message: "this is a table; give the catalog whose `each` names it"})
 	}
 	if p.errors.count > 0 {
 		return nil
 	}
 	var whole node
-	for _, file := range files {
+	for _, file := range slices.DeleteFunc(slices.Clone(files), isTable) {
 		roots, err := p.parseFile(file.Data)
 		if err != nil {
 			problem := Problem{File: file.Name, Line: 1, Message: err.Error()}

@@ -15,9 +15,33 @@ type Problem struct {
 	Column  int    `json:"column"`
 	Path    string `json:"path"`
 	Message string `json:"message"`
+	TablePlace
 }
 
-// String reads "file:line:column: path: message", without the parts that are unknown.
+// TablePlace is where a template took the value at fault from.
+type TablePlace struct {
+	Table     string `json:"table,omitempty" doc:"The table's file; absent for inline rows."`
+	Row       int    `json:"row,omitempty" doc:"As a spreadsheet numbers it; inline rows count from 1."`
+	Heading   string `json:"heading,omitempty" doc:"The cell's column."`
+	TableLine int    `json:"table_line,omitempty" doc:"The line of the table's file on which the row starts."`
+}
+
+// words reads "tiers.csv, row 3, column gems", without the parts that are unknown.
+func (t TablePlace) words() string {
+	if t.Row == 0 {
+		return t.Table
+	}
+	words := fmt.Sprintf("%s, row %d", t.Table, t.Row)
+	if t.Table == "" {
+		words = fmt.Sprintf("inline row %d", t.Row)
+	}
+	if t.Heading != "" {
+		words += ", column " + strings.Join(strings.Fields(t.Heading), " ")
+	}
+	return words
+}
+
+// String reads "file:line:column: path: table, row, column: message", without the parts that are unknown.
 func (p Problem) String() string {
 	place := p.File
 	for _, n := range []int{p.Line, p.Column} {
@@ -25,7 +49,7 @@ func (p Problem) String() string {
 			place += ":" + strconv.Itoa(n)
 		}
 	}
-	parts := []string{strings.TrimPrefix(place, ":"), p.Path, p.Message}
+	parts := []string{strings.TrimPrefix(place, ":"), p.Path, p.words(), p.Message}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
@@ -41,11 +65,13 @@ func (e Errors) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// problems collects up to maxProblems. A mistake under an anchor is listed once, however often it is used.
+// problems collects up to maxProblems. A mistake under an anchor is listed once, however often it is used,
+// and so is one in a template that is no cell's fault.
 type problems struct {
 	list     []Problem
-	seen     map[Problem]bool
-	count    int // with the repeats
+	seen     map[Problem]int // places in the list
+	moreRows map[int]bool    // by place in the list
+	count    int             // with the repeats
 	overflow bool
 }
 
@@ -53,15 +79,22 @@ func (ps *problems) add(problem Problem) {
 	ps.count++
 	identity := problem
 	identity.Path = ""
+	if problem.Heading == "" {
+		identity.Row, identity.TableLine = 0, 0
+	}
+	first, repeated := ps.seen[identity]
 	switch {
-	case ps.seen[identity]:
+	case repeated:
+		if ps.list[first].Row != problem.Row {
+			ps.moreRows[first] = true
+		}
 	case len(ps.list) == maxProblems:
 		ps.overflow = true
 	default:
 		if ps.seen == nil {
-			ps.seen = map[Problem]bool{}
+			ps.seen, ps.moreRows = map[Problem]int{}, map[int]bool{}
 		}
-		ps.seen[identity] = true
+		ps.seen[identity] = len(ps.list)
 		ps.list = append(ps.list, problem)
 	}
 }
@@ -75,6 +108,9 @@ func (ps *problems) addf(v *value, format string, args ...any) {
 }
 
 func (ps *problems) sorted(files []File) []Problem {
+	for i := range ps.moreRows {
+		ps.list[i].Message += " (also in later rows)"
+	}
 	order := make(map[string]int, len(files))
 	for i, file := range files {
 		order[file.Name] = i

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +13,7 @@ import (
 )
 
 // Read loads a file, or every .yaml, .yml and .json file under a folder, in order of name.
-// It passes over *.schema.json, and over names that begin with a dot.
+// It passes over *.schema.json, and over names that begin with a dot. The tables that they name come last.
 func Read(path string) ([]File, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -35,7 +37,47 @@ func Read(path string) ([]File, error) {
 		}
 		files[i] = File{Name: name, Data: data}
 	}
-	return files, nil
+	return WithTables(files)
+}
+
+// WithTables adds, from the disk, the tables that the files' templates name. Its error is Errors.
+func WithTables(files []File) ([]File, error) {
+	room := MaxBytes
+	for _, file := range files {
+		room -= len(file.Data)
+	}
+	var tables []File
+	failed := false
+	p := newParser()
+	x := newExpander(p, func(name string) (File, error) {
+		data, err := readAtMost(name, room+1)
+		room -= len(data)
+		if room < 0 {
+			err = errTooLarge
+		} else if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("there is no file %s%s", name, p.suggest(filepath.Base(name), tablesBeside(name), ""))
+		}
+		failed = failed || err != nil
+		tables = append(tables, File{Name: name, Data: data})
+		return tables[len(tables)-1], err
+	})
+	// Every other problem is left to Parse, which finds it again.
+	x.plan(p.load(slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !mayHoldTemplate(file) })))
+	if failed {
+		return nil, Errors(p.errors.sorted(files))
+	}
+	return slices.Concat(files, tables), nil
+}
+
+func tablesBeside(name string) iter.Seq[string] {
+	entries, _ := os.ReadDir(filepath.Dir(name)) // it only serves a suggestion
+	var names []string
+	for _, entry := range entries {
+		if hasTableExtension(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return slices.Values(names)
 }
 
 func readAtMost(name string, limit int) ([]byte, error) {

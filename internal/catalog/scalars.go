@@ -47,7 +47,7 @@ func (p *parser) checkName(at *value, name string) bool {
 var textTypes = types{"string", "number", "boolean"}
 
 // nameForm reads what programs match on; textForm, what people read.
-var nameForm = form[string]{schema{Type: textTypes, MinLength: 1, MaxLength: maxNameBytes}, readName}
+var nameForm = form[string]{schema{Type: textTypes, MinLength: 1, MaxLength: maxNameBytes, cell: nameCell}, readName}
 
 func readName(p *parser, v *value) string {
 	if name, ok := p.text(v); ok && p.checkName(v, name) {
@@ -56,13 +56,15 @@ func readName(p *parser, v *value) string {
 	return ""
 }
 
-var textForm = form[string]{schema{Type: textTypes, MaxLength: maxTextBytes}, func(p *parser, v *value) string {
+var textForm = form[string]{schema{Type: textTypes, MaxLength: maxTextBytes, cell: textCell}, readText}
+
+func readText(p *parser, v *value) string {
 	text, _ := p.text(v)
 	if len(text) > maxTextBytes {
 		p.refusef(v, "the text has %d bytes; the limit is %d", len(text), maxTextBytes)
 	}
 	return text
-}}
+}
 
 var boolForm = form[bool]{schema{Type: types{"boolean"}}, func(p *parser, v *value) bool {
 	switch strings.ToLower(v.text) {

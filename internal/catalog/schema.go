@@ -31,10 +31,17 @@ type schema struct {
 	Properties           map[string]schema `json:"properties,omitempty"`
 	Required             []string          `json:"required,omitempty"`
 	AdditionalProperties any               `json:"additionalProperties,omitempty"` // false, or a schema
+	PropertyNames        *schema           `json:"propertyNames,omitempty"`
 
 	AllOf       []schema          `json:"allOf,omitempty"`
 	AnyOf       []schema          `json:"anyOf,omitempty"`
+	Not         *schema           `json:"not,omitempty"`
+	If          *schema           `json:"if,omitempty"`
+	Then        *schema           `json:"then,omitempty"`
+	Else        *schema           `json:"else,omitempty"`
 	Definitions map[string]schema `json:"definitions,omitempty"`
+
+	cell cellKind // how a table's cell is read here, if Type does not say
 }
 
 type types []string
@@ -42,10 +49,11 @@ type types []string
 const (
 	conditionDef = "condition"
 	actionDef    = "action"
+	refPrefix    = "#/definitions/"
 )
 
 // refSchema wraps the reference because draft 7 ignores a description that stands beside one.
-func refSchema(name string) schema { return schema{AllOf: []schema{{Ref: "#/definitions/" + name}}} }
+func refSchema(name string) schema { return schema{AllOf: []schema{{Ref: refPrefix + name}}} }
 
 func mapSchema(entry schema) schema {
 	return schema{Type: types{"object"}, AdditionalProperties: entry}
@@ -71,6 +79,14 @@ func wordSchema(words ...string) schema {
 
 // Schema is the JSON Schema of one catalog file, for editors.
 func Schema() []byte {
+	root := withTemplates(plainSchema())
+	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "questd catalog"
+	text, _ := json.MarshalIndent(root, "", "  ") // it holds nothing that can fail to encode
+	return append(text, '\n')
+}
+
+// plainSchema describes a file whose templates have been expanded.
+func plainSchema() schema {
 	var condition, action schema
 	words := hfsm.Vocabulary()
 	for _, kind := range words.Conds {
@@ -87,8 +103,6 @@ func Schema() []byte {
 		action.AnyOf = append(action.AnyOf, s)
 	}
 	root := topFields.schema()
-	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "questd catalog"
 	root.Definitions = map[string]schema{conditionDef: condition, actionDef: action}
-	text, _ := json.MarshalIndent(root, "", "  ") // it holds nothing that can fail to encode
-	return append(text, '\n')
+	return root
 }

@@ -75,7 +75,8 @@ func TestTheReferenceIsCompleteAndItsExamplesParse(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, field := range regexp.MustCompile(`"(\w+)": \{\s*"description"`).FindAllSubmatch(Schema(), -1) {
-		if !regexp.MustCompile("[`{]" + string(field[1]) + "[`:]").Match(page) {
+		documented := regexp.MustCompile("[`{]" + string(field[1]) + "[`:]")
+		if !documented.Match(page) && !documented.MatchString(tablesPage(t)) {
 			t.Errorf("%s is not documented", field[1])
 		}
 	}

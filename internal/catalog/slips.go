@@ -22,6 +22,9 @@ var (
 	// Strings and YAML's comments are matched so that what they hold is passed over.
 	stringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|\s#.*|(?:^|[\s,{}\[\]])/[/*]`)
 
+	// A ${column} that stands unquoted inside {…} or […], where YAML takes its brace for a mapping's.
+	bareHole = regexp.MustCompile(`^(?:[^"'#]|"[^"]*")*[{\[,] *(?:[\w]+: +)?[\w ]*(\$\{)`)
+
 	tabIndent = regexp.MustCompile(`(?m)^[ -]*(\t)[ \t]*[^\s#]`)
 	// An odd space in the indentation, or on either side of a key's colon.
 	oddSpace = regexp.MustCompile(`(?m)(?:^[ -]*|^(?:[ -]*|[^"'#\n]*[{,] *)[\w$]+:?)` +
@@ -58,6 +61,9 @@ func findSlip(data []byte, errorLine int, syntax bool) *syntaxError {
 		if line >= errorLine-linesAround {
 			if syntax && bytes.HasPrefix(text, []byte("```")) {
 				return slipAt(data, offset, "this is a Markdown fence; remove it, and the one that closes it")
+			}
+			if found := bareHole.FindSubmatchIndex(text); found != nil && syntax && line == errorLine {
+				return slipAt(data, offset+found[2], `inside {…} or […], text with a ${column} needs quotes: "${column}"`)
 			}
 			if found := oddSpace.FindSubmatchIndex(text); found != nil {
 				return slipAt(data, offset+found[2], "this is a no-break or other special space, not a plain one; type it again")

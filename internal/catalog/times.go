@@ -54,7 +54,9 @@ var (
 	yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
 )
 
-var momentForm = form[def.Moment]{schema{Type: types{"string"}, Pattern: momentSyntax.String()}, readMoment}
+var momentForm = form[def.Moment]{
+	schema{Type: types{"string"}, Pattern: momentSyntax.String(), cell: timeCell}, readMoment,
+}
 
 func readMoment(p *parser, v *value) def.Moment {
 	m := momentSyntax.FindStringSubmatch(v.text)

@@ -26,6 +26,11 @@ type node struct {
 	depth         uint8
 	kind          nodeKind
 	respelt       bool // text is not what was typed, as for 0x1F
+	holes         bool // it has `${` in a text or a key, at any depth
+
+	// What a template made it of: a row, and a column counted from 1, or 0 for the whole row.
+	fromColumn int32
+	fromRow    *row
 }
 
 // member is an item of a list, or a key of a mapping with its value. A mapping may repeat a key.
@@ -36,7 +41,7 @@ type member struct {
 }
 
 func scalarNode(kind nodeKind, text string) *node {
-	return &node{kind: kind, text: text, bytes: int32(min(len(text), MaxBytes))}
+	return &node{kind: kind, text: text, bytes: int32(min(len(text), MaxBytes)), holes: hasHole(text)}
 }
 
 // words shares the keys and scalars that a catalog repeats, which are most of them.
@@ -78,6 +83,7 @@ func (n *node) add(m member) error {
 	n.values += m.values + 1
 	n.bytes += m.bytes + int32(min(len(m.key), MaxBytes)) + 1
 	n.depth = max(n.depth, m.depth+1)
+	n.holes = n.holes || m.holes || hasHole(m.key)
 	switch {
 	case n.depth > maxDepth:
 		return errTooDeep
@@ -97,6 +103,13 @@ type value struct {
 
 func (v *value) child(i int) *value {
 	return &value{member: v.members[i], file: v.file, parent: v, index: i}
+}
+
+// holding is v with another node in its place.
+func (v *value) holding(n *node) *value {
+	other := *v
+	other.node = n
+	return &other
 }
 
 // get returns the value under a key, or nil if there is none or it is null.
@@ -133,15 +146,35 @@ func (v *value) path() string {
 }
 
 func (v *value) problem(message string) Problem {
-	return Problem{File: v.file, Line: int(v.line), Column: int(v.column), Path: v.path(), Message: message}
+	return Problem{
+		File: v.file, Line: int(v.line), Column: int(v.column), Path: v.path(), Message: message, TablePlace: v.origin(),
+	}
+}
+
+// origin finds the cell that v was made of, or else its row. A row of a file says more than an inline one.
+func (v *value) origin() (place TablePlace) {
+	for ; v != nil; v = v.parent {
+		switch r := v.fromRow; {
+		case r == nil:
+		case v.fromColumn > 0 && place.Row == 0, r.sheet.name != "":
+			return r.place(int(v.fromColumn) - 1)
+		case place.Row == 0:
+			place = r.place(noColumn)
+		}
+	}
+	return place
 }
 
 // place names v in a message about another value.
 func (v *value) place() string {
+	place := fmt.Sprintf("%s:%d", v.file, v.line)
 	if v.file == "" {
-		return fmt.Sprintf("line %d", v.line)
+		place = fmt.Sprintf("line %d", v.line)
 	}
-	return fmt.Sprintf("%s:%d", v.file, v.line)
+	if origin := v.origin(); origin.Row > 0 {
+		place += " (" + origin.words() + ")"
+	}
+	return place
 }
 
 // describe says what was written, for a message about what should have been.

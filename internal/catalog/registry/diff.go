@@ -64,6 +64,7 @@ func diff(from, to Source) (string, error) {
 		}
 	}
 	var out strings.Builder
+	diffTables(&out, from, to)
 	omitted := 0
 	for _, name := range names {
 		switch a, b := before.text[name], after.text[name]; {

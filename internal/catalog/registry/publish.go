@@ -150,7 +150,8 @@ func (r *Registry) attempt(ctx context.Context, p *proposal) (*Report, error) {
 	for _, shut := range compared.NeverOpen() {
 		report.Warnings = append(report.Warnings, at(p.parsed, shut.Quest, "quest %d %s", shut.Quest.ID, neverOpens(shut)))
 	}
-	if report.Diff, err = diff(live.source, Source{Version: report.Version, JSON: p.parsed.JSON}); err != nil || p.DryRun {
+	proposed := Source{Version: report.Version, Files: p.Files, JSON: p.parsed.JSON}
+	if report.Diff, err = diff(live.source, proposed); err != nil || p.DryRun {
 		return report, err
 	}
 	return report, r.swap(ctx, live, p, past.after(before, after))

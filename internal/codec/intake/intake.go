@@ -1,4 +1,4 @@
-// Package intake reads events and lists of players, from requests and from files as people save them.
+// Package intake reads events, lists of players and tables, from requests and from files as people save them.
 package intake
 
 import (

@@ -17,26 +17,30 @@ import (
 // maxTitleRows is how many rows with text are searched for the header.
 const maxTitleRows = 50
 
+var usualSeparators = []rune{',', ';', '\t', '|'}
+
 // table is the rows below a CSV file's header.
 type table struct {
 	header    []string // nil if none was found; the rows are then the whole file
 	titles    []string // the rows above the header
 	separator rune
 	above     int // lines before the first row
+	hidden    int // those of them that begin no row in a spreadsheet
 	body      io.Reader
 }
 
 // row is a record's trimmed cells, valid until the next row, or why it cannot be read.
 type row struct {
-	cells []string
-	line  int
-	err   *fault.Error
-	fatal bool
+	cells  []string // nil if its quotes are wrong
+	line   int
+	number int // as a spreadsheet shows it
+	err    *fault.Error
+	fatal  bool
 }
 
 // findTable looks for the first line that isHeader accepts under one of the usual separators.
 func findTable(in *input, isHeader func(cells []string) bool) (*table, *fault.Error) {
-	separators := []rune{',', ';', '\t', '|'}
+	separators := usualSeparators
 	t := &table{separator: ','}
 	var passed []byte
 	for len(t.titles) < maxTitleRows && len(passed) <= MaxEventBytes {
@@ -53,10 +57,8 @@ func findTable(in *input, isHeader func(cells []string) bool) (*table, *fault.Er
 			return nil, invalid("the file is not UTF-8 text; save it as CSV UTF-8")
 		}
 		line := strings.TrimSuffix(string(text), "\n")
-		named, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, `"`)), "sep=")
-		if ok && named != "" && len(t.titles) == 0 {
-			t.separator, _ = utf8.DecodeRuneInString(named)
-			separators = []rune{t.separator}
+		if named, ok := namedSeparator(line); ok && len(t.titles) == 0 {
+			t.separator, separators = named, []rune{named}
 			passed = append(passed, '\n')
 			continue
 		}
@@ -71,6 +73,13 @@ func findTable(in *input, isHeader func(cells []string) bool) (*table, *fault.Er
 	}
 	t.body = io.MultiReader(bytes.NewReader(passed), in)
 	return t, nil
+}
+
+// namedSeparator reads the line `sep=;`, which Excel understands.
+func namedSeparator(line string) (rune, bool) {
+	named, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, `"`)), "sep=")
+	separator, _ := utf8.DecodeRuneInString(named)
+	return separator, ok && named != ""
 }
 
 // readHeader takes the separator that gives the widest header, if any gives one.
@@ -98,6 +107,13 @@ func trim(cells []string) []string {
 	return cells
 }
 
+func lineBreaks(cells []string) (n int) {
+	for _, cell := range cells {
+		n += strings.Count(cell, "\n")
+	}
+	return n
+}
+
 // rowBudget stops a quote that never closes from drawing the whole file into memory.
 type rowBudget struct {
 	r    io.Reader
@@ -118,12 +134,14 @@ func (t *table) rows() iter.Seq[row] {
 	return func(yield func(row) bool) {
 		budget := &rowBudget{r: t.body}
 		reader := newCSV(budget, t.separator)
-		for line := t.above; ; {
+		for line, hidden := t.above, t.hidden; ; {
 			budget.left = MaxEventBytes
 			cells, err := reader.Read()
+			hiddenAbove := hidden
+			hidden += lineBreaks(cells)
 			next := row{cells: trim(cells)}
 			if broken, ok := errors.AsType[*csv.ParseError](err); ok {
-				line = t.above + broken.StartLine
+				line, next.cells = t.above+broken.StartLine, nil
 				next.err = invalid("a quote is stray or not closed; write a quote inside a cell as \"\", and quote that cell")
 				if broken.Line > broken.StartLine {
 					next.err = invalid("a quote is not closed, so lines %d to %d cannot be read", line, t.above+broken.Line)
@@ -140,7 +158,7 @@ func (t *table) rows() iter.Seq[row] {
 				line += t.above
 				next.err = t.check(cells)
 			}
-			next.line = line
+			next.line, next.number = line, line-hiddenAbove
 			if !yield(next) {
 				return
 			}

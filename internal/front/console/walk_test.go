@@ -5,10 +5,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/call"
@@ -166,6 +169,61 @@ func TestADesignerPublishesAndRollsBack(t *testing.T) {
 	b.click("Compare with the live version")
 	b.see("Changes from version 4", `- "amount": 400`, `+ "amount": 300`)
 	wantReward(400)
+}
+
+func TestADesignerUploadsAndMendsATable(t *testing.T) {
+	t.Parallel()
+	path := harness.File(t, "game.yaml", `attributes: {battle: {}}
+quests:
+  - each: wins.csv
+    id: ${id}
+    name: ${title}
+    tasks: [{id: 1, complete: {when: {count: battle, at_least: 1}}, claim: {do: [{grant: gold, amount: "${gold}"}]}}]
+`)
+	const table = "id,title,gold\n1,First win,100\n"
+	if err := os.WriteFile(filepath.Join(filepath.Dir(path), "wins.csv"), []byte(table), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	server := harness.Serve(t, "--catalog", path)
+	b := openTab(t, server, "status of 422")
+	upload := func(name, text string) {
+		t.Helper()
+		eval[bool](b, `
+			const chosen = new DataTransfer(), chooser = scope.querySelector("[name=upload]");
+			chosen.items.add(new File([Uint8Array.from(atob(args[1]), (c) => c.charCodeAt(0))], args[0]));
+			chooser.files = chosen.files;
+			return chooser.dispatchEvent(new Event("change"))`, name, []byte(text))
+	}
+
+	b.click("Catalog")
+	b.click("wins.csv")
+	b.until("the table as it was written", `return scope.querySelector("textarea")?.value === args[0]`, table)
+	upload("wins.csv", "id;title;gold\r\n1;Gr\xf6\xdfe;5\r\n")
+	b.see("wins.csv is not UTF-8 text")
+
+	const edited = "Wins\nID;Title;Gold\n1;First win;100\n2;Größe;1.000\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(edited)
+	upload("wins.csv", utf16)
+	b.see("Replaced wins.csv")
+	b.click("game.yaml")
+	b.click("Check")
+	b.see("The catalog has 1 error", "wins.csv, row 4, column Gold: the number 1.000 is ambiguous")
+	b.until("the error on its row, and the cursor there", `
+		const area = document.activeElement;
+		return /^4Gold: /.test(scope.querySelector(".marked").textContent) && area.value.startsWith("2;Größe", area.selectionStart)`)
+	b.shoot("table-error")
+
+	b.fill("text", strings.Replace(edited, "1.000", "1000", 1))
+	upload("spare.csv", table)
+	b.see("Added spare.csv")
+	b.click("Review and publish")
+	b.see("+++ v2/wins.csv", "+2;Größe;1000", `+ "amount": 1000`, filepath.Join(filepath.Dir(path), "spare.csv")+": no `each` names")
+	b.shoot("table-publish")
+	b.confirm("Publish", "a second win")
+	b.see("2 live")
+	if got := server.Quest("anyone", 2); got.Name != "Größe" || got.Tasks[0].Rewards[0].Amount != 1000 {
+		t.Errorf("quest 2 is %+v", got)
+	}
 }
 
 func TestAnOperatorRunsTheGame(t *testing.T) {

@@ -25,7 +25,7 @@ func (c *Client) Publish(ctx context.Context, publish registry.Publish) (*regist
 		text, err := io.ReadAll(intake.Text(bytes.NewReader(file.Data)))
 		// JSON would replace the bad bytes silently.
 		if err != nil || !utf8.Valid(text) {
-			return nil, fmt.Errorf("%s is not UTF-8 text", file.Name)
+			return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", file.Name)
 		}
 		folder.Files = append(folder.Files, httpapi.FolderFile{Name: file.Name, Text: string(text)})
 	}

@@ -11,7 +11,7 @@ import (
 
 // Catalog returns the sample game.
 func Catalog() ([]catalog.File, error) {
-	names, err := fs.Glob(configs.FS, "catalog/*.yaml")
+	names, err := fs.Glob(configs.FS, "catalog/*.*")
 	if err != nil {
 		return nil, err
 	}

@@ -151,10 +151,12 @@ func (p *parser) publish(_ *step, arg node) action {
 	return func(ctx context.Context, w *world) (err error) {
 		// The blank lines keep the line numbers of the catalog's problems those of the scenario.
 		files := []catalog.File{{Name: p.name, Data: append(bytes.Repeat([]byte("\n"), arg.line-1), arg.raw...)}}
-		if path != "" {
-			if files, err = catalog.Read(path); err != nil {
-				return fmt.Errorf("%s:%d: %w", p.name, arg.line, err)
+		if path == "" {
+			if files, err = catalog.WithTables(files); err != nil {
+				return err
 			}
+		} else if files, err = catalog.Read(path); err != nil {
+			return fmt.Errorf("%s:%d: %w", p.name, arg.line, err)
 		}
 		_, err = w.registry.Publish(ctx, registry.Publish{Files: files})
 		return err

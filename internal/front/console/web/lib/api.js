@@ -2,7 +2,10 @@
 
 import { parse, stringify } from "./json.js";
 
-/** @typedef {{file: string, line: number, column: number, path: string, message: string}} CatalogProblem */
+/**
+ * @typedef {{file: string, line: number, column: number, path: string, message: string,
+ *   table?: string, row?: number, heading?: string, table_line?: number}} CatalogProblem
+ */
 /** @typedef {Record<string, string | number | bigint | boolean | undefined>} Query */
 /**
  * @typedef {object} Options

@@ -33,6 +33,15 @@ import { get, path, send } from "./api.js";
  */
 /** @typedef {{dry_run?: boolean, note?: string, reason?: string}} Change */
 
+/**
+ * Names the row and column that a problem comes from, if it comes from one.
+ * @param {CatalogProblem} problem
+ * @param {(name: string) => string} brief shortens a file's name
+ */
+export function cellOf({ table, row, heading }, brief = (name) => name) {
+  return [table && brief(table), row && `${table ? "" : "inline "}row ${row}`, heading && `column ${heading}`].filter(Boolean).join(", ");
+}
+
 /** @returns {Promise<Outline>} */
 export const getOutline = () => get("v1/admin/catalog/outline");
 

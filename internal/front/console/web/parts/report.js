@@ -1,5 +1,6 @@
 // Shows what a publish or a rollback changes.
 
+import { cellOf } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
 import { exact } from "../lib/format.js";
 import { notice } from "./widgets.js";
@@ -23,7 +24,7 @@ export function reportView(report) {
     others.length > 0 && h("div", "stack tight",
       h("h3", "", "What it means for players"),
       h("ul", "list", others.map((change) => h("li", "", change)))),
-    report.warnings.map((warning) => notice("warn", `${warning.file}:${warning.line}: ${warning.message}`)),
+    report.warnings.map((warning) => notice("warn", [[warning.file, warning.line].filter(Boolean).join(":"), cellOf(warning), warning.message].filter(Boolean).join(": "))),
     report.diff !== "" && h("pre", { class: "diff", tabindex: 0, role: "group", "aria-label": "Diff" },
       lines.slice(0, maxDiffLines).map((line) => h("span", lineTones.find(([start]) => start.test(line))?.[1], line || " ")),
       lines.length > maxDiffLines && h("span", "tone-plain", `and ${exact(lines.length - maxDiffLines)} more lines`)));
