@@ -63,7 +63,7 @@ func WithTables(files []File) ([]File, error) {
 	})
 	// Every other problem is left to Parse, which finds it again.
 	x.plan(p.load(slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !mayHoldTemplate(file) })))
-	if failed {
+	if failed || x.exhausted {
 		return nil, Errors(p.errors.sorted(files))
 	}
 	return slices.Concat(files, tables), nil

@@ -84,7 +84,8 @@ func (x *expander) fillText(v *value, at *slot, in *scope) (*node, *gap) {
 		if x.inWhere || meaningless {
 			return x.leaveOut(v, *text.empty)
 		}
-		if !forPeople {
+		lacksWord := text.filled == nil && strings.Join(strings.Fields(text.String()), " ") != text.String()
+		if !forPeople || lacksWord {
 			x.warnf(text.empty.mark(v), "the cell is empty, which leaves %.64q", text.String())
 		}
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -98,7 +99,8 @@ func TestACellIsReadAsItsPlaceNeeds(t *testing.T) {
 		}},
 		{inDo, "{grant: gem, amount: @}", map[string]string{
 			"007": "7", "1 000": "1000", "1\u202F000": "1000", "1'000": "1000", "1,234,567": "1234567", "1.234.567": "1234567",
-			"1,000.00": "1000", "1.000,00": "1000", "5,0": "5", "1_000": "1000", "1e3": "1000", "１２": "12",
+			"1,000.00": "1000", "1.000,00": "1000", "5,0": "5", "1_000": "1000", "1e3": "1000",
+			"1,00E+06": "1000000", "1.23E+06": "!rounded", "1E+17": "!rounded", "１２": "12",
 			"9007199254740993": "9007199254740993", "1,000": "!ambiguous", "1.000": "!ambiguous", "1.23E+17": "!rounded",
 			"1,23E+17": "!rounded", "1,5": "!must be a whole number", "null": "!must be a whole number",
 			"many": `!a.yaml:3:153: quests[2].tasks[0].claim.do[0].amount: t.csv, row 2, column c: must be a whole number`,
@@ -145,6 +147,21 @@ func TestInsideLongerTextACellIsText(t *testing.T) {
 	wantRefusal(t, withTables(inQuest(`name: "a ${c"`), oneCell("2")), "${ must be followed by a column's name and }")
 }
 
+type named struct {
+	ID    json.Number
+	Name  string
+	Tasks []named
+}
+
+func namesOf(t *testing.T, parsed *Parsed) []named {
+	t.Helper()
+	var top struct{ Quests []named }
+	if err := json.Unmarshal(parsed.JSON, &top); err != nil {
+		t.Fatal(err)
+	}
+	return top.Quests
+}
+
 func TestHolesAreTextOutsideATemplateAndInsideACell(t *testing.T) {
 	parsed, err := Parse(withTables(declarations+`quests:
   - {id: 1, name: "${c}", tasks: [{each: t.csv, id: 1, name: "${c}", `+anyGoal+`}, {id: 2, name: "${c}", `+anyGoal+`}]}
@@ -153,8 +170,8 @@ func TestHolesAreTextOutsideATemplateAndInsideACell(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, b := parsed.Catalog.Quests[0], parsed.Catalog.Quests[1]
-	got := fmt.Sprint([]any{a.Name, a.Tasks[0].Name, a.Tasks[1].Name, b.Name, b.Tasks[0].Name})
+	a, b := namesOf(t, parsed)[0], namesOf(t, parsed)[1]
+	got := fmt.Sprint([]string{a.Name, a.Tasks[0].Name, a.Tasks[1].Name, b.Name, b.Tasks[0].Name})
 	if want := "[${c} ${one} ${c} ${one} ${one}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -199,9 +216,13 @@ func TestWhatAnEmptyCellLeavesOut(t *testing.T) {
 			}
 		}
 	}
-	parsed := wantExpansion(t, withTables(inDo(`{grant: "title_${c}"}`), oneCell("")), inDo("{grant: title_}"))
-	if warnings := Errors(parsed.Warnings).Error(); !strings.Contains(warnings, `the cell is empty, which leaves "title_"`) {
-		t.Errorf("the warnings are %s", warnings)
+	for yaml, warned := range map[string]bool{
+		inDo(`{grant: "title_${c}"}`): true, inQuest(`name: "Defeat ${c}"`): true, inQuest(`name: "Wolves${c}"`): false,
+	} {
+		parsed := wantExpansion(t, withTables(yaml, oneCell("")), strings.NewReplacer("${c}", "", ", each: t.csv", "").Replace(yaml))
+		if warnings := Errors(parsed.Warnings).Error(); strings.Contains(warnings, "is empty, which leaves") != warned {
+			t.Errorf("%s\nthe warnings are %s", yaml, warnings)
+		}
 	}
 }
 
@@ -236,9 +257,9 @@ func TestTasksFindTheirRows(t *testing.T) {
 			continue
 		}
 		var got []string
-		for _, q := range parsed.Catalog.Quests {
+		for _, q := range namesOf(t, parsed) {
 			for _, task := range q.Tasks {
-				got = append(got, fmt.Sprintf("%d/%d %v", q.ID, task.ID, task.Name))
+				got = append(got, fmt.Sprintf("%s/%s %s", q.ID, task.ID, task.Name))
 			}
 		}
 		if strings.Join(got, ", ") != want {
@@ -340,6 +361,7 @@ func TestExpansionIsBounded(t *testing.T) {
 	wantRefusal(t, withTables(tiered("u.csv"), "id\n1\n", tiers+"1001,a\n"), "the quest has 1001 tasks; the limit is 1000")
 	long := inQuest(`name: "` + strings.Repeat("${c}", 10_000) + `"`)
 	wantRefusal(t, withTables(long, oneCell(strings.Repeat("a", 500_000))), "with its templates repeated")
+	wantRefusal(t, withTables(tiered("u.csv"), "id\n"+strings.Repeat("1\n", 500_001), tiers), "limit of 4000000 cells")
 	ranges := tiered(`{rows: u.csv, where: {tier: {at_least: "${id}", at_most: "${id}"}}}`)
 	wantRefusal(t, withTables(ranges, numbered("id", "%d", 4000), numbered("tier,n", "%d,a", 4000)), "comparisons")
 }

@@ -3,8 +3,10 @@ package intake
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -52,7 +54,7 @@ func Number(cell string) (string, error) {
 	case isDigits(strings.TrimPrefix(number, "-")):
 		return number, nil
 	case rounded.MatchString(number):
-		return "", errors.New(lostDigits("the number", cell).Detail)
+		return exponent(strings.Replace(number, ",", ".", 1), cell)
 	case twoFaced.MatchString(number):
 		return "", errors.New(ambiguousNumber("the number", cell).Detail)
 	case grouped.MatchString(number):
@@ -62,6 +64,18 @@ func Number(cell string) (string, error) {
 		return thousandsMarks.Replace(parts[1]) + "." + parts[4], nil
 	}
 	return cell, nil
+}
+
+// scientific is a spreadsheet's format for exponents, with each of its digits in use, so that more may have been cut.
+var scientific = regexp.MustCompile(`\.\d[1-9]E\+`)
+
+// exponent takes the 1.00E+06 that a spreadsheet makes of a typed 1e6.
+func exponent(number, cell string) (string, error) {
+	size, err := strconv.ParseFloat(number, 64)
+	if err != nil || math.Abs(size) >= roundedFrom || scientific.MatchString(number) {
+		return "", errors.New(lostDigits("the number", cell).Detail)
+	}
+	return number, nil
 }
 
 // truthWords are TRUE and FALSE as Excel saves them in each language.

@@ -18,7 +18,7 @@ import (
 type Sheet struct {
 	Headings []string
 	Rows     []SheetRow
-	Cells    int // how many the rows hold
+	Cells    int // how many the rows count as
 
 	decimalComma bool
 	truths       map[int]truthColumn
@@ -40,6 +40,9 @@ type SheetError struct {
 }
 
 func (e *SheetError) Error() string { return e.Cause }
+
+// leastRowCells is what a row counts as at least, since it costs about as much memory and time.
+const leastRowCells = 8
 
 // ErrTooManyCells refuses a sheet that is larger than its reader allows.
 var ErrTooManyCells = errors.New("the table has too many cells")
@@ -65,7 +68,7 @@ func ReadSheet(data []byte, wanted []string, maxCells int) (*Sheet, error) {
 
 	t := findHeader(text, names)
 	if t == nil {
-		return nil, &SheetError{Cause: "the table is empty; it needs at least a row of headings"}
+		return nil, &SheetError{Cause: "the table is empty, or has a stray quote in each row; it needs a row of headings"}
 	}
 	sheet, err := t.sheet(maxCells)
 	// Google Sheets quotes nothing in tab-separated text, so a quote there is part of its cell.
@@ -163,7 +166,7 @@ func (t *table) sheet(maxCells int) (*Sheet, error) {
 		for cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
-		s.Cells += len(cells)
+		s.Cells += max(len(cells), leastRowCells)
 		if s.Cells > maxCells {
 			return nil, ErrTooManyCells
 		}
