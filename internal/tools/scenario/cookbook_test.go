@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -112,7 +113,8 @@ func TestEveryRecipeHoldsInItsSecondPeriod(t *testing.T) {
 			if first == nil || secondPeriods[title] == "" {
 				t.Fatal("it needs a scenario, and an entry in secondPeriods")
 			}
-			file := catalog.File{Name: title, Data: []byte(first[1] + secondPeriods[title])}
+			name := filepath.Join(folderOfTables(t, recipe), title)
+			file := catalog.File{Name: name, Data: []byte(first[1] + secondPeriods[title])}
 			result, err := Run(t.Context(), file, volatile(t))
 			mustPass(t, result, err)
 		})

@@ -60,7 +60,21 @@ var (
 	fence    = regexp.MustCompile("(?ms)^```yaml\r?\n(.*?)^```")
 	topSteps = regexp.MustCompile(`(?m)^steps:`)
 	topLists = regexp.MustCompile(`(?m)^(attributes|quests):`)
+	// A fence of CSV is a table if the paragraph above it ends with the file's name.
+	tableFence = regexp.MustCompile("(?ms)`([\\w-]+\\.csv)`:\\s+^```csv\r?\n(.*?)^```")
 )
+
+// folderOfTables holds the tables that a page shows.
+func folderOfTables(t *testing.T, page string) string {
+	t.Helper()
+	folder := t.TempDir()
+	for _, table := range tableFence.FindAllStringSubmatch(page, -1) {
+		if err := os.WriteFile(filepath.Join(folder, table[1]), []byte(table[2]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return folder
+}
 
 // A fence with steps is a scenario; one with both attributes and quests is a whole catalog.
 func TestExamplesInTheDocs(t *testing.T) {
@@ -70,9 +84,10 @@ func TestExamplesInTheDocs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		name := filepath.Join(folderOfTables(t, string(text)), filepath.Base(page))
 		for _, at := range fence.FindAllSubmatchIndex(text, -1) {
 			padding := strings.Repeat("\n", strings.Count(string(text[:at[2]]), "\n"))
-			file := catalog.File{Name: page, Data: append([]byte(padding), text[at[2]:at[3]]...)}
+			file := catalog.File{Name: name, Data: append([]byte(padding), text[at[2]:at[3]]...)}
 			switch {
 			case topSteps.Match(file.Data):
 				scenarios++
@@ -81,7 +96,11 @@ func TestExamplesInTheDocs(t *testing.T) {
 					mustPass(t, result, err)
 				})
 			case len(topLists.FindAll(file.Data, -1)) == 2:
-				if _, err := catalog.Parse([]catalog.File{file}); err != nil {
+				files, err := catalog.WithTables([]catalog.File{file})
+				if err == nil {
+					_, err = catalog.Parse(files)
+				}
+				if err != nil {
 					t.Error(err)
 				}
 			}

@@ -114,7 +114,7 @@ export function folderEditor(files, readOnly, verdict, onEdit) {
     toast(`${targets.map((target) => `${replaced.includes(target) ? "Replaced" : "Added"} ${brief(target.name)}.`).join(" ")} Nothing is published yet.`, "info");
   }
 
-  const chooser = h("input", { type: "file", name: "upload", multiple: true, hidden: true, accept: ".csv,.tsv,.txt,.yaml,.yml,.json" });
+  const chooser = h("input", { type: "file", name: "upload", "aria-label": "Files to upload", multiple: true, hidden: true, accept: ".csv,.tsv,.txt,.yaml,.yml,.json" });
   chooser.addEventListener("change", () => {
     const chosen = [...(chooser.files ?? [])];
     chooser.value = ""; // so that the same file can be chosen again
