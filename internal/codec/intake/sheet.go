@@ -36,7 +36,7 @@ type SheetError struct {
 	Number, Line int
 	Cause        string
 
-	badRow bool
+	quoteAmongTabs bool
 }
 
 func (e *SheetError) Error() string { return e.Cause }
@@ -66,14 +66,10 @@ func ReadSheet(data []byte, wanted []string, maxCells int) (*Sheet, error) {
 	}
 	delete(names, "")
 
-	t := findHeader(text, names)
-	if t == nil {
-		return nil, &SheetError{Cause: "the table is empty, or has a stray quote in each row; it needs a row of headings"}
-	}
-	sheet, err := t.sheet(maxCells)
+	sheet, err := readSheet(text, names, maxCells)
 	// Google Sheets quotes nothing in tab-separated text, so a quote there is part of its cell.
-	if broken, ok := errors.AsType[*SheetError](err); ok && broken.badRow && t.separator == '\t' {
-		if unquoted, err := findHeader(quoteCells(text), names).sheet(maxCells); err == nil {
+	if broken, ok := errors.AsType[*SheetError](err); ok && broken.quoteAmongTabs {
+		if unquoted, err := readSheet(quoteCells(text), names, maxCells); err == nil {
 			return unquoted, nil
 		}
 	}
@@ -151,7 +147,11 @@ func candidates(text []byte, separator rune, wanted map[string]bool) (found []*c
 	return found
 }
 
-func (t *table) sheet(maxCells int) (*Sheet, error) {
+func readSheet(text []byte, wanted map[string]bool, maxCells int) (*Sheet, error) {
+	t := findHeader(text, wanted)
+	if t == nil {
+		return nil, &SheetError{Cause: "the table is empty, or has a stray quote in each row; it needs a row of headings"}
+	}
 	for _, heading := range t.header {
 		if !utf8.ValidString(heading) {
 			return nil, &SheetError{Number: t.above - t.hidden, Line: t.above, Cause: notUTF8(heading).Detail}
@@ -160,7 +160,8 @@ func (t *table) sheet(maxCells int) (*Sheet, error) {
 	s := &Sheet{Headings: t.header, decimalComma: t.separator == ';', truths: map[int]truthColumn{}}
 	for row := range t.rows() {
 		if row.err != nil {
-			return nil, &SheetError{Number: row.number, Line: row.line, Cause: row.err.Detail, badRow: row.cells == nil}
+			amongTabs := row.cells == nil && t.separator == '\t'
+			return nil, &SheetError{Number: row.number, Line: row.line, Cause: row.err.Detail, quoteAmongTabs: amongTabs}
 		}
 		cells := row.cells
 		for cells[len(cells)-1] == "" {

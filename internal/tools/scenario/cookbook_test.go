@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -113,8 +112,7 @@ func TestEveryRecipeHoldsInItsSecondPeriod(t *testing.T) {
 			if first == nil || secondPeriods[title] == "" {
 				t.Fatal("it needs a scenario, and an entry in secondPeriods")
 			}
-			name := filepath.Join(folderOfTables(t, recipe), title)
-			file := catalog.File{Name: name, Data: []byte(first[1] + secondPeriods[title])}
+			file := catalog.File{Name: besideItsTables(t, title, recipe), Data: []byte(first[1] + secondPeriods[title])}
 			result, err := Run(t.Context(), file, volatile(t))
 			mustPass(t, result, err)
 		})

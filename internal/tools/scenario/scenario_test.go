@@ -64,16 +64,20 @@ var (
 	tableFence = regexp.MustCompile("(?ms)`([\\w-]+\\.csv)`:\\s+^```csv\r?\n(.*?)^```")
 )
 
-// folderOfTables holds the tables that a page shows.
-func folderOfTables(t *testing.T, page string) string {
+// besideItsTables moves a page's name to a folder that holds the tables that it shows, if it shows any.
+func besideItsTables(t *testing.T, name, text string) string {
 	t.Helper()
+	tables := tableFence.FindAllStringSubmatch(text, -1)
+	if tables == nil {
+		return name
+	}
 	folder := t.TempDir()
-	for _, table := range tableFence.FindAllStringSubmatch(page, -1) {
+	for _, table := range tables {
 		if err := os.WriteFile(filepath.Join(folder, table[1]), []byte(table[2]), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return folder
+	return filepath.Join(folder, filepath.Base(name))
 }
 
 // A fence with steps is a scenario; one with both attributes and quests is a whole catalog.
@@ -84,7 +88,7 @@ func TestExamplesInTheDocs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		name := filepath.Join(folderOfTables(t, string(text)), filepath.Base(page))
+		name := besideItsTables(t, page, string(text))
 		for _, at := range fence.FindAllSubmatchIndex(text, -1) {
 			padding := strings.Repeat("\n", strings.Count(string(text[:at[2]]), "\n"))
 			file := catalog.File{Name: name, Data: append([]byte(padding), text[at[2]:at[3]]...)}
