@@ -23,6 +23,10 @@ func InArea(area string) Param { return Param{func(r *call.Request) { r.Area = a
 // InQuest limits ClaimAll to one quest.
 func InQuest(quest uint32) Param { return Param{func(r *call.Request) { r.Quest = &quest }} }
 
+// InLanguage picks the language of names and descriptions, by a tag such as "de" or a whole Accept-Language header.
+// Every request that answers with quests takes it.
+func InLanguage(language string) Param { return Param{func(r *call.Request) { r.Lang = language }} }
+
 // Choose names the option of a Claim.
 func Choose(option string) Param { return Param{func(r *call.Request) { r.Option = option }} }
 
@@ -42,8 +46,8 @@ func (c *Client) Quests(ctx context.Context, player string, params ...Param) (Lo
 }
 
 // Quest returns one quest. A hidden one is CodeNotFound.
-func (c *Client) Quest(ctx context.Context, player string, quest uint32) (Quest, error) {
-	return request[Quest](ctx, c, &call.Request{Op: call.Quest, Player: player, Quest: &quest})
+func (c *Client) Quest(ctx context.Context, player string, quest uint32, params ...Param) (Quest, error) {
+	return request[Quest](ctx, c, with(call.Request{Op: call.Quest, Player: player, Quest: &quest}, params))
 }
 
 // Accept starts an available task. It takes Seen and IdempotencyKey.

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -14,18 +15,21 @@ type Lobby struct {
 
 // Quest holds all that a game's screen needs to show one quest to one player.
 type Quest struct {
-	ID    uint32 `json:"id"`
-	Name  string `json:"name,omitempty"`
-	Class string `json:"class,omitempty"`
-	Area  string `json:"area,omitempty"`
-	Model string `json:"model"`
-	State string `json:"state" enum:"locked,active,done,expired"`
+	ID          uint32 `json:"id"`
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	Class       string `json:"class,omitempty"`
+	Area        string `json:"area,omitempty"`
+	Model       string `json:"model"`
+	State       string `json:"state" enum:"locked,active,done,expired"`
 	// Meta is the catalog's free-form value, untouched.
 	Meta json.RawMessage `json:"meta,omitempty"`
 	// Data holds what `set` actions wrote in this period.
 	Data map[string]json.RawMessage `json:"data,omitempty"`
 	// Period is the local date on which the current period began.
-	Period      string    `json:"period,omitempty"`
+	Period string `json:"period,omitempty"`
+	// StartsAt is when a quest opens that is shown ahead of its window.
+	StartsAt    time.Time `json:"starts_at,omitzero"`
 	ResetsAt    time.Time `json:"resets_at,omitzero"`
 	EndsAt      time.Time `json:"ends_at,omitzero"`
 	ClaimUntil  time.Time `json:"claim_until,omitzero"`
@@ -45,10 +49,11 @@ type Quest struct {
 
 // Task is one objective of a quest.
 type Task struct {
-	ID    uint32          `json:"id"`
-	Name  string          `json:"name,omitempty"`
-	State string          `json:"state" enum:"locked,available,active,claimable,done,abandoned,expired"`
-	Meta  json.RawMessage `json:"meta,omitempty"`
+	ID          uint32          `json:"id"`
+	Name        string          `json:"name,omitempty"`
+	Description string          `json:"description,omitempty"`
+	State       string          `json:"state" enum:"locked,available,active,claimable,done,abandoned,expired"`
+	Meta        json.RawMessage `json:"meta,omitempty"`
 	// Run counts from 1 and rises with each loop.
 	Run      int64  `json:"run"`
 	Progress int64  `json:"progress"`
@@ -66,17 +71,20 @@ type Task struct {
 
 // Part is the progress of one part of an `all` or `any` condition.
 type Part struct {
-	Progress int64  `json:"progress"`
-	Target   int64  `json:"target"`
-	Parts    []Part `json:"parts,omitempty"`
+	Name     string          `json:"name,omitempty"`
+	Meta     json.RawMessage `json:"meta,omitempty"`
+	Progress int64           `json:"progress"`
+	Target   int64           `json:"target"`
+	Parts    []Part          `json:"parts,omitempty"`
 }
 
 // Reward previews a payment: an item, a deposit of an item into Box, or a draw among Random.
 type Reward struct {
-	Item   string   `json:"item,omitempty"`
-	Amount int64    `json:"amount,omitempty"`
-	Box    string   `json:"box,omitempty"`
-	Random []Chance `json:"random,omitempty"`
+	Item   string          `json:"item,omitempty"`
+	Amount int64           `json:"amount,omitempty"`
+	Box    string          `json:"box,omitempty"`
+	Random []Chance        `json:"random,omitempty"`
+	Meta   json.RawMessage `json:"meta,omitempty"`
 }
 
 // Chance is one outcome of a random reward.
@@ -105,6 +113,20 @@ type Grant struct {
 	Period string `json:"period,omitempty"`
 	Run    int64  `json:"run,omitempty"`
 	Box    string `json:"box,omitempty"`
+	// Meta is that of the catalog's `grant` action, untouched.
+	Meta RawJSON `json:"meta,omitempty"`
+}
+
+// RawJSON is any JSON value as text. Unlike json.RawMessage, it leaves a Grant comparable with ==.
+type RawJSON string
+
+// MarshalJSON implements json.Marshaler.
+func (r RawJSON) MarshalJSON() ([]byte, error) { return []byte(cmp.Or(r, "null")), nil }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (r *RawJSON) UnmarshalJSON(text []byte) error {
+	*r = RawJSON(text)
+	return nil
 }
 
 // Message is what a `message` action sends. It may be sent again, always under the same ID.

@@ -31,7 +31,9 @@ const (
 
 // fingerprint tells a repeat of a request from another request under the same key.
 func fingerprint(req *call.Request) []byte {
-	text := jsonout.Must(req)
+	asked := *req
+	asked.Lang = "" // a repeat in another language asks for nothing else
+	text := jsonout.Must(&asked)
 	if req.Operation != nil { // a request's own JSON leaves it out
 		text = append(text, jsonout.Must(req.Operation)...)
 	}

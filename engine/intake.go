@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -109,7 +110,7 @@ func (e *Engine) queue(player string, class lanes.Class, in *input) *fault.Error
 
 // checkEvent refuses an event that is malformed, from the future, or too old for a repeat of it to be recognised.
 func (e *Engine) checkEvent(ev *event.Event, attr *def.Attr) *fault.Error {
-	if err := ev.Check(); err != nil || ev.TimeMs == 0 {
+	if err := cmp.Or(ev.Check(), attr.CheckSent()); err != nil || ev.TimeMs == 0 {
 		return err
 	}
 	ageMs := e.nowMs() - ev.TimeMs

@@ -52,7 +52,7 @@ func define(op operation, names ...call.Op) {
 }
 
 // throughRules returns an onLane that gives the request to the state machines, and renders their reply.
-func throughRules(render func(*rules, *hfsm.Reply) []byte) func(*rules, *input) *fault.Error {
+func throughRules(render func(*rules, *call.Request, *hfsm.Reply) []byte) func(*rules, *input) *fault.Error {
 	return func(r *rules, in *input) *fault.Error {
 		reply, err := r.machine.Request(in.request, in.wallMs)
 		_, need := r.machine.Effects()
@@ -61,7 +61,7 @@ func throughRules(render func(*rules, *hfsm.Reply) []byte) func(*rules, *input) 
 		case reply.Refusal != nil:
 			in.answer.Err = reply.Refusal
 		default:
-			in.answer.Body = render(r, &reply)
+			in.answer.Body = render(r, in.request, &reply)
 		}
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	get := func(r *rules, in *input) *fault.Error {
-		in.answer.Body = renderProfile(r, nil)
+		in.answer.Body = renderProfile(r, nil, nil)
 		return nil
 	}
 	set := throughRules(renderProfile)
@@ -19,4 +19,6 @@ func init() {
 	define(operation{onLane: set, class: lanes.Request, writesProfile: true, repairs: true}, call.PutProfile)
 }
 
-func renderProfile(r *rules, _ *hfsm.Reply) []byte { return jsonout.Must(r.player.Profile) }
+func renderProfile(r *rules, _ *call.Request, _ *hfsm.Reply) []byte {
+	return jsonout.Must(r.player.Profile)
+}

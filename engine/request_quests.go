@@ -43,28 +43,34 @@ func init() {
 	}, call.Refresh, call.Settle)
 }
 
-func renderLobby(r *rules, reply *hfsm.Reply) []byte { return r.views().Lobby(reply.Quests) }
-
-func renderQuest(r *rules, reply *hfsm.Reply) []byte {
-	return r.views().AppendQuest(nil, &reply.Quests[0])
+func renderLobby(r *rules, req *call.Request, reply *hfsm.Reply) []byte {
+	return r.views(req).Lobby(reply.Quests)
 }
 
-func renderBoxes(r *rules, _ *hfsm.Reply) []byte { return view.Boxes(r.live.Catalog(), &r.player) }
+func renderQuest(r *rules, req *call.Request, reply *hfsm.Reply) []byte {
+	return r.views(req).AppendQuest(nil, &reply.Quests[0])
+}
 
-func renderQuestAndGrants(r *rules, reply *hfsm.Reply) []byte {
-	body := r.views().AppendQuest([]byte(`{"quest":`), &reply.Quests[0])
+func renderBoxes(r *rules, _ *call.Request, _ *hfsm.Reply) []byte {
+	return view.Boxes(r.live.Catalog(), &r.player)
+}
+
+func renderQuestAndGrants(r *rules, req *call.Request, reply *hfsm.Reply) []byte {
+	body := r.views(req).AppendQuest([]byte(`{"quest":`), &reply.Quests[0])
 	body = append(body, `,"grants":`...)
 	body = jsonout.List(body, renderGrants(r.player.ID, reply.Grants))
 	return append(body, '}')
 }
 
-func renderNewGrants(r *rules, reply *hfsm.Reply) []byte {
+func renderNewGrants(r *rules, _ *call.Request, reply *hfsm.Reply) []byte {
 	return grantsBody(renderGrants(r.player.ID, reply.Grants))
 }
 
-func renderResult(_ *rules, reply *hfsm.Reply) []byte { return jsonout.Must(reply.Result) }
+func renderResult(_ *rules, _ *call.Request, reply *hfsm.Reply) []byte {
+	return jsonout.Must(reply.Result)
+}
 
-func renderNothing(*rules, *hfsm.Reply) []byte { return emptyBody }
+func renderNothing(*rules, *call.Request, *hfsm.Reply) []byte { return emptyBody }
 
 const (
 	// A lobby that may pass largeLobbyBytes holds part of lobbyRoomBytes from when it is queued until it is answered.

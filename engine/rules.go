@@ -255,7 +255,9 @@ func (j *job) conclude() {
 	}
 }
 
-func (r *rules) views() *view.Catalog { return r.engine.views.of(r.live.Catalog()) }
+func (r *rules) views(req *call.Request) *view.Catalog {
+	return r.engine.views.of(r.live.Catalog()).In(req.Lang)
+}
 
 // maxSpareQuests bounds the decoded quests that a lane keeps for reuse, at about a kilobyte each.
 const maxSpareQuests = 16_384

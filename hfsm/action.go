@@ -33,12 +33,32 @@ type actionSite struct {
 func (at actionSite) run(do []*def.Action) {
 	for i, a := range do {
 		at.q.m.actionsRun++
+		if a.By != nil {
+			a = at.q.atPresentStep(a)
+		}
+		if a == nil {
+			continue
+		}
 		if kind := actions[a.Kind.Index]; (at.alreadyPaid || at.q.shadow) && !kind.questLocal {
 			at.withhold(a)
 		} else {
 			kind.do(at.within(strconv.Itoa(i)), a)
 		}
 	}
+}
+
+// atPresentStep returns the action with the amount that the player's value has reached, or nil if that is nothing.
+func (q *quest) atPresentStep(a *def.Action) *def.Action {
+	value, known := q.presentValue(a.By)
+	if !known {
+		q.m.refuseStale(q)
+	}
+	stepped := *a
+	stepped.Amount = a.AmountAt(value)
+	if !known || stepped.Amount == 0 {
+		return nil
+	}
+	return &stepped
 }
 
 func (at actionSite) within(step string) actionSite {

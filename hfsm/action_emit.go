@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 func init() {
@@ -21,46 +22,77 @@ type emitted struct {
 	attr         *def.Attr
 	delta        int64
 	timeMs       int64
-	autoClaiming bool         // as in instant
-	unlocked     []*def.Quest // the quests that its change to a value unlocked; it does not count in them
+	autoClaiming bool // as in instant
+	arrival
+	changes []reading // what it added to its attribute's value, and to statistics
 }
 
 func emit(at actionSite, a *def.Action) {
 	m := at.q.m
-	timeMs := at.q.progressMs()
+	e := emitted{attr: a.Attr, delta: a.Amount, timeMs: at.q.progressMs(), autoClaiming: m.autoClaiming}
 	if m.justBefore {
-		timeMs = m.calendarMs()
+		e.timeMs = m.calendarMs()
 	}
-	if a.Attr.Remember {
-		// Play overdue deadlines first: they come before this change, and must see the old value.
-		for _, d := range a.Attr.Watchers {
-			if q := m.open(d); !q.caughtUp && slices.Contains(d.Values, a.Attr) {
-				q.catchUp()
-			}
+	if a.Attr.Recorded() || len(a.Attr.Feeds) > 0 {
+		m.rememberEmitted(&e)
+	}
+	m.queue = append(m.queue, e)
+}
+
+// rememberEmitted changes the values that an emit bears on, and notes in it what came of that.
+func (m *Machine) rememberEmitted(e *emitted) {
+	ev := &event.Event{Delta: e.delta, HasDelta: true, TimeMs: e.timeMs}
+	changed := slices.Collect(e.attr.Feeding(ev))
+	if e.attr.Remember {
+		changed = append(changed, e.attr)
+	}
+	for _, attr := range changed {
+		m.catchUpReaders(attr)
+	}
+	for _, attr := range changed {
+		e.changes = append(e.changes, reading{attr, m.remembered(attr).N})
+	}
+
+	earlier := len(m.revisits)
+	e.previousMs = m.addToValue(e.attr, e.delta, e.timeMs)
+	m.countStatistics(e.attr, ev)
+	e.unlocked = slices.Clone(m.revisits[earlier:])
+	for i, before := range e.changes {
+		e.changes[i].value = m.remembered(before.attr).N - before.value
+	}
+	for i := m.delivered; i < len(m.queue); i++ {
+		if waiting := &m.queue[i]; waiting.attr == e.attr { // it came first, and so had its share in the unlocking
+			waiting.unlocked = append(waiting.unlocked, e.unlocked...)
 		}
-		m.setValue(a.Attr, saturatingAdd(m.remembered(a.Attr).N, a.Amount), timeMs)
 	}
-	m.queue = append(m.queue, emitted{attr: a.Attr, delta: a.Amount, timeMs: timeMs, autoClaiming: m.autoClaiming})
 }
 
 // noteEnablingEmits finds the queued emits without whose change to a value this rule would not hold. If the rule
 // leads to unlocking another quest, those emits must not count there.
 func (t task) noteEnablingEmits(name def.RuleName) {
 	q, m := t.q, t.q.m
-	if q.rec.Ever || len(q.def.Dependents) == 0 || len(q.def.Values) == 0 {
+	if q.rec.Ever.Reached || len(q.def.Dependents) == 0 || len(q.def.Values) == 0 {
 		return
 	}
 	for i := m.delivered; i < len(m.queue); i++ {
-		waiting := &m.queue[i]
-		if !waiting.attr.Remember || !slices.Contains(q.def.Values, waiting.attr) {
-			continue
-		}
-		v := m.remembered(waiting.attr)
-		with := v.N
-		v.N = saturatingAdd(with, -waiting.delta)
-		if !t.holds(t.def.Rules[name].When) && !slices.Contains(q.enablingEmits, i) {
+		if !slices.Contains(q.enablingEmits, i) && !t.holdsWithout(t.def.Rules[name].When, m.queue[i].changes) {
 			q.enablingEmits = append(q.enablingEmits, i)
 		}
-		v.N = with
 	}
+}
+
+// holdsWithout reports whether a condition that holds would do so without these changes to values.
+func (t task) holdsWithout(c *def.Cond, changes []reading) bool {
+	m := t.q.m
+	if !slices.ContainsFunc(changes, func(change reading) bool { return slices.Contains(t.q.def.Values, change.attr) }) {
+		return true
+	}
+	for _, change := range changes {
+		m.remembered(change.attr).N -= change.value
+	}
+	holds := t.holds(c)
+	for _, change := range changes {
+		m.remembered(change.attr).N += change.value
+	}
+	return holds
 }

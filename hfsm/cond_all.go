@@ -1,6 +1,8 @@
 package hfsm
 
 import (
+	"slices"
+
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 )
@@ -9,6 +11,7 @@ func init() {
 	addCondition(&condition{
 		CondKind: def.CondKind{Name: "all", Doc: "Every part holds.", Arg: def.PartsArg, Drive: def.ByAllParts},
 		holds:    func(t task, c *def.Cond) bool { return t.partsHeld(c) == len(c.Parts) },
+		fails:    func(t task, c *def.Cond) bool { return slices.ContainsFunc(c.Parts, t.fails) },
 		progress: func(t task, c *def.Cond) effect.Progress {
 			return effect.Progress{N: int64(t.partsHeld(c)), Target: int64(len(c.Parts)), Parts: t.parts(c)}
 		},

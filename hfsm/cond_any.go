@@ -2,6 +2,7 @@ package hfsm
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
@@ -11,6 +12,9 @@ func init() {
 	addCondition(&condition{
 		CondKind: def.CondKind{Name: "any", Doc: "At least one part holds.", Arg: def.PartsArg, Drive: def.ByAnyPart},
 		holds:    func(t task, c *def.Cond) bool { return t.partsHeld(c) > 0 },
+		fails: func(t task, c *def.Cond) bool {
+			return !slices.ContainsFunc(c.Parts, func(part *def.Cond) bool { return !t.fails(part) })
+		},
 		progress: func(t task, c *def.Cond) effect.Progress {
 			parts := t.parts(c)
 			nearest := parts[0]

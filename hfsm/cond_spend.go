@@ -1,11 +1,9 @@
 package hfsm
 
-import (
-	"math"
-)
+import "math"
 
 func init() {
-	addCondition(summing("spend", "The size of the sum of negative deltas.", func(delta int64) int64 {
-		return max(-max(delta, -math.MaxInt64), 0)
-	}))
+	spent := func(delta int64) int64 { return max(-max(delta, -math.MaxInt64), 0) }
+	addCondition(summing("spend", "The size of the sum of negative deltas.", spent,
+		"of", "max_per_day", "max_per_week", "reset_on"))
 }

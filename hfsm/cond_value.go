@@ -15,19 +15,25 @@ func init() {
 			n, known := t.valueFor(c)
 			switch {
 			case c.AtLeast <= 0:
-				return progressIf(known && c.AtLeast <= n && n <= c.AtMost)
+				return progressIf(known && c.Admits(n))
 			case !known || n > c.AtMost:
 				return progressOf(0, c.AtLeast)
 			default:
 				return progressOf(n, c.AtLeast)
 			}
 		},
-		due: func(t task, c *def.Cond) int64 {
-			// A remote value may have changed by the deadline, so it is read only then.
-			if c.Attr.Source != "" || t.holds(c) {
-				return always
-			}
-			return def.Never
+		fails: func(t task, c *def.Cond) bool {
+			n, known := t.valueFor(c)
+			return known && !c.Admits(n)
 		},
+		due: standingDue,
 	})
+}
+
+// standingDue leaves a remote value to be read at the deadline, since it may have changed by then.
+func standingDue(t task, c *def.Cond) int64 {
+	if readsRemote(c) || t.holds(c) {
+		return always
+	}
+	return def.Never
 }

@@ -20,6 +20,8 @@ type condition struct {
 	progress func(t task, c *def.Cond) effect.Progress
 	// holds is optional. It gives the same answer as progress, without the cost of building that.
 	holds func(t task, c *def.Cond) bool
+	// fails, for a standing condition whose answer may be unknown, reports whether it surely does not hold.
+	fails func(t task, c *def.Cond) bool
 	// due, for a condition that time can change, is when it will hold if no input comes.
 	due func(t task, c *def.Cond) int64
 }
@@ -41,6 +43,29 @@ func (t task) holds(c *def.Cond) bool {
 	}
 	p := kind.progress(t, c)
 	return p.N == p.Target
+}
+
+// fails is the opposite of holds, except that both are false where something is unknown: a remote value that
+// could not be fetched or, in a replay, whatever has changed since the period ended.
+func (t task) fails(c *def.Cond) bool {
+	if kind := conditions[c.Kind.Index]; kind.fails != nil {
+		return kind.fails(t, c)
+	}
+	return !t.holds(c)
+}
+
+// unmet lists the parts of a condition that keep it from holding, without the `all` and `any` around them.
+func (t task) unmet(c *def.Cond) (parts []*def.Cond) {
+	switch {
+	case t.holds(c):
+		return nil
+	case c.Kind.Arg != def.PartsArg:
+		return []*def.Cond{c}
+	}
+	for _, part := range c.Parts {
+		parts = append(parts, t.unmet(part)...)
+	}
+	return parts
 }
 
 // due is when c will hold if no input comes: `always` if it holds already, a time, or def.Never.

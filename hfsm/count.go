@@ -33,13 +33,16 @@ func (t task) count(attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// beganAfter reports whether the event's time is before the task was accepted or opened.
+// beganAfter reports whether the event's time is before the task was accepted, opened or dealt.
 func (t task) beganAfter(ev *event.Event) bool {
 	if ev.TimeMs < t.rec.FromMs {
 		return true
 	}
 	m := t.q.m
-	return m.late(ev) && ev.TimeMs < t.opensAt() && t.opensAt() <= m.calendarMs()
+	if !m.late(ev) {
+		return false
+	}
+	return ev.TimeMs < t.rec.DealtMs || ev.TimeMs < t.opensAt() && t.opensAt() <= m.calendarMs()
 }
 
 // endedAfter reports whether the event is from a run that a timeout, an abandon or a race has ended since.
@@ -98,6 +101,7 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 			m.log.Counts++
 		}
 		if name == def.Complete && after.N > before.N {
+			t.noteStarted(after.N)
 			t.q.scorer.counted(t, after.N-before.N)
 		}
 	}

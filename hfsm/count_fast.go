@@ -51,8 +51,8 @@ func (q *quest) countFast(attr *def.Attr, ev *event.Event) bool {
 }
 
 func amountFor(c *def.Cond, attr *def.Attr, ev *event.Event) int64 {
-	if c.Attr != attr || !c.Where.MatchEvent(ev) {
+	if c.Attr != attr {
 		return 0
 	}
-	return c.Kind.Amount(ev.Change())
+	return c.Worth(ev)
 }

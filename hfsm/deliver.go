@@ -8,22 +8,29 @@ import (
 	"github.com/questd/questd/internal/model/fault"
 )
 
-// deliver gives one event to the quests that watch its attribute, in catalog order. It does not count in the
-// quests listed in `unlocked`, because it is what unlocked them.
-func (m *Machine) deliver(attr *def.Attr, ev *event.Event, unlocked []*def.Quest) {
+// arrival is what happened when an event changed its attribute's value.
+type arrival struct {
+	previousMs int64        // the time of the attribute's latest event until then; 0 if none is on record
+	unlocked   []*def.Quest // the quests that an emit's change unlocked; it does not count in them
+}
+
+// deliver gives one event to the quests that watch its attribute, in catalog order. One that was emitted has changed
+// its value already, and comes with its arrival.
+func (m *Machine) deliver(attr *def.Attr, ev *event.Event, arrived arrival) {
 	// All are opened and caught up first: deadlines come before the input, and so see the old value.
 	first := len(m.affected)
 	for _, d := range m.questsFor(attr, ev) {
 		q := m.open(d)
 		q.catchUp()
 		q.unlock()
-		q.wasLocked = q.locked || slices.Contains(unlocked, d)
+		q.wasLocked = q.locked || slices.Contains(arrived.unlocked, d)
 		m.affected = append(m.affected, q)
 	}
-	if attr.Remember && !m.inEmitted {
-		m.remember(attr, ev)
+	if !m.inEmitted {
+		arrived.previousMs = m.remember(attr, ev)
 	}
 	for _, q := range m.affected[first:] {
+		q.openWindow(attr, ev, arrived.previousMs)
 		q.receive(attr, ev)
 	}
 }
@@ -56,16 +63,16 @@ func (m *Machine) inAudience(d *def.Quest) bool {
 		a.Profile.MatchProfile(m.player.Profile) && (m.facts.Unfiltered || a.Admits(m.player.ID, m.facts.Lists))
 }
 
-// runQueued starts the quests that were unlocked and delivers the events that were emitted, until none are left.
+// runQueued revisits the quests that wait for a change, and delivers the events that were emitted, until none are left.
 func (m *Machine) runQueued() {
 	for m.refusal == nil {
 		switch {
-		case len(m.unlocks) > 0:
-			unlocks := m.unlocks
-			m.unlocks = nil
-			slices.SortFunc(unlocks, byIndex)
-			for _, d := range slices.Compact(unlocks) {
-				m.startIfUnlocked(m.open(d))
+		case len(m.revisits) > 0:
+			revisits := m.revisits
+			m.revisits = nil
+			slices.SortFunc(revisits, byIndex)
+			for _, d := range slices.Compact(revisits) {
+				m.revisit(m.open(d))
 			}
 		case m.delivered == len(m.queue):
 			return
@@ -91,19 +98,8 @@ func (m *Machine) deliverEmitted(e emitted) {
 		m.explainer.emitted = e.attr
 		defer func() { m.explainer.emitted = nil }()
 	}
-	m.deliver(e.attr, ev, e.unlocked)
+	m.deliver(e.attr, ev, e.arrival)
 	m.autoClaiming, m.inEmitted = autoClaiming, false
-}
-
-func (m *Machine) startIfUnlocked(q *quest) {
-	if q.rec.Unlocked || q.paused {
-		return
-	}
-	q.unlock()
-	if !q.locked {
-		q.evaluate()
-		m.affected = append(m.affected, q)
-	}
 }
 
 func byIndex(a, b *def.Quest) int { return a.Index - b.Index }

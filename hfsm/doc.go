@@ -29,6 +29,7 @@
 // Nothing runs while a player is away. Each input first plays the deadlines that have passed, each at its own
 // time: see deadline.go and play.go. The timer only makes sure that an input comes when a reward is due.
 // late.go and ended.go handle events that arrive after their period, and migrate.go a change of catalog.
+// unlock.go ties quests to each other and to values, round.go plays windows that recur, and show.go hides things.
 //
 // # Adding to the language
 //
@@ -39,13 +40,15 @@
 // # Glossary
 //
 //   - input: one event, request or timer call.
-//   - period: the time between two resets of a quest, or one of a player's own windows.
+//   - period: the time between two resets of a quest, one of a player's own windows, or a round.
+//   - round: one occurrence of a window that recurs.
 //   - window: the time in which a quest is open.
 //   - phase: whether a period is open, takes only claims, or is over.
 //   - run: one pass of a task through its states. A loop begins the next.
 //   - goal: the condition of a task's `complete` rule.
 //   - carry: what a looping task counted past its goal, and takes into its next run.
 //   - begun: a quest has begun when it has progress to store in this period.
+//   - milestone: that a quest has ever been done, or has ever had enough tasks claimable.
 //   - emit: an action that sends the same player a further event.
 //   - late: an event is late if its time is before the player's clock, which never goes back.
 //   - remote value: an attribute's value that the engine fetches from one of the game's data services.

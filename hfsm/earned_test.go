@@ -24,7 +24,7 @@ var (
 // orderFreeTask has none of what the order of events decides for good: a value, a timeout, a race or an unlock.
 func (d dice) orderFreeTask(id int, team bool, reward string) string {
 	goal, claim, loop := d.counter(), d.one("manual", "auto"), ""
-	switch n := d.upTo(7); {
+	switch n := d.upTo(9); {
 	case team:
 	case n == 0:
 		goal = fmt.Sprintf("{%s: %s, at_least: %d}", d.one("days", "streak", "largest"), d.attr(), 2+d.upTo(2))
@@ -34,6 +34,10 @@ func (d dice) orderFreeTask(id int, team bool, reward string) string {
 		goal = fmt.Sprintf("{%s: [%s, %s]}", d.one("all", "any"), d.counter(), d.counter())
 	case n == 3:
 		loop = ", loop: {when: auto, times: 5, carry: true}"
+	case n == 5:
+		goal = fmt.Sprintf("{distinct: %s, tag: hero, at_least: %d}", d.attr(), 2+d.upTo(1))
+	case n == 6 && id > 1:
+		claim = "{all: [manual, {task_done: [1]}]}"
 	case n == 4:
 		goal, loop = fmt.Sprintf("{count: %s, at_least: 2}", d.attr()), ", loop: {when: auto}"
 	}
@@ -49,7 +53,8 @@ func (d dice) orderFreeQuest(id int) string {
 	}
 	model := d.one("parallel", "pool, pick: 1", "team, team_by: guild")
 	window := d.one("", "", ", window: {until: 2027-11-08T01:30:00}",
-		", window: {from: 2027-11-06T01:30:00, until: 2027-11-08T01:30:00, claim_until: 2027-11-08T09:00:00}")
+		", window: {from: 2027-11-06T01:30:00, until: 2027-11-08T01:30:00, claim_until: 2027-11-08T09:00:00}",
+		", window: {from: 2027-11-01T01:30:00, every: 2d}", ", window: {from: 2027-11-02T01:30:00, every: 3d, lasts: 2d, claim_for: 8h}")
 	reward := "[{grant: gold}]"
 	if reset == ", reset: day" && window == "" {
 		reward = "[{grant: gold}, {emit: points}]"
@@ -184,7 +189,7 @@ func (d dice) quietCatalog() string {
 			quest := d.quest(id)
 			others := "{id: 1, tasks: &any [{id: 1, complete: {when: manual}}]}, {id: 2, tasks: *any}, {id: 3, tasks: *any}"
 			alone := strings.Replace(quest, fmt.Sprintf("{id: %d,", id), "{id: 9,", 1)
-			c, err := parse("attributes: {a: {}, b: {}, c: {}}\nboxes: {pot: {item: gem}}\nquests: [" + others + ", " + alone + "]")
+			c, err := parse(declarations + "quests: [" + others + ", " + alone + "]")
 			if err == nil && !c.Quest(9).Eager {
 				return quest
 			}

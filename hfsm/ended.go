@@ -69,7 +69,8 @@ func (q *quest) neededUntil() int64 {
 
 // openEnded opens one of the quest's ended periods.
 func (q *quest) openEnded(rec *record.Quest) *quest {
-	rec.Ever, rec.Unlocked, rec.UnlockedMs = q.rec.Ever, q.rec.Unlocked, q.rec.UnlockedMs
+	rec.Ever, rec.EverCompleted, rec.Revealed = q.rec.Ever, q.rec.EverCompleted, q.rec.Revealed
+	rec.Unlocked, rec.UnlockedMs = q.rec.Unlocked, q.rec.UnlockedMs
 	past := &quest{m: q.m, def: q.def, rec: rec, current: q, paused: q.paused || q.shadow}
 	past.align()
 	return past
@@ -77,18 +78,11 @@ func (q *quest) openEnded(rec *record.Quest) *quest {
 
 // latestEnded opens the period that ended last. It is nil if there is none, or it has been dropped.
 func (q *quest) latestEnded() *quest {
-	rec := q.rec
-	if rec.Phase != record.Open {
+	if q.rec.Phase != record.Open {
 		return q
 	}
-	if q.def.Reset != def.NoReset {
-		previous, endMs := q.calendar.Period(q.def.Reset, rec.Period-1), q.calendar.Start(rec.Period)
-		if previous > rec.Played && endMs > q.startsAt() {
-			// Nothing happened in it, so it has no record yet.
-			return q.openEnded(&record.Quest{
-				Period: previous, Opened: rec.Opened, Restarts: rec.Restarts, Phase: record.Over, EndMs: endMs,
-			})
-		}
+	if rec := q.untouchedPeriod(); rec != nil {
+		return q.openEnded(rec)
 	}
 	periods := q.m.ended(q.def).Periods
 	if len(periods) == 0 {
@@ -97,22 +91,48 @@ func (q *quest) latestEnded() *quest {
 	return q.openEnded(periods[len(periods)-1])
 }
 
+// untouchedPeriod makes a record for the period that ended last, if nothing happened in it. Otherwise it is nil.
+func (q *quest) untouchedPeriod() *record.Quest {
+	rec := q.rec
+	if q.def.Reset != def.NoReset && q.calendar.Start(rec.Period) > q.startsAt() {
+		previous := q.calendar.Period(q.def.Reset, rec.Period-1)
+		if previous <= rec.Played {
+			return nil
+		}
+		return &record.Quest{
+			Period: previous, Opened: rec.Opened, Round: rec.Round, RoundDay: rec.RoundDay, Restarts: rec.Restarts,
+			Phase: record.Over, EndMs: q.calendar.Start(rec.Period),
+		}
+	}
+	if q.def.Recurs() {
+		return q.untouchedRound()
+	}
+	return nil
+}
+
 // saveEnded marks the changes to an archived period for storing. It does nothing for the present period.
 func (q *quest) saveEnded() {
 	live, rec := q.current, q.rec
 	if live == nil || !rec.Dirty {
 		return
 	}
-	if rec.Ever && !live.rec.Ever {
-		live.rec.Ever = true
-		live.markDirty()
+	for _, which := range []milestone{everCompleted, everDone} {
+		if which(rec).Reached && !which(live.rec).Reached {
+			*which(live.rec) = *which(rec)
+			live.markDirty()
+		}
 	}
+	q.updateHeld()
 	if rec.Stored {
 		q.m.ended(q.def).Dirty = true
 		q.scheduleSweep()
 		return
 	}
-	live.rec.Played = live.rec.Period - 1
+	if rec.Round == live.rec.Round {
+		live.rec.Played = live.rec.Period - 1
+	} else {
+		live.rec.PlayedRound = rec.Round
+	}
 	live.markDirty()
 	q.addEnded()
 }

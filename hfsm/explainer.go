@@ -8,6 +8,7 @@ import (
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/record"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // maxSteps bounds what is noted of one quest, which emits may reach again and again.
@@ -99,7 +100,22 @@ func (w *explainer) filtered(m *Machine, d *def.Quest, attr *def.Attr, ev *event
 				}
 			}
 		}
+		t.WalkConds(func(c *def.Cond) {
+			if readsStatistic(c) && c.Attr.Statistic.Attr == attr {
+				w.missedTest(d, t, "reads "+c.Attr.Name+", which counts", c.Attr.Statistic.Where, attr, ev)
+			}
+		})
 	}
+}
+
+// noGap explains why an event is no comeback.
+func (w *explainer) noGap(d *def.Quest, previousMs int64) {
+	previous := "no earlier one is on record"
+	if previousMs != 0 {
+		previous = "that was at " + formatTime(previousMs)
+	}
+	w.note(d, cause("no_gap", "Only an event at least %s after the previous one opens its window, and %s.",
+		span.Span(d.Window.AfterGap), previous))
 }
 
 // stopped explains why a quest that the event reached counted nothing.
@@ -127,15 +143,17 @@ func (w *explainer) missed(d *def.Quest, t *def.Task, name def.RuleName, c *def.
 		}
 		verb, where = "is set back by", c.ResetOn.Where
 	}
+	w.missedTest(d, t, forRule(name)+verb, where, attr, ev)
+}
+
+func (w *explainer) missedTest(
+	d *def.Quest, t *def.Task, does string, where def.Where, attr *def.Attr, ev *event.Event,
+) {
 	for i, test := range where {
 		if !where[i : i+1].MatchEvent(ev) {
-			got := ev.Tags.Get(test.Tag)
-			if test.Tag == def.DeltaTag {
-				got = event.IntOf(ev.Change())
-			}
 			delete(w.unexplained, t)
-			w.noteTask(d, t, "where", "%s%s %s only where %s, and the event has %s",
-				forRule(name), verb, attr.Name, test.Sentence(), describeTag(test, got))
+			w.noteTask(d, t, "where", "%s %s only where %s, and the event has %s",
+				does, attr.Name, test.Sentence(), describeTag(test.Tag, def.TagOf(ev, test.Tag)))
 			return
 		}
 	}
@@ -160,12 +178,25 @@ func (w *explainer) counted(t task, c *def.Cond, ev *event.Event, before, after 
 		w.noteTask(d, t.def, "before_run", "%sbegan to count on a later day than the event's", rule)
 	case daily:
 		w.noteTask(d, t.def, "same_day", "%shas already counted %s, and counts each day once", rule, t.dayFor(before, ev))
-	case c.MaxPerDay > 0 && (after.Today >= c.MaxPerDay || t.dayFor(before, ev) < before.Day):
-		w.noteTask(d, t.def, "daily_limit", "%shas reached its limit of %d a day", rule, c.MaxPerDay)
+	case c.Kind.Sums && c.Worth(ev) > 0 && (c.MaxPerDay > 0 || c.MaxPerWeek > 0):
+		w.limited(t, c, ev, *after)
+	case c.Tag != "":
+		w.noteTask(d, t.def, "adds_nothing", "%sgains nothing: an event with %s leaves %s %s at %d",
+			rule, describeTag(c.Tag, def.TagOf(ev, c.Tag)), c.Kind.Name, c.Attr.Name, before.N)
 	default:
 		w.noteTask(d, t.def, "adds_nothing", "%sgains nothing: a delta of %d leaves %s %s at %d",
 			rule, ev.Change(), c.Kind.Name, c.Attr.Name, before.N)
 	}
+}
+
+// limited explains which limit left no room for the event.
+func (w *explainer) limited(t task, c *def.Cond, ev *event.Event, n record.Counter) {
+	d, rule := t.q.def, forRule(c.In)
+	if c.MaxPerDay > 0 && *addedOn(&n, t.dayFor(&n, ev)) >= c.MaxPerDay {
+		w.noteTask(d, t.def, "daily_limit", "%shas reached its limit of %d a day", rule, c.MaxPerDay)
+		return
+	}
+	w.noteTask(d, t.def, "weekly_limit", "%shas reached its limit of %d a week", rule, c.MaxPerWeek)
 }
 
 // received explains the tasks that use the attribute, but whose counters did not see the event.
@@ -179,17 +210,17 @@ func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 		state, silent := w.unexplained[d]
 		counts, reads := usesAttr(d, attr)
 		switch t := q.task(i); {
-		case t.rec.Undealt && (counts || reads):
+		case t.rec.Undealt && (counts || reads != nil):
 			w.noteTask(q.def, d, "undealt", "was not dealt to this player in this period")
 		case !silent:
-		case reads:
-			w.noteTask(q.def, d, "value", "reads the value of %s, which is now %s", attr.Name, q.valueText(attr))
+		case reads != nil:
+			w.noteTask(q.def, d, "value", "reads the value of %s, which is now %s", reads.Name, q.valueText(reads))
 		case !counts:
 		case t.openedAfterEnd():
 			w.noteTask(q.def, d, "before_run", "was opened by a claim at or after the period's end")
 		case t.beganAfter(ev) && state <= record.Active:
 			w.noteTask(q.def, d, "before_accept", "counts only from %s, after the event's time",
-				formatTime(max(t.rec.FromMs, t.opensAt())))
+				formatTime(max(t.rec.FromMs, t.rec.DealtMs, t.opensAt())))
 		case state == record.Available:
 			w.noteTask(q.def, d, "not_accepted", "counts only once it has been accepted")
 		default:
@@ -202,11 +233,14 @@ func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 	}
 }
 
-// usesAttr reports whether some rule of the task counts the attribute's events, or reads its value.
-func usesAttr(t *def.Task, attr *def.Attr) (counts, reads bool) {
+// usesAttr reports whether some rule of the task counts the attribute's events, and which value it reads that they
+// change: the attribute's own, a statistic's, or none.
+func usesAttr(t *def.Task, attr *def.Attr) (counts bool, reads *def.Attr) {
 	t.WalkConds(func(c *def.Cond) {
 		counts = counts || c.Attr == attr && c.Kind.Drive == def.ByEvents || c.ResetOn != nil && c.ResetOn.Attr == attr
-		reads = reads || c.Attr == attr && c.Kind.Drive == def.ByValue
+		if c.Kind.Drive == def.ByValue && c.Attr == attr || readsStatistic(c) && c.Attr.Statistic.Attr == attr {
+			reads = c.Attr
+		}
 	})
 	return counts, reads
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/record"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // Findings explains the state of quests, and what the inputs since Watch did in them: of every quest if all is
@@ -48,11 +49,16 @@ func (m *Machine) describe(quests []*quest) []explain.QuestFinding {
 	for i, q := range quests {
 		seen := m.explainer.of(q.def)
 		f := explain.QuestFinding{
-			ID: q.def.ID, Name: q.def.Name, State: q.state(), Why: q.why(), Counted: seen.counted,
+			ID: q.def.ID, Name: q.def.Name.Default, State: q.state(), Why: q.why(), Counted: seen.counted,
 			Steps: append([]explain.Cause{}, seen.steps...), Tasks: make([]explain.TaskFinding, len(q.def.Tasks)),
 		}
 		if !q.visible() {
 			f.State = "hidden"
+		} else if q.previewed() {
+			f.State = "locked"
+		}
+		if !q.shown() {
+			f.Why.Text += hiddenUntil(q.def.Show)
 		}
 		if period := q.period(); period != 0 {
 			f.Period = period.String()
@@ -65,6 +71,10 @@ func (m *Machine) describe(quests []*quest) []explain.QuestFinding {
 	return findings
 }
 
+func hiddenUntil(stage def.Show) string {
+	return " The player does not see it until it is " + stage.String() + "."
+}
+
 func (m *Machine) outsideAudience(d *def.Quest) (why explain.Cause, outside bool) {
 	a, p := d.Audience, m.player
 	if a == nil {
@@ -73,7 +83,7 @@ func (m *Machine) outsideAudience(d *def.Quest) (why explain.Cause, outside bool
 	for i, test := range a.Profile {
 		if !a.Profile[i : i+1].MatchProfile(p.Profile) {
 			return cause("audience_profile", "It is for profiles where %s, and this one has %s.",
-				test.Sentence(), describeTag(test, p.Profile.Get(test.Tag))), true
+				test.Sentence(), describeTag(test.Tag, p.Profile.Get(test.Tag))), true
 		}
 	}
 	if e := a.Experiment; !(&def.Audience{Experiment: e}).Admits(p.ID, nil) {
@@ -97,11 +107,18 @@ func (q *quest) why() explain.Cause {
 	case !q.admitted():
 		why, _ := q.m.outsideAudience(d)
 		return why
+	case !q.started() && q.ownWindow() && d.Window.AfterGap > 0:
+		return cause("window_not_open", "It opens with a %s event that comes at least %s after the one before it.",
+			d.Window.FromEvent.Name, span.Span(d.Window.AfterGap))
 	case !q.started() && q.ownWindow():
 		return cause("window_not_open", "It opens with the player's first %s event, and none has been counted.",
 			d.Window.FromEvent.Name)
 	case !q.started():
-		return cause("window_not_open", "It opens at %s.", formatTime(q.calendar.At(d.Window.From, 0)))
+		return cause("window_not_open", "It opens at %s.", formatTime(q.opensNextAt()))
+	case d.Recurs() && q.rec.Phase == record.Over && q.opensNextAt() != def.Never:
+		why := q.howFar()
+		why.Text += " It opens again at " + formatTime(q.opensNextAt()) + "."
+		return why
 	case q.locked && q.rec.Phase == record.Open:
 		return q.whyLocked()
 	case q.shadow:
@@ -112,6 +129,9 @@ func (q *quest) why() explain.Cause {
 }
 
 func (q *quest) whyLocked() explain.Cause {
+	if q.hasPrerequisites() && q.def.Unlock != nil {
+		return cause("requires", "It is locked, and needs %s.", q.gate().needs(q.def.Unlock))
+	}
 	undone := func(quests []*def.Quest) (ids []string) {
 		for _, required := range quests {
 			if !q.seesDone(required) {
@@ -156,7 +176,11 @@ func (q *quest) howFar() explain.Cause {
 func (t task) finding() explain.TaskFinding {
 	v := t.view()
 	f := explain.TaskFinding{
-		ID: t.def.ID, Name: t.def.Name, State: v.State.String(), Run: v.Run, Progress: v.N, Target: v.Target, Why: t.why(v),
+		ID: t.def.ID, Name: t.def.Name.Default, State: v.State.String(), Run: v.Run,
+		Progress: v.N, Target: v.Target, Why: t.why(v),
+	}
+	if !t.rec.Undealt && !t.shown() {
+		f.Why += hiddenUntil(t.def.Show)
 	}
 	if t.rec.Undealt {
 		f.State = "undealt"
@@ -225,7 +249,7 @@ func (t task) needs(c *def.Cond) string {
 		for _, part := range c.Parts {
 			switch {
 			case t.holds(part):
-			case len(part.Parts) > 0:
+			case part.Kind.Arg == def.PartsArg:
 				unmet = append(unmet, "["+t.needs(part)+"]")
 			default:
 				unmet = append(unmet, t.needs(part))
@@ -239,6 +263,8 @@ func (t task) needs(c *def.Cond) string {
 		return "the player's own request"
 	case def.ByTime:
 		return "the time to reach " + formatTime(t.due(c))
+	case def.ByOpposite:
+		return c.Words()
 	case def.ByValue:
 		return fmt.Sprintf("%s (it is %s)", c, t.q.valueText(c.Attr))
 	default:
@@ -268,9 +294,9 @@ func forRule(name def.RuleName) string {
 	return "(its " + name.String() + " rule) "
 }
 
-func describeTag(test def.Test, got event.Scalar) string {
+func describeTag(name string, got event.Scalar) string {
 	if got == noValue {
-		return "no " + test.Tag
+		return "no " + name
 	}
-	return test.Tag + " " + def.ValueWords(got)
+	return name + " " + def.ValueWords(got)
 }

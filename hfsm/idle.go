@@ -22,7 +22,12 @@ func (q *quest) noteIdle() {
 		return
 	}
 	final := !q.rec.Dirty && !m.need.Whole && !q.paused && !q.shadow && !q.ownWindow()
-	m.facts.Idle.SetTo(uint(q.def.Index), final && (q.locked || q.finishedForGood()))
+	m.facts.Idle.SetTo(uint(q.def.Index), final && (q.lockedUntilTold() || q.finishedForGood()))
+}
+
+// lockedUntilTold reports whether the quest is locked, and will be opened by whatever unlocks it.
+func (q *quest) lockedUntilTold() bool {
+	return q.locked && (q.def.Unlock == nil || !readsRemote(q.def.Unlock))
 }
 
 // finishedForGood reports whether every task is done, or waits only for the player's claim, and none can begin

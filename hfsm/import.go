@@ -119,7 +119,20 @@ func (q *quest) enterImported(period string) bool {
 		return q.rec.Phase == record.Open && (period == "" || day >= q.rec.Opened)
 	}
 	q.enterPeriod()
+	if q.def.Recurs() && !q.enterImportedRound(day, period != "") {
+		return false
+	}
 	return q.def.Reset == def.NoReset || q.calendar.Period(q.def.Reset, day) == q.rec.Period
+}
+
+// enterImportedRound reports whether a row is for the latest occurrence or, before there is any, for the first.
+func (q *quest) enterImportedRound(day def.Day, dated bool) bool {
+	if s := q.schedule(); !s.Takes(q.rec.Round) {
+		q.setRound(s.First())
+		q.rec.Phase = record.Open
+		return !dated || day >= q.today()
+	}
+	return !dated || day >= q.rec.RoundDay || q.def.Reset != def.NoReset
 }
 
 func (t task) importStanding(s call.Standing) {
@@ -144,12 +157,20 @@ func (t task) importStanding(s call.Standing) {
 		q.markDirty()
 	}
 	c, refusal := goalCounter(q.def.ID, t.def, s.Part)
-	if refusal == nil && rec.State == record.Active && s.Progress > rec.Count(c.Key) {
+	if refusal == nil && t.rises(c, s.Progress) {
 		t.setCounter(c, s.Progress)
 	}
 	if t.reached() {
 		q.model.completed(t)
 	}
+}
+
+// rises reports whether imported progress is to replace a count. A statistic goes on when its task is complete.
+func (t task) rises(c *def.Cond, progress int64) bool {
+	if readsStatistic(c) {
+		return progress > max(t.q.m.remembered(c.Attr).N, 0)
+	}
+	return t.rec.State == record.Active && progress > max(t.rec.Count(c.Key), 0)
 }
 
 // importDone marks every task as paid, since the row does not say which were.

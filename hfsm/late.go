@@ -38,6 +38,8 @@ func (q *quest) startsAt() int64 {
 		return always
 	case q.ownWindow():
 		return q.calendar.Start(q.rec.Opened)
+	case q.def.Recurs():
+		return q.schedule().Start(q.rec.Round)
 	default:
 		return q.calendar.At(q.def.Window.From, always)
 	}
@@ -57,7 +59,7 @@ func (q *quest) beganAfter(ms int64) bool {
 	// The calendar may have moved since the reset, so the reset's own time is asked first.
 	if periods := q.m.ended(q.def).Periods; len(periods) > 0 {
 		last := periods[len(periods)-1]
-		if q.calendar.NextPeriod(q.def.Reset, last.Period) >= q.rec.Period {
+		if last.Round == q.rec.Round && q.calendar.NextPeriod(q.def.Reset, last.Period) >= q.rec.Period {
 			return ms < last.EndMs
 		}
 	}
@@ -76,7 +78,8 @@ func (q *quest) receiveLate(attr *def.Attr, ev *event.Event) {
 			"The event's time, %s, is from before the quest was open to the player.", ev.TimeMs)
 	case past != nil:
 		past.countLate(attr, ev)
-	case ev.TimeMs >= q.startsAt() || q.ownWindow() && (q.def.Window.Repeat || attr == q.def.Window.FromEvent):
+	case ev.TimeMs >= q.startsAt() || q.recurredAt(ev.TimeMs) ||
+		q.ownWindow() && (q.def.Window.Repeat || attr == q.def.Window.FromEvent):
 		q.noteClosed(attr, ev)
 	default:
 		q.m.explainer.noteAt(q.def, "too_late", "The event's time, %s, is before the quest's window.", ev.TimeMs)
@@ -101,6 +104,7 @@ func (q *quest) countLate(attr *def.Attr, ev *event.Event) {
 	take := func() {
 		q.m.explainer.noteAt(q.def, "ended_period",
 			"The event's time, %s, is in the period that has ended, which is still open to it.", ev.TimeMs)
+		q.holdFirstHand()
 		q.countEvent(attr, ev)
 	}
 	if ev.TimeMs < until {
@@ -116,6 +120,8 @@ func (q *quest) countLate(attr *def.Attr, ev *event.Event) {
 		q.countEvent(attr, ev)
 	case ev.TimeMs < claims && q.m.wallMs < claims+lateMs:
 		q.replayEnd(record.ClaimsOnly, given, take)
+	case ev.TimeMs >= until:
+		q.m.explainer.noteAt(q.def, "window_ended", "The event's time, %s, is between two of its windows.", ev.TimeMs)
 	}
 }
 
@@ -159,8 +165,11 @@ func (t task) openedAfterEnd() bool {
 
 // noteClosed reports an event whose period no longer takes late events, if it would have counted there.
 func (q *quest) noteClosed(attr *def.Attr, ev *event.Event) {
+	if q.holdsTaskFrom(ev.TimeMs) {
+		return
+	}
 	q.m.explainer.noteAt(q.def, "too_late", "The event's time, %s, is in a period that has closed.", ev.TimeMs)
-	wanted := q.ownWindow() && q.def.Window.FromEvent == attr
+	wanted := q.ownWindow() && q.def.Window.FromEvent == attr && q.def.Window.AfterGap == 0
 	for i := range q.def.Tasks {
 		t := q.task(i)
 		wasDone := q.rec.Phase != record.Open && t.rec.WasDone && t.def.Rules[def.Loop] == nil

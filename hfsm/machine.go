@@ -68,7 +68,7 @@ type input struct {
 	queue       []emitted
 	delivered   int          // how many events of the queue have been delivered
 	inEmitted   bool         // the event being delivered came from an emit
-	unlocks     []*def.Quest // quests whose prerequisites may now be met
+	revisits    []*def.Quest // quests that have been unlocked, or that name one which has reached a milestone
 	claimedOnce []*def.Task  // see claimForPlayer
 	pushed      reading      // a remote value that came with the event
 
@@ -110,6 +110,9 @@ func (m *Machine) Effects() (*effect.Log, *effect.Need) { return &m.log, &m.need
 // Event applies an event, whose TimeMs must be set. After an error the records are half changed: discard them, and
 // run again without this event.
 func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Error {
+	if refusal := attr.CheckSent(); refusal != nil {
+		return refusal
+	}
 	// The player's clock follows event times, but lags the server's by at most lateMs.
 	// Otherwise old events could keep a long-ended period open.
 	if m.begin(max(ev.TimeMs, wallMs-lateMs), wallMs, false) {
@@ -117,7 +120,7 @@ func (m *Machine) Event(attr *def.Attr, ev *event.Event, wallMs int64) *fault.Er
 		if attr.Source != "" && ev.HasValue && !m.late(ev) {
 			m.pushed = reading{attr, ev.Value}
 		}
-		m.deliver(attr, ev, nil)
+		m.deliver(attr, ev, arrival{})
 		m.runQueued()
 	}
 	return m.end()

@@ -30,6 +30,7 @@ func (m *Machine) migrate(atMs int64) bool {
 	}
 	m.playDeadlines(publishMs)
 	m.runQueued()
+	m.unlockBeforeEdits(live)
 	for _, q := range m.openStored() {
 		q.retire(live.QuestOfField(q.def.Field), live.ReconcileMs)
 	}
@@ -50,39 +51,56 @@ func (m *Machine) migrate(atMs int64) bool {
 	return true
 }
 
-// changeCatalog closes the quests and switches catalogs. Emits and unlocks that are still queued are kept if the
+// changeCatalog closes the quests and switches catalogs. Emits and revisits that are still queued are kept if the
 // next catalog has their attribute or quest.
 func (m *Machine) changeCatalog(next *def.Catalog) {
 	m.closeQuests()
 	m.useCatalog(next)
-	waiting, unlocks := slices.Clone(m.queue[m.delivered:]), m.unlocks
-	m.queue, m.delivered, m.unlocks = m.queue[:0], 0, nil
+	waiting, revisits := slices.Clone(m.queue[m.delivered:]), m.revisits
+	m.queue, m.delivered, m.revisits = m.queue[:0], 0, nil
 	for _, e := range waiting {
 		if attr := next.Attr(e.attr.Name); attr != nil {
 			m.queue = append(m.queue, emitted{attr: attr, delta: e.delta, timeMs: e.timeMs})
 		}
 	}
-	for _, was := range unlocks {
+	for _, was := range revisits {
 		if d := next.Quest(was.ID); d != nil {
-			m.unlocks = append(m.unlocks, d)
+			m.revisits = append(m.revisits, d)
 		}
 	}
 }
 
-// inheritEver sets EverBefore on each quest that the player finished in another epoch, so that restarting a quest
-// does not lock those that require it.
+// unlockBeforeEdits unlocks the quests whose `unlock` holds now, and may not once the publish has changed it.
+func (m *Machine) unlockBeforeEdits(live *def.Catalog) {
+	for _, d := range m.catalog.Quests {
+		if next := live.QuestOfField(d.Field); d.Unlock != nil && next != nil && next.EditedIn > m.catalog.Version {
+			m.open(d).unlock()
+		}
+	}
+}
+
+// inheritEver carries over the milestones that a quest reached in another epoch, so that restarting it does not lock
+// those that need it.
 func (m *Machine) inheritEver() {
 	for _, d := range m.catalog.Quests {
-		done := slices.ContainsFunc(d.OtherEpochs, func(epoch int64) bool {
-			rec := m.player.Quest(d.FieldIn(epoch))
-			return rec.Ever && rec.Shadow == 0
-		})
-		if !done {
-			continue
+		for _, epoch := range d.OtherEpochs {
+			if other := m.player.Quest(d.FieldIn(epoch)); other.Shadow == 0 {
+				m.inheritMilestone(d, other, everCompleted)
+				m.inheritMilestone(d, other, everDone)
+			}
 		}
-		if rec := m.record(d); !rec.EverBefore {
-			rec.EverBefore, rec.Dirty = true, true
-			m.unlocks = append(m.unlocks, d.Dependents...)
+	}
+}
+
+func (m *Machine) inheritMilestone(d *def.Quest, other *record.Quest, which milestone) {
+	if !which(other).Reached || which(m.record(d)).Before {
+		return
+	}
+	rec := m.record(d)
+	which(rec).Before, rec.Dirty = true, true
+	for _, dependent := range d.Dependents {
+		if dependent.Locks() && !m.record(dependent).Unlocked {
+			m.revisits = append(m.revisits, dependent)
 		}
 	}
 }
@@ -111,6 +129,9 @@ func (q *quest) reopen(was *def.Quest) {
 	if was != nil {
 		before := quest{m: m, def: was, rec: rec, calendar: m.calendarOf(was)}
 		oldUntil, oldClaims = before.ends()
+	}
+	if q.def.Recurs() && rec.Begun() && (rec.Round == 0 || was != nil && !was.Recurs()) {
+		q.adoptRound(oldUntil)
 	}
 	switch until, claims := q.ends(); {
 	case rec.Phase != record.Open && until > max(oldUntil, m.nowMs):
@@ -205,11 +226,17 @@ func (q *quest) reevaluate() {
 }
 
 // startMetByValue evaluates the quests that were edited since a catalog version, if a task with no progress now
-// meets its goal on a value alone. Quests that reset are skipped: they pay nothing for a period in which the
-// player did nothing.
+// meets its goal by how things stand. Quests that reset are skipped: they pay nothing for a period in which the
+// player did nothing. It also judges an edited `unlock`.
 func (m *Machine) startMetByValue(version int64) {
 	for _, d := range m.catalog.Quests {
-		if d.EditedIn <= version || len(d.Values) == 0 || d.Reset != def.NoReset {
+		if d.EditedIn <= version {
+			continue
+		}
+		if d.Unlock != nil && !m.record(d).Unlocked {
+			m.revisits = append(m.revisits, d)
+		}
+		if len(d.Values) == 0 && !d.ReadsQuests || d.Reset != def.NoReset || d.Recurs() {
 			continue
 		}
 		q := m.open(d)

@@ -10,7 +10,9 @@ import (
 // retire pays or drops what a publish takes from a quest. It runs under the old catalog. next is the quest after
 // the publish, or nil if it was removed or restarted.
 func (q *quest) retire(next *def.Quest, publishMs int64) {
-	if q.eligible && !q.paused {
+	// A schedule that goes on numbers its rounds itself. The old one may have run ahead of it while the player was away.
+	goesOn := next != nil && next.Recurs() && q.def.Recurs()
+	if q.eligible && !q.paused && !goesOn {
 		q.enterPeriod() // or reward ids would depend on when the player last looked
 	}
 	q.paused = false // what was earned is paid even if an operator has paused the quest

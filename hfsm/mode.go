@@ -16,7 +16,8 @@ func (q *quest) enterMode(mode def.Mode) {
 	rec, round := q.rec, mode.Round()
 	if rec.Shadow != 0 && rec.Shadow != round {
 		*rec = record.Quest{
-			Played: max(rec.Played, rec.Period-1), EverBefore: rec.EverBefore,
+			Played: max(rec.Played, rec.Period-1), PlayedRound: max(rec.PlayedRound, rec.Round-1),
+			Ever: record.Milestone{Before: rec.Ever.Before}, EverCompleted: record.Milestone{Before: rec.EverCompleted.Before},
 			Stored: rec.Stored, Dirty: rec.Dirty, Tasks: rec.Tasks[:0],
 		}
 	}
@@ -25,7 +26,7 @@ func (q *quest) enterMode(mode def.Mode) {
 		q.paused = mode.Name == def.Paused
 	case rec.Shadow == round:
 		q.shadow = true
-	case rec.Begun() || rec.Ever || rec.Opened != 0 || rec.Restarts != 0 || rec.PaidFinish || len(rec.Paid) > 0:
+	case rec.Begun() || rec.EverCompleted.Reached || rec.Opened != 0 || rec.Restarts != 0 || wasRestarted(rec):
 		q.paused = true
 	default:
 		q.shadow, q.newToShadow, rec.Shadow = true, true, round
@@ -46,14 +47,6 @@ func (q *quest) countShadowPlayer() {
 func (q *quest) addShadowFigure(figure def.Figure, name string, amount int64) {
 	share := effect.Share{Sum: def.ShadowSum(q.def.ID, q.rec.Shadow, figure, name), Amount: amount, Keep: sumRetention}
 	q.m.log.Shares = append(q.m.log.Shares, share)
-}
-
-// seesDone reports whether a prerequisite is met. A quest done in shadow mode unlocks only quests that are in
-// shadow mode too.
-func (q *quest) seesDone(required *def.Quest) bool {
-	rec := q.m.record(required)
-	inSameShadow := q.shadow && rec.Shadow == q.m.facts.Modes[required.ID].Round()
-	return rec.EverBefore || rec.Ever && (rec.Shadow == 0 || inSameShadow)
 }
 
 // pausedDue is when the timer should check a paused quest's deadline. An overdue one is rounded up to a fixed

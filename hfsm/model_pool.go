@@ -22,11 +22,16 @@ func init() {
 		Name: "rerolls", Doc: "In a pool: how many unfinished tasks a player may swap each period. Default: 0.",
 		Max: maxRerolls, Words: "rerolls %d",
 	}
+	hold := &def.Setting{
+		Name: "hold", Doc: "In a pool with a reset: unfinished tasks stay, and each period deals `pick` more, up to so many.",
+		Min: 1, Max: def.MaxTasks, Words: "hold %d",
+	}
 	addModel(def.ModelKind{
 		Name: "pool", Doc: "Each period a player is dealt `pick` tasks by weight, and may swap `rerolls` of them.",
-		Settings: []*def.Setting{pick, rerolls}, Deals: true,
+		Settings: []*def.Setting{pick, rerolls, hold}, Deals: true,
 		Configure: func(q *def.Quest) {
 			q.Pick = int(q.Settings.Get(pick).N)
+			q.Hold = int(q.Settings.Get(hold).N)
 			q.Rerolls = int(q.Settings.Get(rerolls).N)
 		},
 	}, pool{})
@@ -35,7 +40,7 @@ func init() {
 type pool struct{ parallel }
 
 // prepare deals tasks until the player's hand is full. The deal depends only on the player and the period, so a
-// hand without progress need not be stored.
+// hand without progress need not be stored, unless it is to be held.
 func (p pool) prepare(q *quest) {
 	held := 0
 	for i := range q.rec.Tasks {
@@ -45,13 +50,13 @@ func (p pool) prepare(q *quest) {
 			held++
 		}
 	}
-	if held >= q.def.Pick {
+	if held >= q.handSize() {
 		return
 	}
 	dealt := p.deck(q, func(rec *record.Task) bool { return !rec.Persistent })
-	for _, t := range dealt[:min(q.def.Pick-held, len(dealt))] {
-		t.rec.Undealt = false
-		if q.rec.Begun() {
+	for _, t := range dealt[:min(q.handSize()-held, len(dealt))] {
+		t.deal(q.periodStart())
+		if q.rec.Begun() || q.def.Hold > 0 && q.running() {
 			t.persist()
 		}
 	}
@@ -99,7 +104,7 @@ func (p pool) reroll(t task) *fault.Error {
 	t.persist()
 	q.m.logMove(t.origin("reroll"), t.rec.State.String(), "swapped")
 	t.rec.Undealt, t.rec.Counters, t.rec.SinceMs = true, nil, 0
-	deck[0].rec.Undealt = false
+	deck[0].deal(q.m.nowMs)
 	deck[0].persist()
 	q.rec.Rerolls++
 	return nil

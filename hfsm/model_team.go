@@ -96,6 +96,9 @@ func (team) sumName(t task, teamName string, raisedIn int64) string {
 		key += "." + strconv.FormatInt(raisedIn, 10)
 	}
 	name := fmt.Sprintf("%s/%d/%d/%s/%s", q.def.Field, q.rec.Period, t.def.ID, key, teamName)
+	if q.def.Recurs() {
+		name = strconv.FormatInt(q.rec.Round, 10) + "@" + name
+	}
 	if q.shadow {
 		return def.ShadowSum(q.def.ID, q.rec.Shadow, "team/", name)
 	}
@@ -175,7 +178,7 @@ func (m team) counted(t task, added int64) {
 	q := t.q
 	names := m.sumNames(t, t.def.Raises)
 	share := effect.Share{Sum: names[len(names)-1], Amount: added}
-	if q.def.Reset != def.NoReset || q.shadow {
+	if q.def.Reset != def.NoReset || q.def.Recurs() || q.shadow {
 		share.Keep = sumRetention
 	}
 	q.rec.AddedMs = q.m.nowMs

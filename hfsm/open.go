@@ -94,7 +94,7 @@ func (m *Machine) record(d *def.Quest) *record.Quest {
 
 // remembered returns an attribute's stored value, or a blank one in the same way as record.
 func (m *Machine) remembered(attr *def.Attr) *record.Value {
-	if v := m.player.Value(attr.Name); v != nil {
+	if v := m.player.Value(attr.Field); v != nil {
 		return v
 	}
 	m.need.Whole = true

@@ -2,6 +2,7 @@ package hfsm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/questd/questd/internal/model/call"
@@ -108,9 +109,15 @@ func (q *quest) notOpenError() *fault.Error {
 	return fault.New(fault.WrongState, "quest %d is not open to this player. %s", q.def.ID, q.why().Text)
 }
 
-// goalCounter picks one of the counters of a task's goal. Parts count from 1, and 0 asks for the only one.
+// goalCounter picks one of the counters of a task's goal or, after those, a statistic that it reads.
+// Parts count from 1, and 0 asks for the only one.
 func goalCounter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) {
-	counters := t.Rules[def.Complete].Counters
+	counters := slices.Clip(t.Rules[def.Complete].Counters)
+	t.Rules[def.Complete].When.Walk(func(c *def.Cond) {
+		if readsStatistic(c) {
+			counters = append(counters, c)
+		}
+	})
 	switch {
 	case len(counters) == 0:
 		return nil, fault.New(fault.InvalidRequest,
@@ -124,6 +131,8 @@ func goalCounter(quest uint32, t *def.Task, part int) (*def.Cond, *fault.Error) 
 	}
 	return counters[max(part-1, 0)], nil
 }
+
+func readsStatistic(c *def.Cond) bool { return c.Kind.Drive == def.ByValue && c.Attr.Statistic != nil }
 
 func (t task) setProgress(part int, progress int64) *fault.Error {
 	c, refusal := goalCounter(t.q.def.ID, t.def, part)
@@ -146,9 +155,15 @@ func (t task) setProgress(part int, progress int64) *fault.Error {
 // setCounter sets a counter, and reports whether that changed it. A rise is added to a team's sum, but a fall is
 // not taken from it.
 func (t task) setCounter(c *def.Cond, progress int64) bool {
+	if readsStatistic(c) {
+		return t.q.m.setStatistic(c.Attr, progress)
+	}
 	before := t.rec.Counter(c.Key)
 	n := before
 	n.N = progress
+	if n.N < before.N {
+		n.Seen = "" // or the values that it has lost could never count again
+	}
 	if c.Kind.ByDay && progress > 0 {
 		n.Day = max(n.Day, t.q.today()-1) // a streak is alive, and today can still count
 	}
@@ -211,7 +226,7 @@ func (q *quest) restart(rewardsAgain bool) *fault.Error {
 	}
 	reopens := rewardsAgain && q.ownWindow() && rec.Opened != 0
 	switch {
-	case !rec.Begun() && !reopens && (!rewardsAgain || len(rec.Paid) == 0 && !rec.PaidFinish):
+	case !rec.Begun() && !reopens && (!rewardsAgain || !wasRestarted(rec)):
 		return nil
 	case rec.Phase != record.Open && !reopens:
 		return q.notOpenError()

@@ -12,12 +12,16 @@ func (q *quest) periodAt(ms int64) def.Day {
 	return q.calendar.Period(q.def.Reset, q.calendar.DayOf(ms))
 }
 
-// period names the current period: by its reset, or else by the player's own window.
+// period names the current period: by its reset, or else by the first day of its round or the player's own window.
 func (q *quest) period() def.Day {
-	if q.def.Reset != def.NoReset {
+	switch {
+	case q.def.Reset != def.NoReset:
 		return q.rec.Period
+	case q.def.Recurs():
+		return q.rec.RoundDay
+	default:
+		return q.rec.Opened
 	}
-	return q.rec.Opened
 }
 
 func (q *quest) ownWindow() bool { return q.def.Window != nil && q.def.Window.FromEvent != nil }
@@ -29,6 +33,9 @@ func (q *quest) started() bool {
 		return true
 	case q.ownWindow():
 		return q.rec.Opened != 0
+	case q.def.Recurs():
+		s, round := q.schedule(), q.presentRound()
+		return s.Takes(round) && s.Start(round) <= q.m.calendarMs()
 	default:
 		return q.calendar.At(w.From, always) <= q.m.calendarMs()
 	}
@@ -39,7 +46,7 @@ func (q *quest) firstDay() def.Day {
 	if q.ownWindow() {
 		return q.rec.Opened
 	}
-	return q.calendar.DayOf(q.calendar.At(q.def.Window.From, 0))
+	return q.calendar.DayOf(max(q.startsAt(), 0))
 }
 
 // ends returns when the window ends, and when its claims do.
@@ -56,6 +63,8 @@ func (q *quest) windowEnds() (untilMs, claimsMs int64) {
 	case q.ownWindow():
 		end := q.rec.Opened + def.Day(w.Days)
 		return q.calendar.Start(end), q.calendar.Start(end + def.Day(w.ClaimDays))
+	case q.def.Recurs():
+		return q.roundEnds()
 	default:
 		untilMs = q.calendar.At(w.Until, def.Never)
 		claimsMs = q.calendar.At(w.ClaimUntil, untilMs)
@@ -84,9 +93,16 @@ func (q *quest) endsAt() int64 {
 // enterPeriod moves a quest that has not begun straight to the present period and phase. One that has begun gets
 // there by playing its deadlines.
 func (q *quest) enterPeriod() {
-	if q.def.Reset == def.NoReset && q.def.Window == nil {
-		return
+	if q.def.Recurs() {
+		q.enterRound()
 	}
+	if q.def.Reset != def.NoReset || q.def.Window != nil {
+		q.followCalendar()
+	}
+}
+
+// followCalendar is enterPeriod within the record's window.
+func (q *quest) followCalendar() {
 	rec, nowMs := q.rec, q.m.calendarMs()
 	period, phase := rec.Period, rec.Phase
 	until, claims := q.ends()
@@ -102,7 +118,15 @@ func (q *quest) enterPeriod() {
 			rec.Phase = record.Over
 		}
 	}
-	if (rec.Period != period || rec.Phase != phase) && (rec.Stored || rec.Dirty) {
+	if rec.Period != period || rec.Phase != phase {
+		q.noteNewPeriod()
+	}
+}
+
+// noteNewPeriod stores that the quest has moved on, unless it has no record or is locked, and so has nothing to show
+// for any period.
+func (q *quest) noteNewPeriod() {
+	if (q.rec.Stored || q.rec.Dirty) && !q.locked {
 		q.markDirty()
 	}
 }
@@ -112,7 +136,7 @@ func (q *quest) skipTo(period def.Day) {
 	switch rec := q.rec; {
 	case period <= rec.Period:
 	case !rec.Begun():
-		if rec.Period != 0 && (len(rec.Paid) > 0 || rec.PaidFinish) {
+		if rec.Period != 0 && wasRestarted(rec) {
 			// An operator's reset has emptied it, and a late event must not pay it again.
 			q.archivePeriod(q.calendar.Start(q.calendar.NextPeriod(q.def.Reset, rec.Period)))
 		}
@@ -123,11 +147,14 @@ func (q *quest) skipTo(period def.Day) {
 	}
 }
 
+// wasRestarted reports whether an operator's reset has left rewards that this period must not pay again.
+func wasRestarted(rec *record.Quest) bool { return len(rec.Paid) > 0 || rec.PaidFinish }
+
 // clear makes every task begin again.
 func (q *quest) clear() {
 	rec := q.rec
 	rec.Tasks, rec.Data, rec.Done, rec.Rerolls, rec.AddedMs = rec.Tasks[:0], nil, false, 0, 0
-	rec.Paid, rec.PaidFinish = nil, false
+	rec.Paid, rec.PaidFinish, rec.Carried = nil, false, 0
 	rec.LastMs, rec.Summed, rec.Outside = 0, false, false
 	rec.Align(q.def.Tasks)
 }
@@ -135,9 +162,9 @@ func (q *quest) clear() {
 // openWindow opens the player's own window, if this is the event that the quest waits for. It opens on the event's
 // day, not today: reward ids depend on that day, so an event that is sent again after a restore earns the same
 // ids.
-func (q *quest) openWindow(attr *def.Attr, ev *event.Event) {
+func (q *quest) openWindow(attr *def.Attr, ev *event.Event, previousMs int64) {
 	w, rec := q.def.Window, q.rec
-	if w == nil || w.FromEvent != attr || q.paused || !q.admitted() {
+	if w == nil || w.FromEvent != attr || q.paused || !q.admitted() || !q.isComeback(ev, previousMs) {
 		return
 	}
 	day := q.calendar.DayOf(ev.TimeMs)
@@ -157,4 +184,21 @@ func (q *quest) openWindow(attr *def.Attr, ev *event.Event) {
 		q.m.explainer.note(q.def, cause("window_opened", "The event opens the player's window, of %d days.", w.Days))
 	}
 	q.markDirty()
+}
+
+// isComeback reports whether the event comes as long after the previous one as `after_gap` asks, if it asks.
+func (q *quest) isComeback(ev *event.Event, previousMs int64) bool {
+	w := q.def.Window
+	if w.AfterGap == 0 {
+		return true
+	}
+	// Events went unnoticed for as long as no catalog asked for their times.
+	gapMs := ev.TimeMs - max(previousMs, w.FromEvent.DatedFromMs)
+	if previousMs != 0 && gapMs >= w.AfterGap.Milliseconds() {
+		return true
+	}
+	if q.m.explainer != nil {
+		q.m.explainer.noGap(q.def, previousMs)
+	}
+	return false
 }

@@ -190,7 +190,8 @@ func (q *quest) crossBoundary() {
 		q.markDirty()
 	}
 	for t := range q.tasks {
-		if t.rec.Persistent && q.running() && t.unlockable() {
+		justDealt := t.rec.DealtMs > max(t.opensAt(), 0) // and a period with no touch must pay nothing
+		if t.rec.Persistent && !justDealt && q.running() && t.unlockable() {
 			q.resume()
 			break
 		}
@@ -209,11 +210,15 @@ func (q *quest) dropUnclaimed(reason string) {
 // reset archives the period that ends, for late events, and begins the next.
 func (q *quest) reset() {
 	q.dropUnclaimed("reset")
-	q.m.logMove(q.origin("reset"), q.state(), "reset")
+	held, allHeld := q.heldTasks()
+	if !allHeld {
+		q.m.logMove(q.origin("reset"), q.state(), "reset")
+	}
 	q.rec.Outside = !q.eligible
 	q.archivePeriod(q.resetsAt())
 	q.clear()
 	q.rec.Period = q.calendar.NextPeriod(q.def.Reset, q.rec.Period)
+	q.dealBeside(held)
 }
 
 // closeWindow expires the unfinished tasks. From then on the quest takes only claims.

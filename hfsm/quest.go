@@ -33,7 +33,7 @@ type quest struct {
 	loops         []uint32 // the ids of the tasks that have looped since its last event
 	repaired      []repairedStreak
 	enablingEmits []int // indexes into m.queue; see noteEnablingEmits
-	unlockMs      int64 // when a prerequisite was finished, if this input finished it
+	changeMs      int64 // when something that it waits for changed, if this input changed it
 
 	current *quest  // if rec is an archived period, the quest in its present period
 	replay  *replay // set during replayEnd
@@ -73,10 +73,6 @@ func (q *quest) progressMs() int64 {
 
 // running reports whether the quest's tasks move. If not, only claims can.
 func (q *quest) running() bool { return q.eligible && !q.locked && q.rec.Phase == record.Open }
-
-func (q *quest) visible() bool {
-	return !q.paused && !q.shadow && (q.eligible || q.rec.Has(record.Claimable))
-}
 
 func (q *quest) state() string {
 	switch {
@@ -127,24 +123,6 @@ func (q *quest) admitted() bool {
 	return q.scorer.admits(q) && (a == nil || a.Profile.MatchProfile(p.Profile) && a.Admits(p.ID, q.m.facts.Lists))
 }
 
-// unlock checks the prerequisites, and sets locked. Once met they stay met, whatever becomes of the quests that
-// they name.
-func (q *quest) unlock() {
-	d := q.def
-	q.locked = false
-	if len(d.Requires)+len(d.RequiresAny) == 0 || q.rec.Unlocked || q.rec.Begun() || q.paused {
-		return
-	}
-	undone := func(required *def.Quest) bool { return !q.seesDone(required) }
-	q.locked = slices.ContainsFunc(d.Requires, undone) ||
-		len(d.RequiresAny) > 0 && !slices.ContainsFunc(d.RequiresAny, q.seesDone)
-	if !q.locked {
-		q.rec.Unlocked, q.rec.UnlockedMs = true, q.unlockMs
-		q.m.logMove(q.origin("unlock"), "locked", q.state())
-		q.markDirty()
-	}
-}
-
 // advanceToNow plays the quest's overdue deadlines, enters the present period and puts new tasks in their opening
 // states.
 func (q *quest) advanceToNow() {
@@ -174,13 +152,12 @@ func (q *quest) evaluate() {
 
 // receive counts an event in the period that its time belongs to, and fires the rules that follow.
 func (q *quest) receive(attr *def.Attr, ev *event.Event) {
-	q.openWindow(attr, ev)
 	if q.countFast(attr, ev) {
 		return
 	}
 	q.advanceToNow()
 	switch {
-	case q.stalled:
+	case q.stalled || q.eligible && q.locked && q.stale: // without the value, nobody can tell whether the event counts
 		q.m.refuseStale(q)
 	case !q.eligible || q.wasLocked || q.paused:
 		if w := q.m.explainer; w != nil {
@@ -189,6 +166,7 @@ func (q *quest) receive(attr *def.Attr, ev *event.Event) {
 		q.fireRules(nil)
 	case q.isPast(ev):
 		q.receiveLate(attr, ev)
+		q.countInHeld(attr, ev)
 		q.fireRules(nil)
 	default:
 		q.countEvent(attr, ev)
@@ -251,13 +229,29 @@ func (q *quest) fireRules(accepted func(task)) {
 		}
 	}
 	q.finish()
+	q.noteShown()
 }
 
 // tally counts the tasks done in this period, and those needed.
-func (q *quest) tally() (done, need int) {
+func (q *quest) tally() (done, need int) { return q.tallyOf(wasDone) }
+
+func wasDone(rec *record.Task) bool { return rec.WasDone }
+
+// wasClaimable reports whether a task has been claimable in this period, whatever has become of it.
+func wasClaimable(rec *record.Task) bool {
+	return rec.WasDone || stateBeforeEnd(rec) == record.Claimable
+}
+
+// hasEnough reports whether as many tasks as the quest needs have come so far.
+func (q *quest) hasEnough(counts func(*record.Task) bool) bool {
+	done, need := q.tallyOf(counts)
+	return done >= need && done > 0
+}
+
+func (q *quest) tallyOf(counts func(*record.Task) bool) (done, need int) {
 	for t := range q.tasks {
 		need++
-		if t.rec.WasDone {
+		if counts(t.rec) {
 			done++
 		}
 	}
@@ -282,37 +276,19 @@ func (q *quest) finish() {
 	if q.rec.Done || q.rec.Phase == record.Over {
 		return
 	}
-	if done, need := q.tally(); done < need || done == 0 {
+	if !q.rec.EverCompleted.Reached && q.hasEnough(wasClaimable) {
+		q.reach(everCompleted)
+	}
+	if !q.hasEnough(wasDone) {
 		return
 	}
 	at := actionSite{q: q, origin: q.origin("finish"), path: "finish", alreadyPaid: q.rec.PaidFinish}
 	q.m.logMove(at.origin, q.state(), "done")
-	first := !q.rec.Ever
-	q.rec.Done, q.rec.Ever = true, true
+	q.rec.Done = true
 	q.markDirty()
+	q.reach(everDone)
 	at.run(q.def.Finish)
 	if q.shadow {
 		q.addShadowFigure(def.ShadowFinished, "", 1)
-	}
-	if first {
-		q.queueDependents()
-	}
-}
-
-// queueDependents queues the quests that require this one, for runQueued to unlock.
-func (q *quest) queueDependents() {
-	m := q.m
-	for _, d := range q.def.Dependents {
-		dependent := m.open(d)
-		if dependent.rec.Unlocked {
-			continue
-		}
-		dependent.unlockMs = q.progressMs()
-		m.unlocks = append(m.unlocks, d)
-		for _, i := range q.enablingEmits {
-			if i >= m.delivered {
-				m.queue[i].unlocked = append(m.queue[i].unlocked, d)
-			}
-		}
 	}
 }

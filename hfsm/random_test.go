@@ -30,14 +30,29 @@ func (d dice) one(of ...string) string { return of[d.upTo(len(of)-1)] }
 func (d dice) attr() string { return d.one("a", "b", "c") }
 
 func (d dice) counter() string {
-	return fmt.Sprintf("{%s: %s, at_least: %d%s}", d.one("count", "gain", "spend"), d.attr(), 1+d.upTo(3),
-		d.one("", "", "", ", where: {win: true}", ", max_per_day: 2"))
+	measure := fmt.Sprintf(d.one("count: %s", "gain: %s", "spend: %s", "gain: %s, of: damage"), d.attr())
+	return fmt.Sprintf("{%s, at_least: %d%s}", measure, 1+d.upTo(3),
+		d.one("", "", "", "", ", where: {win: true}", ", max_per_day: 2", ", where: {hero: {not: 1}}", ", max_per_week: 3"))
+}
+
+// gate is a condition on values and on quest 1, which every catalog has.
+func (d dice) gate() string {
+	leaf := func() string {
+		return d.one("{value: a, at_least: 3}", "{value: b, at_most: 2}", "{value: wins, at_least: 2}", "{done: [1]}", "{completed: [1]}")
+	}
+	return d.one(leaf(), leaf(), "{not: "+leaf()+"}", "{all: ["+leaf()+", {not: "+leaf()+"}]}")
 }
 
 func (d dice) cond(depth int) string {
-	switch n := d.upTo(9); {
+	switch n := d.upTo(13); {
 	case n <= 3:
 		return d.counter()
+	case n == 10:
+		return fmt.Sprintf(d.one("{sum: %s, at_least: 4}", "{distinct: %s, tag: hero, at_least: 2}"), d.attr())
+	case n == 11:
+		return d.gate()
+	case n == 12:
+		return d.one("{task_done: [1]}", "{not: {task_done: [1]}}", "{value: heroes, at_least: 2}")
 	case n == 4:
 		return fmt.Sprintf("{value: %s, %s}", d.attr(), d.one("at_least: 3", "at_most: -1"))
 	case n == 5:
@@ -53,6 +68,7 @@ func (d dice) cond(depth int) string {
 
 func (d dice) do() string {
 	return d.one("[{grant: gold}]", "[]", "[{grant: gem}, {emit: "+d.attr()+", delta: 2}]", "[{deposit: pot}, {message: hi}, {set: k, to: 1}]",
+		"[{grant: coin, amount: {by: c, steps: {-9: 1, 4: 7}}, meta: {why: steps}}]",
 		"[{random: [{weight: 1, do: [{grant: x}]}, {weight: 2, do: [{grant: y}, {grant: z}]}]}]")
 }
 
@@ -63,7 +79,7 @@ func (d dice) task(id int, team, window bool) string {
 	}
 	claim := d.one("manual", "auto", "manual")
 	if !d.alwaysPays {
-		claim = d.one(claim, claim, claim, "{after: 5h}", "{all: [manual, {value: c, at_least: 1}]}")
+		claim = d.one(claim, claim, claim, "{after: 5h}", "{all: [manual, {value: c, at_least: 1}]}", claim, "{all: [manual, {task_done: [1]}]}")
 	}
 	text := fmt.Sprintf("{id: %d, complete: {when: %s}, claim: {when: %s, do: %s}", id, goal, claim, d.do())
 	for _, rule := range []string{"accept", "timeout", "abandon"} {
@@ -72,12 +88,17 @@ func (d dice) task(id int, team, window bool) string {
 		}
 	}
 	if !team && d.upTo(2) == 2 {
-		text += fmt.Sprintf(", loop: {when: %s%s, carry: %t}", d.one("auto", "{after: 30m}"), d.one(", times: 4", ""), lone && d.upTo(1) == 1)
+		text += fmt.Sprintf(", loop: {when: %s%s, carry: %t}", d.one("auto", "{after: 30m}"), d.one(", times: 4", "", ", from: [expired, abandoned]"), lone && d.upTo(1) == 1)
 	}
 	if window && d.upTo(3) == 3 {
 		text += ", opens_day: 2"
 	}
+	text += d.show()
 	return text + "}"
+}
+
+func (d dice) show() string {
+	return d.one("", "", "", "", "", ", show: unlocked", ", show: started", ", show: completed")
 }
 
 func (d dice) tiers() (tasks []string) {
@@ -91,9 +112,10 @@ func (d dice) tiers() (tasks []string) {
 }
 
 func (d dice) quest(id int) string {
-	model := d.one("parallel", "sequence", "race", "pool, pick: 1, rerolls: 2", "team, team_by: guild")
+	model := d.one("parallel", "sequence", "race", "pool, pick: 1, rerolls: 2", "team, team_by: guild", "pool, pick: 1, hold: 2, rerolls: 1")
 	window := d.one("", "", "", ", window: {from: 2027-11-05T12:00:00, until: 2027-11-08T00:00:00, claim_until: 2027-11-09T00:00:00}",
-		", window: {from_event: a, days: 2, claim_days: 1, repeat: true}")
+		", window: {from_event: a, days: 2, claim_days: 1, repeat: true}", ", window: {from_event: a, after_gap: 6h, days: 1, repeat: true}",
+		", window: {from: 2027-11-05T09:00:00, every: 2d, lasts: 30h, claim_for: 6h, preview: 8h}", ", window: {from: 2027-11-01, every: 1d}")
 	team := strings.HasPrefix(model, "team")
 	if team && strings.Contains(window, "from_event") {
 		window = ""
@@ -114,7 +136,10 @@ func (d dice) quest(id int) string {
 	if id > 1 && d.upTo(3) == 3 {
 		text += fmt.Sprintf(", requires: [%d]", 1+d.upTo(id-2))
 	}
-	return text + "}"
+	if id > 1 && d.upTo(3) == 3 {
+		text += ", unlock: " + d.gate()
+	}
+	return text + d.show() + "}"
 }
 
 func parse(text string) (*def.Catalog, error) {
@@ -125,6 +150,10 @@ func parse(text string) (*def.Catalog, error) {
 	return parsed.Catalog, nil
 }
 
+const declarations = `attributes: {a: {}, b: {}, c: {}, points: {}, wins: {count: a, where: {win: true}}, heroes: {distinct: b, tag: hero}}
+boxes: {pot: {item: gem, cap: 3}}
+`
+
 func (d dice) catalog() string { return d.catalogOf(d.quest) }
 
 // catalogOf draws until the parser accepts one, so whatever it accepts must behave.
@@ -134,8 +163,7 @@ func (d dice) catalogOf(quest func(id int) string) string {
 		for id := range 1 + d.upTo(3) {
 			quests = append(quests, quest(id+1))
 		}
-		text := "zone: America/New_York\nday_starts: \"01:30\"\nattributes: {a: {}, b: {}, c: {}, points: {}}\n" +
-			"boxes: {pot: {item: gem, cap: 3}}\nquests:\n- " + strings.Join(quests, "\n- ")
+		text := "zone: America/New_York\nday_starts: \"01:30\"\n" + declarations + "quests:\n- " + strings.Join(quests, "\n- ")
 		if _, err := parse(text); err == nil {
 			d.t.Log(text)
 			return text
@@ -144,7 +172,11 @@ func (d dice) catalogOf(quest func(id int) string) string {
 }
 
 func (d dice) event() *event.Event {
-	tags := event.Tags{{Name: "win", Value: event.BoolOf(d.upTo(1) == 0)}}
+	tags := event.Tags{
+		{Name: "win", Value: event.BoolOf(d.upTo(1) == 0)},
+		{Name: "hero", Value: event.IntOf(int64(d.upTo(3)))},
+		{Name: "damage", Value: event.IntOf(int64(d.upTo(4) - 1))},
+	}
 	return &event.Event{Player: "p", Attr: d.attr(), HasDelta: true, Delta: int64(d.upTo(9) - 2), Tags: tags}
 }
 

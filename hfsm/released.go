@@ -5,22 +5,25 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// Released reports whether the player may know of a quest: it is live, has opened and is meant for the player,
-// or was so before this run changed the profile. No other quest's id may reach a client.
+// Released reports whether the player may know of a quest: it is live, has opened or is previewed, has been shown,
+// and is meant for the player, or was so before this run changed the profile.
+// No other quest's id may reach a client.
 func (m *Machine) Released(d *def.Quest) bool {
 	p := m.player
 	rec := p.Quest(d.Field)
 	if rec == nil {
 		rec = new(record.Quest)
 	}
-	if rec.Shadow == 0 && (rec.Begun() || rec.Ever) {
+	if d.Show != def.ShowAlways && !rec.Revealed {
+		return false
+	}
+	if rec.Shadow == 0 && (rec.Begun() || rec.Ever.Reached) {
 		return true
 	}
 	if mode, set := m.facts.Modes[d.ID]; set && mode.Name != def.Live {
 		return false
 	}
-	calendar := m.calendarOf(d)
-	if w := d.Window; w != nil && (calendar.At(w.From, always) > m.nowMs || w.FromEvent != nil && rec.Opened == 0) {
+	if w := d.Window; w != nil && (m.shownFrom(d) > m.nowMs || w.FromEvent != nil && rec.Opened == 0) {
 		return false
 	}
 	a := d.Audience
@@ -29,6 +32,15 @@ func (m *Machine) Released(d *def.Quest) bool {
 	}
 	matches := a.Profile.MatchProfile(p.Profile) || p.ProfileDirty && a.Profile.MatchProfile(p.FormerProfile)
 	return matches && a.Admits(p.ID, m.facts.Lists)
+}
+
+// shownFrom is when a quest's window, or its preview, first begins.
+func (m *Machine) shownFrom(d *def.Quest) int64 {
+	if d.Window.From.Time.IsZero() {
+		return always
+	}
+	calendar := m.calendarOf(d)
+	return d.Window.PreviewFrom(&calendar, calendar.At(d.Window.From, always))
 }
 
 // releasedIDs names those of a quest's prerequisites that the player may know of.

@@ -99,7 +99,7 @@ func (m *Machine) openRequested(req *call.Request) []*quest {
 func (m *Machine) lobby(req *call.Request) []effect.QuestView {
 	quests := m.openRequested(req)
 	if req.Only == nil {
-		quests = slices.DeleteFunc(quests, func(q *quest) bool { return q.rec.Phase == record.Over })
+		quests = slices.DeleteFunc(quests, func(q *quest) bool { return q.rec.Phase == record.Over && !q.previewed() })
 	}
 	return m.views(quests)
 }

@@ -20,7 +20,7 @@ func (at actionSite) source() record.Source {
 	o, rec := at.origin, at.q.rec
 	return record.Source{
 		Path: at.path, Quest: o.Quest, Epoch: o.Epoch, Task: o.Task,
-		Restarts: rec.Restarts, Opened: rec.Opened, Period: rec.Period,
+		Restarts: rec.Restarts, Opened: rec.Opened, Period: rec.Period, Round: rec.Round,
 	}
 }
 
@@ -32,8 +32,11 @@ func (m *Machine) idOf(s record.Source, run int64) string {
 
 // firstID is a reward's id for a player whose data has never been erased.
 func (m *Machine) firstID(s record.Source, run int64) string {
-	return makeID(m.player.ID, s.Path,
-		int64(s.Quest), s.Epoch, s.Restarts, int64(s.Opened), int64(s.Period), int64(s.Task), run)
+	numbers := []int64{int64(s.Quest), s.Epoch, s.Restarts, int64(s.Opened), int64(s.Period), int64(s.Task), run, s.Round}
+	if s.Round == 0 {
+		numbers = numbers[:len(numbers)-1] // the ids of format 1 have none
+	}
+	return makeID(m.player.ID, s.Path, numbers...)
 }
 
 // makeID is part of the stored format: the same reward must get the same id in every release.

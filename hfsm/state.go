@@ -28,6 +28,11 @@ var ruleTargets = [def.RuleCount]record.State{
 	def.Loop:     record.Available,
 }
 
+// endedBy names the rule that leads to each state in which a run has ended.
+var endedBy = [record.StateCount]def.RuleName{
+	record.Done: def.Claim, record.Abandoned: def.Abandon, record.Expired: def.Timeout,
+}
+
 // firedIn holds, as one bit for each rule, the rules that a run has fired by the time it is in a state.
 var firedIn = [record.StateCount]int64{
 	record.Active:    1 << def.Accept,
@@ -91,7 +96,7 @@ func (t task) move(to record.State, reason string) {
 	t.persist()
 }
 
-// nextRun clears the counters for another run. It keeps the carry, what counts toward a daily limit, and the time
+// nextRun clears the counters for another run. It keeps the carry, what counts toward a limit, and the time
 // of the latest `reset_on` event.
 func (t task) nextRun() {
 	goal := t.def.Rules[def.Complete].Counters
@@ -101,12 +106,15 @@ func (t task) nextRun() {
 		if i < 0 {
 			continue
 		}
-		if t.def.Carry && t.rec.State == record.Done {
-			n.N = max(n.N-t.used(goal[i]), 0)
-		} else {
-			n.N, n.Wins = 0, nil
+		switch c := goal[i]; {
+		case !t.def.Carry || t.rec.State != record.Done:
+			n.N, n.Wins, n.Seen = 0, nil, ""
+		case c.Kind.Falls():
+			n.N = saturatingAdd(n.N, -t.used(c)) // a refund of what was paid for must be made up first
+		default:
+			n.N = max(n.N-t.used(c), 0)
 		}
-		if n.N > 0 || goal[i].MaxPerDay > 0 || n.ResetMs != 0 {
+		if n.N != 0 || goal[i].MaxPerDay > 0 || goal[i].MaxPerWeek > 0 || n.ResetMs != 0 {
 			kept = append(kept, n)
 		}
 	}

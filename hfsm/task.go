@@ -83,11 +83,11 @@ func (t task) start() {
 // inForce reports whether the rule exists and is in force, whatever its condition says.
 func (t task) inForce(name def.RuleName) bool {
 	switch q := t.q; {
-	case t.def.Rules[name] == nil || t.rec.Deferred || t.rec.OpenedLate && t.openedAfterEnd():
+	case t.def.Rules[name] == nil || t.rec.Deferred || t.rec.OpenedLate && t.openedAfterEnd() || t.movedOn():
 		return false
 	case name == def.Claim:
 		return q.rec.Phase != record.Over
-	case name == def.Loop && t.def.Times > 0 && t.rec.Loops+1 >= t.def.Times:
+	case name == def.Loop && (t.def.Times > 0 && t.rec.Loops+1 >= t.def.Times || t.endedForGood()):
 		return false
 	case q.rec.Phase == record.ClaimsOnly && !t.rec.Interrupted || q.rec.Phase == record.Open && t.openedAfterEnd():
 		// The runs that a carry had earned by the period's end are still owed.
@@ -95,6 +95,11 @@ func (t task) inForce(name def.RuleName) bool {
 	default:
 		return q.running()
 	}
+}
+
+// endedForGood reports whether the run has ended in a state that the `from` of the task's loop leaves out.
+func (t task) endedForGood() bool {
+	return t.rec.State >= record.Done && t.def.Final[endedBy[t.rec.State]]
 }
 
 // carried reports whether the carry alone is enough for the next run to meet its goal.
@@ -141,7 +146,7 @@ func (t task) step() bool {
 // fire moves the task and runs the rule's actions. A claim with no option named takes the first.
 func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 	at := actionSite{q: t.q, origin: t.origin(reason), path: name.String()}
-	at.alreadyPaid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name)
+	at.alreadyPaid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name) || name == def.Accept && t.acceptedSince()
 	t.noteEnablingEmits(name)
 	t.noteTime(name)
 	switch name {
@@ -150,6 +155,8 @@ func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 		t.q.noteLoop(t)
 	case def.Claim:
 		t.noteClaim()
+	case def.Accept:
+		t.rec.OpenedLate = t.rec.OpenedLate || t.def.Branches && t.q.pastItsEnd()
 	default:
 	}
 	t.move(ruleTargets[name], reason)
@@ -182,11 +189,16 @@ func (t task) noteTime(name def.RuleName) {
 	}
 }
 
+// pastItsEnd reports whether the period has ended, or what is running follows from the claims at its end.
+func (q *quest) pastItsEnd() bool {
+	return q.rec.Phase != record.Open || q.m.autoClaiming && q.endsAt() <= q.m.nowMs
+}
+
 // noteClaim records whether a claim that is about to be made comes after the period's end, on this task and on any
 // that it unlocks. See openedAfterEnd.
 func (t task) noteClaim() {
 	q := t.q
-	late := q.rec.Phase != record.Open || q.m.autoClaiming && q.endsAt() <= q.m.nowMs
+	late := q.pastItsEnd()
 	t.rec.ClaimedLate = t.rec.ClaimedLate || late
 	model, ok := q.model.(chain)
 	if !ok {

@@ -10,7 +10,7 @@ import (
 // handleTaskRequest handles the player's own request on one task.
 func (q *quest) handleTaskRequest(req *call.Request) *fault.Error {
 	d := q.def.Task(req.Task)
-	if d == nil || q.rec.Tasks[d.Index].Undealt {
+	if d == nil || q.rec.Tasks[d.Index].Undealt || !q.task(d.Index).shown() {
 		return fault.New(fault.NotFound, "this player has no task %d/%d", q.def.ID, req.Task)
 	}
 	t := q.task(d.Index)
@@ -97,10 +97,8 @@ func (t task) fireOnRequest(name def.RuleName, from record.State, verb string, o
 		return fault.New(fault.ConditionUnmet, "task %d/%d has no %s rule", q.def.ID, t.def.ID, name)
 	}
 	var unmet []string
-	t.def.Rules[name].When.Walk(func(c *def.Cond) {
-		if len(c.Parts) == 0 && !t.holds(c) {
-			unmet = append(unmet, c.String())
-		}
-	})
+	for _, c := range t.unmet(t.def.Rules[name].When) {
+		unmet = append(unmet, c.String())
+	}
 	return fault.New(fault.ConditionUnmet, "the %s rule of task %d/%d still needs %q", name, q.def.ID, t.def.ID, unmet)
 }

@@ -37,7 +37,7 @@ func (q *quest) sumFinalAt() int64 {
 // recountEnded recounts each of a team quest's periods that has ended.
 func (q *quest) recountEnded() {
 	q.recount()
-	if q.def.Reset != def.NoReset && q.m.player.SweepMs != 0 {
+	if (q.def.Reset != def.NoReset || q.def.Recurs()) && q.m.player.SweepMs != 0 {
 		for _, rec := range q.m.ended(q.def).Periods {
 			q.openEnded(rec).recount()
 		}

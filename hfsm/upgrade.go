@@ -18,6 +18,7 @@ func (m *Machine) upgrade() {
 		}
 	}
 	for _, q := range m.openStored() {
+		q.rec.EverCompleted.Reached = q.rec.Ever.Reached || q.hasEnough(wasClaimable)
 		for t := range q.tasks {
 			t.upgradeCounters()
 			if next := t.def.Index + 1; t.rec.ClaimedLate && next < len(q.def.Tasks) {

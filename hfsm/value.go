@@ -8,18 +8,41 @@ import (
 	"github.com/questd/questd/internal/model/event"
 )
 
-// remember applies an event to its attribute's value, as it would have on time.
-func (m *Machine) remember(attr *def.Attr, ev *event.Event) {
+// remember applies a sent event to all that is kept of its attribute, as it would have on time. It returns the time of
+// the attribute's latest event until now.
+func (m *Machine) remember(attr *def.Attr, ev *event.Event) (previousMs int64) {
+	m.countStatistics(attr, ev)
+	if !attr.Recorded() {
+		return 0
+	}
 	v := m.remembered(attr)
+	previousMs = v.AtMs
 	switch {
+	case !attr.Remember:
+		m.setValue(attr, v.N, ev.TimeMs)
 	case !ev.HasValue && ev.TimeMs >= v.SetMs: // a delta from before SetMs is already part of the value set then
-		m.setValue(attr, saturatingAdd(v.N, ev.Change()), ev.TimeMs)
+		m.addToValue(attr, ev.Change(), ev.TimeMs)
 	case ev.HasValue && ev.TimeMs >= v.AtMs:
 		m.setValue(attr, ev.Value, ev.TimeMs)
 		if v.SetMs != ev.TimeMs {
 			v.SetMs, v.Dirty, m.changed = ev.TimeMs, true, true
 		}
 	}
+	return previousMs
+}
+
+// addToValue notes an event with a delta, and returns the time of the attribute's latest event until now.
+func (m *Machine) addToValue(attr *def.Attr, delta, atMs int64) (previousMs int64) {
+	if !attr.Recorded() {
+		return 0
+	}
+	v := m.remembered(attr)
+	previousMs = v.AtMs
+	if !attr.Remember {
+		delta = 0
+	}
+	m.setValue(attr, saturatingAdd(v.N, delta), atMs)
+	return previousMs
 }
 
 func (m *Machine) setValue(attr *def.Attr, n, atMs int64) {
@@ -28,9 +51,21 @@ func (m *Machine) setValue(attr *def.Attr, n, atMs int64) {
 		return
 	}
 	if n != v.N {
+		gated := m.gatesCrossed(attr, v.N, n)
 		v.N, v.ChangedMs = n, max(v.ChangedMs, atMs)
+		m.openGates(gated, atMs)
 	}
 	v.AtMs, v.Dirty, m.changed = max(v.AtMs, atMs), true, true
+}
+
+// catchUpReaders plays the overdue deadlines of the quests that read a value. They come before a change to it, and
+// must see the old one.
+func (m *Machine) catchUpReaders(attr *def.Attr) {
+	for _, d := range attr.Watchers {
+		if q := m.open(d); !q.caughtUp && slices.Contains(d.Values, attr) {
+			q.catchUp()
+		}
+	}
 }
 
 // value reads an attribute. A remote value is unknown until the engine has fetched it, or if it could not. In a
@@ -43,7 +78,22 @@ func (q *quest) value(attr *def.Attr) (n int64, known bool) {
 		return v.N, q.replay == nil || v.ChangedMs <= m.calendarMs()
 	case q.replay != nil:
 		return 0, false
-	case m.pushed.attr == attr:
+	default:
+		return q.remoteValue(attr)
+	}
+}
+
+// presentValue is value as it is now, even in a replay.
+func (q *quest) presentValue(attr *def.Attr) (n int64, known bool) {
+	if attr.Source == "" {
+		return q.m.remembered(attr).N, true
+	}
+	return q.remoteValue(attr)
+}
+
+func (q *quest) remoteValue(attr *def.Attr) (n int64, known bool) {
+	m := q.m
+	if m.pushed.attr == attr {
 		return m.pushed.value, true
 	}
 	remote := effect.Remote{Attr: attr}
@@ -62,7 +112,7 @@ func (q *quest) value(attr *def.Attr) (n int64, known bool) {
 // task emits that attribute: it could then spend the same value again and again.
 func (t task) valueFor(c *def.Cond) (n int64, known bool) {
 	if replay := t.q.replay; replay != nil && replay.lateValue.attr == c.Attr && !t.def.Emits(c.Attr) {
-		if given := replay.lateValue.value; c.AtLeast <= given && given <= c.AtMost {
+		if given := replay.lateValue.value; c.Admits(given) {
 			return given, true
 		}
 	}
@@ -74,12 +124,5 @@ func (t task) lacksRemoteValue(name def.RuleName) bool {
 	if t.q.replay != nil || !t.inForce(name) || t.ready(name) {
 		return false
 	}
-	return t.def.Rules[name].When.Can(func(leaf *def.Cond) bool {
-		if leaf.Kind.Drive == def.ByValue {
-			if _, known := t.q.value(leaf.Attr); !known {
-				return true
-			}
-		}
-		return t.holds(leaf)
-	})
+	return t.def.Rules[name].When.Can(func(leaf *def.Cond) bool { return !t.fails(leaf) })
 }

@@ -13,15 +13,20 @@ func (m *Machine) views(quests []*quest) []effect.QuestView {
 	}
 	views, tasks := make([]effect.QuestView, len(quests)), make([]effect.TaskView, 0, count)
 	for i, q := range quests {
+		v := &views[i]
+		v.State, v.StartsAtMs, v.RerollsLeft = q.state(), def.Never, -1
+		if q.previewed() {
+			v.State, v.StartsAtMs = "locked", q.opensNextAt()
+			q = q.upcoming()
+		}
 		first := len(tasks)
 		for t := range q.tasks {
-			tasks = append(tasks, t.view())
+			if t.shown() {
+				tasks = append(tasks, t.view())
+			}
 		}
-		v := &views[i]
-		*v = effect.QuestView{
-			Def: q.def, State: q.state(), Period: q.period(), ResetsAtMs: q.resetsAt(), RerollsLeft: -1,
-			Stale: q.stale, Data: q.rec.Data, Tasks: tasks[first:],
-		}
+		v.Def, v.Tasks, v.Data, v.Values = q.def, tasks[first:], q.rec.Data, q.stepValues()
+		v.Period, v.ResetsAtMs, v.Stale = q.period(), q.resetsAt(), q.stale
 		v.EndsAtMs, v.ClaimEndMs = q.ends()
 		v.Done, v.Need = q.tally()
 		v.Requires, v.RequiresAny = m.releasedIDs(q.def.Requires), m.releasedIDs(q.def.RequiresAny)
@@ -30,6 +35,20 @@ func (m *Machine) views(quests []*quest) []effect.QuestView {
 		}
 	}
 	return views
+}
+
+// stepValues reads what the quest's amounts go by, so that its view can say what each reward would pay now.
+func (q *quest) stepValues() map[*def.Attr]int64 {
+	if len(q.def.StepsBy) == 0 {
+		return nil
+	}
+	values := make(map[*def.Attr]int64, len(q.def.StepsBy))
+	for _, attr := range q.def.StepsBy {
+		if n, known := q.presentValue(attr); known {
+			values[attr] = n
+		}
+	}
+	return values
 }
 
 func (t task) view() effect.TaskView {

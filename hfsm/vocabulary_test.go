@@ -28,13 +28,13 @@ func TestKindsAreDeclaredSoundly(t *testing.T) {
 	}
 	words := hfsm.Vocabulary()
 	for _, k := range words.Conds {
-		check(k.Name, k.Fields, []string{"at_least", "at_most", "where", "max_per_day", "reset_on"}, k.Settings)
+		check(k.Name, k.Fields, []string{"at_least", "at_most", "where", "of", "tag", "max_per_day", "max_per_week", "reset_on"}, k.Settings)
 		if k.Sums && k.Amount == nil {
 			t.Errorf("%s: a condition that Sums needs an Amount", k.Name)
 		}
 	}
 	for _, k := range words.Actions {
-		check(k.Name, k.Fields, []string{"amount", "delta"}, k.Settings)
+		check(k.Name, k.Fields, []string{"amount", "delta", "meta"}, k.Settings)
 	}
 	for _, k := range words.Models {
 		check(k.Name, nil, nil, k.Settings)

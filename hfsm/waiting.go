@@ -47,6 +47,7 @@ func (m *Machine) Ration(room int) (released []effect.Grant) {
 func rewardOf(g *effect.Grant) record.Reward {
 	reward := record.Reward{
 		Source: g.Source, Item: g.Item, Amount: g.Amount, Reason: g.Reason, Box: g.Box, Shown: g.Period,
+		Meta: g.Meta,
 	}
 	if g.Source == (record.Source{}) {
 		reward.ID = g.ID
@@ -62,5 +63,7 @@ func (m *Machine) grantOf(r *record.Reward, run, timeMs int64) effect.Grant {
 	origin := effect.Origin{
 		TimeMs: timeMs, Quest: r.Quest, Epoch: r.Epoch, Period: r.Shown, Task: r.Task, Run: run, Reason: r.Reason,
 	}
-	return effect.Grant{Origin: origin, Source: r.Source, ID: id, Item: r.Item, Amount: r.Amount, Box: r.Box}
+	return effect.Grant{
+		Origin: origin, Source: r.Source, ID: id, Item: r.Item, Amount: r.Amount, Box: r.Box, Meta: r.Meta,
+	}
 }

@@ -30,8 +30,11 @@ func (c *Candidates) Reset(x *Index, filter bool) {
 
 // AddEvent adds the quests that pass the static filters.
 func (c *Candidates) AddEvent(attr *def.Attr, ev *event.Event, lists def.Lists) {
-	if attr.Remember {
+	if attr.Recorded() {
 		c.values = append(c.values, c.index.values[attr.Index])
+	}
+	for statistic := range attr.Feeding(ev) {
+		c.values = append(c.values, c.index.values[statistic.Index])
 	}
 	if !c.filter {
 		for _, q := range attr.Watchers {

@@ -2,6 +2,8 @@
 package index
 
 import (
+	"slices"
+
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
@@ -30,9 +32,9 @@ func New(catalog *def.Catalog) *Index {
 		if attr.Key != nil {
 			x.declared[*attr.Key] = true
 		}
-		if attr.Remember {
-			x.values[attr.Index] = record.ValuePrefix + attr.Name
-		} else if len(attr.Watchers) == 0 {
+		if attr.Recorded() {
+			x.values[attr.Index] = record.ValuePrefix + attr.Field
+		} else if len(attr.Watchers)+len(attr.Feeds) == 0 {
 			continue
 		}
 		x.byName[attr.Name] = attr
@@ -41,15 +43,13 @@ func New(catalog *def.Catalog) *Index {
 		}
 	}
 	for i, q := range catalog.Quests {
-		for _, attr := range q.Values {
+		for _, attr := range slices.Concat(q.Values, q.StepsBy) {
 			if attr.Remember {
 				x.extras[i] = append(x.extras[i], x.values[attr.Index])
 			}
 		}
-		for _, required := range [][]*def.Quest{q.Requires, q.RequiresAny} {
-			for _, r := range required {
-				x.extras[i] = append(x.extras[i], r.Field)
-			}
+		for _, needed := range q.Needs {
+			x.extras[i] = append(x.extras[i], needed.Field)
 		}
 	}
 	return x
@@ -86,7 +86,10 @@ func (x *Index) Declares(ev *event.Event) bool {
 
 // Matters applies every filter that needs no stored state: `where`, experiments and lists. It allocates nothing.
 func (x *Index) Matters(attr *def.Attr, ev *event.Event, lists def.Lists) bool {
-	if attr.Remember {
+	if attr.Recorded() {
+		return true
+	}
+	for range attr.Feeding(ev) {
 		return true
 	}
 	for q := range attr.Heeding(ev) {

@@ -12,6 +12,7 @@ import (
 type profileReach struct {
 	quests   []bool         // by the quest's index
 	watchers [][]*def.Quest // by the attribute's index: those of its watchers
+	gates    []bool         // by the attribute's index: whether its events can unlock such a quest
 }
 
 // QuestReachesProfile reports whether running the quest can lead to a read of the profile.
@@ -22,16 +23,23 @@ func (x *Index) QuestReachesProfile(id uint32) bool {
 
 // EventReachesProfile is the same for an event. Without filter, it goes to every quest that watches its attribute.
 func (x *Index) EventReachesProfile(attr *def.Attr, ev *event.Event, filter bool) bool {
-	return slices.ContainsFunc(x.reach.watchers[attr.Index], func(q *def.Quest) bool {
+	return x.reach.gates[attr.Index] || slices.ContainsFunc(x.reach.watchers[attr.Index], func(q *def.Quest) bool {
 		return !filter || q.Heeds(attr, ev)
 	})
 }
 
 func reachOf(catalog *def.Catalog) profileReach {
-	watched := make([][]*def.Attr, len(catalog.Quests))
+	watched, gating := make([][]*def.Attr, len(catalog.Quests)), make([][]*def.Attr, len(catalog.Quests))
 	for _, attr := range catalog.Attrs {
 		for _, q := range attr.Watchers {
 			watched[q.Index] = append(watched[q.Index], attr)
+		}
+		changedBy := attr
+		if attr.Statistic != nil {
+			changedBy = attr.Statistic.Attr
+		}
+		for _, gate := range attr.Gates {
+			gating[gate.Quest.Index] = append(gating[gate.Quest.Index], changedBy)
 		}
 	}
 	emitters := make([][]*def.Quest, len(catalog.Attrs))
@@ -47,7 +55,10 @@ func reachOf(catalog *def.Catalog) profileReach {
 		}
 	}
 
-	r := profileReach{make([]bool, len(catalog.Quests)), make([][]*def.Quest, len(catalog.Attrs))}
+	r := profileReach{
+		quests: make([]bool, len(catalog.Quests)), watchers: make([][]*def.Quest, len(catalog.Attrs)),
+		gates: make([]bool, len(catalog.Attrs)),
+	}
 	for len(todo) > 0 {
 		q := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
@@ -55,8 +66,12 @@ func reachOf(catalog *def.Catalog) profileReach {
 			continue
 		}
 		r.quests[q.Index] = true
-		todo = append(todo, q.Requires...)
-		todo = append(todo, q.RequiresAny...)
+		todo = append(todo, q.Needs...)
+		for _, attr := range gating[q.Index] {
+			r.gates[attr.Index] = true
+			todo = append(todo, emitters[attr.Index]...)
+			emitters[attr.Index] = nil
+		}
 		for _, attr := range watched[q.Index] {
 			r.watchers[attr.Index] = append(r.watchers[attr.Index], q)
 			todo = append(todo, emitters[attr.Index]...)

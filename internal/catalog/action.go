@@ -1,23 +1,82 @@
 package catalog
 
 import (
+	"cmp"
+	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // actionFields are those that a kind of action may list.
 var actionFields = table[def.Action]{
-	optional("amount", "How much. Default: 1.", positiveForm, func(a *def.Action, n int64) { a.Amount = n }),
+	optional("amount", "How much: a number, or steps by an attribute's value. Default: 1.", amountForm,
+		func(a *def.Action, read def.Action) { a.Amount, a.By, a.Steps = read.Amount, read.By, read.Steps }),
+	optional("meta", "Anything; passed through to the grant.", grantMetaForm,
+		func(a *def.Action, meta json.RawMessage) { a.Meta = meta }),
 	optional("delta", "The event's delta, which may be negative. Default: 1.", int64Form,
 		func(a *def.Action, n int64) { a.Amount = n }),
 }
+
+const (
+	maxSteps = 1_000
+	// maxGrantMetaBytes is below that of other meta, since every grant and its row of history carry it.
+	maxGrantMetaBytes = 4 << 10
+)
+
+var grantMetaForm = checked(freeForm, func(p *parser, v *value, meta json.RawMessage) {
+	if len(meta) > maxGrantMetaBytes {
+		p.refusef(v, "is larger than the limit of %d KiB for a grant's meta", maxGrantMetaBytes>>10)
+	}
+})
+
+var steppedForm = object(def.Action{}, table[def.Action]{
+	required("by", "The attribute whose value picks the step.", attrRef,
+		func(a *def.Action, attr *def.Attr) { a.By = attr }),
+	required("steps", "The amount from each value on. Below the lowest, nothing is paid.", stepsForm,
+		func(a *def.Action, steps []def.Step) { a.Steps = steps }),
+})
+
+var amountForm = form[def.Action]{
+	schema{AnyOf: []schema{positiveForm.schema, steppedForm.schema}},
+	func(p *parser, v *value) def.Action {
+		if v.kind == mapNode {
+			return *steppedForm.read(p, v)
+		}
+		return def.Action{Amount: positiveForm.read(p, v)}
+	},
+}
+
+var stepAmountForm = whole[int64](0, math.MaxInt64)
+
+var stepsForm = form[[]def.Step]{mapSchema(stepAmountForm.schema), func(p *parser, v *value) (steps []def.Step) {
+	switch {
+	case !p.expect(v, mapNode):
+		return nil
+	case len(v.members) == 0 || len(v.members) > p.limit(maxSteps):
+		p.errorf(v, "must have from 1 to %d steps, not %d", maxSteps, len(v.members))
+		return nil
+	}
+	for _, entry := range p.entries(v) {
+		from, err := parseWhole(entry.key)
+		if err != nil {
+			p.errorf(entry, "a step begins at a whole number, not %.64q", entry.key)
+		} else if slices.ContainsFunc(steps, func(s def.Step) bool { return s.From == from }) {
+			p.errorf(entry, "two steps begin at %d", from)
+		}
+		steps = append(steps, def.Step{From: from, Amount: stepAmountForm.read(p, entry)})
+	}
+	slices.SortFunc(steps, func(a, b def.Step) int { return cmp.Compare(a.From, b.From) })
+	return steps
+}}
 
 func actionTable(kind *def.ActionKind) table[def.Action] {
 	var head field[def.Action]
 	switch kind.Arg {
 	case def.AttrArg:
-		head = required(kind.Name, kind.Doc, attrRef, func(a *def.Action, attr *def.Attr) { a.Attr = attr })
+		head = required(kind.Name, kind.Doc, eventRef, func(a *def.Action, attr *def.Attr) { a.Attr = attr })
 	case def.BoxArg:
 		head = required(kind.Name, kind.Doc, boxRef, func(a *def.Action, box *def.Box) { a.Box = box })
 	case def.BranchesArg:
@@ -90,12 +149,30 @@ func walkActions(do []*def.Action, visit func(*def.Action)) {
 	}
 }
 
-// emits picks out the actions that make an event.
+// emits picks out the actions that make an event. For each statistic that one changes, it adds an emit of that change.
 func emits(do []*def.Action) (found []*def.Action) {
 	walkActions(do, func(a *def.Action) {
-		if a.Attr != nil {
-			found = append(found, a)
+		if a.Attr == nil {
+			return
+		}
+		found = append(found, a)
+		for _, statistic := range a.Attr.Feeds {
+			if change := emittedChange(a, statistic); change != 0 {
+				found = append(found, &def.Action{Kind: a.Kind, Attr: statistic, Amount: change})
+			}
 		}
 	})
 	return found
+}
+
+// emittedChange is what an action is sure to add to an attribute's value, each time that it runs.
+func emittedChange(a *def.Action, attr *def.Attr) int64 {
+	switch counted := attr.Statistic; {
+	case a.Attr == attr:
+		return a.Amount
+	case counted != nil && counted.Attr == a.Attr && counted.Kind.Sums:
+		return counted.Worth(&event.Event{HasDelta: true, Delta: a.Amount})
+	default:
+		return 0
+	}
 }

@@ -65,7 +65,7 @@ func (p *parser) checkChains(quests []*quest) {
 // emitsAtOnce is what the task may emit on an event, without waiting for the player or for time.
 func (t *task) emitsAtOnce() (found []*def.Action) {
 	for name := range def.RuleCount {
-		if t.can(name, func(c *def.Cond) bool { return c.Kind.Drive == def.ByEvents || c.Kind.Drive == def.ByValue }) {
+		if t.can(name, func(c *def.Cond) bool { return c.Kind.Drive == def.ByEvents || c.Kind.Drive.Standing() }) {
 			found = append(found, emits(t.actions(name))...)
 			if name == def.Claim {
 				found = append(found, emits(t.quest.Finish)...)
@@ -150,7 +150,7 @@ func (s *windowSearch) reopens(start *quest) bool {
 
 // emitsUnaided is what the quest can emit time after time with no request, if `fed` counters reach their targets.
 func (q *quest) emitsUnaided(fed func(*def.Cond) bool) (found []*def.Action) {
-	renewed := q.repeats() || q.Reset != def.NoReset
+	renewed := q.repeats() || q.Recurs() || q.Reset != def.NoReset
 	claimed := 0
 	for _, t := range q.tasks {
 		if !renewed && (t.Rules[def.Loop] == nil || t.Times > 0) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -15,12 +16,13 @@ func (p *parser) lint(top *value) {
 	if len(p.quests) == 0 {
 		p.warnf(top, "the catalog has no quests")
 	}
-	emitted, filled := map[*def.Attr]bool{}, map[*def.Box]bool{}
+	p.lintTranslations()
+	emitted, stepsBy, filled := map[*def.Attr]bool{}, map[*def.Attr]bool{}, map[*def.Box]bool{}
 	for _, q := range p.quests {
 		p.lintQuest(q)
 		q.walkActions(func(at *value, a *def.Action) {
-			emitted[a.Attr], filled[a.Box] = true, true
-			if a.Attr != nil && len(a.Attr.Watchers) == 0 && !a.Attr.Remember {
+			emitted[a.Attr], stepsBy[a.By], filled[a.Box] = true, true, true
+			if a.Attr != nil && !isRead(a.Attr) {
 				p.warnf(at, "emits %q, which nothing watches", a.Attr.Name)
 			}
 		})
@@ -28,9 +30,9 @@ func (p *parser) lint(top *value) {
 	for _, attr := range p.catalog.Attrs {
 		switch at := p.attrs[attr.Name].at; {
 		case attr.Remember && attr.Source != "":
-			p.warnf(at.near("remember"), "remember does nothing here: the value comes from %q", attr.Source)
+			p.warnf(at.near("remember"), "remember keeps no value here: that comes from %q", attr.Source)
 			attr.Remember = false
-		case len(attr.Watchers) == 0 && !attr.Remember && !emitted[attr]:
+		case !isRead(attr) && !emitted[attr] && !stepsBy[attr]:
 			p.warnf(at, "nothing reads attribute %q, so its events are ignored", attr.Name)
 		}
 	}
@@ -45,7 +47,11 @@ func (p *parser) lint(top *value) {
 	}
 }
 
+func isRead(attr *def.Attr) bool { return len(attr.Watchers)+len(attr.Feeds) > 0 || attr.Recorded() }
+
 func (p *parser) lintQuest(q *quest) {
+	p.lintShow(q)
+	p.lintOrder(q)
 	if q.Audience != nil && q.Audience.Experiment != nil && q.Audience.Experiment.From >= q.Audience.Experiment.Until {
 		p.warnf(q.at.near("audience", "experiment"), "from is not below until, so the experiment admits nobody")
 	}
@@ -74,7 +80,12 @@ func (q *quest) longestPeriod() (days int64, length time.Duration) {
 		return days, math.MaxInt64
 	}
 	length = time.Duration(days) * day
-	if w := q.Window; w != nil && !w.From.Time.IsZero() && !w.Until.Time.IsZero() {
+	switch w := q.Window; {
+	case q.Recurs():
+		if lasts := cmp.Or(w.Lasts, w.Every); lasts.Months == 0 {
+			length = min(length, lasts.Nominal())
+		}
+	case w != nil && !w.From.Time.IsZero() && !w.Until.Time.IsZero():
 		length = min(length, time.UnixMilli(q.Calendar.At(w.Until, 0)).Sub(time.UnixMilli(q.Calendar.At(w.From, 0))))
 	}
 	return days, length
@@ -85,6 +96,11 @@ func (q *quest) windowDays() int64 {
 	case w == nil:
 	case w.FromEvent != nil:
 		return int64(w.Days)
+	case q.Recurs():
+		const longestMonth = 31
+		lasts := cmp.Or(w.Lasts, w.Every)
+		length := time.Duration(lasts.Months*longestMonth+lasts.Days)*day + lasts.Rest
+		return int64((length+day-1)/day) + 1 // it may begin in the middle of a day
 	case !w.From.Time.IsZero() && !w.Until.Time.IsZero():
 		return int64(c.DayOf(c.At(w.Until, 0)-1)-c.DayOf(c.At(w.From, 0))) + 1
 	}
@@ -110,6 +126,7 @@ func (p *parser) lintTask(t *task, days int64, length time.Duration) {
 	if t.Rules[def.Timeout] != nil && !t.can(def.Timeout, func(c *def.Cond) bool { return c.Kind.Drive != def.ByPlayer }) {
 		p.warnf(t.when(def.Timeout), "manual is never true for timeout; use abandon")
 	}
+	p.lintLoopFrom(t)
 	p.lintCompletion(t, days, length)
 }
 
@@ -128,6 +145,10 @@ func (p *parser) lintCompletion(t *task, days int64, length time.Duration) {
 		if !t.can(name, func(c *def.Cond) bool { return daysNeeded(c) <= days }) {
 			p.warnf(t.when(name), never+"it needs more days than the %d that it has in a period or window", days)
 		}
+		inOneWeek := t.quest.Reset == def.Weekly
+		if inOneWeek && !t.can(name, func(c *def.Cond) bool { return c.MaxPerWeek == 0 || c.AtLeast <= c.MaxPerWeek }) {
+			p.warnf(t.when(name), never+"max_per_week is below the target, and the quest resets each week")
+		}
 		if !t.can(name, func(c *def.Cond) bool { return c.After <= length }) {
 			p.warnf(t.when(name), never+"after is longer than the period or window")
 		}
@@ -140,7 +161,7 @@ func (p *parser) lintCompletion(t *task, days int64, length time.Duration) {
 		inTime := func(c *def.Cond) bool {
 			// Two days can be touched in a moment, and n days in just over n-2. Clocks may take an hour off.
 			return c.After <= limit && daysNeeded(c)-2 <= int64((limit+time.Hour)/day) &&
-				(limit > 0 || c.Kind.Drive == def.ByValue)
+				(limit > 0 || c.Kind.Drive.Standing())
 		}
 		if bounded && !t.can(def.Complete, inTime) {
 			p.warnf(t.when(name), never+"%s always fires first", name)
@@ -183,9 +204,14 @@ func (p *parser) lintCondition(v *value, c *def.Cond) {
 		(len(c.ResetOn.Where) == 0 || reflect.DeepEqual(c.ResetOn.Where, c.Where)) {
 		p.warnf(v.near("reset_on"), "every event that counts also resets the counter; give reset_on another where")
 	}
+	if c.Kind.Drive == def.ByValue && c.Attr != nil && c.Attr.Statistic != nil {
+		if most := c.Attr.Statistic.Kind.MaxTarget; most > 0 && c.AtLeast > most {
+			p.warnf(v.near("at_least"), "%q stops at %d, so this is never met", c.Attr.Name, most)
+		}
+	}
 	sign := c.Kind.DeltaSign()
 	for _, test := range c.Where {
-		if test.Tag != def.DeltaTag || sign == 0 {
+		if test.Tag != def.DeltaTag || test.Not || sign == 0 || c.Kind.Falls() || c.Tag != "" {
 			continue
 		}
 		edge := test.AtMost

@@ -40,7 +40,7 @@ func newLooper(t *task) *looper {
 		l.emits[name] = emits(t.actions(name))
 	}
 	for _, rules := range laps {
-		if slices.ContainsFunc(rules, func(name def.RuleName) bool { return t.Rules[name] == nil }) {
+		if slices.ContainsFunc(rules, func(name def.RuleName) bool { return t.Rules[name] == nil || t.Final[name] }) {
 			continue
 		}
 		way := lap{rules: rules, bounds: map[*def.Attr]bound{}, idle: true}
@@ -55,17 +55,29 @@ func newLooper(t *task) *looper {
 
 // narrow adds the value conditions that must hold for c to; those under an `any` need not.
 func narrow(bounds map[*def.Attr]bound, c *def.Cond) {
-	if c.Kind.Drive == def.ByValue {
-		b, ok := bounds[c.Attr]
+	within := func(attr *def.Attr, least, most int64) {
+		b, ok := bounds[attr]
 		if !ok {
 			b = bound{math.MinInt64, math.MaxInt64}
 		}
-		bounds[c.Attr] = bound{max(b.least, c.AtLeast), min(b.most, c.AtMost)}
+		bounds[attr] = bound{max(b.least, least), min(b.most, most)}
 	}
-	if c.Kind.Drive == def.ByAllParts {
+	switch c.Kind.Drive {
+	case def.ByValue:
+		within(c.Attr, c.AtLeast, c.AtMost)
+	case def.ByAllParts:
 		for _, part := range c.Parts {
 			narrow(bounds, part)
 		}
+	case def.ByOpposite: // the opposite of a bound on one side is one on the other
+		switch part := c.Parts[0]; {
+		case part.Kind.Drive != def.ByValue || (part.AtLeast == math.MinInt64) == (part.AtMost == math.MaxInt64):
+		case part.AtMost == math.MaxInt64:
+			within(part.Attr, math.MinInt64, part.AtLeast-1)
+		default:
+			within(part.Attr, part.AtMost+1, math.MaxInt64)
+		}
+	default:
 	}
 }
 
@@ -79,7 +91,7 @@ func (l *looper) spins() bool {
 			}
 		}
 		return !slices.ContainsFunc(way.rules, func(name def.RuleName) bool {
-			return !l.can(name, func(leaf *def.Cond) bool { return leaf.Kind.Drive == def.ByValue })
+			return !l.can(name, func(leaf *def.Cond) bool { return leaf.Kind.Drive.Standing() })
 		})
 	})
 }
@@ -140,9 +152,7 @@ func (l *looper) spends(way lap, attr *def.Attr, inward float64) (spent float64)
 	var sure func(do []*def.Action) float64
 	sure = func(do []*def.Action) (total float64) {
 		for _, a := range do {
-			if a.Attr == attr {
-				total += max(-float64(a.Amount)*inward, 0)
-			}
+			total += max(-float64(emittedChange(a, attr))*inward, 0)
 			total += leastOf(a.Branches, func(b def.Branch) float64 { return sure(b.Do) })
 		}
 		return total
@@ -167,7 +177,8 @@ func leastOf[T any](choices []T, worth func(T) float64) (least float64) {
 
 // share is the part of a counter's target that one emitted event brings. Such an event has no tags.
 func share(c *def.Cond, delta int64) float64 {
-	if !c.Where.MatchEvent(&event.Event{HasDelta: true, Delta: delta}) || daysNeeded(c) > 1 {
+	needsTag := c.Tag != "" && c.Tag != def.DeltaTag
+	if needsTag || !c.Where.MatchEvent(&event.Event{HasDelta: true, Delta: delta}) || daysNeeded(c) > 1 {
 		return 0
 	}
 	switch {
@@ -184,12 +195,17 @@ func share(c *def.Cond, delta int64) float64 {
 
 // daysNeeded is the fewest days on which a counter must see events to reach its target.
 func daysNeeded(c *def.Cond) int64 {
-	switch {
-	case c.Kind.ByDay:
+	if c.Kind.ByDay {
 		return c.AtLeast
-	case c.MaxPerDay > 0:
-		return (c.AtLeast-1)/c.MaxPerDay + 1
-	default:
-		return 1
 	}
+	days := int64(1)
+	if c.MaxPerDay > 0 {
+		days = (c.AtLeast-1)/c.MaxPerDay + 1
+	}
+	if c.MaxPerWeek > 0 && c.AtLeast > c.MaxPerWeek {
+		// The last day of one week and the first of another, and whole weeks between them.
+		between := min((c.AtLeast-1)/c.MaxPerWeek-1, maxDays)
+		days = max(days, 2+7*between)
+	}
+	return days
 }

@@ -202,7 +202,7 @@ func (w *weighing) rate(t *task, name def.RuleName, c *def.Cond) float64 {
 		free = w.claiming && (name == def.Complete || name == def.Claim)
 	case def.ByTime:
 		free = !w.claiming && !t.quest.ends()
-	case def.Always, def.ByValue:
+	case def.Always, def.ByValue, def.ByQuests, def.ByTasks, def.ByOpposite:
 		free = true
 	}
 	if free {
@@ -213,5 +213,6 @@ func (w *weighing) rate(t *task, name def.RuleName, c *def.Cond) float64 {
 
 // ends reports whether the quest stops by itself for a player who is left alone.
 func (q *quest) ends() bool {
-	return q.Reset != def.NoReset || q.Window != nil && (q.Window.FromEvent != nil || !q.Window.ClaimUntil.Time.IsZero())
+	return q.Reset != def.NoReset || q.Recurs() ||
+		q.Window != nil && (q.Window.FromEvent != nil || !q.Window.ClaimUntil.Time.IsZero())
 }

@@ -66,7 +66,14 @@ func (p *parser) checkModel(q *quest) {
 	case q.Pick > dealt:
 		p.refusef(q.at.near("pick"), "pick is %d, but the quest has only %d tasks", q.Pick, dealt)
 	case q.Pick > 0:
-		dealt = q.Pick
+		dealt = min(max(q.Pick, q.Hold), dealt)
+	}
+	switch {
+	case q.Hold == 0:
+	case q.Reset == def.NoReset:
+		p.refusef(q.at.near("hold"), "hold needs a reset, at which more tasks are dealt")
+	case q.Hold < q.Pick:
+		p.refusef(q.at.near("hold"), "hold is %d, but a period deals %d", q.Hold, q.Pick)
 	}
 	if q.Need > dealt {
 		p.refusef(q.at.near("need"), "need is %d, but a player has only %d tasks", q.Need, dealt)
@@ -78,11 +85,14 @@ func (p *parser) checkModel(q *quest) {
 	}
 }
 
+// teamsShare leaves out what can fall, since a contribution stays with its team.
+func teamsShare(kind *def.CondKind) bool { return kind.Sums && !kind.Falls() }
+
 func (p *parser) checkShared(t *task) {
 	model := t.quest.Model.Name
 	switch when := t.Rules[def.Complete].When; {
-	case !when.Kind.Sums:
-		p.errorf(t.when(def.Complete), "a %s task must complete on a lone %s condition", model, p.summingKinds())
+	case !teamsShare(when.Kind):
+		p.errorf(t.when(def.Complete), "a %s task must complete on a lone %s condition", model, p.kindsThat(teamsShare))
 	case when.ResetOn != nil:
 		p.refusef(t.when(def.Complete).near("reset_on"), "a %s task cannot take reset_on: its counter is shared", model)
 	}

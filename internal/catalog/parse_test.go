@@ -83,7 +83,7 @@ func TestEveryFieldIsRead(t *testing.T) {
 		{fmt.Sprint(daily.Calendar), "{Asia/Shanghai false 5h0m0s Sunday []}"},
 		{fmt.Sprint(pool.Calendar), "{Asia/Shanghai true 30m0s Sunday []}"},
 		{string(daily.Meta), `{"z":1.50,"a":[12345678901234567890123,"007","1_2","<é>",null,true],"<<":"2027-03-01"}`},
-		{[]any{daily.Name, daily.Class, daily.Area, daily.Reset, daily.Epoch, daily.Drop}, []any{"Warm-up", "daily", "lobby", def.Daily, int64(1), false}},
+		{[]any{daily.Name.Default, daily.Class, daily.Area, daily.Reset, daily.Epoch, daily.Drop}, []any{"Warm-up", "daily", "lobby", def.Daily, int64(1), false}},
 		{[]string{daily.Model.Name, win.Rules[def.Accept].When.Kind.Name, win.Rules[def.Claim].When.Kind.Name}, []string{"parallel", "auto", "manual"}},
 		{[]int64{goal.AtLeast, goal.AtMost, goal.MaxPerDay}, []int64{3, math.MaxInt64, 5}},
 		{goal.Where, def.Where{
@@ -135,7 +135,7 @@ func TestEveryWayOfSavingGivesTheSameCatalog(t *testing.T) {
 
 func TestJSONThatIsNotYAML(t *testing.T) {
 	text := `{"quests":[{"id":1,"name":"\ud83d\ude00\/","tasks":[{"id":1,"complete":{"when":"auto"}}]}]}`
-	if name := mustParse(t, text).Catalog.Quest(1).Name; name != "😀/" {
+	if name := mustParse(t, text).Catalog.Quest(1).Name; name.Default != "😀/" {
 		t.Errorf("got %q", name)
 	}
 	refused(t, `a.yaml:3:10: quests[0].nams: unknown field "nams"; did you mean "name"?`, "{\n\t\"quests\": [\n\t{\"id\":1,\"nams\": 1}]}")

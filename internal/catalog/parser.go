@@ -28,6 +28,10 @@ type parser struct {
 	quests []*quest
 	byID   map[uint32]*quest
 
+	statistics []*value             // their declarations, which are read once every attribute is known
+	lists      map[*def.Cond]*value // where each condition lists its quests or tasks
+	texts      []translated
+
 	// stored is set for a catalog that was published once. Only what cannot be understood is an error then.
 	stored bool
 
@@ -49,6 +53,7 @@ func newParser() *parser {
 		boxes:   map[string]declared[def.Box]{},
 		keys:    map[event.Key]string{},
 		byID:    map[uint32]*quest{},
+		lists:   map[*def.Cond]*value{},
 	}
 }
 
@@ -96,9 +101,14 @@ func (p *parser) suggest(wrong string, names iter.Seq[string], otherwise string)
 }
 
 // oneOf spells a choice: "a, b or c".
-func oneOf(words []string) string {
+func oneOf(words []string) string { return spellList(words, " or ") }
+
+// allOf spells a list: "a, b and c".
+func allOf(words []string) string { return spellList(words, " and ") }
+
+func spellList(words []string, beforeLast string) string {
 	if len(words) < 2 {
 		return strings.Join(words, "")
 	}
-	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+	return strings.Join(words[:len(words)-1], ", ") + beforeLast + words[len(words)-1]
 }

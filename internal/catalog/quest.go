@@ -20,7 +20,12 @@ const defaultModel = "parallel"
 
 var questFields = slices.Concat(table[quest]{
 	required("id", "Unique in the catalog. Progress follows it.", idForm, func(q *quest, id uint32) { q.ID = id }),
-	optional("name", "Shown to players.", textForm, func(q *quest, name string) { q.Name = name }),
+	optional("name", "Shown to players: text, or text by language.", shownTextForm,
+		func(q *quest, name def.Text) { q.Name = name }),
+	optional("description", "Shown to players: text, or text by language.", shownTextForm,
+		func(q *quest, text def.Text) { q.Description = text }),
+	optional("show", "Hidden until it is unlocked, has progress, or has had a task claimable. Default: always.", showForm,
+		func(q *quest, show int) { q.Show = def.Show(show) }),
 	optional("class", "Filters the lobby query.", nameForm, func(q *quest, class string) { q.Class = class }),
 	optional("area", "Filters the lobby query.", nameForm, func(q *quest, area string) { q.Area = area }),
 	optional("meta", "Anything; returned untouched.", freeForm, func(q *quest, meta json.RawMessage) { q.Meta = meta }),
@@ -39,9 +44,11 @@ var questFields = slices.Concat(table[quest]{
 		func(q *quest, ids []uint32) { q.requires = ids }),
 	optional("requires_any", "Locked until one of these quests has ever been done.", listOf(idForm, 0, maxRequires),
 		func(q *quest, ids []uint32) { q.requiresAny = ids }),
+	optional("unlock", "Locked until this has held once. It is made of value, done, completed and not.", unlockForm,
+		func(q *quest, c *def.Cond) { q.Unlock = c }),
 	optional("reset", "How often every task begins again. Default: never.", word("day", "week", "month"),
 		func(q *quest, i int) { q.Reset = []def.Reset{def.Daily, def.Weekly, def.Monthly}[i] }),
-	optional("window", "When the quest is open: between fixed times, or for some days from a player's own event.",
+	optional("window", "When the quest is open: between fixed times, on a schedule, or from a player's own event.",
 		windowForm,
 		func(q *quest, w *def.Window) { q.Window = w }),
 	optional("unclaimed", "What becomes of claimable tasks at a reset and when claims end. Default: grant.",
@@ -50,6 +57,17 @@ var questFields = slices.Concat(table[quest]{
 	optional("audience", "Who the quest is for. Every part must hold.", audienceForm,
 		func(q *quest, a *def.Audience) { q.Audience = a }),
 }, modelFields, calendarFields(func(q *quest) *def.Calendar { return &q.Calendar }))
+
+var showForm = word(def.ShowWords[:]...)
+
+var unlockForm = checked(standingForm("unlock"), func(p *parser, v *value, c *def.Cond) {
+	p.checkWhole(v, c)
+	c.Walk(func(part *def.Cond) {
+		if part.Kind.Drive == def.ByTasks {
+			p.errorf(p.lists[part], "unlock cannot hold %s: no task of a locked quest can be done", part.Kind.Name)
+		}
+	})
+})
 
 var finishForm = object(nil, table[[]*def.Action]{
 	optional("do", "The actions, in order.", actionsForm(),
@@ -65,6 +83,7 @@ func (p *parser) quest(v *value) *quest {
 	q.Model = p.words.Models[slices.IndexFunc(p.words.Models, isDefault)]
 	questFields.read(p, v, q)
 	p.addTasks(q)
+	p.resolveTasks(q)
 	if q.Model != nil {
 		if q.Model.Configure != nil {
 			q.Model.Configure(q.Quest)

@@ -8,38 +8,80 @@ import (
 	"github.com/questd/questd/internal/model/def"
 )
 
-// resolveRequires turns ids into quests, and refuses cycles.
-func (p *parser) resolveRequires() {
-	var g graph[*quest]
-	for _, q := range p.quests {
-		resolve := func(field string, ids []uint32) (quests []*def.Quest) {
-			for i, id := range ids {
-				switch other := p.byID[id]; {
-				case id == 0: // reported as it was read
-				case other == nil:
-					p.errorf(q.at.near(field).child(i), "there is no quest %d", id)
-				case !slices.Contains(quests, other.Quest):
-					quests = append(quests, other.Quest)
-					g.edge(q, other)
-				}
-			}
-			return quests
-		}
-		q.Requires, q.RequiresAny = resolve("requires", q.requires), resolve("requires_any", q.requiresAny)
-	}
-	for _, component := range g.components() {
-		way := g.cycle(component)
-		if way == nil {
+// resolveTasks looks up the tasks that the quest's conditions list.
+func (p *parser) resolveTasks(q *quest) {
+	for _, t := range q.tasks {
+		if t.broken {
 			continue
 		}
-		way = append(way, way[0])
-		field := "requires_any"
-		if slices.Contains(way[0].requires, way[1].ID) {
-			field = "requires"
-		}
-		p.refusef(way[0].at.near(field), "a cycle of requires: %s",
-			join(way, " → ", func(q *quest) string { return fmt.Sprint(q.ID) }))
+		t.WalkConds(func(c *def.Cond) {
+			if c.Kind.Arg != def.TasksArg {
+				return
+			}
+			for _, id := range c.IDs {
+				if other := q.Task(id); other != nil {
+					c.Tasks = append(c.Tasks, other)
+				} else {
+					p.errorf(p.lists[c], "the quest has no task %d", id)
+				}
+			}
+		})
 	}
+}
+
+// resolveRequires turns ids into quests, and refuses cycles.
+func (p *parser) resolveRequires() {
+	for c, at := range p.lists {
+		if c.Kind.Arg == def.QuestsArg {
+			c.Quests = p.resolveQuests(c.IDs, func(int) *value { return at })
+		}
+	}
+	var g graph[*quest]
+	for _, q := range p.quests {
+		q.Requires = p.resolveQuests(q.requires, func(i int) *value { return q.at.near("requires").child(i) })
+		q.RequiresAny = p.resolveQuests(q.requiresAny, func(i int) *value { return q.at.near("requires_any").child(i) })
+		for _, other := range slices.Concat(q.Requires, q.RequiresAny, q.unlockedBy()) {
+			g.edge(q, p.byID[other.ID])
+		}
+	}
+	for _, component := range g.components() {
+		if way := g.cycle(component); way != nil {
+			p.refuseCycle(append(way, way[0]))
+		}
+	}
+}
+
+func (p *parser) resolveQuests(ids []uint32, place func(i int) *value) (quests []*def.Quest) {
+	seen := make(map[uint32]bool, len(ids))
+	for i, id := range ids {
+		switch other := p.byID[id]; {
+		case id == 0 || seen[id]: // 0 was reported as it was read
+		case other == nil:
+			p.errorf(place(i), "there is no quest %d", id)
+		default:
+			seen[id], quests = true, append(quests, other.Quest)
+		}
+	}
+	return quests
+}
+
+func (q *quest) unlockedBy() []*def.Quest {
+	if q.Unlock == nil || q.broken {
+		return nil
+	}
+	return q.Unlock.WantedQuests()
+}
+
+func (p *parser) refuseCycle(way []*quest) {
+	field, of := "unlock", "unlock"
+	switch first, second := way[0], way[1].ID; {
+	case slices.Contains(first.requires, second):
+		field, of = "requires", "requires"
+	case slices.Contains(first.requiresAny, second):
+		field, of = "requires_any", "requires"
+	}
+	p.refusef(way[0].at.near(field), "a cycle of %s: %s", of,
+		join(way, " → ", func(q *quest) string { return fmt.Sprint(q.ID) }))
 }
 
 // join names the items of a list that may be long.

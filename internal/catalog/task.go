@@ -23,7 +23,12 @@ var defaultWhen = [def.RuleCount]string{def.Accept: "auto", def.Claim: "manual"}
 
 var taskFields = table[task]{
 	required("id", "Unique in the quest. Progress follows it.", idForm, func(t *task, id uint32) { t.ID = id }),
-	optional("name", "Shown to players.", textForm, func(t *task, name string) { t.Name = name }),
+	optional("name", "Shown to players: text, or text by language.", shownTextForm,
+		func(t *task, name def.Text) { t.Name = name }),
+	optional("description", "Shown to players: text, or text by language.", shownTextForm,
+		func(t *task, text def.Text) { t.Description = text }),
+	optional("show", "Hidden until it is unlocked, has progress, or has been claimable. Default: always.", showForm,
+		func(t *task, show int) { t.Show = def.Show(show) }),
 	optional("meta", "Anything; returned untouched.", freeForm, func(t *task, meta json.RawMessage) { t.Meta = meta }),
 	optional("weight", "In a pool: how likely the task is to be dealt. Default: 1.", whole[int64](1, maxWeight),
 		func(t *task, n int64) { t.Weight = n }),
@@ -43,9 +48,36 @@ var taskFields = table[task]{
 	ruleField(def.Loop, "Moves the task from done, abandoned or expired back to available. Default: never.",
 		optional("times", "Runs in a period, however they ended. Default: no limit.", whole[int64](1, maxTimes),
 			func(t *task, n int64) { t.Times = n }),
-		optional("carry", "What a lone count, gain or spend collects past its target starts the next run.", boolForm,
+		optional("from", "The states from which it loops. Default: all three.", loopFromForm,
+			func(t *task, final [def.RuleCount]bool) { t.Final = final }),
+		optional("carry", "What a lone count, gain, spend or sum collects past its target starts the next run.", boolForm,
 			func(t *task, carry bool) { t.Carry = carry })),
 }
+
+// endings are the rules that end a run, in the order of endStates.
+var (
+	endings   = [...]def.RuleName{def.Claim, def.Abandon, def.Timeout}
+	endStates = [...]string{"done", "abandoned", "expired"}
+)
+
+// loopFromForm reads one state or a list of them, and gives the endings that it leaves out.
+var loopFromForm = func() form[[def.RuleCount]bool] {
+	state := word(endStates[:]...)
+	states := listOf(state, 1, len(endStates))
+	s := schema{AnyOf: []schema{state.schema, states.schema}}
+	return form[[def.RuleCount]bool]{s, func(p *parser, v *value) (final [def.RuleCount]bool) {
+		var named []int
+		if v.kind == listNode {
+			named = states.read(p, v)
+		} else {
+			named = []int{state.read(p, v)}
+		}
+		for i, name := range endings {
+			final[name] = !slices.Contains(named, i)
+		}
+		return final
+	}}
+}()
 
 func ruleField(name def.RuleName, doc string, more ...field[task]) field[task] {
 	when := optional("when", "The condition on which the rule fires.", whenForm,
@@ -102,10 +134,11 @@ func (p *parser) task(v *value) *task {
 		}
 	}
 	if t.Carry && !t.Rules[def.Complete].When.Kind.Sums {
-		p.errorf(v.near("loop", "carry"), "carry needs complete to be a lone %s condition", p.summingKinds())
+		p.errorf(v.near("loop", "carry"), "carry needs complete to be a lone %s condition",
+			p.kindsThat(func(kind *def.CondKind) bool { return kind.Sums }))
 	}
 	if t.Rules[def.Loop] == nil {
-		t.Times, t.Carry = 0, false
+		t.Times, t.Carry, t.Final = 0, false, [def.RuleCount]bool{}
 	}
 	return t
 }

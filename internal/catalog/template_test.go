@@ -126,6 +126,10 @@ func TestACellIsReadAsItsPlaceNeeds(t *testing.T) {
 			"2027年3月1日": "2027-03-01", "1 Mar 2027 10:00 +08:00": "2027-03-01T02:00:00Z",
 			"03/04/2027": "!ambiguous", "46447": "!must be a date",
 		}},
+		{inQuest, "description: {en: @}", map[string]string{"1,000": `"1,000"`, "[Boss]": `"[Boss]"`}},
+		{inQuest, "unlock: {done: @}", map[string]string{"7": "7", "[7, 8]": "[7, 8]"}},
+		{inWhere, "tag: {not: @}", map[string]string{"7": "7", "[a, b]": "[a, b]"}},
+		{inDo, "{grant: gem, amount: {by: y, steps: {@: 5}}}", map[string]string{"1 000": "1000", "1.000": "!ambiguous"}},
 		{inWhere, "@: 1", map[string]string{"map": "map", "1 000": "1000", "1.000": "!ambiguous"}},
 		{inDo, "{@: piggy, amount: 5}", map[string]string{"grant": "grant", "deposit": "deposit"}},
 	} {
@@ -188,6 +192,12 @@ func TestWhatAnEmptyCellLeavesOut(t *testing.T) {
 		{inQuest, `name: "Wolves${c}", area: "${c}${c}"`, "name: Wolves"},
 		{inQuest, `meta: {@: 1, b: "${one}"}`, "meta: {b: 1}"},
 		{inDo, `{grant: @, amount: "${one}"}, {grant: a, amount: @}, {emit: y, delta: @}, {deposit: @}, {grant: b}`, "{grant: b}"},
+		{inQuest, `name: {en: "${one}", de: @}, description: {en: @, de: @}`, `name: {en: "1"}`},
+		{inQuest, `show: @, unlock: {value: y, at_least: @}`, ""},
+		{inQuest, `unlock: {all: [{value: y, at_least: "${one}"}, {done: [@]}, {not: {done: @}}]}`,
+			"unlock: {all: [{value: y, at_least: 1}]}"},
+		{inDo, `{grant: a, amount: {by: y, steps: {1: "${one}", 5: @, @: 9}}}, {grant: b, amount: {by: y, steps: {1: @}}}`,
+			"{grant: a, amount: {by: y, steps: {1: 1}}}"},
 		{inTask, `loop: {when: auto, times: @}`, "loop: {when: auto}"},
 		{inTask, `accept: {when: {value: y, at_least: @}}, timeout: {when: {after: "${c}d"}}`, ""},
 		{inTask, `accept: {when: {value: y, at_least: @, at_most: "${one}"}}`, "accept: {when: {value: y, at_most: 1}}"},
@@ -246,6 +256,7 @@ func TestTasksFindTheirRows(t *testing.T) {
 		`{rows: u.csv, where: {quest_id: "${id}", tier: {at_least: 3}}}`:  "1/3 , 2/4 d",
 		`{rows: u.csv, where: {tier: [4, "1", 4]}}`:                       "1/1 a, 1/4 d, 2/1 a, 2/4 d",
 		`{rows: u.csv, where: {off: true}}`:                               "1/2 b, 2/2 b",
+		`{rows: u.csv, where: {quest_id: "${id}", off: {not: true}}}`:     "1/3 , 2/1 a, 2/4 d",
 		`{rows: "${file}", where: {tier: "${id}"}}`:                       "1/1 a, 2/2 b",
 		`{rows: [{q: 1, tier: 1}, {q: 2, tier: 2}], where: {q: "${id}"}}`: "1/1 outer, 2/2 other",
 		`[{tier: 1, n: "${n}!"}, {TIER: "${id}0"}, {tier: 3, n: null}]`:   "1/1 outer!, 1/10 outer, 1/3 , 2/1 other!, 2/20 other, 2/3 ",
@@ -449,14 +460,15 @@ const achievementGame = `attributes: {kill: {}, level: {}}
 quests:
   - each: t.csv
     id: ${id}
-    name: ${title}
+    name: {en: "${en}", de: "${de}"}
     class: achievement
     requires: ${after}
+    unlock: {value: level, at_least: "${level}"}
+    show: ${show}
     tasks:
       - each: {rows: u.csv, where: {achievement: "${id}"}}
         id: ${tier}
         name: Defeat ${target}
-        accept: {when: {value: level, at_least: "${level}"}}
         complete: {when: {count: kill, where: {enemy: "${enemy}"}, at_least: "${target}"}}
         claim: {do: [{grant: gem, amount: "${gems}"}, {grant: "${bonus}"}]}
 `
@@ -464,28 +476,32 @@ quests:
 // achievements makes the game's tables, and the same game written out.
 func achievements(count int) (tables []File, written string) {
 	var quests, tiers, yaml strings.Builder
-	quests.WriteString("id,title,enemy,level,after\n")
+	quests.WriteString("id,en,de,enemy,level,after,show\n")
 	tiers.WriteString("achievement,tier,target,gems,bonus\n")
 	yaml.WriteString("attributes: {kill: {}, level: {}}\nquests:\n")
 	for id := 1; id <= count; id++ {
-		fmt.Fprintf(&yaml, "  - id: %d\n    name: Hunter %[1]d\n    class: achievement\n", id)
-		level, after, gate := "", "", ""
+		fmt.Fprintf(&yaml, "  - id: %d\n    name: {en: Hunter %[1]d, de: Jäger %[1]d}\n    class: achievement\n", id)
+		level, after, show := "", "", ""
 		if id%2 == 0 {
 			level = fmt.Sprint(id%60 + 1)
-			gate = "        accept: {when: {value: level, at_least: " + level + "}}\n"
+			fmt.Fprintf(&yaml, "    unlock: {value: level, at_least: %s}\n", level)
+		}
+		if id%3 == 0 {
+			show = "completed"
+			fmt.Fprintf(&yaml, "    show: %s\n", show)
 		}
 		if id%10 == 0 {
 			after = fmt.Sprintf("[%d]", id-1)
 			fmt.Fprintf(&yaml, "    requires: %s\n", after)
 		}
-		fmt.Fprintf(&quests, "%d,Hunter %[1]d,enemy_%[1]d,%s,%s\n", id, level, after)
+		fmt.Fprintf(&quests, "%d,Hunter %[1]d,Jäger %[1]d,enemy_%[1]d,%s,%s,%s\n", id, level, after, show)
 		yaml.WriteString("    tasks:\n")
 		for tier, bonus := range []string{"", "", "title"} {
 			fmt.Fprintf(&tiers, "%d,%d,%d,%d,%s\n", id, tier+1, 10<<tier, 5<<tier, bonus)
 			if bonus != "" {
 				bonus = ", {grant: " + bonus + "}"
 			}
-			fmt.Fprintf(&yaml, "      - id: %d\n        name: Defeat %d\n%s", tier+1, 10<<tier, gate)
+			fmt.Fprintf(&yaml, "      - id: %d\n        name: Defeat %d\n", tier+1, 10<<tier)
 			fmt.Fprintf(&yaml, "        complete: {when: {count: kill, where: {enemy: enemy_%d}, at_least: %d}}\n", id, 10<<tier)
 			fmt.Fprintf(&yaml, "        claim: {do: [{grant: gem, amount: %d}%s]}\n", 5<<tier, bonus)
 		}

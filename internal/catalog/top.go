@@ -16,6 +16,7 @@ import (
 // document is the top level of one file. Its sections are read once every file's settings are known.
 type document struct {
 	calendar             def.Calendar
+	language             string
 	attrs, boxes, quests *value
 }
 
@@ -24,10 +25,13 @@ func later(s schema) form[*value] {
 	return form[*value]{s, func(_ *parser, v *value) *value { return v }}
 }
 
-var settingFields = calendarFields(func(d *document) *def.Calendar { return &d.calendar })
+var settingFields = append(calendarFields(func(d *document) *def.Calendar { return &d.calendar }),
+	optional("language", "The language that a query gets if it asks for none that a text has. Default: en.",
+		languageForm, func(d *document, tag string) { d.language = tag }))
 
 var topFields = slices.Concat(settingFields, table[document]{
-	optional("attributes", "What events are about, by name.", later(mapSchema(nullable(attrForm.schema))),
+	optional("attributes", "What events are about, by name; and statistics, which questd keeps of them.",
+		later(mapSchema(schema{AnyOf: append([]schema{nullable(attrForm.schema)}, statisticSchemas()...)})),
 		func(d *document, v *value) { d.attrs = v }),
 	optional("boxes", "Piggy banks, by name.", later(mapSchema(boxForm.schema)),
 		func(d *document, v *value) { d.boxes = v }),
@@ -52,8 +56,8 @@ var attrForm = object(def.Attr{Dedupe: def.DefaultDedupe}, table[def.Attr]{
 				a.Source = source
 			}
 		}),
-	optional("remember", "Keep the last value even though no `value` condition names it yet.", boolForm,
-		func(a *def.Attr, remember bool) { a.Remember = remember }),
+	optional("remember", "Keep the last value, and the time of the last event, even though no quest needs them yet.", boolForm,
+		func(a *def.Attr, remember bool) { a.Remember, a.Dated = remember, remember }),
 })
 
 var boxForm = object(def.Box{Cap: math.MaxInt64, OpensFrom: 1}, table[def.Box]{
@@ -83,6 +87,7 @@ func (p *parser) readTop(roots []*value) *node {
 		attrs.members = append(attrs.members, p.section(d.attrs, maxAttrs-len(p.attrs), p.declareAttr)...)
 		boxes.members = append(boxes.members, p.section(d.boxes, maxBoxes-len(p.boxes), p.declareBox)...)
 	}
+	p.readStatistics()
 	for _, d := range documents {
 		if d.quests == nil {
 			continue
@@ -104,9 +109,9 @@ func (p *parser) readTop(roots []*value) *node {
 	return merged
 }
 
-// readSettings fills p.calendar. A setting may stand in any file, or in several that agree.
+// readSettings reads the calendar and the language. A setting may stand in any file, or in several that agree.
 func (p *parser) readSettings(roots []*value) *node {
-	defaults := document{calendar: def.Calendar{Zone: time.UTC, WeekStarts: time.Monday}}
+	defaults := document{calendar: def.Calendar{Zone: time.UTC, WeekStarts: time.Monday}, language: defaultLanguage}
 	all, merged := defaults, &node{kind: mapNode}
 	for _, setting := range settingFields {
 		var first *value
@@ -126,7 +131,7 @@ func (p *parser) readSettings(roots []*value) *node {
 			}
 		}
 	}
-	p.calendar = all.calendar
+	p.calendar, p.catalog.Languages = all.calendar, []string{all.language}
 	return merged
 }
 
@@ -168,7 +173,9 @@ func shareDedupe(from, to *def.Attr) {
 func (p *parser) declareAttr(v *value) bool {
 	before := p.errors.count
 	attr := &def.Attr{Dedupe: def.DefaultDedupe}
-	if v.kind != nullNode {
+	if kind := p.statisticKind(v); kind != nil {
+		attr.Statistic, attr.Remember, p.statistics = newCond(kind), true, append(p.statistics, v)
+	} else if v.kind != nullNode {
 		attr = attrForm.read(p, v)
 	}
 	attr.Name = v.key

@@ -65,12 +65,43 @@ var rangeForm = checked(object(def.Test{}, table[def.Test]{
 	}
 })
 
+// valuesForm reads one value or a list of them.
+func valuesForm(one form[event.Scalar]) form[[]event.Scalar] {
+	list := listOf(one, 1, maxOneOf)
+	s := schema{AnyOf: []schema{one.schema, list.schema}}
+	return form[[]event.Scalar]{s, func(p *parser, v *value) []event.Scalar {
+		if v.kind == listNode {
+			return list.read(p, v)
+		}
+		return []event.Scalar{one.read(p, v)}
+	}}
+}
+
+// testForm reads what a tag must be: one of some values, anything but them, or within a range.
+func testForm(one form[event.Scalar]) form[def.Test] {
+	values := valuesForm(one)
+	others := object(def.Test{Not: true}, table[def.Test]{
+		required("not", "Matches any value but these. A missing tag still does not match.", values,
+			func(t *def.Test, values []event.Scalar) { t.OneOf = values }),
+	})
+	s := schema{AnyOf: append(slices.Clip(values.schema.AnyOf), rangeForm.schema, others.schema)}
+	return form[def.Test]{s, func(p *parser, v *value) def.Test {
+		switch {
+		case v.has("not"):
+			return *others.read(p, v)
+		case v.kind == mapNode:
+			return *rangeForm.read(p, v)
+		default:
+			return def.Test{OneOf: values.read(p, v)}
+		}
+	}}
+}
+
 // whereForm reads tests of an event, whose `delta` is a number however it is written, or of a profile.
 func whereForm(ofEvent bool) form[def.Where] {
 	readDelta := func(p *parser, v *value) event.Scalar { return event.IntOf(int64Form.read(p, v)) }
-	deltaForm := form[event.Scalar]{read: readDelta}
-	s := mapSchema(schema{AnyOf: []schema{tagForm.schema, listOf(tagForm, 1, maxOneOf).schema, rangeForm.schema}})
-	return form[def.Where]{s, func(p *parser, v *value) (where def.Where) {
+	ofTag, ofDelta := testForm(tagForm), testForm(form[event.Scalar]{read: readDelta})
+	return form[def.Where]{mapSchema(ofTag.schema), func(p *parser, v *value) (where def.Where) {
 		if !p.expect(v, mapNode) {
 			return nil
 		}
@@ -79,19 +110,11 @@ func whereForm(ofEvent bool) form[def.Where] {
 			return nil
 		}
 		for _, entry := range slices.DeleteFunc(p.entries(v), func(e *value) bool { return !p.checkName(e, e.key) }) {
-			one := tagForm
+			one := ofTag
 			if ofEvent && entry.key == def.DeltaTag {
-				one = deltaForm
+				one = ofDelta
 			}
-			var test def.Test
-			switch entry.kind {
-			case mapNode:
-				test = *rangeForm.read(p, entry)
-			case listNode:
-				test.OneOf = listOf(one, 1, maxOneOf).read(p, entry)
-			default:
-				test.OneOf = []event.Scalar{one.read(p, entry)}
-			}
+			test := one.read(p, entry)
 			test.Tag = entry.key
 			where = append(where, test)
 		}

@@ -17,7 +17,7 @@ import (
 func alwaysIndividual(catalog *def.Catalog) questSet {
 	individual := questSet{}
 	for _, q := range catalog.Quests {
-		if q.Eager || q.Pick > 0 || q.Model.Shared || len(q.Values) > 0 || opensByPlayersZone(q) {
+		if q.Eager || q.Pick > 0 || q.Model.Shared || len(q.Values) > 0 || q.Unlock != nil || opensByPlayersZone(q) {
 			individual.addWithDependents(q)
 		}
 	}

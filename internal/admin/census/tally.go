@@ -168,7 +168,7 @@ func (t *tally) view(ctx context.Context, read *store.Read, ids []uint32) ([]eff
 	t.viewed += len(ids)
 	facts := effect.Facts{
 		Secret: t.store.Info().Secret, Lists: t.catalogs, Modes: t.catalogs.Live().Modes(),
-		Sums: t.sums, Values: map[effect.Remote]effect.Reading{},
+		ShowAll: true, Sums: t.sums, Values: map[effect.Remote]effect.Reading{},
 	}
 	for range maxRuns {
 		if t.player.Load(read.Records()) != nil {

@@ -118,7 +118,7 @@ func (d *Desk) granted(ctx context.Context, player, id string) ([]byte, error) {
 			e := page.Entries[i]
 			return jsonout.Must(client.Grant{
 				ID: id, Player: player, Item: e.Item, Amount: e.Amount, Time: e.Time.UTC(), Reason: e.Reason,
-				Quest: e.Quest, Task: e.Task, Period: e.Period, Run: e.Run, Box: e.Box,
+				Quest: e.Quest, Task: e.Task, Period: e.Period, Run: e.Run, Box: e.Box, Meta: client.RawJSON(e.Meta),
 			}), nil
 		}
 		query.Cursor = page.Next

@@ -1,8 +1,6 @@
 package edit
 
 import (
-	"bytes"
-
 	"github.com/questd/questd/internal/model/def"
 )
 
@@ -48,11 +46,12 @@ const (
 	Unclaimed
 	Model
 	Audience
-	Requires
+	Requires // or `unlock`
 	Need
 	HasEffects // whether finishing a task can be felt outside the quest, which follows from other changes
 	FinishRewards
-	QuestLabels // name, class, area or meta
+	QuestLabels // name, description, class, area or meta
+	QuestShow   // `show` or `preview`
 
 	TaskAdded
 	TaskRemoved
@@ -63,10 +62,12 @@ const (
 	NeedsTimer // whether a rule's deadline needs a timer, which follows from other changes
 	Options
 	OpensDay
-	Runs // `times` or `carry`
+	Runs // `times`, `from` or `carry`
 	Weight
 	TaskLabels
+	TaskShow
 
+	Language
 	AttrChanged // or added, or removed
 	BoxChanged  // or added, or removed
 )
@@ -108,6 +109,7 @@ func (s *succession) compare(next *def.Catalog) *Comparison {
 		}
 	}
 	c.note(Change{}, QuestsReordered, inOrder)
+	c.note(Change{}, Language, s.first || s.old.Languages[0] == next.Languages[0])
 	c.attrs()
 	c.boxes()
 	return c
@@ -115,7 +117,7 @@ func (s *succession) compare(next *def.Catalog) *Comparison {
 
 func (c *Comparison) quest(change Change) {
 	was, q := change.Quest.Was, change.Quest.Is
-	weekly := was.Reset == def.Weekly && q.Reset == def.Weekly
+	weekly := was.Weekly && q.Weekly
 	c.note(change, Days, sameDays(&was.Calendar, &q.Calendar))
 	c.note(change, WeekStart, !weekly || was.Calendar.WeekStarts == q.Calendar.WeekStarts)
 	c.note(change, Reset, was.Reset == q.Reset)
@@ -123,15 +125,12 @@ func (c *Comparison) quest(change Change) {
 	c.note(change, Unclaimed, was.Drop == q.Drop)
 	c.note(change, Model, sameModel(was, q))
 	c.note(change, Audience, sameAudience(was.Audience, q.Audience))
-	c.note(change, Requires, sameQuests(was.Requires, q.Requires) && sameQuests(was.RequiresAny, q.RequiresAny))
+	c.note(change, Requires, sameLocks(was, q))
 	c.note(change, Need, was.Need == q.Need)
 	c.note(change, HasEffects, was.HasEffects == q.HasEffects)
 	c.note(change, FinishRewards, sameActions(was.Finish, q.Finish))
-	c.note(
-		change,
-		QuestLabels,
-		was.Name == q.Name && was.Class == q.Class && was.Area == q.Area && bytes.Equal(was.Meta, q.Meta),
-	)
+	c.note(change, QuestLabels, sameQuestLabels(was, q))
+	c.note(change, QuestShow, was.Show == q.Show && samePreview(was, q))
 }
 
 // tasks compares a quest's tasks. `back` is the quest that a rollback returns to, or nil.
@@ -171,9 +170,10 @@ func (c *Comparison) task(change Change) {
 	}
 	c.note(change, Options, sameOptions(was.Options, t.Options))
 	c.note(change, OpensDay, max(was.OpensDay, 1) == max(t.OpensDay, 1))
-	c.note(change, Runs, was.Times == t.Times && was.Carry == t.Carry)
+	c.note(change, Runs, was.Times == t.Times && was.Carry == t.Carry && was.Final == t.Final)
 	c.note(change, Weight, was.Weight == t.Weight)
-	c.note(change, TaskLabels, was.Name == t.Name && bytes.Equal(was.Meta, t.Meta))
+	c.note(change, TaskLabels, sameTaskLabels(was, t))
+	c.note(change, TaskShow, was.Show == t.Show)
 }
 
 func (c *Comparison) attrs() {

@@ -28,6 +28,8 @@ func Follow(old, next, rolledBackTo *def.Catalog, nowMs int64, former ...*def.Ca
 	s.past = slices.Concat([]*def.Catalog{s.old}, former, []*def.Catalog{s.target})
 	for _, attr := range next.Attrs {
 		s.attr(attr)
+		s.statistic(attr)
+		s.dated(attr)
 	}
 	for _, q := range next.Quests {
 		s.quest(q)
@@ -85,6 +87,39 @@ func (s *succession) attr(attr *def.Attr) {
 	}
 }
 
+// statistic lets one go on from the count that it had, by the rule that holds for a counting part of a task.
+func (s *succession) statistic(attr *def.Attr) {
+	if attr.Statistic == nil {
+		return
+	}
+	for _, c := range []*def.Catalog{s.old, s.target} {
+		was := c.Attr(attr.Name)
+		if was != nil && was.Statistic != nil && was.Statistic.MeasuresLike(attr.Statistic) &&
+			overlap(was.Statistic.Where, attr.Statistic.Where) {
+			attr.Field = was.Field
+			return
+		}
+	}
+	attr.Field = attr.StatisticField(s.version)
+}
+
+// dated notes since when the time of each of the attribute's events has been kept.
+func (s *succession) dated(attr *def.Attr) {
+	if s.first || !attr.Recorded() || attr.Statistic != nil {
+		return
+	}
+	attr.DatedFromMs = s.nowMs
+	was := s.old.Attr(attr.Name)
+	// A mistake that is undone within a day must not start every player's absence again.
+	undoneSoon := s.target.Version == s.old.Version-1 && s.nowMs-s.old.ReconcileMs < (24*time.Hour).Milliseconds()
+	if undoneSoon && (was == nil || !was.Recorded()) {
+		was = s.target.Attr(attr.Name)
+	}
+	if was != nil && was.Recorded() {
+		attr.DatedFromMs = was.DatedFromMs
+	}
+}
+
 func (s *succession) quest(q *def.Quest) {
 	was, back := s.lastRun(q), s.target.QuestOfField(q.Field)
 	q.OtherEpochs = otherEpochs(q, cmp.Or(s.old.Quest(q.ID), was))
@@ -96,6 +131,7 @@ func (s *succession) quest(q *def.Quest) {
 	}
 	q.AddedMs, q.EditedIn = cmp.Or(back, was).AddedMs, was.EditedIn
 	q.Calendar.WeekMoves = s.weekMoves(was, q)
+	s.rounds(was, q, back)
 	for _, t := range q.Tasks {
 		s.task(t, was.Task(t.ID), taskOf(back, t.ID))
 		t.Raises = s.raises(q, t)
@@ -202,7 +238,7 @@ func raisesTeamGoal(wasQuest, q *def.Quest, was, t *def.Task) bool {
 
 func (s *succession) weekMoves(was, q *def.Quest) []def.WeekMove {
 	moves := slices.Clone(was.Calendar.WeekMoves)
-	if was.Reset == def.Weekly && was.Calendar.WeekStarts != q.Calendar.WeekStarts {
+	if was.Weekly && was.Calendar.WeekStarts != q.Calendar.WeekStarts {
 		moves = append(moves, def.WeekMove{AtMs: s.nowMs, Was: was.Calendar.WeekStarts})
 	}
 	for len(moves) > 1 && moves[0].AtMs < s.nowMs-keepWeekMoves.Milliseconds() {
@@ -213,7 +249,7 @@ func (s *succession) weekMoves(was, q *def.Quest) []def.WeekMove {
 
 // edited reports whether stored progress may now meet a condition that it did not, or the reverse.
 func edited(was, q *def.Quest) bool {
-	if was.Need != q.Need || was.MinContribution != q.MinContribution {
+	if was.Need != q.Need || was.MinContribution != q.MinContribution || !bothOrNeither(was.Unlock, q.Unlock, sameCond) {
 		return true
 	}
 	return slices.ContainsFunc(q.Tasks, func(t *def.Task) bool {

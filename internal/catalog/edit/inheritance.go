@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -21,14 +22,18 @@ type Inheritance struct {
 }
 
 type ofAttr struct {
-	IDsFromMs    int64         `json:"ids_from_ms"`
-	FormerDedupe time.Duration `json:"former_dedupe_ns"`
+	IDsFromMs    int64         `json:"ids_from_ms,omitempty"`
+	FormerDedupe time.Duration `json:"former_dedupe_ns,omitempty"`
+	DatedFromMs  int64         `json:"dated_from_ms,omitempty"`
+	Field        string        `json:"field,omitempty"` // of a statistic
 }
 
 type ofQuest struct {
 	AddedMs     int64             `json:"added_ms,omitempty"`
 	EditedIn    int64             `json:"edited_in,omitempty"`
 	OtherEpochs []int64           `json:"other_epochs,omitempty"`
+	LastRound   int64             `json:"last_round,omitempty"`
+	Shift       int64             `json:"shift,omitempty"`
 	WeekMoves   []weekMove        `json:"week_moves,omitempty"`
 	Tasks       map[uint32]ofTask `json:"tasks"`
 }
@@ -74,12 +79,17 @@ func InheritanceOf(c *def.Catalog) Inheritance {
 		Attrs: map[string]ofAttr{}, Quests: make(map[uint32]json.RawMessage, len(c.Quests)),
 	}
 	for _, attr := range c.Attrs {
-		if attr.IDsFromMs != 0 {
-			h.Attrs[attr.Name] = ofAttr{attr.IDsFromMs, attr.FormerDedupe}
+		stored := ofAttr{IDsFromMs: attr.IDsFromMs, FormerDedupe: attr.FormerDedupe, DatedFromMs: attr.DatedFromMs}
+		if attr.Statistic != nil {
+			stored.Field = attr.Field
+		}
+		if stored != (ofAttr{}) {
+			h.Attrs[attr.Name] = stored
 		}
 	}
 	for _, q := range c.Quests {
 		stored := ofQuest{AddedMs: q.AddedMs, EditedIn: q.EditedIn, OtherEpochs: q.OtherEpochs, Tasks: map[uint32]ofTask{}}
+		stored.LastRound, stored.Shift = q.LastRound, windowOf(q).Shift
 		for _, move := range q.Calendar.WeekMoves {
 			stored.WeekMoves = append(stored.WeekMoves, weekMove(move))
 		}
@@ -124,6 +134,7 @@ func (h Inheritance) Apply(c *def.Catalog) error {
 	for _, attr := range c.Attrs {
 		stored := h.Attrs[attr.Name]
 		attr.IDsFromMs, attr.FormerDedupe = stored.IDsFromMs, stored.FormerDedupe
+		attr.DatedFromMs, attr.Field = stored.DatedFromMs, cmp.Or(stored.Field, attr.Field)
 	}
 	for _, q := range c.Quests {
 		var stored ofQuest
@@ -131,6 +142,10 @@ func (h Inheritance) Apply(c *def.Catalog) error {
 			return fmt.Errorf("quest %d: %w", q.ID, err)
 		}
 		q.AddedMs, q.EditedIn, q.OtherEpochs = stored.AddedMs, stored.EditedIn, stored.OtherEpochs
+		q.LastRound = stored.LastRound
+		if q.Recurs() {
+			q.Window.Shift = stored.Shift
+		}
 		for _, move := range stored.WeekMoves {
 			q.Calendar.WeekMoves = append(q.Calendar.WeekMoves, def.WeekMove(move))
 		}

@@ -32,8 +32,7 @@ func (p *pairing) match(olds []*def.Cond, grounds ...likeness) {
 		var left []*def.Cond
 		for _, part := range p.unpaired {
 			i := slices.IndexFunc(olds, func(old *def.Cond) bool {
-				return part.Kind.Name == old.Kind.Name && part.Attr.Name == old.Attr.Name && !p.taken(old) &&
-					alike(part, old)
+				return part.MeasuresLike(old) && !p.taken(old) && alike(part, old)
 			})
 			if i < 0 {
 				left = append(left, part)
@@ -100,8 +99,17 @@ func overlap(a, b def.Where) bool {
 	return true
 }
 
-// bothPass reports whether some value passes two tests of one tag. If one does, so does one that a test names.
+// bothPass reports whether some value passes two tests of one tag. Unless one test leaves out only a few values from
+// the many that the other takes, such a value is among those that the tests name.
 func bothPass(a, b *def.Test) bool {
+	if a.Not && takesMany(b) || b.Not && takesMany(a) {
+		return true
+	}
 	named := slices.Concat(a.OneOf, b.OneOf, []event.Scalar{a.AtLeast, a.AtMost, b.AtLeast, b.AtMost})
 	return slices.ContainsFunc(named, func(v event.Scalar) bool { return a.Passes(v) && b.Passes(v) })
+}
+
+func takesMany(t *def.Test) bool {
+	bounded := t.AtLeast.IsNumber() && t.AtMost.IsNumber()
+	return t.Not || len(t.OneOf) == 0 && (!bounded || t.AtLeast.Compare(t.AtMost) < 0)
 }

@@ -21,9 +21,9 @@ func (c *Comparison) Rearms() bool {
 func (c Change) reconciles() bool {
 	switch c.Kind {
 	case QuestAdded:
-		return len(c.Quest.Is.Requires)+len(c.Quest.Is.RequiresAny) > 0
+		return c.Quest.Is.Locks()
 	case QuestsReordered, HasEffects, FinishRewards, QuestLabels, Rewards, NeedsTimer, Options, Weight, TaskLabels,
-		BoxChanged:
+		QuestShow, TaskShow, Language, BoxChanged:
 		return false
 	case AttrChanged:
 		return c.Attr.Was != nil && c.Attr.Is != nil && c.Attr.Was.Source != c.Attr.Is.Source
@@ -70,6 +70,9 @@ func keepsTime(q *def.Quest) bool {
 // Timers set for the old end then fire early, and set themselves again.
 func onlyExtended(was, q *def.Quest, nowMs int64) bool {
 	if was.Window == nil || q.Window == nil || was.Window.FromEvent != nil || q.Window.FromEvent != nil {
+		return false
+	}
+	if was.Recurs() || q.Recurs() {
 		return false
 	}
 	noSooner := func(before, after def.Moment) bool {

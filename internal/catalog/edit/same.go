@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -35,13 +36,43 @@ func sameCond(a, b *def.Cond) bool {
 // sameShape leaves out a condition's parts and how much it asks for.
 func sameShape(a, b *def.Cond) bool {
 	sameTrigger := func(a, b *def.Trigger) bool { return sameAttrName(a.Attr, b.Attr) && a.Where.Equal(b.Where) }
-	return a.Kind.Name == b.Kind.Name && sameAttrName(a.Attr, b.Attr) && a.Where.Equal(b.Where) &&
-		maps.Equal(a.Settings, b.Settings) &&
-		a.MaxPerDay == b.MaxPerDay && bothOrNeither(a.ResetOn, b.ResetOn, sameTrigger)
+	return a.Kind.Name == b.Kind.Name && sameAttrName(a.Attr, b.Attr) && a.Tag == b.Tag && a.Where.Equal(b.Where) &&
+		maps.Equal(a.Settings, b.Settings) && slices.Equal(a.IDs, b.IDs) &&
+		a.MaxPerDay == b.MaxPerDay && a.MaxPerWeek == b.MaxPerWeek && bothOrNeither(a.ResetOn, b.ResetOn, sameTrigger)
+}
+
+// samePartLabels compares the names and meta of two conditions' parts, as far as both have those parts.
+func samePartLabels(a, b *def.Cond) bool {
+	for i := range min(len(a.Parts), len(b.Parts)) {
+		x, y := a.Parts[i], b.Parts[i]
+		if !x.Name.Equal(y.Name) || !bytes.Equal(x.Meta, y.Meta) || !samePartLabels(x, y) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameQuestLabels(a, b *def.Quest) bool {
+	return a.Name.Equal(b.Name) && a.Description.Equal(b.Description) && a.Class == b.Class && a.Area == b.Area &&
+		bytes.Equal(a.Meta, b.Meta) && (a.Unlock == nil || b.Unlock == nil || samePartLabels(a.Unlock, b.Unlock))
+}
+
+func sameTaskLabels(a, b *def.Task) bool {
+	sameParts := func(a, b *def.Rule) bool { return a == nil || b == nil || samePartLabels(a.When, b.When) }
+	return a.Name.Equal(b.Name) && a.Description.Equal(b.Description) && bytes.Equal(a.Meta, b.Meta) &&
+		slices.EqualFunc(a.Rules[:], b.Rules[:], sameParts)
+}
+
+func sameLocks(a, b *def.Quest) bool {
+	return sameQuests(a.Requires, b.Requires) && sameQuests(a.RequiresAny, b.RequiresAny) &&
+		bothOrNeither(a.Unlock, b.Unlock, sameCond)
 }
 
 // noEasier reports whether `is` surely comes true no sooner than `was`.
 func noEasier(was, is *def.Cond) bool {
+	if was.Kind.Drive == def.ByOpposite {
+		return sameCond(was, is)
+	}
 	return sameShape(was, is) && is.AtLeast >= was.AtLeast && is.AtMost <= was.AtMost && is.After >= was.After &&
 		slices.EqualFunc(was.Parts, is.Parts, noEasier)
 }
@@ -58,6 +89,7 @@ func sameActions(a, b []*def.Action) bool {
 	sameBranch := func(a, b def.Branch) bool { return a.Weight == b.Weight && sameActions(a.Do, b.Do) }
 	return slices.EqualFunc(a, b, func(a, b *def.Action) bool {
 		return a.Kind.Name == b.Kind.Name && a.Text == b.Text && a.Amount == b.Amount &&
+			sameAttrName(a.By, b.By) && slices.Equal(a.Steps, b.Steps) && bytes.Equal(a.Meta, b.Meta) &&
 			maps.Equal(a.Settings, b.Settings) &&
 			sameAttrName(a.Attr, b.Attr) && bothOrNeither(a.Box, b.Box, sameBox) &&
 			slices.EqualFunc(a.Branches, b.Branches, sameBranch)
@@ -77,10 +109,13 @@ func sameMoment(a, b def.Moment) bool { return a.Local == b.Local && a.Time.Equa
 func sameWindow(a, b *def.Window) bool {
 	return bothOrNeither(a, b, func(a, b *def.Window) bool {
 		return sameMoment(a.From, b.From) && sameMoment(a.Until, b.Until) && sameMoment(a.ClaimUntil, b.ClaimUntil) &&
-			sameAttrName(a.FromEvent, b.FromEvent) &&
+			a.Every == b.Every && a.Lasts == b.Lasts && a.ClaimFor == b.ClaimFor &&
+			sameAttrName(a.FromEvent, b.FromEvent) && a.AfterGap == b.AfterGap &&
 			a.Days == b.Days && a.ClaimDays == b.ClaimDays && a.Repeat == b.Repeat
 	})
 }
+
+func samePreview(a, b *def.Quest) bool { return windowOf(a).Preview == windowOf(b).Preview }
 
 func sameModel(a, b *def.Quest) bool {
 	return a.Model.Name == b.Model.Name && maps.Equal(a.Settings, b.Settings)
@@ -105,5 +140,5 @@ func sameQuests(a, b []*def.Quest) bool {
 
 func sameAttr(a, b *def.Attr) bool {
 	return bothOrNeither(a.Key, b.Key, equal) && a.Dedupe == b.Dedupe && a.Source == b.Source &&
-		a.Remember == b.Remember
+		a.Remember == b.Remember && bothOrNeither(a.Statistic, b.Statistic, sameShape)
 }

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"math"
+	"slices"
 
 	"github.com/questd/questd/internal/model/def"
 )
@@ -69,10 +70,37 @@ func (u *unlocking) opensMs(q *def.Quest) int64 {
 		}
 		at = max(at, soonest)
 	}
+	if q.Unlock != nil {
+		at = max(at, u.firstHoldsMs(q.Unlock))
+	}
 	if admitsNobody(q) || at >= Ends(q).LastMs {
 		return def.Never
 	}
 	return at
+}
+
+// firstHoldsMs is how soon an `unlock` could hold. A value, or a `not`, could at any time.
+func (u *unlocking) firstHoldsMs(c *def.Cond) int64 {
+	var times []int64
+	needed := int64(1)
+	switch c.Kind.Drive {
+	case def.ByQuests:
+		for _, q := range c.Quests {
+			times = append(times, u.firstDoneMs(q))
+		}
+		needed = min(c.AtLeast, int64(len(times)))
+	case def.ByAllParts, def.ByAnyPart:
+		for _, part := range c.Parts {
+			times = append(times, u.firstHoldsMs(part))
+		}
+		if c.Kind.Drive == def.ByAllParts {
+			needed = int64(len(times))
+		}
+	default:
+		return math.MinInt64
+	}
+	slices.Sort(times)
+	return times[needed-1]
 }
 
 // firstDoneMs takes a quest that was there before for one that somebody may have done already.

@@ -13,14 +13,42 @@ type Edge struct{ FirstMs, LastMs int64 }
 // Begins is when the quest's fixed window begins. Without one, it always has.
 func Begins(q *def.Quest) Edge { return edge(q, windowOf(q).From, math.MinInt64) }
 
-// Ends is when the quest's fixed window ends, or def.Never.
+// Ends is when the quest's fixed window or its last occurrence ends, or def.Never.
 func Ends(q *def.Quest) Edge {
+	if q.Recurs() {
+		return lastEdge(q, func(o def.Occurrence) int64 { return o.UntilMs })
+	}
 	until, claims := edge(q, windowOf(q).Until, def.Never), ClaimsEnd(q)
 	return Edge{min(until.FirstMs, claims.FirstMs), min(until.LastMs, claims.LastMs)}
 }
 
-// ClaimsEnd is when the claims of the quest's fixed window end, or def.Never.
-func ClaimsEnd(q *def.Quest) Edge { return edge(q, windowOf(q).ClaimUntil, def.Never) }
+// ClaimsEnd is when the claims of that window end, or def.Never.
+func ClaimsEnd(q *def.Quest) Edge {
+	if q.Recurs() {
+		return lastEdge(q, func(o def.Occurrence) int64 { return o.ClaimsMs })
+	}
+	return edge(q, windowOf(q).ClaimUntil, def.Never)
+}
+
+// lastEdge picks an edge of the last occurrence, in the zones that reach it first and last.
+func lastEdge(q *def.Quest, pick func(def.Occurrence) int64) Edge {
+	if q.Window.Until.Time.IsZero() {
+		return Edge{def.Never, def.Never}
+	}
+	in := func(zone *time.Location) int64 {
+		calendar := q.Calendar
+		if calendar.PlayerZone {
+			calendar.Zone = zone
+		}
+		s := def.Schedule{Window: q.Window, Calendar: &calendar}
+		return pick(s.Occurrence(s.Latest(def.Never)))
+	}
+	first := in(time.FixedZone("", int(furthestEast/time.Second)))
+	last := in(time.FixedZone("", -int(furthestWest/time.Second)))
+	return Edge{min(first, last), max(first, last)}
+}
+
+const furthestEast, furthestWest = 14 * time.Hour, 12 * time.Hour
 
 // Ended reports whether the quest's window is over for every player. Claims may still be open.
 func Ended(q *def.Quest, nowMs int64) bool { return Ends(q).LastMs <= nowMs }
@@ -33,7 +61,6 @@ func windowOf(q *def.Quest) def.Window {
 }
 
 func edge(q *def.Quest, m def.Moment, absent int64) Edge {
-	const furthestEast, furthestWest = 14 * time.Hour, 12 * time.Hour
 	if m.Local && q.Calendar.PlayerZone {
 		return Edge{m.Time.Add(-furthestEast).UnixMilli(), m.Time.Add(furthestWest).UnixMilli()}
 	}

@@ -25,7 +25,7 @@ func TestOldVersionsTakeNoMoreThanTheCachesBytes(t *testing.T) {
 		}
 		publish(t, r, Publish{Files: quests(all...)})
 	}
-	if first, err := r.Version(t.Context(), 1); err != nil || first.Quest(1).Name != "v0" || r.Cached(1) != first {
+	if first, err := r.Version(t.Context(), 1); err != nil || first.Quest(1).Name.Default != "v0" || r.Cached(1) != first {
 		t.Fatalf("a version that was put out did not come back: %v", err)
 	}
 	if r.Cached(versions-1) == nil || r.Cached(2) != nil {

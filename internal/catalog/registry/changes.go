@@ -35,6 +35,9 @@ func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
 			t.box(change.Box)
 		case change.Kind == edit.QuestsReordered:
 			t.say("quests", "reordered; progress is kept")
+		case change.Kind == edit.Language:
+			t.say("language", "changed (%s → %s); it is shown to those who ask for none that a text has",
+				c.Old.Languages[0], c.Next.Languages[0])
 		case change.Task.Was != nil || change.Task.Is != nil:
 			t.task(change)
 		default:
@@ -68,7 +71,16 @@ func changed[T any](field string, v edit.Versions[T], spell func(*T) string, eff
 }
 
 func (t *reportWriter) attr(attr edit.Versions[def.Attr]) {
+	counted := attr.Was != nil && attr.Was.Statistic != nil
 	switch {
+	case counted && attr.Is == nil:
+		t.alert("statistic "+attr.Was.Name, "removed; it stops counting, and only a rollback brings its count back")
+	case counted && attr.Is.Field != attr.Was.Field:
+		t.alert("statistic "+attr.Is.Name, "%s", changed("definition", attr, spellAttr, "its present count is dropped"))
+	case counted:
+		t.say("statistic "+attr.Is.Name, "%s", changed("definition", attr, spellAttr, "its count is kept"))
+	case attr.Is != nil && attr.Is.Statistic != nil:
+		t.say("statistic "+attr.Is.Name, "added; it counts from this publish on, for each player's whole life")
 	case attr.Is == nil:
 		t.say("attribute "+attr.Was.Name, "removed; its events are ignored")
 	case attr.Was == nil:

@@ -9,7 +9,7 @@ import (
 )
 
 func questName(q *def.Quest) string {
-	if q.Name == "" {
+	if q.Name.Default == "" {
 		return fmt.Sprintf("quest %d", q.ID)
 	}
 	return fmt.Sprintf("quest %d %q", q.ID, q.Name)
@@ -32,7 +32,9 @@ var questFields = map[edit.Kind]struct {
 		spellAudience,
 		"players who fall outside it count nothing more, and can still claim",
 	},
-	edit.Requires: {"prerequisites", spellRequires, "they are judged before the player's next input"},
+	edit.Requires: {"prerequisites", spellRequires,
+		"they are judged before the player's next input, and a quest that is unlocked stays so"},
+	edit.QuestShow: {"show", spellShow, "progress is kept, and counts while it is hidden"},
 	edit.Need: {
 		"need",
 		spellNeed,
@@ -67,7 +69,7 @@ func (t *reportWriter) quest(change edit.Change) {
 	case edit.Model:
 		t.model(change.Quest)
 	case edit.QuestLabels:
-		t.say(questName(q), "name, class, area or meta changed; progress is kept")
+		t.say(questName(q), "name, description, class, area or meta changed; progress is kept")
 	case edit.TasksReordered:
 		t.say(questName(q), "tasks reordered; progress is kept")
 	default:
@@ -157,6 +159,11 @@ func (t *reportWriter) model(q edit.Versions[def.Quest]) {
 	if q.Was.Model.Shared && (!q.Is.Model.Shared || q.Was.TeamBy != q.Is.TeamBy) {
 		t.alert(questName(q.Is), "%s",
 			changed("model", q, (*def.Quest).ModelWords, "the old teams' sums no longer count, and "+effect))
+		return
+	}
+	if q.Was.Hold > 0 && q.Is.Hold == 0 {
+		t.alert(questName(q.Is), "%s",
+			changed("model", q, (*def.Quest).ModelWords, "held tasks lose their progress at the next reset, and "+effect))
 		return
 	}
 	t.say(questName(q.Is), "%s", changed("model", q, (*def.Quest).ModelWords, effect))

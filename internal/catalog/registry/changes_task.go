@@ -27,6 +27,11 @@ var taskFields = map[edit.Kind]struct {
 	},
 	edit.OpensDay: {"opens_day", func(t *def.Task) string { return fmt.Sprint(max(t.OpensDay, 1)) }, "deadlines move"},
 	edit.Runs:     {"loop", spellLoop, "runs that have ended still count"},
+	edit.TaskShow: {
+		"show",
+		func(t *def.Task) string { return t.Show.String() },
+		"progress is kept, and counts while it is hidden",
+	},
 	edit.Weight: {
 		"weight",
 		func(t *def.Task) string { return fmt.Sprint(t.Weight) },
@@ -53,7 +58,7 @@ func (t *reportWriter) task(change edit.Change) {
 		field := change.Rule.String() + " rewards"
 		t.say(name, "%s", changed(field, change.Rules(), spellDo, "it applies from now on, and nothing is paid again"))
 	case edit.TaskLabels:
-		t.say(name, "name or meta changed; progress is kept")
+		t.say(name, "name, description or meta changed; progress is kept")
 	default:
 		if field, told := taskFields[change.Kind]; told {
 			t.say(name, "%s", changed(field.name, change.Task, field.spell, field.effect))

@@ -35,6 +35,7 @@ func TestWhatAPublishAndItsRollbackSay(t *testing.T) {
 		task   = "{id: 1, complete: {when: {count: wolf, where: {map: a}, at_least: 3}}}"
 		second = "}}}, {id: 2, complete: {when: {count: wolf, where: {map: a}, at_least: 8}}}"
 		season = "window: {until: 2027-03-31}, "
+		weekly = "window: {from: 2027-03-02, every: 7d, lasts: 3d}, "
 	)
 	for _, c := range []struct{ fields, old, edit, says, rollbackSays string }{
 		{"", "at_least: 3", "at_least: 5", "target changed (count wolf where {map: [\"a\"]} at least 3 → ", "progress is kept"},
@@ -62,7 +63,17 @@ func TestWhatAPublishAndItsRollbackSay(t *testing.T) {
 		{season + "zone: player, ", "03-31", "03-10 12:00", "!ends now in the players' zones where", "reopens"},
 		{season, "until", "from: 2027-03-20, until", "!closes now, and counts nothing until 2027-03-20", "deadlines move"},
 		{"window: {until: 2027-03-09, claim_until: 2027-03-20}, ", "03-20", "03-10", "!claims end now", "claims reopen"},
-		{"window: {until: 2027-03-09}, ", "id: 1, ", "id: 1, name: Over, ", "name, class, area or meta", "progress is kept"},
+		{"window: {until: 2027-03-09}, ", "id: 1, ", "id: 1, name: Over, ", "class, area or meta", "progress is kept"},
+		{"", "map: a", "map: {not: b}", "progress is kept", "progress is kept"},
+		{"", "map: a", "map: {not: a}", "!its count starts at 0", "!comes back"},
+		{"", "count: wolf", "gain: wolf, of: damage", "!its count starts at 0", "!comes back"},
+		{"", "id: 1, ", "id: 1, unlock: {value: wolf, at_least: 5}, ", "unlock on value wolf at least 5", "unlocked stays so"},
+		{"", "id: 1, ", "id: 1, show: started, ", "show changed (always → started)", "counts while it is hidden"},
+		{"model: pool, pick: 1, hold: 1, reset: day, ", "hold: 1, ", "", "!held tasks lose their progress", "hold 1"},
+		{weekly, "lasts: 3d", "lasts: 4d", "goes on until 2027-03-13T00:00:00Z", "goes on until 2027-03-12T00:00:00Z"},
+		{weekly, "lasts: 3d", "lasts: 1d", "!the running period ends now; unfinished tasks expire", "its latest occurrence reopens"},
+		{weekly, "03-02", "03-04", "!closes now, and counts nothing until 2027-03-11T00:00:00Z", "progress is kept"},
+		{season, "until", "every: 7d, from: 2027-03-02, until", "goes on until 2027-03-16", "no longer recurs"},
 		{"window: {from_event: wolf, days: 7}, ", "days: 7", "days: 3", "!ends now for players who are past day 3", "reopens for players"},
 	} {
 		t.Run(c.fields+c.edit, func(t *testing.T) {

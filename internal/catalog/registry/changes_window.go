@@ -13,6 +13,51 @@ const resumesWithin = 30 * 24 * time.Hour
 // deadlines tells what a quest's new window, reset and calendar do at once.
 func (t *reportWriter) deadlines(q edit.Versions[def.Quest]) {
 	name, fate := questName(q.Is), unclaimedFate(q.Is, q.Is.Tasks)
+	if q.Is.Recurs() {
+		t.occurrence(q, fate)
+	} else {
+		t.fixedWindow(q, fate)
+	}
+	if t.EndsPeriod(q) {
+		t.alert(name, "the running period ends %s; %s, and progress starts again", t.now(q.Is, edit.Passed), fate)
+	}
+	t.ownWindow(q, fate)
+}
+
+// occurrence tells what a schedule does to the period that players are in.
+func (t *reportWriter) occurrence(q edit.Versions[def.Quest], fate string) {
+	name, now := questName(q.Is), t.now(q.Is, edit.Passed)
+	was, is := t.Running(q)
+	wasOpen := was.StartMs <= t.NowMs && t.NowMs < was.UntilMs
+	tookClaims := was.StartMs <= t.NowMs && t.NowMs < was.ClaimsMs
+	switch {
+	case wasOpen && is.ClaimsMs <= t.NowMs:
+		t.alert(name, "the running period ends %s; unfinished tasks expire, and %s", now, fate)
+	case wasOpen && is.UntilMs <= t.NowMs:
+		t.alert(name, "the running period ends %s; unfinished tasks expire; claims stay open until %s, when %s",
+			now, spellInstant(is.ClaimsMs), fate)
+	case tookClaims && is.ClaimsMs <= t.NowMs:
+		t.alert(name, "claims end %s; %s", now, fate)
+	case tookClaims && is.StartMs > t.NowMs:
+		t.alert(name, "closes now, and counts nothing until %s, when the same period goes on; progress is kept",
+			spellInstant(is.StartMs))
+	case wasOpen:
+		t.say(name, "the running period goes on until %s; progress is kept", spellInstant(is.UntilMs))
+	case is.StartMs > t.NowMs || is.UntilMs <= t.NowMs:
+	case was.StartMs > t.NowMs:
+		t.say(name, "opens now, until %s; progress is kept", spellInstant(is.UntilMs))
+	case q.Was.Recurs() && was.UntilMs != 0:
+		t.reopens(q.Is, "its latest occurrence reopens", edit.Edge{FirstMs: was.UntilMs, LastMs: was.UntilMs})
+	}
+}
+
+func spellInstant(ms int64) string { return spellMoment(def.Moment{Time: time.UnixMilli(ms)}) }
+
+func (t *reportWriter) fixedWindow(q edit.Versions[def.Quest], fate string) {
+	name := questName(q.Is)
+	if q.Was.Recurs() {
+		t.say(name, "no longer recurs; players go on from their latest occurrence, and what was paid in it stays done")
+	}
 	ends, claims := t.Crossed(q, edit.Ends), t.Crossed(q, edit.ClaimsEnd)
 	switch {
 	case passed(ends) && edit.ClaimsEnd(q.Is).LastMs <= t.NowMs, passed(ends) && ends == claims:
@@ -30,10 +75,6 @@ func (t *reportWriter) deadlines(q edit.Versions[def.Quest]) {
 	if t.Crossed(q, edit.Begins) == edit.Ahead && !edit.Ended(q.Was, t.NowMs) {
 		t.alert(name, "closes now, and counts nothing until %s; progress is kept", spellMoment(q.Is.Window.From))
 	}
-	if t.EndsPeriod(q) {
-		t.alert(name, "the running period ends %s; %s, and progress starts again", t.now(q.Is, edit.Passed), fate)
-	}
-	t.ownWindow(q, fate)
 }
 
 func passed(c edit.Crossing) bool { return c == edit.Passed || c == edit.PassedForSome }
@@ -80,8 +121,11 @@ func (t *reportWriter) ownWindow(q edit.Versions[def.Quest], fate string) {
 	}
 }
 
-// spellEnd names the end of a fixed window.
+// spellEnd names the end of a fixed window, or of the last occurrence.
 func spellEnd(q *def.Quest) string {
+	if q.Recurs() {
+		return spellInstant(edit.Ends(q).LastMs)
+	}
 	if q.Window.Until.Time.IsZero() {
 		return spellMoment(q.Window.ClaimUntil)
 	}

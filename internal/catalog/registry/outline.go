@@ -17,8 +17,9 @@ type Outline struct {
 
 // AttrOutline is one attribute.
 type AttrOutline struct {
-	Name string     `json:"name"`
-	Key  *event.Key `json:"key,omitempty"`
+	Name      string     `json:"name"`
+	Key       *event.Key `json:"key,omitempty"`
+	Statistic string     `json:"statistic,omitempty" doc:"What questd counts for it, in words. It takes no events."`
 }
 
 // QuestOutline is one quest, without its rules.
@@ -32,6 +33,8 @@ type QuestOutline struct {
 	TaskCount   int      `json:"task_count"`
 	Requires    []uint32 `json:"requires,omitempty"`
 	RequiresAny []uint32 `json:"requires_any,omitempty"`
+	Unlock      string   `json:"unlock,omitempty" doc:"The condition, in words."`
+	UnlockedBy  []uint32 `json:"unlocked_by,omitempty" doc:"The quests that bring its unlock nearer."`
 	Ended       bool     `json:"ended,omitempty" doc:"Its window is over for every player."`
 }
 
@@ -39,26 +42,31 @@ type QuestOutline struct {
 // may change.
 type QuestWords struct {
 	QuestOutline
-	Epoch     int64       `json:"epoch"`
-	Dealing   string      `json:"dealing" doc:"The model with its settings."`
-	Need      int         `json:"need,omitempty" doc:"Absent for the model's default."`
-	Calendar  string      `json:"calendar"`
-	Window    string      `json:"window"`
-	Audience  string      `json:"audience"`
-	Unclaimed string      `json:"unclaimed" enum:"grant,drop"`
-	Finish    string      `json:"finish"`
-	Tasks     []TaskWords `json:"tasks" nullable:"false"`
+	Description string      `json:"description,omitempty"`
+	Show        string      `json:"show"`
+	Epoch       int64       `json:"epoch"`
+	Dealing     string      `json:"dealing" doc:"The model with its settings."`
+	Need        int         `json:"need,omitempty" doc:"Absent for the model's default."`
+	Calendar    string      `json:"calendar"`
+	Window      string      `json:"window"`
+	Audience    string      `json:"audience"`
+	Unclaimed   string      `json:"unclaimed" enum:"grant,drop"`
+	Finish      string      `json:"finish"`
+	Tasks       []TaskWords `json:"tasks" nullable:"false"`
 }
 
 // TaskWords is one state machine.
 type TaskWords struct {
-	ID       uint32      `json:"id"`
-	Name     string      `json:"name,omitempty"`
-	OpensDay int         `json:"opens_day,omitempty"`
-	Times    int64       `json:"times,omitempty"`
-	Carry    bool        `json:"carry,omitempty"`
-	Options  string      `json:"options,omitempty"`
-	Rules    []RuleWords `json:"rules" nullable:"false" doc:"Only those that can fire."`
+	ID          uint32      `json:"id"`
+	Name        string      `json:"name,omitempty"`
+	Description string      `json:"description,omitempty"`
+	Show        string      `json:"show" enum:"always,unlocked,started,completed"`
+	LoopsFrom   string      `json:"loops_from,omitempty" doc:"Absent if it loops from every state."`
+	OpensDay    int         `json:"opens_day,omitempty"`
+	Times       int64       `json:"times,omitempty"`
+	Carry       bool        `json:"carry,omitempty"`
+	Options     string      `json:"options,omitempty"`
+	Rules       []RuleWords `json:"rules" nullable:"false" doc:"Only those that can fire."`
 }
 
 // RuleWords is one rule.
@@ -75,6 +83,9 @@ func OutlineOf(c *def.Catalog, now time.Time) Outline {
 	}
 	for i, attr := range c.Attrs {
 		outline.Attributes[i] = AttrOutline{Name: attr.Name, Key: attr.Key}
+		if attr.Statistic != nil {
+			outline.Attributes[i].Statistic = attr.Statistic.Words()
+		}
 	}
 	for i, q := range c.Quests {
 		outline.Quests[i] = outlineQuest(q, now)
@@ -89,11 +100,15 @@ func outlineQuest(q *def.Quest, now time.Time) QuestOutline {
 		}
 		return list
 	}
-	return QuestOutline{
-		ID: q.ID, Name: q.Name, Class: q.Class, Area: q.Area, Model: q.Model.Name, Reset: spellReset(q),
+	outline := QuestOutline{
+		ID: q.ID, Name: q.Name.Default, Class: q.Class, Area: q.Area, Model: q.Model.Name, Reset: spellReset(q),
 		TaskCount: len(q.Tasks), Requires: ids(q.Requires), RequiresAny: ids(q.RequiresAny),
 		Ended: edit.Ended(q, now.UnixMilli()),
 	}
+	if q.Unlock != nil {
+		outline.Unlock, outline.UnlockedBy = q.Unlock.Words(), ids(q.Unlock.WantedQuests())
+	}
+	return outline
 }
 
 // WordsOf describes a quest in the words that a publish's report uses.
@@ -101,6 +116,7 @@ func WordsOf(q *def.Quest, now time.Time) QuestWords {
 	words := QuestWords{
 		QuestOutline: outlineQuest(q, now), Epoch: q.Epoch, Dealing: q.ModelWords(), Need: q.Need, Calendar: spellCalendar(q),
 		Window: spellWindow(q), Audience: spellAudience(q), Unclaimed: spellUnclaimed(q), Finish: def.ActionWords(q.Finish),
+		Description: q.Description.Default, Show: spellShow(q),
 	}
 	for _, t := range q.Tasks {
 		words.Tasks = append(words.Tasks, taskWords(t))
@@ -109,7 +125,10 @@ func WordsOf(q *def.Quest, now time.Time) QuestWords {
 }
 
 func taskWords(t *def.Task) TaskWords {
-	words := TaskWords{ID: t.ID, Name: t.Name, OpensDay: t.OpensDay, Times: t.Times, Carry: t.Carry}
+	words := TaskWords{
+		ID: t.ID, Name: t.Name.Default, Description: t.Description.Default, Show: t.Show.String(),
+		OpensDay: t.OpensDay, Times: t.Times, Carry: t.Carry, LoopsFrom: spellLoopFrom(t),
+	}
 	if len(t.Options) > 0 {
 		words.Options = spellOptions(t.Options)
 	}

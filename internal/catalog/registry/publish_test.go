@@ -218,7 +218,7 @@ func TestRivalsEachGetTheirOwnVersion(t *testing.T) {
 		}
 		r := open(t, s)
 		for i, version := range versions {
-			if c, err := r.Version(t.Context(), version); err != nil || c.Quest(1).Name != fmt.Sprintf("n%d", i) {
+			if c, err := r.Version(t.Context(), version); err != nil || c.Quest(1).Name.Default != fmt.Sprintf("n%d", i) {
 				t.Errorf("version %d is not that of rival %d: %v", version, i, err)
 			}
 		}
@@ -294,7 +294,7 @@ func TestChangesAndWhetherPlayersAreWalked(t *testing.T) {
 		{"at_least: 3", "at_least: 5", "task 1/1: complete target changed (count wolf at least 3 → count wolf at least 5); progress is kept", false},
 		{"count: wolf", "gain: wolf", "its count starts at 0", true},
 		{"amount: 1", "amount: 2", "claim rewards changed (grant pelt 1 → grant pelt 2)", false},
-		{"reset: day", "reset: day, name: Hunt", "name, class, area or meta changed", false},
+		{"reset: day", "reset: day, name: Hunt", "class, area or meta changed", false},
 		{"1h}}}]", "1h}}}]}\n  - {id: 2, " + hunt, "quest 2: added", false},
 		{"id: 1, reset", "id: 2, reset", "quest 1: removed; what is claimable is paid", true},
 		{"reset: day", "reset: day, epoch: 2", "restarted at epoch 2", true},

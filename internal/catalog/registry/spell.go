@@ -1,11 +1,13 @@
 package registry
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/span"
 )
 
 // The functions here put the fields of quests and tasks into words. Conditions, actions and models word themselves.
@@ -37,7 +39,7 @@ func spellCalendar(q *def.Quest) string {
 		zone = "the player's zone, else " + zone
 	}
 	text := fmt.Sprintf("days from %s in %s", time.Time{}.Add(c.DayStarts).Format(time.TimeOnly), zone)
-	if q.Reset == def.Weekly {
+	if q.Weekly {
 		text += ", weeks from " + c.WeekStarts.String()
 	}
 	return text
@@ -52,7 +54,14 @@ func spellWindow(q *def.Quest) string {
 	case w == nil:
 		return none
 	case w.FromEvent != nil:
-		return fmt.Sprintf("%d days from %s, %d claim days, repeat %t", w.Days, w.FromEvent.Name, w.ClaimDays, w.Repeat)
+		opener := w.FromEvent.Name
+		if w.AfterGap > 0 {
+			opener += " after a gap of " + span.Span(w.AfterGap).String()
+		}
+		return fmt.Sprintf("%d days from %s, %d claim days, repeat %t", w.Days, opener, w.ClaimDays, w.Repeat)
+	case q.Recurs():
+		return fmt.Sprintf("every %s from %s until %s, lasts %s, claims for %s",
+			w.Every, spellMoment(w.From), spellMoment(w.Until), cmp.Or(w.Lasts, w.Every), w.ClaimFor)
 	default:
 		return fmt.Sprintf("from %s until %s, claims until %s",
 			spellMoment(w.From), spellMoment(w.Until), spellMoment(w.ClaimUntil))
@@ -101,7 +110,17 @@ func spellRequires(q *def.Quest) string {
 	if len(q.RequiresAny) > 0 {
 		parts = append(parts, "one of "+def.SetWords(q.RequiresAny, id))
 	}
+	if q.Unlock != nil {
+		parts = append(parts, "unlock on "+q.Unlock.Words())
+	}
 	return def.ListWords(parts, strings.Clone)
+}
+
+func spellShow(q *def.Quest) string {
+	if q.Window != nil && !q.Window.Preview.IsZero() {
+		return fmt.Sprintf("%s, from %s before it opens", q.Show, q.Window.Preview)
+	}
+	return q.Show.String()
 }
 
 func spellNeed(q *def.Quest) string {
@@ -112,6 +131,9 @@ func spellNeed(q *def.Quest) string {
 }
 
 func spellAttr(a *def.Attr) string {
+	if a.Statistic != nil {
+		return a.Statistic.Words()
+	}
 	key, source := none, "local"
 	if a.Key != nil {
 		key = fmt.Sprint(*a.Key)
@@ -127,8 +149,26 @@ func spellBox(b *def.Box) string {
 }
 
 func spellLoop(t *def.Task) string {
-	if t.Times == 0 {
-		return fmt.Sprintf("unlimited, carry %t", t.Carry)
+	times := "unlimited"
+	if t.Times > 0 {
+		times = fmt.Sprintf("%d times", t.Times)
 	}
-	return fmt.Sprintf("%d times, carry %t", t.Times, t.Carry)
+	if from := spellLoopFrom(t); from != "" {
+		times += " from " + from
+	}
+	return fmt.Sprintf("%s, carry %t", times, t.Carry)
+}
+
+// spellLoopFrom is empty for a task that loops from every state.
+func spellLoopFrom(t *def.Task) string {
+	if t.Final == [def.RuleCount]bool{} {
+		return ""
+	}
+	var states []string
+	for name, state := range [def.RuleCount]string{def.Claim: "done", def.Timeout: "expired", def.Abandon: "abandoned"} {
+		if state != "" && !t.Final[name] {
+			states = append(states, state)
+		}
+	}
+	return strings.Join(states, " or ")
 }

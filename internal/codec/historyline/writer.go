@@ -1,6 +1,7 @@
 package historyline
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -51,6 +52,7 @@ func (w *Writer) Log(log *effect.Log) {
 			w.text(`,"it":`, grants[0].Item)
 			w.number(`,"am":`, grants[0].Amount)
 			w.text(`,"b":`, grants[0].Box)
+			w.text(`,"m":`, grants[0].Meta)
 			grants = grants[1:]
 		default:
 			w.row(Message, &messages[0].Origin)
@@ -64,14 +66,11 @@ func (w *Writer) Log(log *effect.Log) {
 
 // State adds how a quest stands. It follows Log.
 func (w *Writer) State(quest uint32, epoch int64, rec *record.Quest) {
-	state, period := "active", rec.Period
+	state, period := "active", cmp.Or(rec.Period, rec.RoundDay, rec.Opened)
 	if rec.Done {
 		state = "done"
 	} else if rec.Phase != record.Open {
 		state = "expired"
-	}
-	if period == 0 {
-		period = rec.Opened
 	}
 	w.item("states")
 	w.buf = jsonout.Int(w.buf, `{"q":`, int64(quest))

@@ -14,6 +14,7 @@ func Grant(player string, g *effect.Grant) []byte {
 	return jsonout.Must(client.Grant{
 		ID: g.ID, Player: player, Item: g.Item, Amount: g.Amount, Time: time.UnixMilli(g.TimeMs).UTC(),
 		Reason: g.Reason, Quest: g.Quest, Task: g.Task, Period: Period(g.Period), Run: g.Run, Box: g.Box,
+		Meta: client.RawJSON(g.Meta),
 	})
 }
 

@@ -9,40 +9,51 @@ import (
 	"github.com/questd/questd/internal/model/jsonout"
 )
 
-func questHead(q *def.Quest) []byte {
+// A head is the part of a quest's or a task's JSON that no progress changes: an object left open.
+// Only where an amount goes by steps does it depend on the player, whose values are then given.
+
+func questHead(q *def.Quest, language string, values map[*def.Attr]int64) []byte {
 	buf := jsonout.Int(nil, `{"id":`, int64(q.ID))
-	buf = appendText(buf, `,"name":`, q.Name)
+	buf = appendText(buf, `,"name":`, q.Name.In(language))
+	buf = appendText(buf, `,"description":`, q.Description.In(language))
 	buf = appendText(buf, `,"class":`, q.Class)
 	buf = appendText(buf, `,"area":`, q.Area)
 	buf = appendText(buf, `,"model":`, q.Model.Name)
 	buf = appendMeta(buf, q.Meta)
-	return slices.Clip(appendList(buf, `,"rewards":`, rewards(q.Finish)))
+	return slices.Clip(appendList(buf, `,"rewards":`, rewards(q.Finish, values)))
 }
 
-func taskHead(t *def.Task) []byte {
-	buf := appendMeta(appendText(jsonout.Int(nil, `{"id":`, int64(t.ID)), `,"name":`, t.Name), t.Meta)
-	paid := rewards(slices.Concat(t.Rules[def.Complete].Do, t.Rules[def.Claim].Do))
+func taskHead(t *def.Task, language string, values map[*def.Attr]int64) []byte {
+	buf := jsonout.Int(nil, `{"id":`, int64(t.ID))
+	buf = appendText(buf, `,"name":`, t.Name.In(language))
+	buf = appendText(buf, `,"description":`, t.Description.In(language))
+	buf = appendMeta(buf, t.Meta)
+	paid := rewards(slices.Concat(t.Rules[def.Complete].Do, t.Rules[def.Claim].Do), values)
 	buf = append(append(buf, `,"rewards":`...), jsonout.Must(paid)...)
 	var options []client.Option
 	for _, option := range t.Options {
-		options = append(options, client.Option{Name: option.Name, Rewards: rewards(option.Do)})
+		options = append(options, client.Option{Name: option.Name, Rewards: rewards(option.Do, values)})
 	}
 	return slices.Clip(appendList(buf, `,"options":`, options))
 }
 
-func rewards(do []*def.Action) []client.Reward {
+// rewards previews what actions would pay now.
+func rewards(do []*def.Action, values map[*def.Attr]int64) []client.Reward {
 	list := []client.Reward{}
 	for _, a := range do {
-		if !a.Kind.Reward {
+		reward := client.Reward{Item: a.Text, Amount: a.Amount, Meta: a.Meta}
+		if value, known := values[a.By]; known {
+			reward.Amount = a.AmountAt(value)
+		}
+		if !a.Kind.Reward || reward.Amount == 0 {
 			continue
 		}
-		reward := client.Reward{Item: a.Text, Amount: a.Amount}
 		if a.Box != nil {
 			reward.Item, reward.Box = a.Box.Item, a.Box.Name
 		}
 		for _, branch := range a.Branches {
 			reward.Amount = 0
-			reward.Random = append(reward.Random, client.Chance{Weight: branch.Weight, Rewards: rewards(branch.Do)})
+			reward.Random = append(reward.Random, client.Chance{Weight: branch.Weight, Rewards: rewards(branch.Do, values)})
 		}
 		list = append(list, reward)
 	}

@@ -2,6 +2,8 @@
 package view
 
 import (
+	"sync"
+
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
@@ -9,11 +11,15 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// Catalog holds the part of each quest's JSON that is the same for every player.
+// Catalog holds the part of each quest's JSON that is the same for every player, in one language.
 type Catalog struct {
-	quests []quest // by def.Quest.Index
+	language string
+	quests   []quest // by def.Quest.Index
 	// lobbyBytes is the size of a lobby in which every quest that passes the filter is visible.
 	lobbyBytes map[filter]int
+
+	source     *def.Catalog
+	translated []func() *Catalog // by the index of the language; each is prepared at its first use
 }
 
 // filter picks quests; an empty part picks all.
@@ -27,17 +33,39 @@ type quest struct {
 	tasks [][]byte
 }
 
-// Prepare renders what does not change until the next publish.
+// Prepare renders what does not change until the next publish, in the catalog's own language.
 func Prepare(catalog *def.Catalog) *Catalog {
-	c := &Catalog{quests: make([]quest, len(catalog.Quests)), lobbyBytes: map[filter]int{}}
+	c := prepareIn(catalog, "")
+	c.source = catalog
+	for _, language := range catalog.Languages {
+		c.translated = append(c.translated, sync.OnceValue(func() *Catalog { return prepareIn(catalog, language) }))
+	}
+	return c
+}
+
+// In returns the catalog in the language that best fits a tag or an Accept-Language header.
+func (c *Catalog) In(wish string) *Catalog {
+	if i := c.source.PickLanguage(wish); i > 0 {
+		return c.translated[i]()
+	}
+	return c
+}
+
+func prepareIn(catalog *def.Catalog, language string) *Catalog {
+	c := &Catalog{language: language, quests: make([]quest, len(catalog.Quests)), lobbyBytes: map[filter]int{}}
 	for i, q := range catalog.Quests {
-		c.quests[i].head = questHead(q)
-		for _, t := range q.Tasks {
-			c.quests[i].tasks = append(c.quests[i].tasks, taskHead(t))
-		}
+		c.quests[i] = c.prepare(q, nil)
 		c.addToLobbies(q)
 	}
 	return c
+}
+
+func (c *Catalog) prepare(q *def.Quest, values map[*def.Attr]int64) quest {
+	prepared := quest{head: questHead(q, c.language, values), tasks: make([][]byte, len(q.Tasks))}
+	for i, t := range q.Tasks {
+		prepared.tasks[i] = taskHead(t, c.language, values)
+	}
+	return prepared
 }
 
 func (c *Catalog) addToLobbies(q *def.Quest) {
@@ -81,13 +109,17 @@ func (c *Catalog) Lobby(views []effect.QuestView) []byte {
 
 // AppendQuest appends a client.Quest in JSON.
 func (c *Catalog) AppendQuest(buf []byte, v *effect.QuestView) []byte {
-	prepared := &c.quests[v.Def.Index]
+	prepared := c.quests[v.Def.Index]
+	if v.Values != nil {
+		prepared = c.prepare(v.Def, v.Values)
+	}
 	buf = appendIDs(append(buf, prepared.head...), `,"requires":[`, v.Requires)
 	buf = appendIDs(buf, `,"requires_any":[`, v.RequiresAny)
 	buf = appendWord(buf, `,"state":"`, v.State)
 	if v.Period != 0 {
 		buf = appendWord(buf, `,"period":"`, v.Period.String())
 	}
+	buf = appendTime(buf, `,"starts_at":`, v.StartsAtMs)
 	buf = appendTime(buf, `,"resets_at":`, v.ResetsAtMs)
 	buf = appendTime(buf, `,"ends_at":`, v.EndsAtMs)
 	buf = appendTime(buf, `,"claim_until":`, v.ClaimEndMs)
@@ -106,7 +138,7 @@ func (c *Catalog) AppendQuest(buf []byte, v *effect.QuestView) []byte {
 		t := &v.Tasks[i]
 		buf = append(jsonout.Comma(buf), prepared.tasks[t.Def.Index]...)
 		buf = jsonout.Int(appendWord(buf, `,"state":"`, t.State.String()), `,"run":`, t.Run)
-		buf = appendProgress(append(buf, ','), &t.Progress)
+		buf = c.appendProgress(append(buf, ','), &t.Progress, t.Def.Rules[def.Complete].When)
 		if v.Def.Model.Shared {
 			buf = jsonout.Int(buf, `,"my_progress":`, t.Mine)
 		}
@@ -115,14 +147,16 @@ func (c *Catalog) AppendQuest(buf []byte, v *effect.QuestView) []byte {
 	return append(buf, "]}"...)
 }
 
-func appendProgress(buf []byte, p *effect.Progress) []byte {
+func (c *Catalog) appendProgress(buf []byte, p *effect.Progress, cond *def.Cond) []byte {
 	buf = jsonout.Int(jsonout.Int(buf, `"progress":`, p.N), `,"target":`, p.Target)
 	if len(p.Parts) == 0 {
 		return buf
 	}
 	buf = append(buf, `,"parts":[`...)
-	for i := range p.Parts {
-		buf = append(appendProgress(append(jsonout.Comma(buf), '{'), &p.Parts[i]), '}')
+	for i, part := range cond.Parts {
+		buf = c.appendProgress(append(jsonout.Comma(buf), '{'), &p.Parts[i], part)
+		buf = appendText(buf, `,"name":`, part.Name.In(c.language))
+		buf = append(appendMeta(buf, part.Meta), '}')
 	}
 	return append(buf, ']')
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,23 +32,24 @@ const (
 
 // Entry is one row of a player's history.
 type Entry struct {
-	ID        string    `json:"id" doc:"Ids sort in the order of the player's commits."`
-	Kind      Kind      `json:"kind" enum:"transition,grant,message,action"`
-	Time      time.Time `json:"time"`
-	Quest     uint32    `json:"quest,omitempty"`
-	Epoch     int64     `json:"epoch,omitempty"`
-	Period    string    `json:"period,omitempty"`
-	Task      uint32    `json:"task,omitempty" doc:"Absent if it is about the quest itself."`
-	Run       int64     `json:"run,omitempty"`
-	Reason    string    `json:"reason,omitempty" doc:"The rule or other cause; of an action, the operation. The audit has the rest, under the same id."`
-	From      string    `json:"from,omitempty"`
-	To        string    `json:"to,omitempty"`
-	GrantID   string    `json:"grant_id,omitempty"`
-	Item      string    `json:"item,omitempty"`
-	Amount    int64     `json:"amount,omitempty"`
-	Box       string    `json:"box,omitempty"`
-	MessageID string    `json:"message_id,omitempty"`
-	Template  string    `json:"template,omitempty"`
+	ID        string          `json:"id" doc:"Ids sort in the order of the player's commits."`
+	Kind      Kind            `json:"kind" enum:"transition,grant,message,action"`
+	Time      time.Time       `json:"time"`
+	Quest     uint32          `json:"quest,omitempty"`
+	Epoch     int64           `json:"epoch,omitempty"`
+	Period    string          `json:"period,omitempty"`
+	Task      uint32          `json:"task,omitempty" doc:"Absent if it is about the quest itself."`
+	Run       int64           `json:"run,omitempty"`
+	Reason    string          `json:"reason,omitempty" doc:"The rule or other cause; of an action, the operation. The audit has the rest, under the same id."`
+	From      string          `json:"from,omitempty"`
+	To        string          `json:"to,omitempty"`
+	GrantID   string          `json:"grant_id,omitempty"`
+	Item      string          `json:"item,omitempty"`
+	Amount    int64           `json:"amount,omitempty"`
+	Box       string          `json:"box,omitempty"`
+	Meta      json.RawMessage `json:"meta,omitempty" doc:"That of the grant."`
+	MessageID string          `json:"message_id,omitempty"`
+	Template  string          `json:"template,omitempty"`
 }
 
 // EntryPage is some of a player's history.
@@ -172,6 +174,9 @@ func (s *shard) entries(ctx context.Context, player string, q *Query) (EntryPage
 		e := &entries[i]
 		if e.Kind == KindMessage {
 			e.GrantID, e.MessageID = "", e.GrantID
+		}
+		if e.Kind == KindGrant && e.Template != "" { // the column holds whichever text the row has
+			e.Template, e.Meta = "", json.RawMessage(e.Template)
 		}
 		if q.ForPlayer && slices.Contains(operatorsReasons, e.Reason) {
 			e.Reason = ""

@@ -122,8 +122,8 @@ func containsFold(list []string, text string) bool {
 
 // The headers that the API and the router read and write, and those that EventSource's stand-ins send.
 const (
-	requestHeaders = "Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Match, Last-Event-ID, " +
-		"Questd-Key, Questd-Node, Questd-Reason"
+	requestHeaders = "Accept-Language, Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Match, " +
+		"Last-Event-ID, Questd-Key, Questd-Node, Questd-Reason"
 	answerHeaders = "Allow, Date, ETag, Questd-Node, Retry-After, WWW-Authenticate"
 )
 

@@ -3,6 +3,7 @@ package httpapi
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/model/call"
@@ -99,6 +101,7 @@ func New(options Options) *http.Server {
 	a := newAPI(options)
 	closing, closeStreams := context.WithCancel(context.Background())
 	a.closing = closing
+	alias[client.RawJSON, json.RawMessage](a)
 	alias[uint32, int64](a) // huma would call an id int32, which half of them overflow
 
 	a.accessRoutes()

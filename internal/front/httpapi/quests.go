@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
+
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/model/call"
 )
@@ -11,6 +13,14 @@ type Filter struct {
 	Area  string `query:"area"`
 }
 
+// Language picks among the translations of names and descriptions.
+type Language struct {
+	Lang     string `query:"lang" doc:"A language tag, such as de or pt-BR. It goes before Accept-Language."`
+	Accepted string `header:"Accept-Language"`
+}
+
+func (l Language) wish() string { return cmp.Or(l.Lang, l.Accepted) }
+
 // Repeatable is the input of a request that may safely be sent again.
 type Repeatable struct {
 	Key string `header:"Idempotency-Key" doc:"A repeat with the same key gets the same answer, for a day."`
@@ -19,16 +29,19 @@ type Repeatable struct {
 type lobbyInput struct {
 	PlayerPath
 	Filter
+	Language
 }
 
 type questInput struct {
 	PlayerPath
+	Language
 	Quest uint32 `path:"quest"`
 }
 
 type taskInput struct {
 	PlayerPath
 	Repeatable
+	Language
 	Quest uint32 `path:"quest"`
 	Task  uint32 `path:"task"`
 }
@@ -51,13 +64,13 @@ func (a *api) questRoutes() {
 		role: Display, id: "list-quests", pattern: "GET /v1/players/{player}/quests",
 		summary: "A player's visible quests", answer: jsonOf[client.Lobby](),
 	}, func(x *exchange, in *lobbyInput) error {
-		return x.call(&call.Request{Op: call.Quests, Player: in.Player, Class: in.Class, Area: in.Area})
+		return x.call(&call.Request{Op: call.Quests, Player: in.Player, Class: in.Class, Area: in.Area, Lang: in.wish()})
 	})
 	handle(a, route{
 		role: Display, id: "get-quest", pattern: "GET /v1/players/{player}/quests/{quest}",
 		summary: "One quest of a player", answer: jsonOf[client.Quest](),
 	}, func(x *exchange, in *questInput) error {
-		return x.call(&call.Request{Op: call.Quest, Player: in.Player, Quest: &in.Quest})
+		return x.call(&call.Request{Op: call.Quest, Player: in.Player, Quest: &in.Quest, Lang: in.wish()})
 	})
 
 	a.taskRoute(call.Accept, "Accept an available task")
@@ -88,7 +101,7 @@ func (a *api) taskRoute(op call.Op, summary string) {
 			return err
 		}
 		return x.call(&call.Request{
-			Op: op, Player: in.Player, Quest: &in.Quest, Task: in.Task, Key: in.Key,
+			Op: op, Player: in.Player, Quest: &in.Quest, Task: in.Task, Key: in.Key, Lang: in.wish(),
 			Option: body.Option, Period: body.Period, Run: body.Run,
 		})
 	})

@@ -54,6 +54,7 @@ type Request struct {
 	Task    uint32     `json:"task,omitempty"`
 	Class   string     `json:"class,omitempty"`
 	Area    string     `json:"area,omitempty"`
+	Lang    string     `json:"lang,omitempty"` // of the quests in the answer: a tag, or a list as in Accept-Language
 	Box     string     `json:"box,omitempty"`
 	Option  string     `json:"option,omitempty"`
 	Period  string     `json:"period,omitempty"` // as the player saw it; empty skips the check

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"golang.org/x/text/language"
+
 	"github.com/questd/questd/internal/model/event"
 )
 
@@ -14,6 +16,8 @@ type Catalog struct {
 	Attrs  []*Attr
 	Boxes  []*Box
 	Quests []*Quest // in file order
+	// Languages are those that some text is given in, as canonical tags. The first is the catalog's own.
+	Languages []string
 
 	// Version counts publishes from 1. The publisher sets it.
 	Version int64
@@ -32,6 +36,8 @@ type Catalog struct {
 	boxes  map[string]*Box
 	quests map[uint32]*Quest
 	fields map[string]*Quest
+
+	matcher language.Matcher
 }
 
 // Attr returns the named attribute, or nil.
@@ -55,7 +61,12 @@ type Attr struct {
 	Key      *event.Key
 	Dedupe   time.Duration
 	Source   string // a data service; empty means local
-	Remember bool   // Link also sets it for a local attribute that a `value` condition names
+	Remember bool   // Link also sets it for a local attribute whose value some quest reads
+	Dated    bool   // the time of its latest event is kept, even if its value is not
+
+	// Statistic, if set, says what questd counts for this attribute. It has no target, and no event may be sent.
+	Statistic *Cond
+	Feeds     []*Attr // the statistics that count this attribute's events
 
 	// StatesDedupe is false if Dedupe is the default.
 	StatesDedupe bool
@@ -64,12 +75,45 @@ type Attr struct {
 	// An event from before then may have had its id kept only that long, and so is too old after that long.
 	IDsFromMs    int64
 	FormerDedupe time.Duration
+	// DatedFromMs, set by the publisher, is since when the time of every event has been kept.
+	DatedFromMs int64
+
+	// Field names the stored value. For a statistic it also stands for what is counted: Link derives it, and the
+	// publisher replaces it with that of the statistic whose count this one takes over.
+	Field string
 
 	// Set by Link.
-	Index    int
-	Watchers []*Quest // in file order
-	sieve    sieve
+	Index      int
+	Watchers   []*Quest // in file order: those that its events can move and, of a statistic, those that read it
+	Gates      []Gate
+	watchers   sieve[*Quest]
+	statistics sieve[*Attr]
 }
+
+// Recorded reports whether every event of the attribute leaves a trace in the player's record.
+func (a *Attr) Recorded() bool { return a.Remember || a.Dated }
+
+// Gate is a `value` condition inside a quest's `unlock`.
+type Gate struct {
+	Quest *Quest
+	Value *Cond
+}
+
+// Show says from when a quest or a task is shown to the player.
+type Show uint8
+
+// The choices.
+const (
+	ShowAlways Show = iota
+	ShowUnlocked
+	ShowStarted
+	ShowCompleted
+)
+
+// ShowWords are the catalog's words for each Show.
+var ShowWords = [...]string{"always", "unlocked", "started", "completed"}
+
+func (s Show) String() string { return ShowWords[s] }
 
 // Box is a piggy bank.
 type Box struct {
@@ -83,7 +127,9 @@ type Box struct {
 type Quest struct {
 	ID          uint32
 	Epoch       int64
-	Name        string
+	Name        Text
+	Description Text
+	Show        Show
 	Class       string
 	Area        string
 	Meta        json.RawMessage // compact; nil if absent
@@ -93,6 +139,7 @@ type Quest struct {
 	Finish      []*Action
 	Requires    []*Quest
 	RequiresAny []*Quest
+	Unlock      *Cond // nil if absent
 	Calendar    Calendar
 	Reset       Reset
 	Window      *Window
@@ -102,29 +149,40 @@ type Quest struct {
 	Settings Settings // the model's
 	// Set by the model's Configure.
 	Pick            int
+	Hold            int
 	Rerolls         int
 	TeamBy          string
 	MinContribution int64
 
 	// Set by the publisher.
 	AddedMs  int64 // when this epoch first went live; 0 in a store's first catalog
-	EditedIn int64 // the newest version that changed a condition, `need` or `min_contribution`; 0 if none has
+	EditedIn int64 // the newest version that changed a condition, `unlock`, `need` or `min_contribution`; 0 if none has
 	// OtherEpochs are those that it has been restarted from. An id that was removed and used again has none.
 	OtherEpochs []int64
+	// LastRound is the highest number that an occurrence of its window had by the publish.
+	LastRound int64
 
 	// Set by Link.
 	Index          int
 	Field          string   // names the record: the id, then the epoch if above 1, so that a rollback finds the old one
-	Dependents     []*Quest // those that require this one
-	HasEffects     bool     // it has actions, or other quests require it
+	Needs          []*Quest // those that it requires, or that its conditions name
+	Dependents     []*Quest // those that need this one
+	ReadsQuests    bool     // some rule of its tasks names a quest
+	HasEffects     bool     // it has actions, or other quests need it
+	Weekly         bool     // it resets each week, or has a weekly limit
 	Eager          bool     // merely starting it can start a clock or fire a rule
 	NeedsEventTime bool     // what follows from its progress depends on when that was made
 	Timed          bool     // time alone can move it
 	OnlyAddsUp     bool     // its tasks do nothing but add up one thing each, side by side, until they reach their targets
-	Values         []*Attr  // those that its `value` conditions name
+	Values         []*Attr  // those that the `value` conditions of its tasks name
+	StepsBy        []*Attr  // those that its amounts go by
 
 	triggers []Trigger
+	feeds    []Trigger // the events that change a statistic which it reads
 }
+
+// Locks reports whether the quest has anything to unlock.
+func (q *Quest) Locks() bool { return len(q.Requires)+len(q.RequiresAny) > 0 || q.Unlock != nil }
 
 // Task returns the task with this id, or nil.
 func (q *Quest) Task(id uint32) *Task {
@@ -134,21 +192,4 @@ func (q *Quest) Task(id uint32) *Task {
 		}
 	}
 	return nil
-}
-
-// Window is when a quest is open: between fixed times, or for Days from a player's first FromEvent.
-type Window struct {
-	From, Until, ClaimUntil Moment // the parser defaults ClaimUntil to Until
-
-	FromEvent *Attr
-	Days      int
-	ClaimDays int
-	Repeat    bool
-}
-
-// Moment is a window's edge. The zero value means none.
-type Moment struct {
-	Time time.Time
-	// Local means that no offset was written: Time is in UTC, and stands for that reading of the quest's zone.
-	Local bool
 }

@@ -78,7 +78,26 @@ func keyOf(identity string) string {
 }
 
 func (c *Cond) identity(name RuleName) string {
-	return fmt.Sprintf("%s %s %q %s", name, c.Kind.Name, c.Attr.Name, c.Where.canonical())
+	return fmt.Sprintf("%s %s %s", name, c.measuring(), c.Where.canonical())
+}
+
+// measuring spells what is measured, in which events.
+func (c *Cond) measuring() string {
+	text := fmt.Sprintf("%s %q", c.Kind.Name, c.Attr.Name)
+	if c.Tag != "" {
+		text += fmt.Sprintf(" of %q", c.Tag)
+	}
+	return text
+}
+
+// MeasuresLike reports whether two counting leaves take the same measure of one attribute.
+func (c *Cond) MeasuresLike(o *Cond) bool {
+	return c.Kind.Name == o.Kind.Name && c.Attr.Name == o.Attr.Name && c.Tag == o.Tag
+}
+
+// StatisticField names the stored value of a statistic that began to count in this catalog version.
+func (a *Attr) StatisticField(version int64) string {
+	return a.Name + "#" + keyOf(fmt.Sprint(a.Statistic.counting(), version))
 }
 
 // counting spells all that decides what c counts, without its target. Stored keys depend on this exact text.
@@ -88,7 +107,10 @@ func (c *Cond) counting() string {
 		values = append(values, fmt.Sprintf("%#v", c.Settings.plain(s)))
 	}
 	settings := cmp.Or(strings.Join(values, ","), "0")
-	text := fmt.Sprintf("%s %q %s %s %d", c.Kind.Name, c.Attr.Name, c.Where.canonical(), settings, c.MaxPerDay)
+	text := fmt.Sprintf("%s %s %s %d", c.measuring(), c.Where.canonical(), settings, c.MaxPerDay)
+	if c.MaxPerWeek > 0 {
+		text += fmt.Sprintf(" %d", c.MaxPerWeek)
+	}
 	if c.ResetOn != nil {
 		text += fmt.Sprintf(" %q %s", c.ResetOn.Attr.Name, c.ResetOn.Where.canonical())
 	}
@@ -105,6 +127,9 @@ func (w Where) canonical() string {
 		}
 		slices.Sort(values)
 		tests[i] = fmt.Sprintf("%q%s%s..%s", test.Tag, slices.Compact(values), test.AtLeast, test.AtMost)
+		if test.Not {
+			tests[i] += "!"
+		}
 	}
 	slices.Sort(tests)
 	return strings.Join(tests, ",")

@@ -9,7 +9,11 @@ import (
 func (c *Catalog) Link() {
 	c.attrs = make(map[string]*Attr, len(c.Attrs))
 	for i, attr := range c.Attrs {
-		attr.Index, c.attrs[attr.Name] = i, attr
+		attr.Index, attr.Field, c.attrs[attr.Name] = i, attr.Name, attr
+		if attr.Statistic != nil {
+			attr.Statistic.Where.normalize()
+			attr.Field = attr.StatisticField(0)
+		}
 	}
 	c.boxes = make(map[string]*Box, len(c.Boxes))
 	for _, box := range c.Boxes {
@@ -20,9 +24,7 @@ func (c *Catalog) Link() {
 	for i, q := range c.Quests {
 		q.Index, q.Field = i, q.FieldIn(q.Epoch)
 		c.quests[q.ID], c.fields[q.Field] = q, q
-		for _, required := range slices.Concat(q.Requires, q.RequiresAny) {
-			required.Dependents = appendOnce(required.Dependents, q)
-		}
+		q.linkNeeds()
 		c.UsesProfile = c.UsesProfile || q.UsesProfile()
 	}
 	for _, q := range c.Quests {
@@ -30,8 +32,9 @@ func (c *Catalog) Link() {
 		q.normalize()
 	}
 	for _, attr := range c.Attrs {
-		attr.makeSieve()
+		attr.makeSieves()
 	}
+	c.linkLanguages()
 }
 
 // FieldIn names the quest's record in an epoch.
@@ -56,10 +59,38 @@ func appendOnce(quests []*Quest, q *Quest) []*Quest {
 	return append(quests, q)
 }
 
+// linkNeeds ties the quest to those that it names.
+func (q *Quest) linkNeeds() {
+	need := func(quests []*Quest) {
+		for _, other := range quests {
+			if n := len(other.Dependents); n == 0 || other.Dependents[n-1] != q {
+				q.Needs, other.Dependents = append(q.Needs, other), append(other.Dependents, q)
+			}
+		}
+	}
+	need(q.Requires)
+	need(q.RequiresAny)
+	if q.Unlock != nil {
+		q.Unlock.Walk(func(c *Cond) { need(c.Quests) })
+	}
+	for _, t := range q.Tasks {
+		t.WalkConds(func(c *Cond) {
+			need(c.Quests)
+			q.ReadsQuests = q.ReadsQuests || len(c.Quests) > 0
+		})
+	}
+}
+
 func (q *Quest) link() {
 	q.HasEffects = len(q.Finish) > 0 || len(q.Dependents) > 0
+	q.Eager = q.Hold > 0 // the first touch begins the deals
+	q.Weekly = q.Reset == Weekly
 	if q.Window != nil && q.Window.FromEvent != nil {
 		q.watch(Trigger{Attr: q.Window.FromEvent})
+		q.Window.FromEvent.Dated = true
+	}
+	if q.Unlock != nil {
+		q.Unlock.Walk(q.linkGate)
 	}
 	for i, t := range q.Tasks {
 		t.Index = i
@@ -76,7 +107,7 @@ func (q *Quest) link() {
 	}
 	q.Timed = q.Timed || q.Reset != NoReset || q.Window != nil
 	q.linkAddingUp()
-	q.WalkActions(func(a *Action) { q.NeedsEventTime = q.NeedsEventTime || a.Attr != nil })
+	q.WalkActions(q.linkAction)
 	for _, t := range q.Tasks {
 		for name, rule := range t.Rules {
 			if rule != nil {
@@ -90,11 +121,43 @@ func (q *Quest) watch(t Trigger) {
 	q.triggers, t.Attr.Watchers = append(q.triggers, t), appendOnce(t.Attr.Watchers, q)
 }
 
+// linkGate has a condition of `unlock` judged whenever its value changes. A remote one needs an event for that.
+func (q *Quest) linkGate(c *Cond) {
+	switch {
+	case c.Kind.Drive != ByValue:
+	case c.Attr.Source != "":
+		q.watch(Trigger{Attr: c.Attr})
+	default:
+		c.Attr.Remember, c.Attr.Gates = true, append(c.Attr.Gates, Gate{q, c})
+	}
+}
+
+func (q *Quest) linkAction(a *Action) {
+	q.NeedsEventTime = q.NeedsEventTime || a.Attr != nil
+	if a.By != nil && !slices.Contains(q.StepsBy, a.By) {
+		a.By.Remember = a.By.Remember || a.By.Source == ""
+		q.StepsBy = append(q.StepsBy, a.By)
+	}
+}
+
+func (q *Quest) linkValue(attr *Attr) {
+	if slices.Contains(q.Values, attr) {
+		return
+	}
+	attr.Remember = attr.Remember || attr.Source == ""
+	q.Values = append(q.Values, attr)
+	if counted := attr.Statistic; counted != nil {
+		q.feeds = append(q.feeds, Trigger{counted.Attr, counted.Where})
+		counted.Attr.Watchers = appendOnce(counted.Attr.Watchers, q)
+	}
+}
+
 func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
 	q.HasEffects = q.HasEffects || len(rule.Do) > 0
 	rule.When.Walk(func(c *Cond) {
 		c.In = name
 		t.ByDay = t.ByDay || c.Kind.ByDay
+		q.Weekly = q.Weekly || c.MaxPerWeek > 0
 		if c.Attr != nil {
 			q.watch(Trigger{c.Attr, c.Where})
 		}
@@ -105,10 +168,9 @@ func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
 		case ByTime:
 			t.Timed = true
 		case ByValue:
-			c.Attr.Remember = c.Attr.Remember || c.Attr.Source == ""
-			if !slices.Contains(q.Values, c.Attr) {
-				q.Values = append(q.Values, c.Attr)
-			}
+			q.linkValue(c.Attr)
+		case ByTasks:
+			t.Branches = t.Branches || name == Accept
 		case ByEvents:
 			rule.addCounter(name, c)
 		default:
@@ -120,7 +182,7 @@ func (q *Quest) linkRule(t *Task, name RuleName, rule *Rule) {
 func (t *Task) unaided(name RuleName) bool {
 	rule := t.Rules[name]
 	return rule != nil && rule.When.Can(func(leaf *Cond) bool {
-		return leaf.Kind.Drive == ByTime || leaf.Kind.Drive == ByValue
+		return leaf.Kind.Drive == ByTime || leaf.Kind.Drive.Standing()
 	})
 }
 

@@ -61,6 +61,7 @@ func (values Settings) plain(s *Setting) any {
 
 // Limits that both the parser and the settings of kinds use. The docs list them.
 const (
-	MaxTasks = 1_000 // in a quest
-	MaxDays  = 36_500
+	MaxTasks    = 1_000 // in a quest
+	MaxDays     = 36_500
+	MaxDistinct = 10_000 // values that one `distinct` tells apart
 )

@@ -1,8 +1,12 @@
 package def
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
+
+	"github.com/questd/questd/internal/model/event"
 )
 
 // RuleName is one of a task's six rules.
@@ -25,15 +29,19 @@ func (r RuleName) String() string {
 
 // Task is one state machine.
 type Task struct {
-	ID       uint32
-	Name     string
-	Meta     json.RawMessage // compact; nil if absent
-	Weight   int64
-	OpensDay int // 0 or 1: from the start
+	ID          uint32
+	Name        Text
+	Description Text
+	Show        Show
+	Meta        json.RawMessage // compact; nil if absent
+	Weight      int64
+	OpensDay    int // 0 or 1: from the start
 	// Rules holds nil for "never". The parser fills in the defaults of Accept and Claim.
-	Rules   [RuleCount]*Rule
-	Times   int64 // runs in a period; 0 means no limit
-	Carry   bool
+	Rules [RuleCount]*Rule
+	Times int64 // runs in a period; 0 means no limit
+	Carry bool
+	// Final marks the rules that end the task for good, because the `from` of its loop leaves their state out.
+	Final   [RuleCount]bool
 	Options []Option
 
 	// Endless is set by the parser when claiming again and again would never run dry,
@@ -50,10 +58,11 @@ type Task struct {
 	Raises []Raise
 
 	// Set by Link.
-	Index int
-	Timed bool // some rule reads the time since the task entered its state
-	ByDay bool // some rule counts days
-	Eager bool // merely unlocking it can start a clock or fire a rule
+	Index    int
+	Timed    bool // some rule reads the time since the task entered its state
+	ByDay    bool // some rule counts days
+	Branches bool // its accept waits for other tasks
+	Eager    bool // merely unlocking it can start a clock or fire a rule
 }
 
 // Rule moves a task when its condition holds.
@@ -78,16 +87,27 @@ type Option struct {
 
 // Cond is a condition. Its Kind says which fields apply.
 type Cond struct {
-	Kind      *CondKind
-	Attr      *Attr
-	Where     Where
-	AtLeast   int64 // math.MinInt64 if absent
-	AtMost    int64 // math.MaxInt64 if absent
-	MaxPerDay int64 // 0 means no limit
-	ResetOn   *Trigger
-	After     time.Duration
-	Parts     []*Cond
-	Settings  Settings
+	Kind       *CondKind
+	Attr       *Attr
+	Where      Where
+	Tag        string // that is measured in place of the delta, or whose values are told apart
+	AtLeast    int64  // math.MinInt64 if absent
+	AtMost     int64  // math.MaxInt64 if absent
+	MaxPerDay  int64  // 0 means no limit
+	MaxPerWeek int64  // the same
+	ResetOn    *Trigger
+	After      time.Duration
+	Parts      []*Cond
+	Settings   Settings
+
+	// IDs name quests or tasks, in order and each once. The parser looks them up.
+	IDs    []uint32
+	Quests []*Quest
+	Tasks  []*Task
+
+	// Name and Meta are shown with a part of an `all` or `any`.
+	Name Text
+	Meta json.RawMessage
 
 	// Key names the stored counter. Link derives it from the rule, measure, attribute and `where`.
 	// The publisher replaces it with the key of the part whose count this one takes over.
@@ -108,6 +128,44 @@ func (c *Cond) Walk(visit func(*Cond)) {
 	}
 }
 
+// WantedQuests lists, once each, the quests whose progress brings the condition nearer. Those under a `not` do not.
+func (c *Cond) WantedQuests() (quests []*Quest) {
+	var visit func(c *Cond, wanted bool)
+	visit = func(c *Cond, wanted bool) {
+		if wanted {
+			quests = append(quests, c.Quests...)
+		}
+		for _, part := range c.Parts {
+			visit(part, wanted != (c.Kind.Drive == ByOpposite))
+		}
+	}
+	visit(c, true)
+	slices.SortFunc(quests, func(a, b *Quest) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.Compact(quests)
+}
+
+// Measure is what the condition reads from an event: its delta, or the whole number in its tag.
+func (c *Cond) Measure(ev *event.Event) int64 {
+	if c.Tag == "" {
+		return ev.Change()
+	}
+	if v := TagOf(ev, c.Tag); v.Kind == event.Int {
+		return v.Int
+	}
+	return 0
+}
+
+// Worth is how much an event adds to a condition that has an Amount, if it passes the `where`.
+func (c *Cond) Worth(ev *event.Event) int64 {
+	if !c.Where.MatchEvent(ev) {
+		return 0
+	}
+	return c.Kind.Amount(c.Measure(ev))
+}
+
+// Admits reports whether a value lies within the condition's bounds.
+func (c *Cond) Admits(n int64) bool { return c.AtLeast <= n && n <= c.AtMost }
+
 // Trigger picks out events.
 type Trigger struct {
 	Attr  *Attr
@@ -120,9 +178,25 @@ type Action struct {
 	Text     string // an item, a template or a key
 	Attr     *Attr
 	Box      *Box
-	Amount   int64 // `amount` or `delta`; the parser defaults both to 1
+	Amount   int64           // `amount` or `delta`; the parser defaults both to 1
+	By       *Attr           // if set, the amount is one of Steps, by this attribute's value
+	Steps    []Step          // lowest first
+	Meta     json.RawMessage // of a grant; compact, and nil if absent
 	Settings Settings
 	Branches []Branch
+}
+
+// Step is an amount, and the value from which it is paid.
+type Step struct{ From, Amount int64 }
+
+// AmountAt is what the action pays when the attribute that it goes by has this value. Below the lowest step it is 0.
+func (a *Action) AmountAt(value int64) int64 {
+	for _, step := range slices.Backward(a.Steps) {
+		if value >= step.From {
+			return step.Amount
+		}
+	}
+	return 0
 }
 
 // Branch is one outcome of a random action.

@@ -38,17 +38,18 @@ func (q *Quest) tierCounting(t *Task) string {
 
 // linkAddingUp sets OnlyAddsUp and, if that holds, SameAsPrevious.
 func (q *Quest) linkAddingUp() {
-	q.OnlyAddsUp = q.Model.Independent && !slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.onlyAddsUp() })
+	q.OnlyAddsUp = q.Model.Independent && q.Show != ShowStarted &&
+		!slices.ContainsFunc(q.Tasks, func(t *Task) bool { return !t.onlyAddsUp() })
 	for i := 1; q.OnlyAddsUp && i < len(q.Tasks); i++ {
 		goal, before := q.Tasks[i].Rules[Complete].When, q.Tasks[i-1].Rules[Complete].When
-		goal.SameAsPrevious = goal.Kind == before.Kind && goal.Attr == before.Attr && goal.Where.same(before.Where)
+		goal.SameAsPrevious = goal.MeasuresLike(before) && goal.Where.same(before.Where)
 	}
 }
 
 func (t *Task) onlyAddsUp() bool {
 	accept, goal, claim := t.Rules[Accept], t.Rules[Complete].When, t.Rules[Claim].When
 	return accept.When.Kind.Drive == Always && len(accept.Do) == 0 && t.OpensDay <= 1 &&
-		goal.Kind.Sums && goal.MaxPerDay == 0 && goal.ResetOn == nil &&
+		goal.Kind.Sums && !goal.Kind.Falls() && goal.MaxPerDay == 0 && goal.MaxPerWeek == 0 && goal.ResetOn == nil &&
 		(claim.Kind.Drive == Always || claim.Kind.Drive == ByPlayer) &&
 		t.Rules[Timeout] == nil && t.Rules[Abandon] == nil && t.Rules[Loop] == nil
 }

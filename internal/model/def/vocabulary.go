@@ -19,6 +19,9 @@ const (
 	AttrArg                // Attr
 	DurationArg            // After
 	PartsArg               // Parts
+	PartArg                // Parts, with one
+	QuestsArg              // IDs and Quests
+	TasksArg               // IDs and Tasks
 	TextArg                // Text
 	BoxArg                 // Box
 	BranchesArg            // Branches
@@ -36,24 +39,37 @@ const (
 	ByTime                  // time since the task entered its state
 	ByAllParts              // every part
 	ByAnyPart               // one part
+	ByQuests                // what other quests have come to
+	ByTasks                 // what the quest's other tasks have come to
+	ByOpposite              // its one part, which is made of standing conditions, does not hold
 )
+
+// Standing reports whether such a condition is about how things stand, and so may hold with no event, request or wait.
+func (d Drive) Standing() bool {
+	return d == ByValue || d == ByQuests || d == ByTasks || d == ByOpposite
+}
 
 // CondKind describes one kind of condition. Code outside hfsm goes by these properties, never by the name.
 type CondKind struct {
 	Name     string
 	Doc      string
 	Arg      Arg
-	Fields   []string   // the common fields that it takes: at_least, at_most, where, max_per_day, reset_on
+	Fields   []string   // the common fields that it takes, such as at_least and where
 	Settings []*Setting // the fields of its own
 	Drive    Drive
-	// Amount is what an event with this delta is worth. It is nil if the delta does not matter, as when counting days.
+	// Amount is what an event is worth by its Cond.Measure. It is nil if that does not matter, as when counting days.
 	Amount func(delta int64) int64
 	// Sums says that the amounts add up, so a loop can carry them and a team can share them.
 	// Otherwise one amount must reach the target by itself.
-	Sums  bool
-	ByDay bool // it counts days
-	Index int  // in hfsm's table
+	Sums      bool
+	ByDay     bool  // it counts days
+	Statistic bool  // it needs no calendar, so it can be kept for a player's whole life
+	MaxTarget int64 // 0 means no limit
+	Index     int   // in hfsm's table
 }
+
+// Falls reports whether some event takes from the count.
+func (k *CondKind) Falls() bool { return k.Amount != nil && k.Amount(-1) < 0 }
 
 // DeltaSign is 1 if only positive deltas bring the condition nearer, -1 if only negative ones do, and otherwise 0.
 func (k *CondKind) DeltaSign() int {
@@ -68,7 +84,7 @@ type ActionKind struct {
 	Name     string
 	Doc      string
 	Arg      Arg
-	Fields   []string   // the common fields that it takes: amount or delta
+	Fields   []string   // the common fields that it takes: amount, delta or meta
 	Settings []*Setting // the fields of its own
 	Reward   bool       // a quest's view shows it among the rewards
 	Index    int        // in hfsm's table
@@ -89,7 +105,7 @@ type ModelKind struct {
 	Index       int  // in hfsm's table
 }
 
-// Can reports whether c can come true when only the leaves that `given` admits can.
+// Can reports whether c can come true when only the leaves that `given` admits can. A `not` is a leaf.
 func (c *Cond) Can(given func(leaf *Cond) bool) bool {
 	switch c.Kind.Drive {
 	case Always:

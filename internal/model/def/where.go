@@ -18,6 +18,7 @@ type Where []Test
 type Test struct {
 	Tag             string
 	OneOf           []event.Scalar
+	Not             bool // any value matches but those of OneOf
 	AtLeast, AtMost event.Scalar
 }
 
@@ -27,7 +28,7 @@ func (t *Test) Passes(v event.Scalar) bool {
 		if v.Kind == event.Text {
 			v.Text = norm.NFC.String(v.Text) // as Link has left the list; it copies only text that is in another form
 		}
-		return slices.Contains(t.OneOf, v)
+		return v.Kind != event.Null && slices.Contains(t.OneOf, v) != t.Not
 	}
 	return v.IsNumber() &&
 		(t.AtLeast.Kind == event.Null || v.Compare(t.AtLeast) >= 0) &&
@@ -37,14 +38,15 @@ func (t *Test) Passes(v event.Scalar) bool {
 // MatchEvent tests an event's tags and delta.
 func (w Where) MatchEvent(ev *event.Event) bool {
 	for i := range w {
-		if !w[i].Passes(tagOf(ev, w[i].Tag)) {
+		if !w[i].Passes(TagOf(ev, w[i].Tag)) {
 			return false
 		}
 	}
 	return true
 }
 
-func tagOf(ev *event.Event, name string) event.Scalar {
+// TagOf returns one of an event's tags, or its delta.
+func TagOf(ev *event.Event, name string) event.Scalar {
 	if name == DeltaTag {
 		return event.IntOf(ev.Change())
 	}
@@ -54,7 +56,8 @@ func tagOf(ev *event.Event, name string) event.Scalar {
 // same reports whether two filters make the same tests in the same order.
 func (w Where) same(o Where) bool {
 	return slices.EqualFunc(w, o, func(a, b Test) bool {
-		return a.Tag == b.Tag && a.AtLeast == b.AtLeast && a.AtMost == b.AtMost && slices.Equal(a.OneOf, b.OneOf)
+		return a.Tag == b.Tag && a.Not == b.Not && a.AtLeast == b.AtLeast && a.AtMost == b.AtMost &&
+			slices.Equal(a.OneOf, b.OneOf)
 	})
 }
 

@@ -14,12 +14,17 @@ import (
 // It goes by what a kind declares, so a new kind needs nothing here.
 
 // String names a condition and its target, without its filters or parts: "count kill at least 3".
+// Players may read it, so it names no quest or task.
 func (c *Cond) String() string {
 	switch c.Kind.Arg {
 	case DurationArg:
 		return c.Kind.Name + " " + c.After.String()
 	case AttrArg:
-		return c.Kind.Name + " " + c.Attr.Name + c.boundWords()
+		return c.measureWords() + c.boundWords()
+	case PartArg:
+		return c.Kind.Name + " " + c.Parts[0].String()
+	case QuestsArg, TasksArg:
+		return fmt.Sprintf("%s at least %d of %d", c.Kind.Name, c.AtLeast, len(c.IDs))
 	default:
 		return c.Kind.Name
 	}
@@ -27,24 +32,55 @@ func (c *Cond) String() string {
 
 // Sentence is String with the filters in prose: `count kill at least 3 where enemy is "wolf"`.
 func (c *Cond) Sentence() string {
-	if len(c.Where) == 0 {
+	switch {
+	case c.Kind.Arg != AttrArg:
+		return c.Words()
+	case len(c.Where) == 0:
 		return c.String()
+	default:
+		return c.String() + " where " + joinWords(c.Where, " and ", Test.Sentence)
 	}
-	return c.String() + " where " + joinWords(c.Where, " and ", Test.Sentence)
 }
 
 // Words gives the whole of a condition, with its filters, settings and parts.
 func (c *Cond) Words() string {
 	settings := c.Settings.words(c.Kind.Settings)
-	if c.Kind.Arg == PartsArg {
+	switch c.Kind.Arg {
+	case PartsArg:
 		return c.Kind.Name + " of (" + ListWords(c.Parts, (*Cond).Words) + ")" + settings
-	}
-	if c.Kind.Arg != AttrArg {
+	case PartArg:
+		return c.Kind.Name + " (" + c.Parts[0].Words() + ")" + settings
+	case QuestsArg, TasksArg:
+		return c.listWords() + settings
+	case AttrArg:
+		return c.measureWords() + c.Where.Words() + c.boundWords() + settings + c.limitWords()
+	default:
 		return c.String() + settings
 	}
-	text := c.Kind.Name + " " + c.Attr.Name + c.Where.Words() + c.boundWords() + settings
+}
+
+func (c *Cond) measureWords() string {
+	if c.Tag == "" {
+		return c.Kind.Name + " " + c.Attr.Name
+	}
+	return c.Kind.Name + " " + c.Tag + " of " + c.Attr.Name
+}
+
+// listWords gives "done [1, 2, 3] at least 2", or "done [1, 2]" if all are needed.
+func (c *Cond) listWords() string {
+	text := c.Kind.Name + " [" + ListWords(c.IDs, func(id uint32) string { return fmt.Sprint(id) }) + "]"
+	if c.AtLeast < int64(len(c.IDs)) {
+		text += c.boundWords()
+	}
+	return text
+}
+
+func (c *Cond) limitWords() (text string) {
 	if c.MaxPerDay > 0 {
 		text += fmt.Sprintf(" with %d a day", c.MaxPerDay)
+	}
+	if c.MaxPerWeek > 0 {
+		text += fmt.Sprintf(" with %d a week", c.MaxPerWeek)
 	}
 	if c.ResetOn != nil {
 		text += " reset on " + c.ResetOn.Attr.Name + c.ResetOn.Where.Words()
@@ -68,16 +104,22 @@ func (w Where) Words() string {
 		return ""
 	}
 	return " where {" + SetWords(w, func(t Test) string {
-		if len(t.OneOf) > 0 {
+		switch {
+		case t.Not:
+			return t.Tag + ": not [" + SetWords(t.OneOf, ValueWords) + "]"
+		case len(t.OneOf) > 0:
 			return t.Tag + ": [" + SetWords(t.OneOf, ValueWords) + "]"
+		default:
+			return t.Tag + ": " + ValueWords(t.AtLeast) + ".." + ValueWords(t.AtMost)
 		}
-		return t.Tag + ": " + ValueWords(t.AtLeast) + ".." + ValueWords(t.AtMost)
 	}) + "}"
 }
 
 // Sentence says in prose what a test asks for: `enemy is "wolf" or "bear"`.
 func (t Test) Sentence() string {
 	switch {
+	case t.Not:
+		return t.Tag + " is anything but " + joinWords(t.OneOf, " or ", ValueWords)
 	case len(t.OneOf) > 0:
 		return t.Tag + " is " + joinWords(t.OneOf, " or ", ValueWords)
 	case t.AtMost.Kind == event.Null:
@@ -118,8 +160,15 @@ func (a *Action) words() string {
 	default:
 		text += a.Text
 	}
-	if slices.Contains(a.Kind.Fields, "amount") || slices.Contains(a.Kind.Fields, "delta") {
+	switch {
+	case a.By != nil:
+		step := func(s Step) string { return fmt.Sprintf("%d from %d", s.Amount, s.From) }
+		text += " by " + a.By.Name + " (" + ListWords(a.Steps, step) + ")"
+	case slices.Contains(a.Kind.Fields, "amount") || slices.Contains(a.Kind.Fields, "delta"):
 		text += fmt.Sprintf(" %d", a.Amount)
+	}
+	if a.Meta != nil {
+		text += " with meta " + string(a.Meta)
 	}
 	return text + a.Settings.words(a.Kind.Settings)
 }
@@ -128,7 +177,10 @@ func (a *Action) words() string {
 func (q *Quest) ModelWords() string {
 	text := q.Model.Name
 	for _, s := range q.Model.Settings {
-		text += ", " + fmt.Sprintf(s.Words, q.Settings.plain(s))
+		// A default below the least that can be written means that the setting is not in use.
+		if s.Type != WholeSetting || q.Settings.Get(s).N >= s.Min {
+			text += ", " + fmt.Sprintf(s.Words, q.Settings.plain(s))
+		}
 	}
 	return text
 }

@@ -30,6 +30,7 @@ type Grant struct {
 	Item   string
 	Amount int64
 	Box    string
+	Meta   string // JSON; empty if absent
 }
 
 // Reissue is an old grant that an operator has made pending again.
@@ -85,6 +86,9 @@ type Facts struct {
 	// It holds only for this catalog and these modes, and while nobody else writes the player.
 	Idle *bitset.BitSet
 
+	// ShowAll has views ignore `show`, for those who count players and do not speak to one.
+	ShowAll bool
+
 	// The slow ways, which switches keep for comparison.
 	Unfiltered bool // show an event to every quest that watches its attribute
 	PerQuest   bool // each quest fetches its own values
@@ -129,6 +133,7 @@ type QuestView struct {
 	Def                              *def.Quest
 	State                            string
 	Period                           def.Day
+	StartsAtMs                       int64 // of one that is shown before it opens
 	ResetsAtMs, EndsAtMs, ClaimEndMs int64
 	RerollsLeft                      int // negative if the model has none
 	Done, Need                       int
@@ -136,6 +141,7 @@ type QuestView struct {
 	Stale                            bool
 	Data                             []record.Datum
 	Tasks                            []TaskView
+	Values                           map[*def.Attr]int64 // those of Def.StepsBy that are known
 }
 
 // TaskView is a task with one player's progress.

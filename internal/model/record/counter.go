@@ -19,6 +19,13 @@ type Counter struct {
 	// For `max_per_day`: what Day, and the day before it, added.
 	Today, Yesterday int64
 
+	// For `max_per_week`: the first day of the latest week counted, and what that week and the one before it added.
+	Week               def.Day
+	ThisWeek, LastWeek int64
+
+	// For `distinct`.
+	Seen Seen
+
 	// For `days` and `streak`: bit i says that the day i before Day has been counted.
 	Days uint64
 
@@ -51,6 +58,7 @@ type Win struct{ AtMs, N int64 }
 func (c *Counter) Equal(o *Counter) bool {
 	return c.Key == o.Key && c.N == o.N && c.Day == o.Day && c.AtMs == o.AtMs &&
 		c.Today == o.Today && c.Yesterday == o.Yesterday && c.Days == o.Days &&
+		c.Week == o.Week && c.ThisWeek == o.ThisWeek && c.LastWeek == o.LastWeek && c.Seen == o.Seen &&
 		c.First == o.First && c.EndsMs == o.EndsMs && slices.Equal(c.Broken, o.Broken) &&
 		c.ResetMs == o.ResetMs && slices.Equal(c.Wins, o.Wins)
 }
@@ -126,6 +134,13 @@ func (w *writer) counter(c *Counter) {
 	w.int('f', "first", int64(c.First))
 	w.int('e', "ends", c.EndsMs)
 	w.int('r', "reset", c.ResetMs)
+	w.int('W', "week", int64(c.Week))
+	w.int('T', "this_week", c.ThisWeek)
+	w.int('L', "last_week", c.LastWeek)
+	if c.Seen != "" {
+		w.name('s', "seen")
+		w.seen(c.Seen)
+	}
 	if len(c.Broken) > 0 {
 		w.name('b', "broken")
 		w.put('[')
@@ -182,6 +197,14 @@ func (c *Counter) decodeObject(s *scanner) {
 			c.EndsMs = s.int()
 		case "r", "reset":
 			c.ResetMs = s.int()
+		case "W", "week":
+			c.Week = s.day()
+		case "T", "this_week":
+			c.ThisWeek = s.int()
+		case "L", "last_week":
+			c.LastWeek = s.int()
+		case "s", "seen":
+			c.Seen = s.seen()
 		case "b", "broken":
 			for more := s.first('[', ']'); more; more = s.next(']') {
 				var first, last, n int64

@@ -58,6 +58,9 @@ func (v *Value) decode(text string) error {
 		s.expect(',')
 		v.SetMs = v.AtMs - s.int()
 	}
+	if s.take(',') {
+		v.Seen = s.seen()
+	}
 	s.expect(']')
 	return s.end()
 }
@@ -84,13 +87,31 @@ func (q *Quest) decodeFrom(s *scanner) {
 		case "f", "done":
 			q.Done = s.flag()
 		case "e", "ever":
-			q.Ever = s.flag()
+			q.Ever.Reached = s.flag()
 		case "u", "unlocked":
 			q.Unlocked = s.flag()
 		case "U", "unlocked_at":
 			q.UnlockedMs = s.int()
 		case "E", "ever_before":
-			q.EverBefore = s.flag()
+			q.Ever.Before = s.flag()
+		case "F", "ever_at":
+			q.Ever.AtMs = s.int()
+		case "c", "completed":
+			q.EverCompleted.Reached = s.flag()
+		case "C", "completed_before":
+			q.EverCompleted.Before = s.flag()
+		case "A", "completed_at":
+			q.EverCompleted.AtMs = s.int()
+		case "v", "revealed":
+			q.Revealed = s.flag()
+		case "R", "round":
+			q.Round = s.int()
+		case "D", "round_day":
+			q.RoundDay = s.day()
+		case "Y", "played_round":
+			q.PlayedRound = s.int()
+		case "h", "carried":
+			q.Carried = int(s.upTo(def.MaxTasks))
 		case "y", "played":
 			q.Played = s.day()
 		case "l", "last":
@@ -121,6 +142,8 @@ func (q *Quest) decodeFrom(s *scanner) {
 			s.fail("a known name")
 		}
 	}
+	q.EverCompleted.Reached = q.EverCompleted.Reached || q.Ever.Reached
+	q.EverCompleted.Before = q.EverCompleted.Before || q.Ever.Before
 }
 
 func (q *Quest) decodeTasks(s *scanner) {
@@ -190,6 +213,10 @@ func (t *Task) decode(s *scanner, alike []uint32) []uint32 {
 			t.FromMs = s.int()
 		case "b", "began":
 			t.BeganMs = s.int()
+		case "d", "dealt":
+			t.DealtMs = s.int()
+		case "g", "started":
+			t.Started = s.flag()
 		case "z", "stopped":
 			t.StoppedMs = s.int()
 		case "u", "used":

@@ -84,11 +84,16 @@ func (w *writer) header(h *Header) {
 
 // value gives its further times as spans before AtMs, which are mostly 0.
 func (w *writer) value(v *Value) {
-	if v.ChangedMs == v.AtMs && v.SetMs == 0 {
+	if v.ChangedMs == v.AtMs && v.SetMs == 0 && v.Seen == "" {
 		w.list(v.N, v.AtMs)
 		return
 	}
 	w.list(v.N, v.AtMs, v.AtMs-v.ChangedMs, v.AtMs-v.SetMs)
+	if v.Seen != "" {
+		w.buf[len(w.buf)-1] = ',' // the list goes on
+		w.seen(v.Seen)
+		w.put(']')
+	}
 }
 
 func (w *writer) quest(q *Quest) {
@@ -98,10 +103,19 @@ func (w *writer) quest(q *Quest) {
 	w.int('g', "restarts", q.Restarts)
 	w.int('x', "phase", int64(q.Phase))
 	w.flag('f', "done", q.Done)
-	w.flag('e', "ever", q.Ever)
+	w.flag('e', "ever", q.Ever.Reached)
 	w.flag('u', "unlocked", q.Unlocked)
 	w.int('U', "unlocked_at", q.UnlockedMs)
-	w.flag('E', "ever_before", q.EverBefore)
+	w.flag('E', "ever_before", q.Ever.Before)
+	w.int('F', "ever_at", q.Ever.AtMs)
+	w.flag('c', "completed", q.EverCompleted.Reached && !q.Ever.Reached) // being done implies it
+	w.flag('C', "completed_before", q.EverCompleted.Before && !q.Ever.Before)
+	w.int('A', "completed_at", q.EverCompleted.AtMs)
+	w.flag('v', "revealed", q.Revealed)
+	w.int('R', "round", q.Round)
+	w.int('D', "round_day", int64(q.RoundDay))
+	w.int('Y', "played_round", q.PlayedRound)
+	w.int('h', "carried", int64(q.Carried))
 	w.int('y', "played", int64(q.Played))
 	w.int('l', "last", q.LastMs)
 	w.flag('s', "summed", q.Summed)
@@ -170,6 +184,8 @@ func (w *writer) task(t *Task, alike []Task) {
 	w.int('t', "since", t.SinceMs)
 	w.int('a', "accepted", t.FromMs)
 	w.int('b', "began", t.BeganMs)
+	w.int('d', "dealt", t.DealtMs)
+	w.flag('g', "started", t.Started)
 	w.int('z', "stopped", t.StoppedMs)
 	w.int('u', "used", t.Used)
 	w.flag('k', "claimed_late", t.ClaimedLate)

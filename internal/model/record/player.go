@@ -14,7 +14,7 @@ import (
 const (
 	HeaderField  = "h"
 	ProfileField = "f"
-	ValuePrefix  = "v:" // then the attribute's name
+	ValuePrefix  = "v:" // then def.Attr.Field
 )
 
 // Field is one named record of a player. The store takes its value for opaque bytes.
@@ -312,7 +312,7 @@ func (p *Player) Holds(name string) int64 {
 // ShowsChange reports whether a value that the quest shows as progress has changed.
 func (p *Player) ShowsChange(q *def.Quest) bool {
 	for _, attr := range q.Values {
-		if v := p.values[attr.Name]; v != nil && v.Dirty {
+		if v := p.values[attr.Field]; v != nil && v.Dirty {
 			return true
 		}
 	}

@@ -68,6 +68,7 @@ type Value struct {
 	AtMs      int64 // the latest event
 	ChangedMs int64 // the latest event that changed N
 	SetMs     int64 // the latest event that gave a whole value; 0 if none has
+	Seen      Seen  // of a statistic that counts distinct values
 
 	Dirty bool // not stored
 }
@@ -76,20 +77,25 @@ type Value struct {
 type Quest struct {
 	Period   def.Day // of a quest that resets; it never falls, so no period comes twice
 	Opened   def.Day // the first day of a per-player window
+	Round    int64   // the number of the occurrence, in a window that recurs
+	RoundDay def.Day // the day on which that began; it stays if a publish moves the schedule
 	Restarts int64   // by an operator; part of every grant id, so that rewards can be earned again
 	Phase    Phase
 	Done     bool // in this period
 	Rerolls  int
+	Carried  int   // how many tasks a pool with `hold` has kept from the period before
 	LastMs   int64 // the event time of its latest progress, if def.Quest.NeedsEventTime
 	Data     []Datum
 	Tasks    []Task
 
 	// What outlasts a period.
-	Ever       bool    // done in any period
-	EverBefore bool    // done in another epoch
-	Unlocked   bool    // its prerequisites were met once
-	UnlockedMs int64   // when; 0 if they were met before it asked
-	Played     def.Day // the last day of the latest ended period in which anything happened
+	Ever          Milestone // it has been done
+	EverCompleted Milestone // enough of its tasks have been claimable
+	Revealed      bool      // its `show` has let the player see it
+	Unlocked      bool      // its prerequisites were met once
+	UnlockedMs    int64     // when; 0 if they were met before it asked
+	Played        def.Day   // the last day of the latest ended period in which anything happened
+	PlayedRound   int64     // the latest occurrence in whose last period anything happened
 
 	Team    string
 	AddedMs int64 // the last contribution to the team
@@ -106,6 +112,13 @@ type Quest struct {
 	// Not stored.
 	Stored bool // the store holds a record
 	Dirty  bool
+}
+
+// Milestone is something that a quest reaches once, for good.
+type Milestone struct {
+	Reached bool  // in this epoch
+	Before  bool  // in another
+	AtMs    int64 // when it was reached; 0 if no quest asked at the time
 }
 
 // Clone returns a copy that can be changed without changing q.
@@ -131,6 +144,7 @@ type Task struct {
 	WasDone  bool // has been done in this period
 	Undealt  bool // a pool has not dealt it, or the player swapped it away
 	Deferred bool // has runs left that did not fit one commit
+	Started  bool // has had progress, even if that has fallen back since; noted only for `show: started`
 	Loops    int64
 	Used     int64 // the target that this run met, if a publish has changed it since
 	Counters []Counter
@@ -138,6 +152,7 @@ type Task struct {
 	SinceMs int64 // when it entered its state, if a rule asks or the run has ended
 	FromMs  int64 // no earlier event counts: the player's own accept, or the end of a cooldown or a failed run
 	BeganMs int64 // no earlier day counts toward `days` or `streak`
+	DealtMs int64 // when a pool with `hold` dealt it
 
 	// A task that the end of its period expired is interrupted. It keeps its counters and its former state,
 	// in case a late event arrives or a publish moves the end.
@@ -156,8 +171,8 @@ type Task struct {
 // equalButForID reports whether two tasks would be stored alike but for their ids.
 func (t *Task) equalButForID(o *Task) bool {
 	return t.Persistent == o.Persistent && t.State == o.State && t.WasDone == o.WasDone && t.Undealt == o.Undealt &&
-		t.Deferred == o.Deferred && t.Loops == o.Loops && t.Used == o.Used &&
-		t.SinceMs == o.SinceMs && t.FromMs == o.FromMs && t.BeganMs == o.BeganMs &&
+		t.Deferred == o.Deferred && t.Started == o.Started && t.Loops == o.Loops && t.Used == o.Used &&
+		t.SinceMs == o.SinceMs && t.FromMs == o.FromMs && t.BeganMs == o.BeganMs && t.DealtMs == o.DealtMs &&
 		t.Interrupted == o.Interrupted && t.InterruptedIn == o.InterruptedIn && t.StoppedMs == o.StoppedMs &&
 		t.ClaimedLate == o.ClaimedLate && t.OpenedLate == o.OpenedLate && sameCounters(t.Counters, o.Counters)
 }

@@ -14,22 +14,23 @@ func load(fields []Field) (*Player, error) {
 
 func TestEveryStyleReadsBackWhole(t *testing.T) {
 	want := Quest{
-		Period: 20878, Opened: 20870, Restarts: 2, Phase: ClaimsOnly, Done: true, Ever: true, Unlocked: true,
+		Period: 20878, Opened: 20870, Restarts: 2, Phase: ClaimsOnly, Done: true, Ever: Milestone{true, true, 10}, Unlocked: true,
 		Rerolls: 1, Team: "红\"队\\\n", AddedMs: 5, Stored: true,
-		UnlockedMs: 6, EverBefore: true, Played: 20877, LastMs: 7, Summed: true, EndMs: 8, Outside: true,
+		UnlockedMs: 6, EverCompleted: Milestone{true, true, 9},
+		Round: 3, RoundDay: 20870, PlayedRound: 2, Carried: 2, Revealed: true, Played: 20877, LastMs: 7, Summed: true, EndMs: 8, Outside: true,
 		Data: []Datum{{"a\"b", json.RawMessage(`{"x":[1,"}"]}`)}, {"n", json.RawMessage(`9007199254740993`)}},
 	}
 	for id := range uint32(40) {
 		want.Tasks = append(want.Tasks, Task{
 			ID: id + 1, State: State(id / 2 % 7), Interrupted: true, InterruptedIn: Active, WasDone: true, Undealt: true, Deferred: true,
-			Loops: 3, SinceMs: 4, FromMs: 5, BeganMs: 6, StoppedMs: 7, Used: 8, ClaimedLate: true, OpenedLate: true, Persistent: true,
+			Loops: 3, SinceMs: 4, FromMs: 5, BeganMs: 6, StoppedMs: 7, Used: 8, DealtMs: 9, Started: true, ClaimedLate: true, OpenedLate: true, Persistent: true,
 			Counters: []Counter{{Key: "a", N: math.MaxInt64}, {
 				Key: "b", N: int64(id / 3), Day: 20878, AtMs: 1, Today: 2, Yesterday: 3, Days: AllDays, First: 20870, EndsMs: 4,
-				Broken: []Streak{{20860, 20861, 2}, {20863, 20868, 6}}, ResetMs: 5, Wins: []Win{{6, 1}, {9, 2}},
+				Broken: []Streak{{20860, 20861, 2}, {20863, 20868, 6}}, Week: 20872, ThisWeek: 7, LastWeek: 8, Seen: "AAAAAAAAAAA", ResetMs: 5, Wins: []Win{{6, 1}, {9, 2}},
 			}},
 		})
 	}
-	value := Value{N: math.MinInt64, AtMs: 9, ChangedMs: 8, SetMs: 7}
+	value := Value{N: math.MinInt64, AtMs: 9, ChangedMs: 8, SetMs: 7, Seen: "AAAAAAAAAAABBBBBBBBBBB"}
 	header := Header{Format: Format, SweepMs: 7, Catalog: 1, ClockMs: 2, DueMs: 3, AgainMs: 4, Boxes: []Box{{"pig\"gy", 5, 6}}}
 	for _, style := range []Style{{}, {LongNames: true}, {Uncompressed: true}, {LongNames: true, Uncompressed: true}} {
 		p, _ := load(nil)

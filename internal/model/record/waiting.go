@@ -29,6 +29,7 @@ type Source struct {
 	Restarts int64   `json:"restarts,omitempty"`
 	Opened   def.Day `json:"opened,omitempty"`
 	Period   def.Day `json:"period,omitempty"`
+	Round    int64   `json:"round,omitempty"`
 	Task     uint32  `json:"task,omitempty"`
 }
 
@@ -40,6 +41,7 @@ type Reward struct {
 	Amount int64   `json:"amount"`
 	Reason string  `json:"reason,omitempty"`
 	Box    string  `json:"box,omitempty"`
+	Meta   string  `json:"meta,omitempty"`
 	Shown  def.Day `json:"shown,omitempty"` // the period that the grant names
 }
 

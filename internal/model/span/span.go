@@ -48,6 +48,15 @@ func Parse(text string) (time.Duration, error) {
 	return total, nil
 }
 
+// Days adds up the parts of a valid span that are written in days, for those to whom a day is not always 24 hours.
+func Days(text string) (days int64) {
+	for _, match := range part.FindAllStringSubmatch(text, -1) {
+		n, _ := strconv.ParseInt(match[1], 10, 64) // a part in another unit has none
+		days += n
+	}
+	return days
+}
+
 // Sleep waits until d has passed or ctx has ended. It reports whether ctx is still live.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -41,11 +42,11 @@ func (b *Behaviour) Derive(catalogs []Catalog, now time.Time) {
 	}
 	b.Events = []Habit{}
 	for _, c := range catalogs {
-		emitted := emittedAttrs(c.Catalog)
+		emitted, stepped := actionsByAttr(c.Catalog)
 		for _, attr := range c.Attrs {
 			derived := slices.ContainsFunc(b.Events, func(h Habit) bool { return h.Attr == attr.Name })
-			if !derived && (attr.Key != nil || !emitted[attr]) {
-				b.Events = append(b.Events, b.demandOf(attr).habits(attr.Name)...)
+			if !derived && attr.Statistic == nil && (attr.Key != nil || !emitted[attr]) {
+				b.Events = append(b.Events, b.demandOf(attr, stepped[attr]).habits(attr.Name)...)
 			}
 		}
 	}
@@ -72,12 +73,18 @@ func (b *Behaviour) deriveProfile(catalogs []Catalog) map[string]Draw {
 	return profile
 }
 
+// otherValue stands for what no test names.
+var otherValue = event.TextOf("other")
+
 // choices are, for each tag, values on both sides of every test.
 type choices map[string][]event.Scalar
 
 func (c choices) add(where def.Where) {
 	for _, test := range where {
 		values := slices.Clone(test.OneOf)
+		if test.Not {
+			values = append(values, otherValue)
+		}
 		for i, bound := range []event.Scalar{test.AtLeast, test.AtMost} {
 			if outward := int64(2*i - 1); bound.Kind == event.Int {
 				values = append(values, bound, event.IntOf(add(bound.Int, outward)))
@@ -96,8 +103,8 @@ func (c choices) add(where def.Where) {
 func (c choices) draws() map[string]Draw {
 	draws := map[string]Draw{}
 	for tag, values := range c {
-		if len(values) == 1 {
-			values = append(values, event.TextOf("other"))
+		if len(values) == 1 && values[0] != otherValue {
+			values = append(values, otherValue)
 		}
 		draws[tag] = Draw{oneOf: values}
 	}
@@ -111,20 +118,38 @@ type demand struct {
 	largest, largestOut float64 // of one event, up and down
 	tags                choices
 	opensWindow         bool
+	measured            map[string]float64 // by tag: what an event must carry in it, on average
+	varied              map[string]int64   // by tag: how many different values it must take
 }
 
-func (b *Behaviour) demandOf(attr *def.Attr) *demand {
-	d := &demand{tags: choices{}, watched: len(attr.Watchers) > 0}
+// demandOf also takes the actions whose amounts go by the attribute.
+func (b *Behaviour) demandOf(attr *def.Attr, stepped []*def.Action) *demand {
+	d := &demand{tags: choices{}, measured: map[string]float64{}, varied: map[string]int64{}}
+	d.watched = len(attr.Watchers) > 0
+	for _, read := range append([]*def.Attr{attr}, attr.Feeds...) {
+		for _, gate := range read.Gates {
+			d.take(asCounted(gate.Value), b.daysPlayed(), false)
+			d.watched = true
+		}
+	}
+	for _, a := range stepped {
+		highest := &def.Cond{Kind: valueKind, Attr: a.By, AtLeast: a.Steps[len(a.Steps)-1].From}
+		d.take(asCounted(highest), b.daysPlayed(), false)
+	}
 	for _, q := range attr.Watchers {
-		if w := q.Window; w != nil && w.FromEvent == attr && !w.Repeat {
-			d.opensWindow = true
+		if w := q.Window; w != nil && w.FromEvent == attr {
+			d.opensWindow = d.opensWindow || !w.Repeat && w.AfterGap == 0
+			d.daily = d.daily || w.AfterGap > 0
 		}
 		eachCond(q, func(_ *def.Task, c *def.Cond) {
 			if c.ResetOn != nil && c.ResetOn.Attr == attr {
 				d.tags.add(c.ResetOn.Where)
 			}
-			if c.Attr == attr {
-				d.take(c, b.effort(q), q.Reset != def.NoReset)
+			switch {
+			case c.Attr == attr:
+				d.take(c, b.effort(q), q.Reset != def.NoReset || q.Recurs())
+			case sentAs(c.Attr) == attr:
+				d.take(asCounted(c), b.daysPlayed(), false)
 			}
 		})
 	}
@@ -135,9 +160,22 @@ func (b *Behaviour) demandOf(attr *def.Attr) *demand {
 			d.largest = max(d.largest, n)
 		}
 	}
-	delete(d.tags, def.DeltaTag)
 	return d
 }
+
+var valueKind = &def.CondKind{Drive: def.ByValue}
+
+// asCounted turns a condition on a statistic's value into the counting that it asks for.
+func asCounted(c *def.Cond) *def.Cond {
+	if c.Attr.Statistic == nil {
+		return c
+	}
+	counted := *c.Attr.Statistic
+	counted.AtLeast = max(c.AtLeast, 1)
+	return &counted
+}
+
+func (b *Behaviour) daysPlayed() float64 { return max(float64(b.Days)*playedShare, 1) }
 
 // effort is how many days of play, by anyone, go into one period of a quest.
 func (b *Behaviour) effort(q *def.Quest) float64 {
@@ -151,6 +189,8 @@ func (b *Behaviour) effort(q *def.Quest) float64 {
 		days = 30
 	case q.Window != nil && q.Window.Days > 0:
 		days = float64(q.Window.Days)
+	case q.Recurs():
+		days = cmp.Or(q.Window.Lasts, q.Window.Every).Nominal().Hours() / 24
 	}
 	days = max(days*playedShare, 1)
 	switch {
@@ -175,6 +215,11 @@ func (d *demand) take(c *def.Cond, days float64, resets bool) {
 		if c.AtMost < 0 {
 			d.spend = max(d.spend, -float64(c.AtMost)/days)
 		}
+	case c.Tag != "" && c.Kind.Amount == nil:
+		d.count = max(d.count, 2*perDay) // some values will come again
+		d.varied[c.Tag] = max(d.varied[c.Tag], c.AtLeast)
+	case c.Tag != "":
+		d.measure(c, perDay)
 	case c.Kind.Amount == nil:
 		d.daily = true
 	case !c.Kind.Sums:
@@ -191,8 +236,39 @@ func (d *demand) take(c *def.Cond, days float64, resets bool) {
 	}
 }
 
+// measure asks for a few events a day, with enough in the tag that the condition reads in place of the delta.
+func (d *demand) measure(c *def.Cond, perDay float64) {
+	mean := perDay / sumEvents
+	if !c.Kind.Sums {
+		mean = float64(c.AtLeast) / 2
+	}
+	d.count = max(d.count, sumEvents)
+	if mean >= math.Abs(d.measured[c.Tag]) {
+		d.measured[c.Tag] = mean * float64(c.Kind.DeltaSign())
+	}
+}
+
+// tagDraws gives each tag the values that tests name or, if it is measured or told apart, a range of numbers.
+func (d *demand) tagDraws() map[string]Draw {
+	for tag, kinds := range d.varied {
+		for n := int64(len(d.tags[tag])); n < kinds+kinds/4+1; n++ {
+			d.tags[tag] = append(d.tags[tag], event.IntOf(n+1))
+		}
+	}
+	delete(d.tags, def.DeltaTag)
+	draws := d.tags.draws()
+	for tag, mean := range d.measured {
+		top := int64(min(max(2*math.Abs(mean)*1.1, 1), 1<<62))
+		draws[tag] = between(1, top)
+		if mean < 0 {
+			draws[tag] = between(-top, -1)
+		}
+	}
+	return draws
+}
+
 func (d *demand) habits(attr string) (habits []Habit) {
-	tags := d.tags.draws()
+	tags := d.tagDraws()
 	sum := func(perDay, largest float64) (Habit, int64) {
 		events := min(max(d.count*headroom, min(perDay*headroom, sumEvents), 0.1), maxPerDay)
 		top := max(2*perDay*headroom/events-1, largest*1.1, 1)
@@ -224,10 +300,16 @@ func (d *demand) habits(attr string) (habits []Habit) {
 	}
 }
 
-func emittedAttrs(c *def.Catalog) map[*def.Attr]bool {
-	emitted := map[*def.Attr]bool{}
+// actionsByAttr finds the attributes that are emitted, and the actions whose amount each attribute's events bear on.
+func actionsByAttr(c *def.Catalog) (emitted map[*def.Attr]bool, stepped map[*def.Attr][]*def.Action) {
+	emitted, stepped = map[*def.Attr]bool{}, map[*def.Attr][]*def.Action{}
 	for _, q := range c.Quests {
-		q.WalkActions(func(a *def.Action) { emitted[a.Attr] = true })
+		q.WalkActions(func(a *def.Action) {
+			emitted[a.Attr] = true
+			if a.By != nil {
+				stepped[sentAs(a.By)] = append(stepped[sentAs(a.By)], a)
+			}
+		})
 	}
-	return emitted
+	return emitted, stepped
 }

@@ -155,9 +155,9 @@ func (w *world) result(name string) Result {
 	}
 	for _, q := range w.catalog.Quests {
 		first := t.first[q.Index]
-		quest := Quest{Completion: t.counts[first].completion(q.ID, q.Name)}
+		quest := Quest{Completion: t.counts[first].completion(q.ID, q.Name.Default)}
 		for i, task := range q.Tasks {
-			quest.Tasks = append(quest.Tasks, t.counts[first+1+i].completion(task.ID, task.Name))
+			quest.Tasks = append(quest.Tasks, t.counts[first+1+i].completion(task.ID, task.Name.Default))
 		}
 		result.Quests = append(result.Quests, quest)
 	}
@@ -172,7 +172,7 @@ func (t *tally) item(name string, in *Inputs) Item {
 	}
 	for _, q := range t.catalog.Quests {
 		if total, pays := p.sources[source{quest: q.ID}]; pays {
-			item.Sources = append(item.Sources, Source{Quest: &q.ID, Name: q.Name, Total: total})
+			item.Sources = append(item.Sources, Source{Quest: &q.ID, Name: q.Name.Default, Total: total})
 		}
 	}
 	for _, box := range t.catalog.Boxes {

@@ -32,12 +32,20 @@ func mannerOf(catalog *def.Catalog) manner {
 			m.accepts[t], m.claims[t] = asks(t.Rules[def.Accept]) || asks(t.Rules[def.Loop]), asks(t.Rules[def.Claim])
 			for _, rule := range t.Rules {
 				if asks(rule) {
-					rule.When.Walk(func(c *def.Cond) { m.gates[c.Attr] = true })
+					rule.When.Walk(func(c *def.Cond) { m.gates[sentAs(c.Attr)] = true })
 				}
 			}
 		}
 	}
 	return m
+}
+
+// sentAs is the attribute whose events change this one's value.
+func sentAs(attr *def.Attr) *def.Attr {
+	if attr != nil && attr.Statistic != nil {
+		return attr.Statistic.Attr
+	}
+	return attr
 }
 
 func asks(rule *def.Rule) (manual bool) {
@@ -92,8 +100,10 @@ func (w *world) visit(p *player) {
 		lobby := w.request(p, &call.Request{Op: call.Quests}).Quests
 		p.staleMs = math.MaxInt64
 		for i := range lobby {
-			if atMs := lobby[i].ResetsAtMs; atMs > w.nowMs {
-				p.staleMs = min(p.staleMs, atMs)
+			for _, atMs := range []int64{lobby[i].ResetsAtMs, lobby[i].StartsAtMs} {
+				if atMs > w.nowMs {
+					p.staleMs = min(p.staleMs, atMs)
+				}
 			}
 		}
 		w.tally.show(&p.tracks, lobby, w.nowMs)

@@ -70,7 +70,8 @@ func newWorld(catalog *def.Catalog, opts *Options) *world {
 		ids: map[seenID]int64{}, tally: newTally(catalog, opts.Inputs), manner: mannerOf(catalog),
 		facts: effect.Facts{
 			Secret: binary.BigEndian.AppendUint64(nil, opts.Behaviour.Seed), Lists: opts.Lists,
-			Sums: map[string]int64{}, Values: map[effect.Remote]effect.Reading{},
+			ShowAll: true, // or a quest that is hidden until it is complete would seem to be completed by all who try
+			Sums:    map[string]int64{}, Values: map[effect.Remote]effect.Reading{},
 		},
 	}
 }

@@ -15,14 +15,19 @@ import { get, path, send } from "./api.js";
  * @property {number} task_count
  * @property {number[]} [requires]
  * @property {number[]} [requires_any]
+ * @property {string} [unlock]
+ * @property {number[]} [unlocked_by]
  * @property {boolean} [ended]
  */
-/** @typedef {{version: number, attributes: {name: string}[], quests: QuestOutline[]}} Outline */
+/** @typedef {{version: number, attributes: {name: string, statistic?: string}[], quests: QuestOutline[]}} Outline */
 /** @typedef {{rule: string, when: string, do?: string}} RuleWords */
-/** @typedef {{id: number, name?: string, opens_day?: number, times?: Int, carry?: boolean, options?: string, rules: RuleWords[]}} TaskWords */
+/**
+ * @typedef {{id: number, name?: string, description?: string, show: string, opens_day?: number, times?: Int, loops_from?: string,
+ *   carry?: boolean, options?: string, rules: RuleWords[]}} TaskWords
+ */
 /**
  * @typedef {QuestOutline & {epoch: Int, dealing: string, need?: number, calendar: string, window: string, audience: string,
- *   unclaimed: string, finish: string, tasks: TaskWords[]}} QuestWords
+ *   description?: string, show: string, unclaimed: string, finish: string, tasks: TaskWords[]}} QuestWords
  */
 /** @typedef {{name: string, text: string}} CatalogFile */
 /** @typedef {{version: number, files: CatalogFile[]}} Folder */

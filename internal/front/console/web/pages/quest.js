@@ -59,10 +59,13 @@ function taskCard(task, players) {
   return card({ title: nameOf(task, "Task"), aside: muted(`Task ${task.id}`) },
     machine(task.rules.map(({ rule }) => rule), players),
     facts([
+      ["description", task.description],
+      ["shown", task.show !== "always" && `once ${task.show}`],
       ["opens", task.opens_day && task.opens_day > 1 ? `on day ${task.opens_day}` : null],
       ...task.rules.map((rule) => /** @type {[string, Node]} */ ([rule.rule, h("span", "", h("code", "", rule.when), rule.do && [muted(" → "), h("code", "", rule.do)])])),
       ["options", task.options && h("code", "", task.options)],
       ["runs", task.times ? `${exact(task.times)} in a period` : null],
+      ["loops", task.loops_from && `only when ${task.loops_from}`],
       ["carry", task.carry && "what passes the target starts the next run"],
     ]));
 }
@@ -71,6 +74,7 @@ function taskCard(task, players) {
 function definition(quest) {
   const unlessNone = (/** @type {string} */ text) => text !== "none" && text;
   return facts([
+    ["Description", quest.description],
     ["Class", quest.class],
     ["Area", quest.area],
     ["Model", quest.dealing],
@@ -78,6 +82,8 @@ function definition(quest) {
     ["Resets", quest.reset === "none" ? "never" : `each ${quest.reset}`],
     ["Calendar", quest.calendar],
     ["Window", unlessNone(quest.window)],
+    ["Unlocks on", quest.unlock && h("code", "", quest.unlock)],
+    ["Shown", quest.show.startsWith("always") ? quest.show : `once ${quest.show}`],
     ["Audience", quest.audience],
     ["At the finish", unlessNone(quest.finish)],
     ["Unclaimed", quest.unclaimed],

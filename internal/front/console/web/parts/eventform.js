@@ -47,7 +47,7 @@ export function eventForm(outline, about) {
         field("Value", value, "Optional."),
         field("Event id", id, "Optional. An id counts once.")),
       field("Tags", tags, "Optional. A JSON object, in which 5 and \"5\" differ."),
-      h("datalist", { id: "attributes" }, outline.attributes.slice(0, maxSuggestions).map(({ name }) => h("option", { value: name }))),
+      h("datalist", { id: "attributes" }, outline.attributes.filter(({ statistic }) => !statistic).slice(0, maxSuggestions).map(({ name }) => h("option", { value: name }))),
       h("div", "row",
         submit("Explain", { value: "explain" }),
         about === undefined && may("ingest") && submit("Send for real", { value: "send", class: undefined }),

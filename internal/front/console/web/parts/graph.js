@@ -12,7 +12,7 @@ const maxNodes = 150;
 const box = { width: 200, height: 48, gapX: 72, gapY: 16 };
 
 /** @param {QuestOutline} quest */
-export const requiredBy = (quest) => [...(quest.requires ?? []), ...(quest.requires_any ?? [])];
+export const requiredBy = (quest) => [...(quest.requires ?? []), ...(quest.requires_any ?? []), ...(quest.unlocked_by ?? [])];
 
 /**
  * @param {QuestOutline[]} quests those with no link to another of them are left out
@@ -39,9 +39,9 @@ export function prerequisiteGraph(quests, current) {
     scroller("Prerequisite graph", svg("svg", { class: "graph", width, height },
       arrowTip(),
       shown.map((quest) => (quest.requires ?? []).map((id) => arrow(id, quest.id, "arrow"))),
-      shown.map((quest) => (quest.requires_any ?? []).map((id) => arrow(id, quest.id, "arrow dashed"))),
+      shown.map((quest) => [...(quest.requires_any ?? []), ...(quest.unlocked_by ?? [])].map((id) => arrow(id, quest.id, "arrow dashed"))),
       shown.map((quest) => node(quest, places.get(quest.id), quest.id === current)))),
-    h("p", "muted small", "A quest needs all of its solid arrows, and one of its dashed ones.",
+    h("p", "muted small", "A quest needs all of its solid arrows. Of its dashed ones it needs one, or what its unlock says.",
       linked.length > maxNodes && ` Only the first ${maxNodes} of ${exact(linked.length)} are drawn; narrow the search to see others.`));
 }
 

@@ -8,6 +8,15 @@ import (
 // ZoneField is the profile field that `zone: player` reads.
 const ZoneField = "zone"
 
+// CheckSent refuses an event of an attribute that only questd changes.
+func (a *Attr) CheckSent() *fault.Error {
+	if a == nil || a.Statistic == nil {
+		return nil
+	}
+	return fault.New(fault.InvalidRequest, "%s is a statistic, which questd keeps itself; send %s instead",
+		a.Name, a.Statistic.Attr.Name)
+}
+
 // CheckProfile refuses profile fields that the catalog's quests could not use. It takes the fields that were
 // sent, so that a bad one which is stored already does not block a patch of the others.
 func (c *Catalog) CheckProfile(sent event.Tags) *fault.Error {
