@@ -26,12 +26,13 @@ var mediaTypes = map[string]string{
 	".css":  "text/css; charset=utf-8",
 	".js":   "text/javascript; charset=utf-8",
 	".svg":  "image/svg+xml",
+	".txt":  "text/plain; charset=utf-8",
 }
 
 // Mount serves the page at / and its files under /console/. They hold no data, so they need no token.
 func Mount(mux *http.ServeMux) {
 	err := fs.WalkDir(web, "web", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || mediaTypes[path.Ext(name)] == "" {
 			return err
 		}
 		data, err := web.ReadFile(name)

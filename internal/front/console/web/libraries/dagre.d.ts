@@ -1,0 +1,1 @@
+export * from "../../_tools/libraries/dagre.js";
