@@ -19,6 +19,8 @@ for server in redis-server:redis-server mongodb:mongod mysql-server:mysqld; do
     missing="$missing $program"
   fi
 done
+if path=$(dotnet_tool); then PATH="$(dirname "$path"):$PATH"; fi
+command -v dotnet >/dev/null || missing="$missing dotnet"
 
 # conda-forge has no Chromium, and only CI may install a system package unasked.
 has_browser() { [[ -n ${QUESTD_TEST_CHROMIUM:-} ]] || command -v chromium chromium-browser google-chrome >/dev/null; }

@@ -46,3 +46,10 @@ debian_tool() {
   fi
   echo "$prefix/bin"
 }
+
+# dotnet_tool prints the path of dotnet. This SDK ships the reference assemblies of .NET Standard 2.1; SDK 10 does not.
+dotnet_tool() {
+  local path
+  path=$(conda_tool dotnet-sdk=8.0.408 dotnet) || return 1
+  echo "${path%/bin/dotnet}/lib/dotnet/dotnet"
+}
