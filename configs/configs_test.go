@@ -11,7 +11,7 @@ import (
 
 // Package scenario runs the sample's scenarios on each store.
 func TestTheSampleIsCleanAndUsesEveryKind(t *testing.T) {
-	names, err := fs.Glob(FS, "catalog/*.yaml")
+	names, err := fs.Glob(FS, "catalog/*.*")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,14 +31,18 @@ func TestTheSampleIsCleanAndUsesEveryKind(t *testing.T) {
 	}
 
 	used := map[string]bool{}
+	use := func(c *def.Cond) { used[c.Kind.Name] = true }
 	for _, q := range parsed.Catalog.Quests {
 		used[q.Model.Name] = true
+		if q.Unlock != nil {
+			q.Unlock.Walk(use)
+		}
 		for _, task := range q.Tasks {
 			for _, rule := range task.Rules {
 				if rule == nil {
 					continue
 				}
-				rule.When.Walk(func(c *def.Cond) { used[c.Kind.Name] = true })
+				rule.When.Walk(use)
 				for _, action := range rule.Do {
 					used[action.Kind.Name] = true
 				}

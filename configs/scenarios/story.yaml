@@ -26,3 +26,15 @@ steps:
   - event: {attr: gold, delta: -300}
   - claim: 2003/1
   - granted: {bow: 1, title-warrior: 1, gem: 10}
+
+  - expect: {2004: locked, 2005: locked}
+  - event: {attr: level, value: 10}
+  - {event: {attr: battle, tags: {result: win, map: dunes}}, times: 2}
+  - claim: 2005/1
+  - expect: {2005: done, 2004/1: abandoned}
+
+  - event: {attr: login}
+  - expect: {2102: hidden}
+  - wait: 7d
+  - event: {attr: login}
+  - expect: {2102/1: claimable}

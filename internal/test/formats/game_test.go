@@ -100,7 +100,7 @@ func (g *game) catchUp() {
 // play leaves something of every kind in the store.
 func (g *game) play() {
 	ctx, files := g.t.Context(), []catalog.File{{Name: "extra.yaml", Data: []byte(extra)}}
-	for _, name := range must(fs.Glob(configs.FS, "catalog/*.yaml")) {
+	for _, name := range must(fs.Glob(configs.FS, "catalog/*.*")) {
 		files = append(files, catalog.File{Name: name, Data: must(configs.FS.ReadFile(name))})
 	}
 	must(g.catalogs.PutList(ctx, "testers", strings.NewReader("7\n")))
