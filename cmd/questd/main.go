@@ -34,6 +34,7 @@ type cli struct {
 	Test     testCommand     `cmd:"" group:"Design" help:"Run scenarios against the real engine, on a virtual clock."`
 	Schema   schemaCommand   `cmd:"" group:"Design" help:"Print the JSON Schema of a catalog, for editors."`
 	Simulate simulateCommand `cmd:"" group:"Design" help:"Run a catalog over recorded or made-up players, and report what it pays."`
+	Clock    clockCommand    `cmd:"" group:"Design" help:"Show a server's time, or move that of a test store forward."`
 	Record   recordCommand   `cmd:"" group:"Design" help:"Record the events of a sample of players, for simulate."`
 
 	Send     sendCommand     `cmd:"" group:"Operate" help:"Send events from JSON, JSON Lines or CSV."`

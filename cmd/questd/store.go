@@ -35,14 +35,20 @@ type storeFlags struct {
 	RedisPrefix string `placeholder:"TEXT" help:"Prefix of its Redis keys."`
 }
 
-func (f *storeFlags) open(
-	ctx context.Context, partitions int, durability redisstore.Durability,
-) (store.Movable, error) {
+// newStore is how to create a store that does not exist yet.
+type newStore struct {
+	Partitions int  `placeholder:"N" help:"Partitions of the new store (default: as many as the old one had)."`
+	TestClock  bool `help:"Make it a test store, for serve --test-clock."`
+}
+
+func (f *storeFlags) open(ctx context.Context, fresh newStore, durability redisstore.Durability) (store.Movable, error) {
 	if f.Redis == "" {
-		return filestore.Open(ctx, filestore.Options{Dir: cmp.Or(f.Data, node.DefaultData), Partitions: partitions})
+		return filestore.Open(ctx, filestore.Options{
+			Dir: cmp.Or(f.Data, node.DefaultData), Partitions: fresh.Partitions, TestClock: fresh.TestClock,
+		})
 	}
 	return redisstore.Open(ctx, redisstore.Options{
-		URL: f.Redis, Prefix: f.RedisPrefix, Partitions: partitions,
+		URL: f.Redis, Prefix: f.RedisPrefix, Partitions: fresh.Partitions, TestClock: fresh.TestClock,
 		Durability: durability, Log: slog.New(slog.DiscardHandler),
 	})
 }
@@ -60,7 +66,7 @@ func (c *storeExportCommand) Run(ctx context.Context) (err error) {
 	if _, err := os.Stat(cmp.Or(c.Data, node.DefaultData)); err != nil && c.Redis == "" {
 		return fmt.Errorf("--data: %w", err)
 	}
-	opened, err := c.open(ctx, 0, redisstore.Durability{AllowLoss: true}) // it only reads
+	opened, err := c.open(ctx, newStore{}, redisstore.Durability{AllowLoss: true}) // it only reads
 	if err != nil {
 		return err
 	}
@@ -107,7 +113,7 @@ type storeImportCommand struct {
 	File string `arg:"" help:"What store export wrote."`
 	storeFlags
 	node.DurabilityConfig
-	Partitions int `placeholder:"N" help:"Partitions of the new store (default: as many as the old one had)."`
+	newStore
 }
 
 func (c *storeImportCommand) Run(ctx context.Context) (err error) {
@@ -116,18 +122,25 @@ func (c *storeImportCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer file.Close()
-	partitions, counts, err := transfer.Inspect(file)
+	source, counts, err := transfer.Inspect(file)
 	if err == nil {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w; nothing was imported", c.File, err)
 	}
-	opened, err := c.open(ctx, cmp.Or(c.Partitions, partitions), c.Durability())
+	if source.TestClock && !c.TestClock {
+		return errors.New("the export is of a test store, whose players may be ahead of the real time; give --test-clock")
+	}
+	c.Partitions = cmp.Or(c.Partitions, source.Partitions)
+	opened, err := c.open(ctx, c.newStore, c.Durability())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, opened.Close()) }()
+	if err := opened.Info().CheckClock(c.TestClock); err != nil {
+		return err
+	}
 	bar := newBar(int64(max(counts.Players, 1)), "importing")
 	counts, err = transfer.Import(ctx, file, opened, func(players int) { _ = bar.Set(players) })
 	_ = bar.Finish()

@@ -15,7 +15,7 @@ type storeTakeOverCommand struct {
 }
 
 func (c *storeTakeOverCommand) Run(ctx context.Context) (err error) {
-	opened, err := c.open(ctx, 0, c.Durability())
+	opened, err := c.open(ctx, newStore{}, c.Durability())
 	if err != nil {
 		return err
 	}

@@ -134,6 +134,7 @@ func (p *parser) action(v *value) *def.Action {
 		return nil
 	}
 	cached(&kindTables.actions, a.Kind.Name, func() table[def.Action] { return actionTable(a.Kind) }).read(p, v, a)
+	p.checkReward(v, a)
 	return a
 }
 

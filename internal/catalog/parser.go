@@ -24,6 +24,7 @@ type parser struct {
 
 	attrs  map[string]declared[def.Attr]
 	boxes  map[string]declared[def.Box]
+	items  map[string]declared[item] // nil if no file has `items`
 	keys   map[event.Key]string
 	quests []*quest
 	byID   map[uint32]*quest

@@ -15,9 +15,9 @@ import (
 
 // document is the top level of one file. Its sections are read once every file's settings are known.
 type document struct {
-	calendar             def.Calendar
-	language             string
-	attrs, boxes, quests *value
+	calendar                    def.Calendar
+	language                    string
+	attrs, items, boxes, quests *value
 }
 
 // later puts off reading a section.
@@ -33,6 +33,8 @@ var topFields = slices.Concat(settingFields, table[document]{
 	optional("attributes", "What events are about, by name; and statistics, which questd keeps of them.",
 		later(mapSchema(schema{AnyOf: append([]schema{nullable(attrForm.schema)}, statisticSchemas()...)})),
 		func(d *document, v *value) { d.attrs = v }),
+	optional("items", "What rewards may pay, by name. If it is there, any other item is an error.",
+		later(mapSchema(nullable(itemForm.schema))), func(d *document, v *value) { d.items = v }),
 	optional("boxes", "Piggy banks, by name.", later(mapSchema(boxForm.schema)),
 		func(d *document, v *value) { d.boxes = v }),
 	optional("quests", "The quests, in the order in which their rules fire.", later(questsForm.schema),
@@ -83,6 +85,10 @@ func (p *parser) readTop(roots []*value) *node {
 	}
 	merged := p.readSettings(roots)
 	attrs, boxes, quests := &node{kind: mapNode}, &node{kind: mapNode}, &node{kind: listNode}
+	items := &node{kind: mapNode}
+	for _, d := range documents {
+		items.members = append(items.members, p.readItems(d.items)...)
+	}
 	for _, d := range documents {
 		attrs.members = append(attrs.members, p.section(d.attrs, maxAttrs-len(p.attrs), p.declareAttr)...)
 		boxes.members = append(boxes.members, p.section(d.boxes, maxBoxes-len(p.boxes), p.declareBox)...)
@@ -102,6 +108,9 @@ func (p *parser) readTop(roots []*value) *node {
 		}
 	}
 	merged.members = append(merged.members, member{key: "attributes", node: attrs})
+	if p.items != nil {
+		merged.members = append(merged.members, member{key: "items", node: items})
+	}
 	if len(boxes.members) > 0 {
 		merged.members = append(merged.members, member{key: "boxes", node: boxes})
 	}
@@ -145,7 +154,8 @@ func (p *parser) section(v *value, room int, declare func(*value) bool) (added [
 			added = append(added, entry.member)
 		}
 		if len(added) > p.limit(room) {
-			p.errorf(entry, "the catalog passes the limit of %d attributes or %d boxes", maxAttrs, maxBoxes)
+			p.errorf(entry, "the catalog passes the limit of %d attributes, %d items or %d boxes",
+				maxAttrs, maxItems, maxBoxes)
 			break
 		}
 	}
@@ -203,6 +213,7 @@ func (p *parser) declareBox(v *value) bool {
 	if !declare(p, p.boxes, v, box) {
 		return false
 	}
+	p.checkBox(v, box)
 	p.catalog.Boxes = append(p.catalog.Boxes, box)
 	return true
 }

@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/questd/questd/engine"
 	"github.com/questd/questd/internal/admin/census"
@@ -18,6 +17,7 @@ import (
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/front/kafkain"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/store/clock"
 	"github.com/questd/questd/internal/store/switches"
 )
 
@@ -25,7 +25,12 @@ import (
 // parts that the HTTP routes drive. The doctor leaves out history, which would write to the disk.
 func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.Options, err error) {
 	c, h := &n.config, &n.host
-	n.registry, err = c.loadRegistry(ctx, n.store, n.log)
+	h.clock, err = clock.Open(ctx, n.store, n.store.Info())
+	if err != nil {
+		return routes, err
+	}
+	h.background(func(ctx context.Context) { h.clock.Run(ctx, n.log) })
+	n.registry, err = c.loadRegistry(ctx, n.store, h.clock.Now, n.log)
 	if err != nil {
 		return routes, err
 	}
@@ -42,15 +47,15 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 	n.roster, relay = newRoster(h, n.store, n.describer())
 
 	routes = httpapi.Options{
-		Registry: n.registry, Switches: board, Store: n.store, Everyone: n.store, Fleet: n.roster,
+		Registry: n.registry, Clock: h.clock, Switches: board, Store: n.store, Everyone: n.store, Fleet: n.roster,
 		Kafka: kafkain.Positions{Docs: n.store}, Guard: n.gate, Ready: n.ready,
 		Metrics: n.metrics.Handler(), Version: cmp.Or(c.Version, "dev"), Log: n.log,
 	}
 	core := engine.Options{
 		Store: n.store, Catalogs: n.registry, Switches: board, Share: shareOf(n.roster, fleet.Players),
 		Lanes: c.Lanes, QueueDepth: c.QueueDepth, TimerRate: c.TimerRate, MaxPending: c.MaxPending,
-		CacheBytes: c.CacheMB << 20,
-		Metrics:    n.metrics, Log: n.log,
+		CacheBytes: c.CacheMB << 20, Now: h.clock.Now,
+		Metrics: n.metrics, Log: n.log,
 	}
 
 	// The hub is built further down, before the cold tier's job first asks it.
@@ -102,13 +107,13 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 	})
 	core.Sources = services
 
-	traces := &tracebook.Book{Docs: n.store, NowMs: func() int64 { return time.Now().UnixMilli() }}
+	traces := &tracebook.Book{Docs: n.store, NowMs: func() int64 { return h.clock.Now().UnixMilli() }}
 	core.Traces = traces
 	h.background(func(ctx context.Context) { traces.Run(ctx, n.log) })
 
 	n.engine = engine.New(core)
 	h.background(n.engine.Run, func(ctx context.Context) { n.hub.Run(ctx, n.engine) })
-	tap := recorder.NewTap(n.engine, n.metrics)
+	tap := recorder.NewTap(n.engine, h.clock.Now, n.metrics)
 	n.service, routes.Recorder = tap, tap
 
 	if err := transfer.CheckWhole(ctx, n.store); err != nil {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/catalog/registry"
@@ -28,9 +29,11 @@ func (c *Config) readCatalog() (err error) {
 	return nil
 }
 
-func (c *Config) loadRegistry(ctx context.Context, docs store.Docs, log *slog.Logger) (*registry.Registry, error) {
+func (c *Config) loadRegistry(
+	ctx context.Context, docs store.Docs, now func() time.Time, log *slog.Logger,
+) (*registry.Registry, error) {
 	names := slices.Sorted(maps.Keys(c.dataServices()))
-	catalogs, err := registry.Open(ctx, registry.Options{Docs: docs, Sources: names, Log: log})
+	catalogs, err := registry.Open(ctx, registry.Options{Docs: docs, Sources: names, Now: now, Log: log})
 	if err != nil {
 		return nil, fmt.Errorf("load the stored catalog: %w", err)
 	}

@@ -51,7 +51,7 @@ func (c *ColdConfig) openCold(
 	tier := coldsink.New(ctx, coldsink.Options{
 		Store: hot, Archive: archive, Switch: board.ColdSink, Online: online,
 		Idle: time.Duration(c.ColdIdle), Every: time.Duration(c.ColdEvery), Hours: c.ColdHours, Rate: c.ColdRate,
-		Node: h.id, Metrics: h.metrics, Log: h.log,
+		Now: h.clock.Now, Node: h.id, Metrics: h.metrics, Log: h.log,
 	})
 	// Other refusals leave the node running but not ready, since questd cold rebuild --adopt needs it.
 	if ownership.Refused(tier.Refusal()) {

@@ -26,6 +26,7 @@ type Config struct {
 	Redis       string `group:"Store" placeholder:"URL" help:"Keep players in this Redis, not in the embedded store."`
 	RedisPrefix string `group:"Store" placeholder:"TEXT" help:"Prefix of all Redis keys, for games that share a server."`
 	Partitions  int    `group:"Store" placeholder:"N" help:"Partitions of a new store (default 64); fixed once it exists."`
+	TestClock   bool   `group:"Store" help:"Create and run a test store, whose time questd clock moves forward."`
 	DurabilityConfig
 
 	RewardURL    string            `group:"Downstream" name:"reward-url" placeholder:"URL" help:"Push grants here until a 2xx acknowledges them."`

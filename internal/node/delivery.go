@@ -89,7 +89,7 @@ func (c *Config) push(
 ) (wake func(), err error) {
 	pusher, err := rewards.New(rewards.Options{
 		Kind: kind, Queue: queue, Partitions: info.Partitions, URL: target, Secrets: c.RewardSecret,
-		Metrics: h.metrics, Log: h.log,
+		Now: h.clock.Now, Metrics: h.metrics, Log: h.log,
 	})
 	if err != nil {
 		return nil, err

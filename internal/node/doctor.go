@@ -18,6 +18,7 @@ import (
 	"github.com/questd/questd/internal/deliver/history"
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/clock"
 	"github.com/questd/questd/internal/store/filestore"
 	"github.com/questd/questd/internal/store/redisstore"
 	"github.com/questd/questd/internal/tools/doctor"
@@ -139,7 +140,15 @@ func (e *examination) examineStore(ctx context.Context) {
 }
 
 func (e *examination) examineBacklog(ctx context.Context) {
-	about, info, now := e.report.About("store"), e.store.Info(), time.Now()
+	about, info := e.report.About("store"), e.store.Info()
+	gameClock, err := clock.Open(ctx, e.store, info)
+	if about.Failed(cmp.Or(info.CheckClock(e.TestClock), err)) {
+		return
+	}
+	if gameClock.IsTest() {
+		about.Add(doctor.Warn, "this is a test store, whose clock operators can move", "keep real players in another")
+	}
+	now := gameClock.Now()
 	backlog, err := e.store.Backlog(ctx, now.UnixMilli())
 	if about.Failed(err) {
 		return

@@ -9,6 +9,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/model/rescue"
+	"github.com/questd/questd/internal/store/clock"
 )
 
 // host is what a node gives each of its parts: an identity, somewhere to report, and a share in its start and stop.
@@ -16,6 +17,7 @@ type host struct {
 	id      string // unique among all nodes, ever
 	log     *slog.Logger
 	metrics *capture.Metrics
+	clock   *clock.Clock // set once the store is open
 
 	jobs     []func(context.Context)
 	closers  []func() error

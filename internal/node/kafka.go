@@ -30,7 +30,7 @@ func (c *KafkaConfig) openConsumer(
 	}
 	consumer, err := kafkain.New(kafkain.Options{
 		Flags: c.Ingest, Connect: connect, Service: service, Store: s, Metrics: h.metrics, Log: h.log,
-		Ready: ready,
+		Ready: ready, ClockAhead: h.clock.Ahead,
 	})
 	if err != nil {
 		return nil, err

@@ -95,6 +95,9 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := n.store.Info().CheckClock(c.TestClock); err != nil {
+		return err
+	}
 	if err := c.recognizeStore(ctx, n.store); err != nil {
 		return err
 	}

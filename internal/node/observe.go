@@ -32,6 +32,6 @@ func (c *ObserveConfig) observe(h *host, s store.Store) (*overview.History, erro
 	if redis, ok := s.(*redisstore.Store); ok {
 		h.metrics.Pool("redis", redis.PoolUse)
 	}
-	h.background(history.Run, overview.NewBacklog(s, h.metrics).Run)
+	h.background(history.Run, overview.NewBacklog(s, h.clock.Now, h.metrics).Run)
 	return history, nil
 }

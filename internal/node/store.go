@@ -28,12 +28,15 @@ func (c DurabilityConfig) Durability() redisstore.Durability {
 func (c *Config) redisOptions() redisstore.Options {
 	durability := c.Durability()
 	durability.Wait = redisstore.Wait{Replicas: int(c.RedisWaitReplicas), AOF: c.RedisWaitAOF}
-	return redisstore.Options{URL: c.Redis, Prefix: c.RedisPrefix, Partitions: c.Partitions, Durability: durability}
+	return redisstore.Options{
+		URL: c.Redis, Prefix: c.RedisPrefix, Partitions: c.Partitions, TestClock: c.TestClock, Durability: durability,
+	}
 }
 
 func (c *Config) openStore(ctx context.Context, h *host) (store.Store, error) {
 	if c.Redis == "" {
-		embedded, err := filestore.Open(ctx, filestore.Options{Dir: c.dataDir(), Partitions: c.Partitions})
+		options := filestore.Options{Dir: c.dataDir(), Partitions: c.Partitions, TestClock: c.TestClock}
+		embedded, err := filestore.Open(ctx, options)
 		if err != nil {
 			return nil, fmt.Errorf("--data: %w", err)
 		}
@@ -84,7 +87,7 @@ func (c *Config) rehearseCatalog(ctx context.Context, docs store.Docs) error {
 	if len(c.CatalogFiles) == 0 {
 		return nil
 	}
-	catalogs, err := c.loadRegistry(ctx, docs, nil)
+	catalogs, err := c.loadRegistry(ctx, docs, time.Now, nil)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -29,6 +30,18 @@ func (i Info) Check(partitions int) error {
 		return fmt.Errorf("the store's description of itself is damaged (format %d, %d partitions)", i.Format, i.Partitions)
 	case partitions != 0 && partitions != i.Partitions:
 		return fmt.Errorf("the store was created with %d partitions, which cannot be changed to %d", i.Partitions, partitions)
+	}
+	return nil
+}
+
+// CheckClock refuses to run a real store with a test clock, or a test store as if it were real.
+func (i Info) CheckClock(testClock bool) error {
+	switch {
+	case testClock && !i.TestClock:
+		return errors.New("--test-clock: this store was created without it, and can never have one; " +
+			"use a new --data folder or --redis-prefix")
+	case i.TestClock && !testClock:
+		return errors.New("this is a test store, whose clock can be moved: give --test-clock, or use another store")
 	}
 	return nil
 }

@@ -55,6 +55,8 @@ type Info struct {
 	Format     int    `json:"format"`
 	Partitions int    `json:"partitions"`
 	Secret     []byte `json:"secret"` // fixes random draws and deals
+	// TestClock is set only as the store is created. It lets operators move its game time forward.
+	TestClock bool `json:"test_clock,omitempty"`
 
 	FormerDedupe FormerDedupe `json:"former_dedupe,omitzero"`
 	// Sources are the stores whose content came here by import. Replaced are those that an operator named.

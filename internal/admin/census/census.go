@@ -89,14 +89,15 @@ func (c *Census) Quests(ctx context.Context) (*QuestStats, error) {
 		return nil, context.Cause(ctx)
 	}
 	start, catalog := time.Now(), c.catalogs.Live().Catalog()
-	if c.last != nil && c.last.Catalog == catalog.Version && start.Before(c.until) {
+	now := c.catalogs.Now()
+	if c.last != nil && c.last.Catalog == catalog.Version && now.Before(c.until) {
 		return c.last, nil
 	}
-	stats, err := c.count(ctx, catalog, sampleSize(catalog), start)
+	stats, err := c.count(ctx, catalog, sampleSize(catalog), now)
 	if err != nil {
 		return nil, err
 	}
-	c.last, c.until = stats, time.Now().Add(max(restFactor*time.Since(start), minKeep))
+	c.last, c.until = stats, c.catalogs.Now().Add(max(restFactor*time.Since(start), minKeep))
 	return stats, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/client"
@@ -85,7 +84,7 @@ func (d *Desk) operate(ctx context.Context, req *call.Request) (*explain.ActionR
 func (d *Desk) retry(ctx context.Context, player string, dryRun bool) (owed bool, err error) {
 	pending, err := d.Store.Pending(ctx, player)
 	if err == nil && len(pending) > 0 && !dryRun {
-		err = d.Store.Reschedule(ctx, store.Owed{Player: player, DueMs: time.Now().UnixMilli()})
+		err = d.Store.Reschedule(ctx, store.Owed{Player: player, DueMs: d.Registry.Now().UnixMilli()})
 	}
 	return len(pending) > 0, err
 }

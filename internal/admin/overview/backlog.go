@@ -32,6 +32,7 @@ type Store interface {
 // Backlog polls the store for the work that waits in it, so that a scrape never waits for the store.
 type Backlog struct {
 	store Store
+	now   func() time.Time // game time, by which timers and grants are due
 	probe *capture.Downstream
 	last  atomic.Pointer[backlog]
 
@@ -55,8 +56,8 @@ type head struct {
 }
 
 // NewBacklog adds the gauges. Run fills them.
-func NewBacklog(s Store, m *capture.Metrics) *Backlog {
-	b := &Backlog{store: s, probe: m.Downstream("store")}
+func NewBacklog(s Store, now func() time.Time, m *capture.Metrics) *Backlog {
+	b := &Backlog{store: s, now: now, probe: m.Downstream("store")}
 	b.last.Store(&backlog{up: true})
 	last := b.last.Load
 	m.Gauge("store_up", "1 if the store answered this node's last poll.", func() float64 {
@@ -83,7 +84,7 @@ func NewBacklog(s Store, m *capture.Metrics) *Backlog {
 func (b *Backlog) Run(ctx context.Context) {
 	for {
 		start, rest := time.Now(), backlogPoll
-		if b.poll(ctx, start) {
+		if b.poll(ctx, b.now()) {
 			rest = min(max(rest, restFactor*time.Since(start)), time.Minute)
 		}
 		if !span.Sleep(ctx, rest) {

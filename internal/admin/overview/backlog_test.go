@@ -28,7 +28,7 @@ func TestTheStoresQueuesHaveDepthAndAge(t *testing.T) {
 			}
 		}
 		m := capture.New()
-		b := NewBacklog(s, m)
+		b := NewBacklog(s, time.Now, m)
 		want := func(queue string, depth float64, age time.Duration) {
 			t.Helper()
 			r := read(m.Gatherer(), start)

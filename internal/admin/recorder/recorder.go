@@ -29,6 +29,7 @@ const (
 // Tap is a call.Service that passes everything on. With no recording that costs one atomic load.
 type Tap struct {
 	next              call.Service
+	now               func() time.Time
 	recorded, dropped prometheus.Counter
 
 	mu   sync.Mutex
@@ -36,9 +37,10 @@ type Tap struct {
 }
 
 // NewTap wraps a service.
-func NewTap(next call.Service, metrics *capture.Metrics) *Tap {
+func NewTap(next call.Service, now func() time.Time, metrics *capture.Metrics) *Tap {
 	return &Tap{
 		next:     next,
+		now:      now,
 		recorded: metrics.Counter("recorded_events_total", "Events and profiles copied to a recording."),
 		dropped: metrics.Counter("recording_dropped_total",
 			"Events and profiles that a recording's reader was too slow for."),
@@ -85,7 +87,7 @@ func (t *Tap) copy(open []*Recording, ev *event.Event) {
 		}
 		if l.text == nil {
 			timed := *ev
-			if nowMs := time.Now().UnixMilli(); timed.TimeMs == 0 || timed.TimeMs > nowMs {
+			if nowMs := t.now().UnixMilli(); timed.TimeMs == 0 || timed.TimeMs > nowMs {
 				timed.TimeMs = nowMs
 			}
 			l = line{

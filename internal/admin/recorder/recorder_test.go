@@ -58,7 +58,7 @@ func finish(t *testing.T, r *Recording) (events map[string]int, dropped int64) {
 }
 
 func TestSampleIsOfWholePlayers(t *testing.T) {
-	tap := NewTap(idle{}, capture.New())
+	tap := NewTap(idle{}, time.Now, capture.New())
 	small, large := start(t, tap, 0.02), start(t, tap, 0.1)
 	for i := range 30_000 {
 		_, _ = tap.Push(&event.Event{Player: fmt.Sprint(i % 10_000), Attr: "a"}, nil, 0)
@@ -77,7 +77,7 @@ func TestSampleIsOfWholePlayers(t *testing.T) {
 
 func TestSlowReaderLosesOnlyWhatIsCounted(t *testing.T) {
 	for sent, tags := range map[int]event.Tags{bufferLines + 10: nil, 9000: {{Name: "t", Value: event.TextOf(strings.Repeat("x", 1000))}}} {
-		tap := NewTap(idle{}, capture.New())
+		tap := NewTap(idle{}, time.Now, capture.New())
 		r := start(t, tap, 1)
 		for range sent {
 			_, _ = tap.Push(&event.Event{Player: "p", Attr: "a", Tags: tags}, nil, 0)
@@ -89,7 +89,7 @@ func TestSlowReaderLosesOnlyWhatIsCounted(t *testing.T) {
 }
 
 func TestLimitOfRecordings(t *testing.T) {
-	tap := NewTap(idle{}, capture.New())
+	tap := NewTap(idle{}, time.Now, capture.New())
 	var open []*Recording
 	for range maxRecordings {
 		open = append(open, start(t, tap, 1))
@@ -106,7 +106,7 @@ func TestLimitOfRecordings(t *testing.T) {
 }
 
 func TestUnrecordedEventsAllocateNothing(t *testing.T) {
-	tap, ev := NewTap(idle{}, capture.New()), &event.Event{Player: "p", Attr: "a"}
+	tap, ev := NewTap(idle{}, time.Now, capture.New()), &event.Event{Player: "p", Attr: "a"}
 	for _, state := range []string{"off", "outside the sample"} {
 		if n := testing.AllocsPerRun(100, func() { _, _ = tap.Push(ev, nil, 0) }); n != 0 {
 			t.Errorf("%s: %v allocations", state, n)
@@ -116,7 +116,7 @@ func TestUnrecordedEventsAllocateNothing(t *testing.T) {
 }
 
 func BenchmarkPush(b *testing.B) {
-	off, outside := NewTap(idle{}, capture.New()), NewTap(idle{}, capture.New())
+	off, outside := NewTap(idle{}, time.Now, capture.New()), NewTap(idle{}, time.Now, capture.New())
 	start(b, outside, 1e-9)
 	for name, service := range map[string]call.Service{"no tap": idle{}, "off": off, "outside": outside} {
 		b.Run(name, func(b *testing.B) {

@@ -31,15 +31,15 @@ func CheckWhole(ctx context.Context, docs store.Docs) error {
 	return err
 }
 
-// Inspect reads a whole export, and returns the partitions of the store that it came from, and what it holds.
-func Inspect(file io.Reader) (partitions int, counts Counts, err error) {
+// Inspect reads a whole export, and describes the store that it came from, and what it holds.
+func Inspect(file io.Reader) (source store.Info, counts Counts, err error) {
 	counts, err = read(file, func(l *line) error {
 		if l.Head != nil {
-			partitions = l.Head.Store.Partitions
+			source = l.Head.Store
 		}
 		return nil
 	})
-	return partitions, counts, err
+	return source, counts, err
 }
 
 type importer struct {
@@ -130,6 +130,9 @@ func (im *importer) inherit(ctx context.Context) (err error) {
 		}
 	}
 	source.Sources = append(source.Sources, source.ID)
+	if im.store.Info().TestClock && !source.TestClock {
+		source.Sources, source.Replaced = nil, nil // a copy for testing must not take over the real store's databases
+	}
 	return im.store.Inherit(ctx, source)
 }
 

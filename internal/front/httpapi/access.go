@@ -73,6 +73,7 @@ type Identity struct {
 	Roles     []string  `json:"roles" nullable:"false" enum:"ingest,display,read-only,operator,player" doc:"Empty if a token is needed and none was sent. With no tokens, everyone is an operator."`
 	Player    string    `json:"player,omitempty"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	TestStore bool      `json:"test_store,omitempty" doc:"The server runs with a clock that operators can move."`
 }
 
 // PlayerToken lets a game's client call one player's display routes.
@@ -99,14 +100,14 @@ func (a *api) accessRoutes() {
 
 func (a *api) whoami(x *exchange, _ *struct{}) error {
 	if a.Guard.Locked() && x.r.Header.Get("Authorization") == "" {
-		return x.reply(http.StatusOK, Identity{Tokens: true, Roles: []string{}})
+		return x.reply(http.StatusOK, Identity{Tokens: true, Roles: []string{}, TestStore: a.isTestStore()})
 	}
 	caller, refusal := a.Guard.AdmitRequest(x.r, false)
 	if refusal != nil {
 		return a.Guard.Count(refusal)
 	}
 	return x.reply(http.StatusOK, Identity{
-		a.Guard.Locked(), caller.Name, caller.Roles.Names(), caller.Player, caller.Expires,
+		a.Guard.Locked(), caller.Name, caller.Roles.Names(), caller.Player, caller.Expires, a.isTestStore(),
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/store"
+	"github.com/questd/questd/internal/store/clock"
 	"github.com/questd/questd/internal/store/switches"
 )
 
@@ -51,6 +52,7 @@ type Options struct {
 	Service  call.Service
 	Streams  call.Streams
 	Registry *registry.Registry
+	Clock    *clock.Clock // nil in a router
 	Switches *switches.Board
 	Store    Store
 	// Everyone lists the players of every tier.
@@ -115,6 +117,7 @@ func New(options Options) *http.Server {
 	a.catalogRoutes()
 	a.listRoutes()
 	a.switchRoutes()
+	a.clockRoutes()
 	a.playerRoutes()
 	a.backfillRoutes()
 	a.coldRoutes()

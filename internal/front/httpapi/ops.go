@@ -176,7 +176,7 @@ func (a *api) traceRoutes() {
 		summary: "The players who are or were lately traced", answer: jsonOf[TraceList](),
 	}, func(x *exchange, _ *struct{}) error {
 		return answerWith(x, func(ctx context.Context) (list TraceList, err error) {
-			list.Traces, err = tracebook.List(ctx, a.Store, time.Now().UnixMilli())
+			list.Traces, err = tracebook.List(ctx, a.Store, a.Registry.Now().UnixMilli())
 			return list, err
 		})
 	})

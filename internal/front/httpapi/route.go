@@ -131,6 +131,7 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 // redirect the player "..", fail to match the player "/", and split "{a}%2Fb" in two.
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	a.setDate(w)
 	path := r.URL.RawPath
 	if path == "" {
 		path = r.URL.EscapedPath()

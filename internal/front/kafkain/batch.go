@@ -56,7 +56,10 @@ type ending struct {
 func newBatch(p *partition, records []*kgo.Record) *batch {
 	b := &batch{partition: p, items: make([]item, len(records)), ended: make(chan ending, len(records))}
 	latest := make(map[string]int, len(records))
-	now := time.Now()
+	now, ahead := time.Now(), time.Duration(0)
+	if p.consumer.opts.ClockAhead != nil {
+		ahead = p.consumer.opts.ClockAhead()
+	}
 	for i, record := range records {
 		it := &b.items[i]
 		it.record = record
@@ -64,7 +67,7 @@ func newBatch(p *partition, records []*kgo.Record) *batch {
 			it.done = true
 			continue
 		}
-		it.event, it.cause = eventOf(record, now)
+		it.event, it.cause = eventOf(record, now, ahead)
 		if it.cause != nil {
 			b.dead = append(b.dead, i)
 			continue
@@ -82,7 +85,7 @@ func newBatch(p *partition, records []*kgo.Record) *batch {
 
 // eventOf fills in what the event lacks from its record. No record is too old: it is the offset in the player's
 // record, not the id, that keeps it from counting twice.
-func eventOf(record *kgo.Record, now time.Time) (event.Event, *fault.Error) {
+func eventOf(record *kgo.Record, now time.Time, ahead time.Duration) (event.Event, *fault.Error) {
 	ev, cause := intake.ParseEvent(bytes.TrimPrefix(record.Value, []byte("\uFEFF")))
 	if cause != nil {
 		return ev, cause
@@ -97,7 +100,7 @@ func eventOf(record *kgo.Record, now time.Time) (event.Event, *fault.Error) {
 	}
 	// Yesterday's battle must not count for today's quest just because it was read today.
 	if ev.TimeMs == 0 && stampMs > 0 && stampMs < now.UnixMilli() {
-		ev.TimeMs = stampMs
+		ev.TimeMs = stampMs + ahead.Milliseconds()
 	}
 	return ev, nil
 }

@@ -60,9 +60,11 @@ type Options struct {
 	Service call.Service
 	Store   Store
 	// Ready holds the start back: a node with no catalog would ignore the whole backlog.
-	Ready   func() bool
-	Metrics *capture.Metrics
-	Log     *slog.Logger
+	Ready func() bool
+	// ClockAhead, if set, says how far a test clock is ahead of the brokers', by which records are stamped.
+	ClockAhead func() time.Duration
+	Metrics    *capture.Metrics
+	Log        *slog.Logger
 }
 
 // Consumer is a node's place in the group.

@@ -331,11 +331,11 @@ func TestARecordFillsInWhatItsEventLacks(t *testing.T) {
 	} {
 		record := kgo.StringRecord(`{"player": "p", "attr": "a"` + c.fields + `}`)
 		record.Topic, record.Partition, record.Offset, record.Timestamp = "game", 3, 70, time.UnixMilli(c.stampMs)
-		if got, cause := eventOf(record, now); cause != nil || got.ID != c.want.ID || got.MadeID != c.want.MadeID || got.TimeMs != c.want.TimeMs {
+		if got, cause := eventOf(record, now, 0); cause != nil || got.ID != c.want.ID || got.MadeID != c.want.MadeID || got.TimeMs != c.want.TimeMs {
 			t.Errorf("%s at %d: %+v, %v", c.fields, c.stampMs, got, cause)
 		}
 		record.Topic = strings.Repeat("t", 249)
-		if got, _ := eventOf(record, now); got.Check() != nil {
+		if got, _ := eventOf(record, now, 0); got.Check() != nil {
 			t.Errorf("with the longest topic: %v", got.Check())
 		}
 	}

@@ -39,6 +39,7 @@ var errClosed = errors.New("the store is closed")
 type Options struct {
 	Dir          string
 	Partitions   int
+	TestClock    bool // for a store that does not exist yet
 	Limits       store.Limits
 	JournalBytes int  // of changes that are not folded into their players yet
 	Volatile     bool // keep everything in memory, and ignore Dir
@@ -102,6 +103,7 @@ func (s *Store) open(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
+	fresh.TestClock = opts.TestClock
 	dsn := ":memory:"
 	if !opts.Volatile {
 		if dsn, err = s.holdDir(opts.Dir); err != nil {

@@ -20,11 +20,12 @@ func (s *Store) Info() store.Info { return s.info }
 var infoScript = newScript(`#!lua flags=allow-oom
 return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'GET') or ARGV[1]`)
 
-func (s *Store) readOrCreate(ctx context.Context, partitions int) (store.Info, error) {
+func (s *Store) readOrCreate(ctx context.Context, partitions int, testClock bool) (store.Info, error) {
 	fresh, err := store.NewInfo(partitions)
 	if err != nil {
 		return store.Info{}, err
 	}
+	fresh.TestClock = testClock
 	stored, err := s.runOne(ctx, infoScript, []any{s.keys.info()}, jsonout.Must(fresh)).Text()
 	if redis.HasErrorPrefix(err, "Error compiling script") {
 		return store.Info{}, errors.New("questd needs Redis 7 or later")

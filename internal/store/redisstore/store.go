@@ -21,6 +21,7 @@ type Options struct {
 	URL        string
 	Prefix     string
 	Partitions int
+	TestClock  bool // for a store that does not exist yet
 	Limits     store.Limits
 	Durability Durability
 	Log        *slog.Logger
@@ -70,7 +71,7 @@ func openGuarded(ctx context.Context, direct *Store, opts Options) (*Store, erro
 	if err := direct.admit(ctx); err != nil {
 		return nil, err
 	}
-	info, err := direct.readOrCreate(ctx, opts.Partitions)
+	info, err := direct.readOrCreate(ctx, opts.Partitions, opts.TestClock)
 	if err != nil {
 		return nil, err
 	}

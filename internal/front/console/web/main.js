@@ -20,6 +20,7 @@ import { versionsPage } from "./pages/versions.js";
 import { button } from "./parts/controls.js";
 import { applyTheme, shell } from "./parts/shell.js";
 import { signIn } from "./parts/signin.js";
+import { testClock, testStoreBand } from "./parts/testclock.js";
 import { empty, notice } from "./parts/widgets.js";
 
 /** @import { Child } from "./lib/dom.js" */
@@ -82,12 +83,15 @@ async function start() {
     const identity = await identify();
     if (!may("read-only")) {
       document.title = "Sign in · questd";
-      fill(document.body, signIn(start));
+      fill(document.body, identity.test_store && testStoreBand(), signIn(start));
       document.querySelector("input")?.focus();
       return;
     }
-    frame = shell(identity, signOut);
-    fill(document.body, frame.element);
+    const opened = shell(identity, signOut);
+    frame = opened;
+    // An open dialog would be closed, and what was typed into it lost.
+    const follow = () => document.querySelector("dialog") ?? show();
+    fill(document.body, identity.test_store && testClock(follow, () => frame === opened), frame.element);
     await show();
   } catch (error) {
     fill(document.body, h("main", "stack", failed(error, start)));

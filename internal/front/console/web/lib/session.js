@@ -2,7 +2,7 @@
 
 import { get, Refusal, token } from "./api.js";
 
-/** @typedef {{tokens: boolean, name?: string, roles: string[]}} Identity */
+/** @typedef {{tokens: boolean, name?: string, roles: string[], test_store?: boolean}} Identity */
 
 /** @type {Identity} */
 let identity = { tokens: true, roles: [] };
