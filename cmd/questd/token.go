@@ -8,7 +8,7 @@ import (
 
 type tokenCommand struct {
 	Name   string `arg:"" help:"Who holds it; the audit trail shows this name."`
-	Roles  string `arg:"" help:"ingest, display, read-only or operator; several take commas."`
+	Roles  string `arg:"" help:"ingest, display, read-only, designer, support or operator; several take commas."`
 	Tokens string `placeholder:"FILE" help:"Add it to this file, and print the token. Without it, print the file's line."`
 
 	token, line string

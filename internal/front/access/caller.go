@@ -12,17 +12,19 @@ import (
 // Roles is a set: those that a token has, or those of which an operation needs one.
 type Roles uint8
 
-// The roles. Operator may do all that the others may.
+// The roles. Designer and Support may do all that ReadOnly may, and Operator all that any may.
 const (
 	Ingest Roles = 1 << iota
 	Display
 	ReadOnly
+	Designer
+	Support
 	Operator
 	// Player is the role of a player's token, which reaches only that player.
 	Player
 )
 
-var roleNames = []string{"ingest", "display", "read-only", "operator", "player"}
+var roleNames = []string{"ingest", "display", "read-only", "designer", "support", "operator", "player"}
 
 // ParseRoles reads the roles of a tokens file, which have commas between them.
 func ParseRoles(text string) (roles Roles, ok bool) {
@@ -83,10 +85,14 @@ func (c *Caller) Lapsed() *fault.Error {
 
 // May refuses a caller who has none of the roles in need. player is whom the operation is about, or "".
 func (c *Caller) May(need Roles, player string) *fault.Error {
+	need |= Operator
+	if need&ReadOnly != 0 {
+		need |= Designer | Support
+	}
 	switch {
-	case c.Roles&(need|Operator) == 0:
+	case c.Roles&need == 0:
 		return fault.New(fault.Forbidden, "this needs a token with the role %s; this one has %s",
-			strings.Join((need&^Player|Operator).Names(), " or "), strings.Join(c.Roles.Names(), " and "))
+			strings.Join((need&^Player).Names(), " or "), strings.Join(c.Roles.Names(), " and "))
 	case c.Roles == Player && player != c.Player:
 		return fault.New(fault.Forbidden, "this token is for another player")
 	}

@@ -87,7 +87,7 @@ func (t *table) add(words []string) error {
 	case !nameForm.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return errors.New("a name is up to 64 letters, digits and . _ @ -")
 	case !ok:
-		return errors.New("the roles are ingest, display, read-only and operator")
+		return errors.New("the roles are ingest, display, read-only, designer, support and operator")
 	// it signs players' tokens, and HS256 asks for 32 bytes
 	case !tokenForm.Match(token) || len(token) < 32 || len(token) > 256:
 		return errors.New("a token is 32 to 256 letters, digits and . _ ~ + / = -; `questd token` makes one")

@@ -3,8 +3,11 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/model/fault"
@@ -19,7 +22,20 @@ const (
 	Ingest   Role = "ingest"    // the game's servers: events, profiles and the handing over of grants
 	Display  Role = "display"   // a game's screen: one player's quests and own requests
 	ReadOnly Role = "read-only" // operators' routes that change nothing
-	Operator Role = "operator"  // operators' routes that change something
+	Designer Role = "designer"  // the catalog, quests' modes and lists
+	Support  Role = "support"   // fixes to one player
+	Operator Role = "operator"  // all other changes
+)
+
+// changes reports whether a route changes something for an operator, and so is audited.
+func (r Role) changes() bool { return r == Designer || r == Support || r == Operator }
+
+// dryRunPlace is where a request says that it is a dry run, which whoever may read may make.
+type dryRunPlace uint8
+
+const (
+	inQuery dryRunPlace = iota + 1
+	inBody              // only the handler can tell, so it must call exchange.allow
 )
 
 const defaultTokenLife = 15 * time.Minute
@@ -34,6 +50,10 @@ func (rt *route) need() access.Roles {
 		need = access.Display | access.Player
 	case ReadOnly:
 		need = access.ReadOnly
+	case Designer:
+		return access.Designer
+	case Support:
+		return access.Support
 	default:
 		return access.Operator
 	}
@@ -47,6 +67,26 @@ func (rt *route) need() access.Roles {
 		need &^= access.Player
 	}
 	return need
+}
+
+// needAtGate is need, or less for what is or may prove to be a dry run.
+func (rt *route) needAtGate(ctx huma.Context) access.Roles {
+	dryRun := rt.dryRun == inBody
+	if rt.dryRun == inQuery {
+		dryRun, _ = strconv.ParseBool(ctx.Query("dry_run")) // as huma reads it; what is no boolean is false
+	}
+	if dryRun {
+		return access.ReadOnly
+	}
+	return rt.need()
+}
+
+// allow refuses a caller who lacks the role for what a body asks, unless it is a dry run.
+func (x *exchange) allow(need access.Roles, dryRun bool) error {
+	if refusal := x.caller().May(need, ""); refusal != nil && !dryRun {
+		return x.api.Guard.Count(refusal)
+	}
+	return nil
 }
 
 func (rt *route) streams() bool { return rt.answer[streamType] != nil }
@@ -70,7 +110,7 @@ func WriteRefusal(w http.ResponseWriter, refusal *fault.Error) { writeProblem(w,
 type Identity struct {
 	Tokens    bool      `json:"tokens" doc:"Whether this server needs tokens."`
 	Name      string    `json:"name,omitempty" doc:"The token's name; for a player's token, its signer's."`
-	Roles     []string  `json:"roles" nullable:"false" enum:"ingest,display,read-only,operator,player" doc:"Empty if a token is needed and none was sent. With no tokens, everyone is an operator."`
+	Roles     []string  `json:"roles" nullable:"false" enum:"ingest,display,read-only,designer,support,operator,player" doc:"Empty if a token is needed and none was sent. With no tokens, everyone is an operator."`
 	Player    string    `json:"player,omitempty"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	TestStore bool      `json:"test_store,omitempty" doc:"The server runs with a clock that operators can move."`

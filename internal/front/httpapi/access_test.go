@@ -32,6 +32,7 @@ func (a *auditTrail) Audit(_ context.Context, action call.Action) error {
 // lockedAPI has no engine. Its tokens are named for their roles, and the player's is for "a/b".
 type lockedAPI struct {
 	server *http.Server
+	gate   *access.Gate
 	tokens map[string]string
 	trail  auditTrail
 	log    strings.Builder
@@ -40,7 +41,7 @@ type lockedAPI struct {
 func newLockedAPI(t *testing.T) *lockedAPI {
 	l := &lockedAPI{tokens: map[string]string{"wrong": strings.Repeat("x", 40), "none": ""}}
 	path, lines := filepath.Join(t.TempDir(), "tokens"), ""
-	for _, role := range []string{"ingest", "display", "read-only", "operator"} {
+	for _, role := range []string{"ingest", "display", "read-only", "designer", "support", "operator"} {
 		token, line, _ := access.NewToken(role, role)
 		l.tokens[role], lines = token, lines+line
 	}
@@ -56,6 +57,7 @@ func newLockedAPI(t *testing.T) *lockedAPI {
 	if l.tokens["player"], _, err = display.Mint("a/b", time.Hour); err != nil {
 		t.Fatal(err)
 	}
+	l.gate = gate
 	l.server = New(Options{Log: log, Guard: gate, Auditor: &l.trail})
 	return l
 }
@@ -73,8 +75,8 @@ func (l *lockedAPI) call(who, method, target, body, reason string) *httptest.Res
 // admitted lists who may call a route, as docs/operate/access.md does.
 func admitted(role Role, method, id string) []string {
 	who := []string{"operator", string(role)}
-	if method == http.MethodGet && role != Operator {
-		who = append(who, "read-only")
+	if role == ReadOnly || method == http.MethodGet && !role.changes() {
+		who = append(who, "read-only", "designer", "support")
 	}
 	if role == Display && id != "mint-token" {
 		who = append(who, "player")
@@ -100,7 +102,7 @@ func TestEveryRouteRefusesTheOtherRoles(t *testing.T) {
 	for path, methods := range document.Paths {
 		for method, op := range methods {
 			method, role, target := strings.ToUpper(method), op.Tags[0], wildcard.ReplaceAllString(path, "a%2Fb")
-			if strings.HasPrefix(path, "/v1/admin/") && role != Operator && role != ReadOnly ||
+			if strings.HasPrefix(path, "/v1/admin/") && !role.changes() && role != ReadOnly ||
 				role == Public && (method != http.MethodGet || strings.HasPrefix(path, "/v1/") && path != "/v1/whoami") ||
 				role == ReadOnly && method != http.MethodGet && !strings.HasSuffix(path, "/explain") {
 				t.Errorf("%s %s is open to %s", method, path, role)
@@ -121,7 +123,7 @@ func TestEveryRouteRefusesTheOtherRoles(t *testing.T) {
 				}
 				l.trail.actions = nil
 				w := l.call(who, method, target, "", "")
-				audited := role == Operator && want == http.StatusForbidden && who != "player"
+				audited := role.changes() && want == http.StatusForbidden && who != "player"
 				if w.Code != want || (w.Header().Get("WWW-Authenticate") != "") != (want == http.StatusUnauthorized) || (len(l.trail.actions) == 1) != audited {
 					t.Errorf("%s %s as %s: status %d, audited %v", method, target, who, w.Code, l.trail.actions)
 				}

@@ -61,7 +61,7 @@ func (a *api) catalogRoutes() {
 		summary: "The live catalog, with its version as the ETag", answer: content{jsonType: freeObject},
 	}, a.getCatalog)
 	handle(a, route{
-		role: Operator, id: "publish", pattern: "PUT /v1/admin/catalog",
+		role: Designer, id: "publish", pattern: "PUT /v1/admin/catalog", dryRun: inQuery,
 		summary: "Publish a catalog",
 		body:    content{"application/yaml": plainText, jsonType: freeObject, FolderType: reflect.TypeFor[Folder]()},
 		answer:  jsonOf[registry.Report](),
@@ -71,7 +71,7 @@ func (a *api) catalogRoutes() {
 		summary: "The versions that have been published", answer: jsonOf[VersionList](),
 	}, a.versions)
 	handle(a, route{
-		role: Operator, id: "rollback", pattern: "POST /v1/admin/catalog/rollback",
+		role: Designer, id: "rollback", pattern: "POST /v1/admin/catalog/rollback", dryRun: inQuery,
 		summary: "Publish an earlier version again", answer: jsonOf[registry.Report](),
 	}, a.rollback)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/questd/questd/internal/admin/ops"
+	"github.com/questd/questd/internal/front/access"
 )
 
 const maxJobBytes = 64 << 20
@@ -15,13 +16,16 @@ type jobInput struct {
 
 func (a *api) jobRoutes() {
 	handle(a, route{
-		role: Operator, id: "start-job", pattern: "POST /v1/admin/jobs",
+		role: Operator, id: "start-job", pattern: "POST /v1/admin/jobs", dryRun: inBody,
 		summary: "Start an action for given players, a list or everyone",
 		body:    jsonOf[ops.JobRequest](), answer: jsonOf[ops.Job](),
 	}, func(x *exchange, in *Repeatable) error {
 		var req ops.JobRequest
 		body, err := x.read(maxJobBytes)
 		if err := cmp.Or(err, decodeObject(body, &req)); err != nil {
+			return err
+		}
+		if err := x.allow(access.Operator, req.DryRun); err != nil {
 			return err
 		}
 		return answerWith(x, func(ctx context.Context) (ops.Job, error) { return a.Ops.StartJob(ctx, req, in.Key) })

@@ -32,12 +32,12 @@ func (a *api) listRoutes() {
 		})
 	})
 	handle(a, route{
-		role: Operator, id: "put-list", pattern: "PUT /v1/admin/lists/{name}",
+		role: Designer, id: "put-list", pattern: "PUT /v1/admin/lists/{name}",
 		summary: "Import or replace a list of player ids",
 		body:    content{textType: plainText, "text/csv": plainText}, answer: jsonOf[registry.ListInfo](),
 	}, a.putList)
 	handle(a, route{
-		role: Operator, id: "delete-list", pattern: "DELETE /v1/admin/lists/{name}",
+		role: Designer, id: "delete-list", pattern: "DELETE /v1/admin/lists/{name}",
 		summary: "Delete a list", answer: content{jsonType: freeObject},
 	}, func(x *exchange, in *listInput) error {
 		return x.job(func(ctx context.Context) error {

@@ -35,7 +35,7 @@ func (a *api) modeRoutes() {
 	})
 
 	handle(a, route{
-		role: Operator, id: "put-quest-mode", pattern: "PUT /v1/admin/quests/{quest}/mode",
+		role: Designer, id: "put-quest-mode", pattern: "PUT /v1/admin/quests/{quest}/mode",
 		summary: "Pause a quest, shadow it or make it live, on all nodes",
 		body:    jsonOf[QuestModeRequest](), answer: jsonOf[QuestMode](),
 	}, func(x *exchange, in *modeInput) error {

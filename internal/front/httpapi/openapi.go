@@ -84,7 +84,7 @@ func (d documenting) DocumentOperation(registered *huma.Operation) {
 	if d.route.mayQueue {
 		op.Responses["202"] = &huma.Response{Description: "Queued", Content: d.media(d.route.answer)}
 	}
-	if d.route.role == Operator {
+	if d.route.role.changes() {
 		op.Parameters = append(slices.Clip(op.Parameters), &huma.Param{
 			Name: ReasonHeader, In: "header", Description: "Why, for the audit trail; percent-encoded.",
 			Schema: &huma.Schema{Type: huma.TypeString},

@@ -10,6 +10,7 @@ import (
 	"github.com/questd/questd/internal/admin/ops"
 	"github.com/questd/questd/internal/admin/tracebook"
 	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
@@ -53,12 +54,19 @@ func (a *api) opsRoutes() {
 	}, explainPlayer)
 
 	handle(a, route{
-		role: Operator, id: "act", pattern: "POST /v1/admin/players/{player}/actions",
+		role: Support, id: "act", pattern: "POST /v1/admin/players/{player}/actions", dryRun: inBody,
 		summary: "Set progress, complete or reset a quest, reissue a grant, retry a delivery, or erase",
 		body:    jsonOf[call.Operation](), answer: jsonOf[explain.ActionResult](),
 	}, func(x *exchange, in *actionInput) error {
 		var op call.Operation
 		if err := x.decode(&op); err != nil {
+			return err
+		}
+		need := access.Support
+		if op.Action == call.ErasePlayer {
+			need = access.Operator
+		}
+		if err := x.allow(need, op.DryRun); err != nil {
 			return err
 		}
 		// Under any other name, the row would count as something that is still stored about the player.
@@ -71,12 +79,12 @@ func (a *api) opsRoutes() {
 	})
 
 	handle(a, route{
-		role: Operator, id: "export-player", pattern: "POST /v1/admin/players/{player}/export",
+		role: Support, id: "export-player", pattern: "POST /v1/admin/players/{player}/export",
 		summary: "All that is stored about a player, with a record in the audit", answer: content{jsonType: freeObject},
 	}, exportPlayer)
 
 	handle(a, route{
-		role: Operator, id: "import-progress", pattern: "POST /v1/admin/progress",
+		role: Operator, id: "import-progress", pattern: "POST /v1/admin/progress", dryRun: inQuery,
 		summary: "Import progress from another system, without paying its rewards again",
 		body:    content{"text/csv": plainText, "application/jsonl": plainText}, answer: jsonOf[ops.ImportReport](),
 	}, func(x *exchange, in *progressInput) error {
@@ -150,7 +158,7 @@ func (a *api) traceRoutes() {
 	})
 
 	handle(a, route{
-		role: Operator, id: "put-trace", pattern: "PUT" + path, summary: "Trace a player for a while",
+		role: Support, id: "put-trace", pattern: "PUT" + path, summary: "Trace a player for a while",
 		body: jsonOf[TraceRequest](), bodyOptional: true, answer: jsonOf[explain.Trace](),
 	}, func(x *exchange, in *PlayerPath) error {
 		body := TraceRequest{For: defaultTraceSpan.String()}
@@ -165,7 +173,7 @@ func (a *api) traceRoutes() {
 	})
 
 	handle(a, route{
-		role: Operator, id: "delete-trace", pattern: "DELETE" + path,
+		role: Support, id: "delete-trace", pattern: "DELETE" + path,
 		summary: "End a player's trace and forget its entries", answer: content{jsonType: freeObject},
 	}, func(x *exchange, in *PlayerPath) error {
 		return x.call(&call.Request{Op: call.DeleteTrace, Player: in.Player})

@@ -22,6 +22,7 @@ type route struct {
 	id      string
 	pattern string // "METHOD /path/{name}"
 	summary string
+	dryRun  dryRunPlace
 	// body and answer are for the OpenAPI document: handlers read and write bytes themselves.
 	body         content
 	bodyOptional bool
@@ -52,7 +53,7 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 		Security:      rt.security(),
 		Middlewares:   huma.Middlewares{a.admit(rt)},
 		// A misspelt dry_run must not publish.
-		RejectUnknownQueryParameters: rt.role == Operator,
+		RejectUnknownQueryParameters: rt.role.changes(),
 	}
 	var schema *huma.Schema
 	if rt.validated {
@@ -76,9 +77,9 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 	for _, match := range wildcard.FindAllStringSubmatch(rt.pattern, -1) {
 		names = append(names, match[1])
 	}
-	need, streams := rt.need(), rt.streams()
+	streams := rt.streams()
 	// check returns the caller, if known, even with a refusal.
-	check := func(r *http.Request) (caller *access.Caller, refusal *fault.Error) {
+	check := func(r *http.Request, need access.Roles) (caller *access.Caller, refusal *fault.Error) {
 		for _, name := range names {
 			value, err := url.PathUnescape(r.PathValue(name))
 			if err != nil {
@@ -96,7 +97,7 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 		switch {
 		case refusal != nil:
 			return caller, a.Guard.Count(refusal)
-		case rt.role == Operator && len(reasonOf(r)) > maxReasonBytes:
+		case rt.role.changes() && len(reasonOf(r)) > maxReasonBytes:
 			return caller, fault.New(fault.LimitExceeded, "the reason is over the limit of %d bytes", maxReasonBytes)
 		case slices.Contains(names, "player"):
 			return caller, event.CheckPlayer(player)
@@ -105,7 +106,7 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 	}
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		caller, refusal := check(r)
+		caller, refusal := check(r, rt.needAtGate(ctx))
 		life := withCaller(r.Context(), caller)
 		if streams && caller != nil {
 			var cancel context.CancelFunc
@@ -114,7 +115,7 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 		}
 		r = r.WithContext(life)
 		// Strangers and players are left out, or they could fill the trail.
-		if rt.role == Operator && a.Auditor != nil && caller != nil && caller.Roles != access.Player {
+		if rt.role.changes() && a.Auditor != nil && caller != nil && caller.Roles != access.Player {
 			record := a.audit(w, r, &rt, caller)
 			defer record.record(http.StatusOK) // if the route wrote nothing
 			w = record

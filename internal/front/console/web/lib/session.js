@@ -19,5 +19,8 @@ export async function identify() {
   return identity;
 }
 
-/** @param {"operator" | "read-only" | "ingest"} role */
-export const may = (role) => identity.roles.includes(role) || identity.roles.includes("operator");
+/** @param {"operator" | "designer" | "support" | "read-only" | "ingest"} role */
+export function may(role) {
+  const enough = role === "read-only" ? [role, "designer", "support", "operator"] : [role, "operator"];
+  return enough.some((one) => identity.roles.includes(one));
+}

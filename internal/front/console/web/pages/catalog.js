@@ -33,7 +33,7 @@ function workbench(folder, reopen) {
   const edited = badge("unpublished changes", "warn");
   edited.hidden = !draft.edited();
   let edits = 0;
-  const files = folderEditor(folder.files, !may("operator"), verdict, () => {
+  const files = folderEditor(folder.files, !may("designer"), verdict, () => {
     edits++;
     draft.keep(folder);
     edited.hidden = false;
@@ -93,7 +93,7 @@ function workbench(folder, reopen) {
   }
 
   return [
-    pageHead("Catalog", [folder.version ? `From version ${folder.version}. ` : "Nothing is published yet. ", edited], may("operator") && [
+    pageHead("Catalog", [folder.version ? `From version ${folder.version}. ` : "Nothing is published yet. ", edited], may("designer") && [
       button("Discard", discard),
       button("Check", check),
       button("Review and publish", review, { class: "primary" }),

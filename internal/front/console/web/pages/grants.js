@@ -36,7 +36,7 @@ export function grantsPage({ signal }) {
         h("p", "small", one.refusal),
         h("p", "muted small", "Next try: ", time(one.due)),
       ])],
-      ["", (one) => may("operator") && button("Retry", () => retryDelivery(one.player).then(refresh),
+      ["", (one) => may("support") && button("Retry", () => retryDelivery(one.player).then(refresh),
         { class: "small", "aria-label": `Retry for ${one.player}` }), "right"],
     ]),
   });

@@ -107,7 +107,7 @@ function modeControl(quest, signal) {
     everyMs: 5000,
     load: () => getMode(quest.id),
     draw: ({ mode, ended, since, shadow }, refresh) => [
-      h("div", "", segments("Mode", Object.keys(modes), mode, may("operator") && ((next) => change(next).then(refresh)))),
+      h("div", "", segments("Mode", Object.keys(modes), mode, may("designer") && ((next) => change(next).then(refresh)))),
       ended ? h("p", "muted", badge("ended"), " Its window is over, so nothing new counts.") : h("p", "muted", modes[mode]?.effect),
       facts([
         ["Since", time(since)],

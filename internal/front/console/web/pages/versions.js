@@ -35,7 +35,7 @@ export function versionsPage({ signal }) {
       ["Published", (one) => time(one.time)],
       ["Quests", (one) => exact(one.quests)],
       ["Note", (one) => (one.rollback_to ? muted(`Rolled back to version ${one.rollback_to}`) : one.note)],
-      ["", (one) => !one.live && may("operator") && button("Roll back to this", () => review(newest, one.version).then(refresh),
+      ["", (one) => !one.live && may("designer") && button("Roll back to this", () => review(newest, one.version).then(refresh),
         { class: "small", "aria-label": `Roll back to version ${one.version}` }), "right"],
     ]),
   });

@@ -15,10 +15,10 @@ export function signIn(onSignedIn) {
     const { roles } = await identify();
     if (may("read-only")) return onSignedIn();
     token.forget();
-    throw new Error(roles.length ? `The console needs the role operator or read-only. This token has: ${roles.join(", ")}.` : "The server does not know this token.");
+    throw new Error(roles.length ? `The console needs the role operator, designer, support or read-only. This token has: ${roles.join(", ")}.` : "The server does not know this token.");
   };
   return h("main", "sign-in stack", brand(), h("div", "card", form(check,
     h("h1", "", "Sign in"),
-    field("Token", secret, "An operator's or a read-only token. It is kept until this tab closes."),
+    field("Token", secret, "An operator's, a designer's, support's or a read-only token. It is kept until this tab closes."),
     submit("Sign in"))));
 }

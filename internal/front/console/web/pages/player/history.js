@@ -48,7 +48,7 @@ export async function historyTab(player, signal) {
           : box && `Box ${box}`)],
         ["What", (entry) => what(entry, player)],
         ["Cause", (entry) => entry.reason],
-        ["", ({ grant_id: grant }) => grant && may("operator") &&
+        ["", ({ grant_id: grant }) => grant && may("support") &&
           button("Reissue", () => reissue(player, grant), { class: "small", "aria-label": `Reissue ${grant}` }), "right"],
       ]),
     }).element);

@@ -68,7 +68,7 @@ export async function questsTab(player, signal) {
 function questCard(player, quest, refresh) {
   const aside = [
     badge(quest.state),
-    may("operator") && button("Change", () => fixQuest(player, quest).then(refresh), { class: "small", "aria-label": `Change ${nameOf(quest, "Quest")}` }),
+    may("support") && button("Change", () => fixQuest(player, quest).then(refresh), { class: "small", "aria-label": `Change ${nameOf(quest, "Quest")}` }),
   ];
   const open = quest.state === "active" || quest.state === "done";
   return card({ title: questLink(quest), aside },
@@ -104,7 +104,7 @@ function grantsCard(player, grants, outline, refresh) {
       h("p", "muted small", time(grant.time)),
       h("p", "muted small", h("code", "", grant.id)))),
     grants.length > maxGrants && muted(`and ${exact(grants.length - maxGrants)} more`),
-    may("operator") && h("div", "row",
+    may("support") && h("div", "row",
       grants.length > 0 && button("Retry delivery", () => retryDelivery(player).then(refresh), { class: "small" }),
       button("Reissue a grant", () => reissue(player).then(refresh), { class: "small" })));
 }

@@ -25,7 +25,7 @@ export function traceTab(player, signal) {
     draw: (trace, refresh) => card(
       {
         title: trace.active ? ["Tracing until ", time(trace.until)] : "Not tracing",
-        aside: may("operator") && (trace.active
+        aside: may("support") && (trace.active
           ? button("Stop the trace", () => stop(player).then(refresh))
           : button("Start a trace", () => start(player).then(refresh), { class: "primary" })),
       },
