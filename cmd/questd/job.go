@@ -12,6 +12,7 @@ import (
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/explain"
+	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/tools/apiclient"
 )
 
@@ -40,15 +41,21 @@ type jobAction[A actionArgs] struct {
 func (c *jobAction[A]) Run(ctx context.Context) (err error) {
 	req := ops.JobRequest{Operation: c.Args.operation(), List: c.List, Everyone: c.Everyone, PerSecond: c.PerSecond}
 	req.DryRun = c.DryRun
+	if !c.Yes {
+		req.Unless = []string{ops.SameJob}
+	}
 	if c.File != "" {
 		if req.Players, err = readJobPlayers(c.File); err != nil {
 			return fmt.Errorf("%s: %w", c.File, err)
 		}
 	}
 	job, err := ask[ops.Job](ctx, &c.remote, keyed(jobsPath, c.Key), req)
-	if err != nil {
+	if problem, ok := errors.AsType[*httpapi.Problem](err); ok && problem.Code == fault.WrongState {
+		return fmt.Errorf("%w Give --yes to start it all the same", err)
+	} else if err != nil {
 		return err
 	}
+	warn(job.Warnings)
 	if !c.Detach {
 		if job, err = awaitJob(ctx, &c.remote, job); err != nil {
 			return err

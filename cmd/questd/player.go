@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -95,7 +96,14 @@ func (eraseArgs) operation() call.Operation { return call.Operation{Action: call
 type actionFlags struct {
 	DryRun bool   `env:"-" help:"Say what would happen, and change nothing."`
 	Key    string `name:"idempotency-key" env:"-" placeholder:"TEXT" help:"A second run with the same key does nothing more."`
+	Yes    bool   `env:"-" help:"Go ahead in spite of a warning, such as that the same job ran lately."`
 	support
+}
+
+func warn(warnings []explain.Cause) {
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "Warning:", harmless(warning.Text))
+	}
 }
 
 type playerAction[A actionArgs] struct {

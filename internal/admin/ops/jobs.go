@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"slices"
 	"strconv"
@@ -16,7 +14,6 @@ import (
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
-	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/store/jsondoc"
 )
 
@@ -44,7 +41,7 @@ type board struct {
 	Format  int          `json:"format"`
 	Last    int64        `json:"last"`
 	Running []runningJob `json:"running"`
-	Keys    []usedKey    `json:"keys,omitempty"`
+	Starts  []start      `json:"keys,omitempty"`
 }
 
 // runningJob is a job and its place. One that has ended stays on the board until it has been filed.
@@ -60,12 +57,6 @@ type place struct {
 	Store     string `json:"store,omitempty"` // whose cursor it is
 	Partition int    `json:"partition,omitempty"`
 	Cursor    string `json:"cursor,omitempty"`
-}
-
-type usedKey struct {
-	Key     string `json:"key"`
-	Request string `json:"request"`
-	Job     int64  `json:"job"`
 }
 
 type endedJob struct {
@@ -103,17 +94,11 @@ func (d *Desk) changeBoard(ctx context.Context, change func(*board) error) error
 	})
 }
 
-func hashOf(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:12])
-}
-
 // StartJob records a job, for whichever node takes it. A repeat under the same key returns the same job.
 func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, error) {
 	if err := d.checkJob(ctx, &req); err != nil {
 		return Job{}, err
 	}
-	used := usedKey{Key: hashOf([]byte(key)), Request: hashOf(jsonout.Must(req))}
 	players := slices.Compact(slices.Sorted(slices.Values(req.Players)))
 	job := runningJob{Job: Job{
 		Operation: req.Operation, List: req.List, Everyone: req.Everyone, Total: len(players),
@@ -129,22 +114,27 @@ func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, e
 		}
 	}
 
+	this := d.startOf(req, players, key, job.Started)
 	var earlier int64
-	err := d.changeBoard(ctx, func(b *board) error {
-		switch i := slices.IndexFunc(b.Keys, func(k usedKey) bool { return k.Key == used.Key }); {
-		case i >= 0 && b.Keys[i].Request != used.Request:
-			return fault.New(fault.InvalidRequest, "this idempotency key was used for a different request")
-		case i >= 0:
-			earlier = b.Keys[i].Job
-			return jsondoc.ErrNoChange
-		case len(b.Running) >= MaxRunning:
+	err := d.changeBoard(ctx, func(b *board) (err error) {
+		if earlier, err = b.startedBefore(&this); earlier != 0 || err != nil {
+			return cmp.Or(err, jsondoc.ErrNoChange)
+		}
+		job.Warnings = nil
+		if req.Quest != nil { // the others pay nothing
+			job.Warnings = b.repeatWarnings(&this)
+		}
+		if err := req.heed(job.Warnings); err != nil {
+			return err
+		}
+		if len(b.Running) >= MaxRunning {
 			return fault.New(fault.Busy, "%d jobs are running, which is the limit", MaxRunning)
 		}
 		b.Last++
-		job.ID, used.Job = b.Last, b.Last
+		job.ID, this.Job = b.Last, b.Last
 		b.Running = append(b.Running, job)
-		if key != "" {
-			b.Keys = append(b.Keys[max(len(b.Keys)+1-keptJobs, 0):], used)
+		if !req.DryRun {
+			b.Starts = append(b.Starts[max(len(b.Starts)+1-keptJobs, 0):], this)
 		}
 		return nil
 	})
@@ -186,6 +176,11 @@ func (d *Desk) checkJob(ctx context.Context, req *JobRequest) error {
 			len(req.Players), MaxJobPlayers)
 	case req.List != "" && !slices.ContainsFunc(d.Registry.Lists(), isTheList):
 		return fault.New(fault.NotFound, "there is no list %.128q", req.List)
+	}
+	for _, code := range req.Unless {
+		if !slices.Contains(jobWarnings, code) {
+			return fault.New(fault.InvalidRequest, "unless takes any of %q, not %.32q", jobWarnings, code)
+		}
 	}
 	for i, player := range req.Players {
 		if refusal := event.CheckPlayer(player); refusal != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 )
 
@@ -15,6 +16,7 @@ type JobRequest struct {
 	List      string   `json:"list,omitempty" doc:"An imported list. It reaches those on it for whom something is stored."`
 	Everyone  bool     `json:"everyone,omitempty"`
 	PerSecond int      `json:"per_second,omitempty" doc:"Players a second; 200 by default."`
+	Unless    []string `json:"unless,omitempty" enum:"same_job,same_action" doc:"Warnings on which to refuse the job, rather than start it."`
 }
 
 // JobState is how far a job has come.
@@ -31,15 +33,16 @@ const (
 type Job struct {
 	ID int64 `json:"id"`
 	call.Operation
-	List      string    `json:"list,omitempty"`
-	Everyone  bool      `json:"everyone,omitempty"`
-	Total     int       `json:"total,omitempty" doc:"How many players were given; absent for a list or everyone."`
-	PerSecond int       `json:"per_second"`
-	State     JobState  `json:"state" enum:"running,done,cancelled"`
-	Started   time.Time `json:"started"`
-	Ended     time.Time `json:"ended,omitzero"`
-	Percent   int       `json:"percent"`
-	Stalled   string    `json:"stalled,omitempty" doc:"What a running job is waiting for."`
+	List      string          `json:"list,omitempty"`
+	Everyone  bool            `json:"everyone,omitempty"`
+	Total     int             `json:"total,omitempty" doc:"How many players were given; absent for a list or everyone."`
+	PerSecond int             `json:"per_second"`
+	State     JobState        `json:"state" enum:"running,done,cancelled"`
+	Started   time.Time       `json:"started"`
+	Ended     time.Time       `json:"ended,omitzero"`
+	Percent   int             `json:"percent"`
+	Stalled   string          `json:"stalled,omitempty" doc:"What a running job is waiting for."`
+	Warnings  []explain.Cause `json:"warnings,omitempty" doc:"As of its start. A dry run has those that the job would."`
 	JobTally
 }
 

@@ -284,7 +284,7 @@ func TestAnOperatorRunsTheGame(t *testing.T) {
 	b.fill("players", manyPlayers(200))
 	b.fill("rate", "1")
 	b.click("Dry run")
-	b.click("Cancel job 3")
+	b.click("Cancel job 4")
 	b.confirm("Stop the job", "")
 	b.see("cancelled")
 

@@ -92,6 +92,9 @@ func (x *exchange) abandon(refusal *fault.Error) error {
 
 // send answers with JSON, which holds room until the caller has read it.
 func (x *exchange) send(status int, body []byte) error {
+	if x.beforeAnswer != nil {
+		x.beforeAnswer(body)
+	}
 	if len(body) <= call.FreeBytes {
 		write(x.w, status, jsonType, body)
 		return nil

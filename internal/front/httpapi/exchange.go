@@ -28,6 +28,8 @@ type exchange struct {
 	r      *http.Request
 	held   call.Hold    // for the request's body
 	schema *huma.Schema // of the body, if the route is validated
+	// beforeAnswer, if set, sees the body of an answer that is no refusal.
+	beforeAnswer func(body []byte)
 }
 
 // decode reads a small JSON object. An empty body leaves into as it is.

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"encoding/json"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -89,6 +90,12 @@ func (d documenting) DocumentOperation(registered *huma.Operation) {
 			Name: ReasonHeader, In: "header", Description: "Why, for the audit trail; percent-encoded.",
 			Schema: &huma.Schema{Type: huma.TypeString},
 		})
+		if op.Method != http.MethodGet && !slices.Contains(unkept, op.OperationID) {
+			op.Parameters = append(op.Parameters, &huma.Param{
+				Name: keyHeader, In: "header", Description: "A repeat with the same key gets the same answer, for a day.",
+				Schema: &huma.Schema{Type: huma.TypeString},
+			})
+		}
 	}
 	if d.route.body != nil {
 		op.RequestBody = &huma.RequestBody{Required: !d.route.bodyOptional, Content: d.media(d.route.body)}

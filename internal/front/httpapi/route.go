@@ -64,7 +64,7 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 			r, w := humago.Unwrap(ctx)
 			x := &exchange{api: a, w: w, r: r, schema: schema}
 			defer x.held.Release()
-			if err := serve(x, in); err != nil {
+			if err := x.once(&rt, func() error { return serve(x, in) }); err != nil {
 				writeProblem(w, a.problemFor(r, err))
 			}
 		}}, nil

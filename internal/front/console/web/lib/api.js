@@ -1,6 +1,7 @@
 // Calls the HTTP API.
 
 import { parse, stringify } from "./json.js";
+import { keyFor } from "./keys.js";
 
 /**
  * @typedef {{file: string, line: number, column: number, path: string, message: string,
@@ -14,10 +15,13 @@ import { parse, stringify } from "./json.js";
  * @property {string} [reason] for the audit log
  * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
+ * @property {boolean} [reads] it changes nothing, although it is no GET and has no dry_run
  */
 
 const tokenKey = "questd.token";
 const readTimeoutMs = 30_000;
+/** These statuses, like those from 500, do not say what became of an earlier try. */
+const undecided = [401, 403, 408, 429];
 
 /** Refusal is an answer that is not a success. */
 export class Refusal extends Error {
@@ -59,7 +63,11 @@ export function queryString(query) {
   return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
 }
 
+/** @type {(method: string, options: Options) => boolean} */
+const changes = (method, { reads, query, body }) => method !== "GET" && !reads && !query?.dry_run && !Object(body).dry_run;
+
 /**
+ * A change has an Idempotency-Key, which stays the same until its outcome is known, so sending it again is safe.
  * @template T the answer, which the caller declares
  * @param {string} method
  * @param {string} route relative to the page, so that a proxy may add a prefix
@@ -73,14 +81,20 @@ export async function send(method, route, options = {}) {
   const body = options.body === undefined ? undefined : stringify(options.body);
   if (body && !headers.has("Content-Type")) headers.set("Content-Type", "application/json");
 
+  const address = route + queryString(options.query ?? {});
+  const attempt = changes(method, options) && !headers.has("Idempotency-Key") ? keyFor(method, address, body) : undefined;
+  if (attempt) headers.set("Idempotency-Key", attempt.key);
+
   let response, text;
   try {
-    response = await fetch(route + queryString(options.query ?? {}), { method, headers, body, signal: options.signal });
+    response = await fetch(address, { method, headers, body, signal: options.signal });
     text = await response.text();
   } catch (cause) {
-    const doubt = method === "GET" ? "" : " The request may or may not have been carried out.";
+    const doubt = changes(method, options) ? " The request may have been carried out. Sending it again is safe: it takes effect once." : "";
     throw new Error(`The server does not answer.${doubt}`, { cause });
   }
+  if (response.status < 500 && !undecided.includes(response.status)) attempt?.settle();
+  if (response.ok && attempt?.resent) dispatchEvent(new Event("resent"));
   if (response.ok) return /** @type {T} */ (parse(text));
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
   const isProblem = response.headers.get("Content-Type")?.startsWith("application/problem+json");

@@ -28,11 +28,10 @@ import { get, path, send } from "./api.js";
  */
 
 /** @type {(player: string, event?: GameEvent) => Promise<Explanation>} with no event, it says how the player stands */
-export const explain = (player, event) => send("POST", path`v1/admin/players/${player}/explain`, { body: event });
+export const explain = (player, event) => send("POST", path`v1/admin/players/${player}/explain`, { body: event, reads: true });
 
-/** @type {(player: string, operation: Operation, reason?: string, key?: string) => Promise<ActionResult>} under one key it acts once */
-export const act = (player, operation, reason, key) =>
-  send("POST", path`v1/admin/players/${player}/actions`, { body: operation, reason, headers: key ? { "Idempotency-Key": key } : {} });
+/** @type {(player: string, operation: Operation, reason?: string) => Promise<ActionResult>} */
+export const act = (player, operation, reason) => send("POST", path`v1/admin/players/${player}/actions`, { body: operation, reason });
 
 /** @type {(player: string) => Promise<Trace>} */
 export const getTrace = (player) => get(path`v1/admin/players/${player}/trace`);

@@ -6,19 +6,23 @@ import { counted, exact, words } from "../lib/format.js";
 import { readInt } from "../lib/json.js";
 import { may } from "../lib/session.js";
 import { confirmAction } from "../parts/confirm.js";
-import { button, field, form, input, select, submit } from "../parts/controls.js";
+import { button, consent, field, form, input, select, submit } from "../parts/controls.js";
 import { live } from "../parts/live.js";
 import { operationFields } from "../parts/operation.js";
+import { warningsView } from "../parts/preview.js";
 import { amounts, badge, card, empty, facts, muted, pageHead, playerLink, progress, table, time, toneOf } from "../parts/widgets.js";
 
 /** @import { Int } from "../lib/json.js" */
 /** @import { Visit } from "../lib/place.js" */
-/** @import { Operation } from "../lib/support.js" */
-/** @typedef {Operation & {players?: string[], list?: string, everyone?: boolean, total?: number, per_second?: Int}} JobRequest */
+/** @import { Cause, Operation } from "../lib/support.js" */
+/** @typedef {Operation & {players?: string[], list?: string, everyone?: boolean, total?: number, per_second?: Int, unless?: string[]}} JobRequest */
 /**
  * @typedef {JobRequest & {id: number, state: string, started: string, percent: number, stalled?: string, changed: number, unchanged: number,
- *   refused: number, failed: number, paid?: Record<string, Int>, failures?: {player: string, detail: string}[]}} Job
+ *   warnings?: Cause[], refused: number, failed: number, paid?: Record<string, Int>, failures?: {player: string, detail: string}[]}} Job
  */
+
+/** Players a second, for the dry run that comes before a start. */
+const trialRate = 2000;
 
 /** @returns {Promise<{jobs: Job[]}>} */
 const getJobs = () => get("v1/admin/jobs");
@@ -79,7 +83,7 @@ function jobForm(quest, refresh) {
     if (who.value === "players") job.players = players.value.split("\n").filter((line) => line !== "");
     else if (who.value === "list") job.list = list.value;
     else job.everyone = true;
-    await (job.dry_run ? send("POST", "v1/admin/jobs", { body: job }) : start(job));
+    await (job.dry_run ? postJob(job) : start(job));
     await refresh();
   }
   return form(run,
@@ -89,23 +93,49 @@ function jobForm(quest, refresh) {
     h("div", "row", submit("Dry run", { value: "dry" }), submit("Start for real", { value: "start", class: undefined })));
 }
 
-/** @param {JobRequest} job */
-function start(job) {
+/** @type {(job: JobRequest, reason?: string) => Promise<Job>} */
+const postJob = (job, reason) => send("POST", "v1/admin/jobs", { body: job, reason });
+
+/** @type {(job: Job, reason?: string) => Promise<Job>} */
+const stopJob = (job, reason) => send("POST", path`v1/admin/jobs/${job.id}/cancel`, { reason });
+
+/**
+ * Starts a job, once a dry run of it has shown what it would do.
+ * @param {JobRequest} job
+ */
+async function start(job) {
+  let trial = await postJob({ ...job, dry_run: true, per_second: trialRate });
+  const ranLately = trial.warnings?.some(({ code }) => code === "same_job");
+  const closed = new AbortController();
+  const outlook = h("div", { class: "preview", tabindex: 0, role: "group", "aria-label": "What would happen", "aria-busy": "true" });
+  outlook.append(live({
+    signal: closed.signal,
+    everyMs: 500,
+    load: async () => (trial = trial.state === "running" ? await get(path`v1/admin/jobs/${trial.id}`) : trial),
+    draw: () => {
+      // One over millions need not be waited out: its first figures show what it does.
+      if (trial.state !== "running" || trial.changed + trial.unchanged + trial.refused + trial.failed > 0) outlook.ariaBusy = null;
+      return [trial.percent < 100 && h("b", "", `So far, at ${trial.percent}% of a dry run:`), tally(trial)];
+    },
+  }).element);
+
   const erases = job.action === "erase";
-  return confirmAction({
+  await confirmAction({
     title: "Start this job",
     verb: "Start",
-    danger: erases || job.action === "reset",
+    danger: erases || job.action === "reset" || ranLately,
     content: [
-      h("p", "", h("b", "", `${describe(job)}.`), " Cancelling stops it, but undoes nothing."),
-      erases && field("Type “erase”", input("again", { required: true, pattern: "erase" })),
+      h("p", "", h("b", "", `${describe(trial)}.`), " Cancelling stops it, but undoes nothing."),
+      warningsView(trial.warnings),
+      outlook,
+      ranLately && consent("repeat", "Run it a second time"),
+      erases && field("Type “erase”", input("again", { required: true, pattern: "erase", "data-fresh": true })),
     ],
-    run: async (reason) => {
-      /** @type {Job} */
-      const started = await send("POST", "v1/admin/jobs", { body: job, reason });
-      return `Job ${started.id} has started.`;
-    },
+    // Someone else may start the same job while the dialog is open.
+    run: async (reason) => `Job ${(await postJob({ ...job, unless: ranLately ? undefined : ["same_job"] }, reason)).id} has started.`,
   });
+  closed.abort();
+  if (trial.state === "running") await stopJob(trial);
 }
 
 /** @param {Job} job */
@@ -115,7 +145,7 @@ function cancel(job) {
     verb: "Stop the job",
     content: h("p", "", "What it has done stays done."),
     run: async (reason) => {
-      await send("POST", path`v1/admin/jobs/${job.id}/cancel`, { reason });
+      await stopJob(job, reason);
       return `Job ${job.id} is stopped.`;
     },
   });
@@ -134,6 +164,13 @@ function jobCard(job, refresh) {
   ];
   return card({ title: [muted(`${job.id}. `), describe(job)], aside },
     progress(job.percent, 100, toneOf(job.state)),
+    warningsView(job.warnings),
+    tally(job));
+}
+
+/** @param {Job} job */
+function tally(job) {
+  return h("div", "stack",
     facts([
       ["Started", time(job.started)],
       ["Waiting for", job.stalled],

@@ -1,20 +1,16 @@
 // An operator's actions on one player.
 
 import { path, send } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { messageOf } from "../lib/format.js";
+import { h } from "../lib/dom.js";
 import { act } from "../lib/support.js";
 import { confirmAction } from "./confirm.js";
 import { field, input } from "./controls.js";
 import { effectsView } from "./explanation.js";
 import { operationFields } from "./operation.js";
-import { idText, muted, nameOf, notice } from "./widgets.js";
+import { preview } from "./preview.js";
+import { idText, nameOf } from "./widgets.js";
 
 /** @import { QuestFinding } from "../lib/support.js" */
-
-const previewDelayMs = 400;
-
-const waiting = () => muted("Once the fields are filled in, a dry run shows here what would happen.");
 
 /**
  * Sets progress in a quest, completes it or resets it. A dry run shows what the choices would do.
@@ -23,25 +19,6 @@ const waiting = () => muted("Once the fields are filled in, a dry run shows here
  */
 export function fixQuest(player, quest) {
   const choices = operationFields(["set_progress", "complete", "reset"], { ...quest, tasks: quest.tasks.filter(({ state }) => state !== "undealt") });
-  const preview = h("div", { class: "preview", "aria-live": "polite" }, waiting());
-  // If an answer is lost and the user presses again, a task that loops must not be completed twice.
-  const nonce = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  let latest = 0;
-  let timer = 0;
-  let previewed = Promise.resolve();
-  choices.element.addEventListener("input", () => {
-    latest++;
-    fill(preview, waiting());
-    clearTimeout(timer);
-    timer = setTimeout(() => (previewed = showPreview()), previewDelayMs);
-  });
-
-  async function showPreview() {
-    if (!preview.isConnected || choices.element.querySelector(":invalid")) return;
-    const turn = latest;
-    const view = await dryRun().catch((error) => notice("warn", messageOf(error)));
-    if (turn === latest) fill(preview, view);
-  }
 
   async function dryRun() {
     const result = await act(player, { ...choices.read(), dry_run: true });
@@ -53,13 +30,9 @@ export function fixQuest(player, quest) {
   return confirmAction({
     title: `Change ${nameOf(quest, "Quest")}`,
     verb: "Apply",
-    content: [h("p", "", "For the player ", h("b", "", idText(player)), "."), choices.element, preview],
+    content: [h("p", "", "For the player ", h("b", "", idText(player)), "."), choices.element, preview(dryRun, choices.element)],
     run: async (reason) => {
-      const [operation, key] = [choices.read(), `${nonce}-${latest}`];
-      // A dry run that came after the change would be refused, and put a failure into the audit log.
-      clearTimeout(timer);
-      await previewed;
-      const result = await act(player, operation, reason, key);
+      const result = await act(player, choices.read(), reason);
       return result.changed ? "The quest has been changed." : "There was nothing to change.";
     },
   });
@@ -94,7 +67,7 @@ export function retryDelivery(player) {
 
 /** @param {string} player */
 export function erase(player) {
-  const again = input("again", { required: true });
+  const again = input("again", { required: true, "data-fresh": true });
   return confirmAction({
     title: "Erase this player",
     verb: "Erase",

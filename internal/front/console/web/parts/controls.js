@@ -2,6 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { messageOf } from "../lib/format.js";
+import { keepTyped } from "../lib/typed.js";
 import { toast } from "./toast.js";
 import { notice, toneOf } from "./widgets.js";
 
@@ -43,17 +44,29 @@ export function button(label, onPress, attributes = {}) {
 export const submit = (label, attributes = {}) => h("button", { type: "submit", class: "primary", ...attributes }, label);
 
 /**
+ * A form whose named fields keep their text through a reload, until it is reset or leads to another page.
  * @param {(pressed: string) => unknown} onSubmit is told the value of the button; its failure is shown under the form
  * @param {...Child} content
  */
 export function form(onSubmit, ...content) {
   const failure = h("div");
   const element = h("form", "stack", ...content, failure);
+  const forget = keepTyped(element);
+  element.addEventListener("reset", forget);
+  // The first click of a double click may have been answered before the second comes.
+  element.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target instanceof Element && event.target.closest("[type=submit]")) event.preventDefault();
+  });
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    fill(failure);
     const pressed = event.submitter ?? element;
-    once(pressed, () => onSubmit(pressed.getAttribute("value") ?? ""), (message) => fill(failure, notice("bad", message)));
+    const work = async () => {
+      const address = location.hash;
+      fill(failure);
+      await onSubmit(pressed.getAttribute("value") ?? "");
+      if (location.hash !== address) forget();
+    };
+    once(pressed, work, (message) => fill(failure, notice("bad", message)));
   });
   return element;
 }
@@ -79,6 +92,13 @@ export const select = (name, options, chosen) =>
  * @param {string} [hint]
  */
 export const field = (label, control, hint) => h("label", "field", h("span", "", label), control, hint && h("span", "muted small", hint));
+
+/**
+ * A box that must be ticked before its form is sent, each time.
+ * @param {string} name
+ * @param {string} label
+ */
+export const consent = (name, label) => h("label", "consent", h("input", { type: "checkbox", name, required: true, "data-fresh": true }), label);
 
 /**
  * A choice among a few modes.

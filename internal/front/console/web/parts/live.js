@@ -63,7 +63,7 @@ export function live({ signal, everyMs, load, draw }) {
 function inUse(content) {
   const selection = getSelection();
   const selecting = selection && !selection.isCollapsed && content.contains(selection.anchorNode);
-  return selecting || content.querySelector(":active") !== null || document.querySelector("dialog[open]") !== null;
+  return selecting || content.querySelector(":active") !== null || document.querySelector("dialog[open]")?.contains(content) === false;
 }
 
 /**
