@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -82,7 +83,7 @@ func (c *Client) appendEvent(dst []byte, ev *Event) []byte {
 		head.HasValue, head.Value = true, *ev.Value
 	}
 	if !ev.Time.IsZero() {
-		head.TimeMs = ev.Time.UnixMilli()
+		head.TimeMs = cmp.Or(ev.Time.UnixMilli(), -1) // 0 would mean now
 	}
 	start := len(dst)
 	dst = wire.BeginEvent(dst, &head, len(ev.Tags))

@@ -79,7 +79,7 @@ func (l *ledger) Submit(req *call.Request, done func(call.Answer)) {
 	}
 }
 
-func (l *ledger) Subscribe(player string, deliver func([]byte)) (func(), *fault.Error) {
+func (l *ledger) Subscribe(player string, _ call.Style, deliver func([]byte)) (func(), *fault.Error) {
 	l.with(func() { l.subs[player] = deliver })
 	return func() { l.with(func() { delete(l.subs, player) }) }, nil
 }

@@ -70,7 +70,7 @@ func (c *Client) answered(l *link, header wire.Header, payload []byte, results *
 	case header.Type == wire.Answer && f.ask != nil:
 		r = reply{body: bytes.Clone(payload), link: l}
 	case header.Type == wire.Outcomes && f.batch != nil:
-		if !wire.ParseOutcomes(payload, results) || len(results.Outcomes) != f.credits {
+		if !wire.ParseOutcomes(payload, f.batch.flags, results) || len(results.Outcomes) != f.credits {
 			return tcpconn.ErrBrokenFrame
 		}
 	default:

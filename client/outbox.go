@@ -70,7 +70,10 @@ func (c *Client) enqueue(ctx context.Context, ev *Event, flags wire.Flags, to re
 		return ErrClosed
 	}
 	b := c.open
-	if b == nil || b.flags != flags || len(b.recipients) >= maxBatchEvents || len(b.events) >= maxBatchBytes {
+	// Events in one frame may share a report, so those of two calls must not meet there.
+	ownFrame := b != nil && b.flags&flags&wire.TellChanges != 0 && b.recipients[0].listener != to.listener
+	if b == nil || b.flags != flags || ownFrame ||
+		len(b.recipients) >= maxBatchEvents || len(b.events) >= maxBatchBytes {
 		// Reading ctx takes a lock, so a sender that never has to wait notices its end once a batch.
 		if err := ctx.Err(); err != nil {
 			return err
@@ -211,6 +214,9 @@ func (c *Client) tell(b *batch, results *wire.Results) (unheard refusals, again 
 	defer c.callbackMu.Unlock()
 	kept := 0
 	for i, to := range b.recipients {
+		if results.Changes != nil && results.Changes[i] != nil {
+			to.listener.(*waiter).reports[to.slot] = results.Changes[i]
+		}
 		var err error
 		if cause := results.Causes[i]; cause != nil {
 			if cause.Code.Retry() {

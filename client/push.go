@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -18,13 +19,29 @@ type Receipt struct {
 // stop the others: there is a receipt for each, and the error wraps the first refusal.
 // If ctx ends first there are no receipts, and the events may still take effect.
 func (c *Client) Push(ctx context.Context, events ...Event) ([]Receipt, error) {
+	return c.push(ctx, new(waiter), 0, events)
+}
+
+// PushForChanges is Push that also returns, for each player, the tasks that moved and the grants made. An event
+// that had to be sent again and ends as Duplicate tells no changes.
+func (c *Client) PushForChanges(ctx context.Context, events ...Event) ([]Receipt, []PlayerChanges, error) {
+	w := &waiter{reports: make([][]byte, len(events))}
+	receipts, refusal := c.push(ctx, w, wire.TellChanges, events)
+	if receipts == nil {
+		return nil, nil, refusal
+	}
+	changes, err := MergeChanges(w.reports)
+	return receipts, changes, cmp.Or(refusal, err)
+}
+
+func (c *Client) push(ctx context.Context, w *waiter, flags wire.Flags, events []Event) ([]Receipt, error) {
 	if len(events) == 0 {
 		return nil, nil
 	}
-	w := &waiter{receipts: make([]Receipt, len(events)), done: make(chan struct{})}
+	w.receipts, w.done = make([]Receipt, len(events)), make(chan struct{})
 	w.left.Store(int64(len(events)))
 	for i := range events {
-		if err := c.enqueue(ctx, &events[i], 0, recipient{w, i}); err != nil {
+		if err := c.enqueue(ctx, &events[i], flags, recipient{w, i}); err != nil {
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
@@ -101,6 +118,7 @@ func (f callback) settled(_ int, outcome Outcome, err error) { f(outcome, err) }
 // waiter collects the receipts of one Push.
 type waiter struct {
 	receipts []Receipt
+	reports  [][]byte // by slot, if changes were asked for
 	left     atomic.Int64
 	done     chan struct{}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/questd/questd/internal/codec/wire"
 	"github.com/questd/questd/internal/model/call"
@@ -14,11 +15,25 @@ import (
 // Param is an optional part of a request.
 type Param struct{ set func(*call.Request) }
 
-// InClass limits Quests or ClaimAll to one class of quests.
-func InClass(class string) Param { return Param{func(r *call.Request) { r.Class = class }} }
+// InClass limits Quests, Badges or ClaimAll to the quests of these classes.
+func InClass(class string, more ...string) Param {
+	return Param{func(r *call.Request) { r.Class = listOf(class, more) }}
+}
 
-// InArea limits Quests or ClaimAll to one area.
-func InArea(area string) Param { return Param{func(r *call.Request) { r.Area = area }} }
+// InArea limits Quests, Badges or ClaimAll to the quests of these areas.
+func InArea(area string, more ...string) Param {
+	return Param{func(r *call.Request) { r.Area = listOf(area, more) }}
+}
+
+func listOf(first string, more []string) string {
+	return strings.Join(append([]string{first}, more...), ",")
+}
+
+// Since has Quests answer with only what differs from the lobby that had this cursor. See [Lobby.Apply].
+func Since(cursor string) Param { return Param{func(r *call.Request) { r.Since = cursor }} }
+
+// OnlyProgress leaves names, rewards and meta out of the quests that Quests, Quest and Subscribe give.
+func OnlyProgress() Param { return Param{func(r *call.Request) { r.View = call.ProgressView }} }
 
 // InQuest limits ClaimAll to one quest.
 func InQuest(quest uint32) Param { return Param{func(r *call.Request) { r.Quest = &quest }} }
@@ -40,9 +55,14 @@ func Seen(period string, run int64) Param {
 // makes a key, which covers its own resends but not a second call.
 func IdempotencyKey(key string) Param { return Param{func(r *call.Request) { r.Key = key }} }
 
-// Quests returns the quests that a player can see. It takes InClass and InArea.
+// Quests returns the quests that a player can see. It takes InClass, InArea, InLanguage, OnlyProgress and Since.
 func (c *Client) Quests(ctx context.Context, player string, params ...Param) (Lobby, error) {
 	return request[Lobby](ctx, c, with(call.Request{Op: call.Quests, Player: player}, params))
+}
+
+// Badges counts the tasks that a player can claim now. It takes InClass and InArea.
+func (c *Client) Badges(ctx context.Context, player string, params ...Param) (Badges, error) {
+	return request[Badges](ctx, c, with(call.Request{Op: call.Badges, Player: player}, params))
 }
 
 // Quest returns one quest. A hidden one is CodeNotFound.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/questd/questd/internal/codec/wire"
 	"github.com/questd/questd/internal/connect/tcpconn"
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/event"
 )
 
 // maxUnreadNotices bounds what a Subscription keeps for a reader that lags.
@@ -23,6 +25,7 @@ var ErrMissed = errors.New("questd: notices may have been missed")
 type Subscription struct {
 	client *Client
 	player string
+	style  call.Style
 	life   context.Context
 	end    context.CancelCauseFunc
 	unread chan []byte // nil stands for a gap
@@ -30,20 +33,36 @@ type Subscription struct {
 
 // Subscribe starts a stream of a player's notices, and returns once the server has confirmed it.
 // ctx bounds only that wait. The stream lasts until its Close.
-func (c *Client) Subscribe(ctx context.Context, player string) (*Subscription, error) {
-	s := &Subscription{client: c, player: player, unread: make(chan []byte, maxUnreadNotices)}
-	s.life, s.end = context.WithCancelCause(context.Background())
+//
+// It takes InLanguage and OnlyProgress, which must be the same for all of this client's streams of one player.
+func (c *Client) Subscribe(ctx context.Context, player string, params ...Param) (*Subscription, error) {
+	// JSON would turn bytes that are not UTF-8 into another player's name.
+	if cause := event.CheckPlayer(player); cause != nil {
+		return nil, errorOf(cause)
+	}
+	style := with(call.Request{}, params).Style().Plain()
+	s := &Subscription{client: c, player: player, style: style, unread: make(chan []byte, maxUnreadNotices)}
 	c.mu.Lock()
+	if others := c.subs[player]; len(others) > 0 && others[0].style != style {
+		c.mu.Unlock()
+		return nil, &Error{Code: CodeInvalidRequest, Detail: "this client follows the player in another language or view"}
+	}
+	s.life, s.end = context.WithCancelCause(context.Background())
 	c.subs[player] = append(c.subs[player], s)
 	c.mu.Unlock()
 
-	r, err := c.exchange(ctx, wire.Subscribe, []byte(player))
+	r, err := s.request(ctx)
 	if err != nil {
 		s.stop(err)
 		return nil, err
 	}
 	go s.renew(r.link)
 	return s, nil
+}
+
+func (s *Subscription) request(ctx context.Context) (reply, error) {
+	kind, payload := wire.Subscription{Player: s.player, Style: s.style}.Frame()
+	return s.client.exchange(ctx, kind, payload)
 }
 
 // Next waits for a notice. After ErrMissed or the end of ctx it can be called again. Any other error
@@ -82,8 +101,8 @@ func (s *Subscription) stop(cause error) {
 		return
 	}
 	delete(c.subs, s.player)
-	// The server forgets a lost connection's subscriptions, and never took one too large to send.
-	if c.link != nil && len(s.player) <= wire.MaxFrameBytes {
+	// The server forgets a lost connection's subscriptions.
+	if c.link != nil {
 		c.post(wire.Unsubscribe, []byte(s.player))
 	}
 }
@@ -96,7 +115,7 @@ func (s *Subscription) renew(l *link) {
 			return
 		case <-l.life.Done():
 		}
-		r, err := s.client.exchange(s.life, wire.Subscribe, []byte(s.player))
+		r, err := s.request(s.life)
 		if err != nil {
 			s.stop(err)
 			return

@@ -6,11 +6,26 @@ import (
 	"time"
 )
 
-// Lobby is a player's visible quests, in catalog order.
+// Lobby is a player's visible quests, in catalog order, or what has changed in them since a cursor.
 type Lobby struct {
-	Quests []Quest `json:"quests"`
+	Cursor  string    `json:"cursor" doc:"For since, to get only what changes from here on."`
+	Now     time.Time `json:"now" doc:"The server's time."`
+	Catalog int64     `json:"catalog" doc:"The catalog's version."`
+	Quests  []Quest   `json:"quests"`
 	// Stale lists the quests that read a value whose data service did not answer.
 	Stale []uint32 `json:"stale,omitempty"`
+
+	// The rest is only in an answer to Since.
+	Full   bool     `json:"full,omitempty" doc:"With since: the cursor was of no use, and quests is the whole lobby."`
+	Hidden []uint32 `json:"hidden,omitempty" doc:"With since: the ids that went."`
+	Order  []uint32 `json:"order,omitempty" doc:"With since: all ids in order, if a quest appeared, went or moved."`
+}
+
+// Badges counts the tasks that can be claimed now. The maps leave out zeros.
+type Badges struct {
+	Claimable int            `json:"claimable"`
+	ByClass   map[string]int `json:"by_class"`
+	ByArea    map[string]int `json:"by_area"`
 }
 
 // Quest holds all that a game's screen needs to show one quest to one player.
@@ -20,7 +35,7 @@ type Quest struct {
 	Description string `json:"description,omitempty"`
 	Class       string `json:"class,omitempty"`
 	Area        string `json:"area,omitempty"`
-	Model       string `json:"model"`
+	Model       string `json:"model,omitempty" doc:"Absent only in the progress view."`
 	State       string `json:"state" enum:"locked,active,done,expired"`
 	// Meta is the catalog's free-form value, untouched.
 	Meta json.RawMessage `json:"meta,omitempty"`
@@ -42,6 +57,8 @@ type Quest struct {
 	// Requires and RequiresAny leave out the quests that are not released to the player.
 	Requires    []uint32 `json:"requires,omitempty"`
 	RequiresAny []uint32 `json:"requires_any,omitempty"`
+	// LockedBy lists what a locked quest waits for.
+	LockedBy []Unmet `json:"locked_by,omitempty"`
 	// Stale is set when the quest reads a value whose data service did not answer.
 	Stale bool   `json:"stale,omitempty"`
 	Tasks []Task `json:"tasks"`
@@ -60,9 +77,12 @@ type Task struct {
 	Target   int64  `json:"target"`
 	Parts    []Part `json:"parts,omitempty"`
 	// MyProgress is what this player added to a team's Progress.
-	MyProgress *int64   `json:"my_progress,omitempty"`
-	Rewards    []Reward `json:"rewards"`
-	Options    []Option `json:"options,omitempty"`
+	MyProgress *int64 `json:"my_progress,omitempty"`
+	// CanClaim says, of a claimable task, whether a claim would succeed now. BlockedBy says why not.
+	CanClaim  bool     `json:"can_claim,omitempty" doc:"There, true or false, exactly if the task is claimable."`
+	BlockedBy []Unmet  `json:"blocked_by,omitempty"`
+	Rewards   []Reward `json:"rewards,omitzero" doc:"Absent only in the progress view."`
+	Options   []Option `json:"options,omitempty"`
 	// EndsAt is when the task leaves its state if the player does nothing.
 	EndsAt time.Time `json:"ends_at,omitzero"`
 	// OpensAt is when a task that waits for its day unlocks.
@@ -76,6 +96,20 @@ type Part struct {
 	Progress int64           `json:"progress"`
 	Target   int64           `json:"target"`
 	Parts    []Part          `json:"parts,omitempty"`
+}
+
+// Unmet is a condition that stands in the way of an unlock or a claim.
+type Unmet struct {
+	Kind string `json:"kind" doc:"The condition's word in the catalog, such as value, done or not."`
+	Attr string `json:"attr,omitempty"`
+	// Quests and Tasks are those that do not count yet or, inside a `not`, those that do.
+	Quests   []uint32        `json:"quests,omitempty"`
+	Tasks    []uint32        `json:"tasks,omitempty"`
+	Name     string          `json:"name,omitempty"`
+	Meta     json.RawMessage `json:"meta,omitempty"`
+	Progress int64           `json:"progress"`
+	Target   int64           `json:"target"`
+	Parts    []Unmet         `json:"parts,omitempty"`
 }
 
 // Reward previews a payment: an item, a deposit of an item into Box, or a draw among Random.
@@ -159,6 +193,9 @@ type Box struct {
 // Notice tells what changed for one player within a short span.
 type Notice struct {
 	Player string `json:"player"`
+	// Catalog is the catalog's version, if the notice is about quests.
+	Catalog int64 `json:"catalog,omitempty"`
+	Full    bool  `json:"full,omitempty" doc:"quests is the whole lobby."`
 	// Quests are the changed quests as they stand now, and Hidden those that are no longer shown.
 	Quests   []Quest   `json:"quests,omitempty"`
 	Hidden   []uint32  `json:"hidden,omitempty"`

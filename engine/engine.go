@@ -126,6 +126,7 @@ type Engine struct {
 	offLane    chan struct{} // holds one item for each request that is being served off the lanes
 	lobbies    *call.Room
 	views      preparedViews
+	lobbyNotes *lobbyNotes
 	cacheBytes []atomic.Int64 // in use, by lane
 
 	timers  *timers.Scheduler
@@ -164,6 +165,7 @@ func New(opts Options) *Engine {
 		offLane:    make(chan struct{}, maxOffLane),
 		cacheBytes: make([]atomic.Int64, opts.Lanes),
 		lobbies:    call.NewRoom(lobbyRoomBytes),
+		lobbyNotes: newLobbyNotes(),
 		costs:      costs.NewBook(opts.Metrics),
 		metrics:    newMetrics(opts.Metrics),
 	}

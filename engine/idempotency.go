@@ -32,7 +32,7 @@ const (
 // fingerprint tells a repeat of a request from another request under the same key.
 func fingerprint(req *call.Request) []byte {
 	asked := *req
-	asked.Lang = "" // a repeat in another language asks for nothing else
+	asked.Lang, asked.View = "", "" // a repeat in another language or view asks for nothing else
 	text := jsonout.Must(&asked)
 	if req.Operation != nil { // a request's own JSON leaves it out
 		text = append(text, jsonout.Must(req.Operation)...)

@@ -109,6 +109,7 @@ type job struct {
 	write  store.Write
 	buf    []byte       // backs the write's fields
 	change *call.Change // for the observer, once the write is stored
+	report []byte       // the same, for the inputs' reporter
 }
 
 // at yields the jobs that are at a stage.
@@ -153,7 +154,7 @@ func (j *job) clearWrite() {
 		Player: j.Player, Partition: j.read.Partition,
 		Fields: j.write.Fields[:0], IDs: j.write.IDs[:0],
 	}
-	j.change = nil
+	j.change, j.report = nil, nil
 }
 
 func (j *job) awaitsRun() bool { return j.stage == toLoad || j.stage == toRun }

@@ -267,6 +267,7 @@ func (w *worker) committed(j *job) {
 		if j.change != nil {
 			e.opts.Observer.Changed(*j.change)
 		}
+		j.sendReport()
 	})
 	if err != nil || j.write.Erase {
 		j.forget()

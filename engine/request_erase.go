@@ -36,6 +36,9 @@ func erase(ctx context.Context, e *Engine, req *call.Request) ([]byte, error) {
 		return nil, fault.New(fault.Unavailable,
 			"the player is erased from the store, but not everywhere; send it again (%s)", strings.Join(failures, "; "))
 	}
+	if observer := e.opts.Observer; observer != nil && observer.Wants(req.Player) {
+		observer.Changed(call.Change{Player: req.Player, Erased: true, Boxes: true})
+	}
 	return emptyBody, nil
 }
 

@@ -2,12 +2,12 @@ package engine
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/internal/codec/view"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/def"
-	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/lanes"
 )
@@ -15,10 +15,10 @@ import (
 // The requests that the state machines answer.
 func init() {
 	define(operation{
-		onLane: throughRules(renderLobby), class: lanes.Query, query: true, admit: admitLobby,
-	}, call.Quests)
+		onLane: throughRules(renderBadges), class: lanes.Query, query: true, admit: admitLobby,
+	}, call.Badges)
 	define(operation{
-		onLane: throughRules(renderLobby), class: lanes.Notice, query: true, notByPlayer: true, untraced: true,
+		onLane: throughRules(renderPeek), class: lanes.Notice, query: true, notByPlayer: true, untraced: true,
 		narrow: func(req *call.Request) bool { return req.Only != nil },
 	}, call.Peek)
 	define(operation{
@@ -43,8 +43,12 @@ func init() {
 	}, call.Refresh, call.Settle)
 }
 
-func renderLobby(r *rules, req *call.Request, reply *hfsm.Reply) []byte {
-	return r.views(req).Lobby(reply.Quests)
+func renderPeek(r *rules, req *call.Request, reply *hfsm.Reply) []byte {
+	return r.views(req).Render(reply.Quests).Peek()
+}
+
+func renderBadges(_ *rules, _ *call.Request, reply *hfsm.Reply) []byte {
+	return view.Badges(reply.Quests)
 }
 
 func renderQuest(r *rules, req *call.Request, reply *hfsm.Reply) []byte {
@@ -72,44 +76,33 @@ func renderResult(_ *rules, _ *call.Request, reply *hfsm.Reply) []byte {
 
 func renderNothing(*rules, *call.Request, *hfsm.Reply) []byte { return emptyBody }
 
-const (
-	// A lobby that may pass largeLobbyBytes holds part of lobbyRoomBytes from when it is queued until it is answered.
-	largeLobbyBytes = 1 << 20
-	lobbyRoomBytes  = 64 << 20
-)
-
-var errLargeLobbies = fault.New(fault.Busy,
-	"too many large lobbies are being made; ask again, or for one class or area")
-
-// admitLobby refuses a large lobby before any lane works on it, so that a few cannot take a node's memory and time.
-func admitLobby(e *Engine, in *input) *fault.Error {
-	req := in.request
-	if req.Quest != nil {
-		return nil
-	}
-	size := e.views.of(e.opts.Catalogs.Live().Catalog()).LobbyBytes(req.Class, req.Area)
-	if size <= largeLobbyBytes {
-		return nil
-	}
-	in.room = new(e.lobbies.Hold())
-	if !in.room.Try(size) {
-		return errLargeLobbies
-	}
-	return nil
-}
-
-// preparedViews keeps the JSON that is the same for all players, for the catalog that was last asked for.
-type preparedViews struct {
-	mu      sync.Mutex
+// prepared is what views need that is the same for all players of one catalog.
+type prepared struct {
 	catalog *def.Catalog
-	views   *view.Catalog
+	json    *view.Catalog
+	deps    *hfsm.ViewDeps
+	drifts  map[uint32]bool // deps.Drifting
 }
 
-func (p *preparedViews) of(catalog *def.Catalog) *view.Catalog {
+// preparedViews keeps that for the catalog that was last asked for.
+type preparedViews struct {
+	mu     sync.Mutex // held while one is prepared
+	latest atomic.Pointer[prepared]
+}
+
+func (p *preparedViews) of(catalog *def.Catalog) *prepared {
+	if latest := p.latest.Load(); latest != nil && latest.catalog == catalog {
+		return latest
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.catalog != catalog {
-		p.catalog, p.views = catalog, view.Prepare(catalog)
+	latest := p.latest.Load()
+	if latest == nil || latest.catalog != catalog {
+		latest = &prepared{catalog, view.Prepare(catalog), hfsm.NewViewDeps(catalog), map[uint32]bool{}}
+		for _, id := range latest.deps.Drifting {
+			latest.drifts[id] = true
+		}
+		p.latest.Store(latest)
 	}
-	return p.views
+	return latest
 }

@@ -19,6 +19,8 @@ type rules struct {
 	*batch
 	machine hfsm.Machine
 	player  record.Player
+	rev     int64         // of the records that player was opened from
+	stored  record.Player // the same without the run's changes; see changedViews
 	fields  withProfile
 	meter   *costs.Meter
 }
@@ -45,6 +47,7 @@ func (r *rules) run(j *job) {
 	if alone >= 0 {
 		j.inputs = j.inputs[:max(alone, 1)]
 	}
+	j.keepToOneReporter()
 	if first.erases() {
 		j.prepareErase()
 		return
@@ -100,7 +103,7 @@ func (r *rules) damaged(j *job) {
 
 // start turns the state machines to the job's player, and reports whether they can run.
 func (r *rules) start(j *job) bool {
-	r.fields = withProfile{j.record, j.profileJSON()}
+	r.fields, r.rev = withProfile{j.record, j.profileJSON()}, j.record.Rev
 	if r.player.Open(j.Player, &r.fields) != nil {
 		r.damaged(j)
 		return false
@@ -255,9 +258,9 @@ func (j *job) conclude() {
 	}
 }
 
-func (r *rules) views(req *call.Request) *view.Catalog {
-	return r.engine.views.of(r.live.Catalog()).In(req.Lang)
-}
+func (r *rules) prepared() *prepared { return r.engine.views.of(r.live.Catalog()) }
+
+func (r *rules) views(req *call.Request) *view.Catalog { return r.prepared().json.As(req.Style()) }
 
 // maxSpareQuests bounds the decoded quests that a lane keeps for reuse, at about a kilobyte each.
 const maxSpareQuests = 16_384
@@ -269,4 +272,6 @@ func (r *rules) trim() {
 	}
 }
 
-func (r *rules) dropScratch() { r.machine, r.player = hfsm.Machine{}, record.Player{} }
+func (r *rules) dropScratch() {
+	r.machine, r.player, r.stored = hfsm.Machine{}, record.Player{}, record.Player{}
+}

@@ -61,10 +61,16 @@ func (r *rules) prepareWrite(j *job, before baseline, log *effect.Log, grants []
 	if opts.History {
 		r.addHistory(j, log)
 	}
-	if opts.Observer != nil && (len(rendered) > 0 || opts.Observer.Wants(j.Player)) {
-		j.change = &call.Change{
-			Player: j.Player, Quests: r.changedQuests(), Boxes: log.Boxes, Grants: rendered, Messages: messages,
-		}
+	watched, reported := opts.Observer != nil && opts.Observer.Wants(j.Player), j.inputs[0].reporter() != nil
+	var quests []uint32
+	if watched || reported {
+		quests = r.changedViews(j)
+	}
+	if watched || opts.Observer != nil && len(rendered) > 0 {
+		j.change = &call.Change{Player: j.Player, Quests: quests, Boxes: log.Boxes, Grants: rendered, Messages: messages}
+	}
+	if reported {
+		r.prepareReport(j, quests, rendered)
 	}
 }
 
@@ -160,27 +166,4 @@ func questOf(move *effect.Move, catalogs ...*def.Catalog) *def.Quest {
 		}
 	}
 	return nil
-}
-
-// changedQuests lists the quests whose view the run may have changed: those that it rewrote, and those that
-// show a value or a profile that it rewrote.
-func (r *rules) changedQuests() (ids []uint32) {
-	catalog := r.live.Catalog()
-	for field, rec := range r.player.QuestsAtHand() {
-		q := catalog.QuestOfField(field)
-		if q != nil && rec.Shadow == 0 && (rec.Dirty || r.player.ShowsChange(q)) {
-			ids = append(ids, q.ID)
-		}
-	}
-	if r.player.ProfileDirty {
-		for _, q := range catalog.Quests {
-			if q.UsesProfile() {
-				ids = append(ids, q.ID)
-			}
-		}
-	}
-	slices.Sort(ids)
-	return slices.DeleteFunc(slices.Compact(ids), func(id uint32) bool {
-		return !r.machine.Released(catalog.Quest(id))
-	})
 }

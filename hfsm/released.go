@@ -43,13 +43,18 @@ func (m *Machine) shownFrom(d *def.Quest) int64 {
 	return d.Window.PreviewFrom(&calendar, calendar.At(d.Window.From, always))
 }
 
+// knowsOf is Released for a quest that the input has not opened.
+func (m *Machine) knowsOf(d *def.Quest) bool {
+	if d.UsesProfile() && !m.player.Whole {
+		m.need.Whole = true // the profile is loaded with the whole player
+	}
+	return m.Released(d)
+}
+
 // releasedIDs names those of a quest's prerequisites that the player may know of.
 func (m *Machine) releasedIDs(quests []*def.Quest) (ids []uint32) {
 	for _, d := range quests {
-		if d.UsesProfile() && !m.player.Whole {
-			m.need.Whole = true // the profile is loaded with the whole player
-		}
-		if m.Released(d) {
+		if m.knowsOf(d) {
 			ids = append(ids, d.ID)
 		}
 	}

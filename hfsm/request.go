@@ -45,7 +45,7 @@ func (m *Machine) handle(req *call.Request) ([]effect.QuestView, *fault.Error) {
 		return nil, refusal
 	}
 	switch req.Op {
-	case call.Quests, call.Peek:
+	case call.Quests, call.Badges, call.Peek:
 		return m.lobby(req), nil
 	case call.Quest, call.Accept, call.Claim, call.Abandon, call.Reroll:
 		return m.onQuest(req)
@@ -84,9 +84,9 @@ func (m *Machine) openRequested(req *call.Request) []*quest {
 		m.need.Whole = true
 		return nil
 	}
-	quests := make([]*quest, 0, len(defs))
+	quests, filter := make([]*quest, 0, len(defs)), req.Filter()
 	for _, d := range defs {
-		if (req.Class == "" || req.Class == d.Class) && (req.Area == "" || req.Area == d.Area) {
+		if filter.Picks(d.Class, d.Area) {
 			q := m.open(d)
 			q.evaluate()
 			quests = append(quests, q)
@@ -98,7 +98,7 @@ func (m *Machine) openRequested(req *call.Request) []*quest {
 
 func (m *Machine) lobby(req *call.Request) []effect.QuestView {
 	quests := m.openRequested(req)
-	if req.Only == nil {
+	if countsNamed := req.Only != nil && m.facts.ShowAll; !countsNamed {
 		quests = slices.DeleteFunc(quests, func(q *quest) bool { return q.rec.Phase == record.Over && !q.previewed() })
 	}
 	return m.views(quests)

@@ -98,7 +98,7 @@ func (t task) fireOnRequest(name def.RuleName, from record.State, verb string, o
 	}
 	var unmet []string
 	for _, c := range t.unmet(t.def.Rules[name].When) {
-		unmet = append(unmet, c.String())
+		unmet = append(unmet, t.wordsFor(c))
 	}
 	return fault.New(fault.ConditionUnmet, "the %s rule of task %d/%d still needs %q", name, q.def.ID, t.def.ID, unmet)
 }

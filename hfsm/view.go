@@ -17,6 +17,11 @@ func (m *Machine) views(quests []*quest) []effect.QuestView {
 		v.State, v.StartsAtMs, v.RerollsLeft = q.state(), def.Never, -1
 		if q.previewed() {
 			v.State, v.StartsAtMs = "locked", q.opensNextAt()
+		}
+		if v.State == "locked" && q.locked {
+			v.LockedBy = q.lockedBy()
+		}
+		if v.StartsAtMs != def.Never {
 			q = q.upcoming()
 		}
 		first := len(tasks)
@@ -67,6 +72,9 @@ func (t task) view() effect.TaskView {
 	}
 	if t.reached() {
 		showAsMet(&v.Progress, t.goal())
+	}
+	if v.State == record.Claimable {
+		v.CanClaim, v.BlockedBy = t.claimOutlook()
 	}
 	if q.def.Model.Shared {
 		v.Mine = t.rec.Count(t.goal().Key)

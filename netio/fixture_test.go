@@ -80,7 +80,7 @@ func (s *service) Submit(req *call.Request, done func(call.Answer)) {
 	}
 }
 
-func (s *service) Subscribe(player string, deliver func([]byte)) (func(), *fault.Error) {
+func (s *service) Subscribe(player string, _ call.Style, deliver func([]byte)) (func(), *fault.Error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.subs[player] = deliver
@@ -255,7 +255,7 @@ func (p *peer) expectEnd() {
 func (p *peer) expectOutcomes(id uint32, want string) {
 	p.t.Helper()
 	var results wire.Results
-	wire.ParseOutcomes(p.expect(wire.Outcomes, id), &results)
+	wire.ParseOutcomes(p.expect(wire.Outcomes, id), 0, &results)
 	var words []string
 	for i, outcome := range results.Outcomes {
 		if outcome == call.Refused {

@@ -114,7 +114,7 @@ func (s *session) handle(frame []byte) {
 		s.hello(h, payload)
 		return
 	}
-	if h.Type == wire.Push && h.Flags&^(wire.Received|wire.Chained|wire.TellLate) == 0 {
+	if h.Type == wire.Push && h.Flags&^(wire.Received|wire.Chained|wire.TellLate|wire.TellChanges) == 0 {
 		s.push(h, payload)
 		return
 	}
@@ -128,7 +128,9 @@ func (s *session) handle(frame []byte) {
 	case h.Type == wire.Request:
 		s.request(t, payload)
 	case h.Type == wire.Subscribe:
-		s.subscribe(t, string(payload))
+		s.subscribe(t, wire.Subscription{Player: string(payload)})
+	case h.Type == wire.SubscribeAs:
+		s.subscribeAs(t, payload)
 	case h.Type == wire.Unsubscribe:
 		s.unsubscribe(t, string(payload))
 	case h.Type == wire.Ping:

@@ -34,7 +34,7 @@ func (s *session) push(h wire.Header, payload []byte) {
 	if h.Flags&wire.Chained == 0 {
 		s.held = heldPlayers{}
 	}
-	if cause := cmp.Or(s.may(access.Ingest, ""), broken); cause != nil {
+	if cause := cmp.Or(s.may(access.Ingest, ""), broken, checkFlags(h.Flags)); cause != nil {
 		s.refuse(t, cause)
 		return
 	}
@@ -43,7 +43,10 @@ func (s *session) push(h wire.Header, payload []byte) {
 	b.results.Reset(count)
 	b.pending.Store(int32(count) + 1)
 	var to call.Receiver
-	if h.Flags&wire.Received == 0 {
+	switch {
+	case h.Flags&wire.TellChanges != 0:
+		to, b.results.Changes = &reportingBatch{b}, make([][]byte, count)
+	case h.Flags&wire.Received == 0:
 		to = b
 	}
 	known := int32(0)
@@ -61,6 +64,13 @@ func (s *session) push(h wire.Header, payload []byte) {
 		known++
 	}
 	b.settle(known + 1)
+}
+
+func checkFlags(flags wire.Flags) *fault.Error {
+	if both := wire.Received | wire.TellChanges; flags&both == both {
+		return fault.New(fault.InvalidRequest, "changes are known only after the commit, so they cannot go with received")
+	}
+	return nil
 }
 
 func (s *session) pushEvent(data []byte, ev *event.Event, to call.Receiver, slot int) (call.Outcome, *fault.Error) {
@@ -86,12 +96,17 @@ func (b *batch) Settled(slot int, outcome call.Outcome, cause *fault.Error) {
 	b.settle(1)
 }
 
+// reportingBatch is a batch as a call.Reporter.
+type reportingBatch struct{ *batch }
+
+func (b *reportingBatch) Report(slot int, changes []byte) { b.results.Changes[slot] = changes }
+
 func (b *batch) settle(count int32) {
 	if b.pending.Add(-count) > 0 {
 		return
 	}
 	b.session.answer(b.ticket, func(out []byte) []byte { return wire.AppendOutcomes(out, b.ticket.id, &b.results) })
-	b.session = nil
+	b.session, b.results.Changes = nil, nil
 	batchPool.Put(b)
 }
 

@@ -39,20 +39,28 @@ func (s *session) request(t ticket, payload []byte) {
 	})
 }
 
-func parseRequest(payload []byte) (*call.Request, *fault.Error) {
+// decodeObject reads a frame's JSON, and refuses a field that it does not know.
+func decodeObject(payload []byte, into any) *fault.Error {
 	// The decoder would mend such bytes, and so name another player.
 	if !utf8.Valid(payload) {
-		return nil, fault.New(fault.InvalidRequest, "the request is not UTF-8 text")
+		return fault.New(fault.InvalidRequest, "the request is not UTF-8 text")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(payload))
 	decoder.DisallowUnknownFields()
-	req := new(call.Request)
-	if err := decoder.Decode(req); err != nil {
-		return nil, fault.New(fault.InvalidRequest, "cannot read the request's JSON: %.256s", err)
+	if err := decoder.Decode(into); err != nil {
+		return fault.New(fault.InvalidRequest, "cannot read the request's JSON: %.256s", err)
 	}
-	switch {
-	case len(bytes.TrimSpace(payload[decoder.InputOffset():])) > 0:
-		return nil, fault.New(fault.InvalidRequest, "the request goes on after its JSON object")
+	if len(bytes.TrimSpace(payload[decoder.InputOffset():])) > 0 {
+		return fault.New(fault.InvalidRequest, "the request goes on after its JSON object")
+	}
+	return nil
+}
+
+func parseRequest(payload []byte) (*call.Request, *fault.Error) {
+	req := new(call.Request)
+	switch cause := decodeObject(payload, req); {
+	case cause != nil:
+		return nil, cause
 	case gameOps[req.Op] == 0:
 		return nil, fault.New(fault.InvalidRequest, "op %.64q is not one of this protocol's", req.Op)
 	case req.Only != nil || req.Attr != "":
@@ -68,7 +76,7 @@ const (
 
 // gameOps lists what is allowed, and to which roles, so that a new operator's op is not exposed by default.
 var gameOps = map[call.Op]access.Roles{
-	call.Quests: looking, call.Quest: looking, call.Boxes: looking,
+	call.Quests: looking, call.Badges: looking, call.Quest: looking, call.Boxes: looking,
 	call.GetProfile: looking | access.Ingest, call.Grants: looking | access.Ingest,
 	call.Accept: acting, call.Claim: acting, call.Abandon: acting, call.Reroll: acting,
 	call.ClaimAll: acting, call.OpenBox: acting,
@@ -80,23 +88,41 @@ func (s *session) may(need access.Roles, player string) *fault.Error {
 	return s.server.opts.Guard.Count(s.caller.May(need, player))
 }
 
-func (s *session) subscribe(t ticket, player string) {
-	cause := cmp.Or(s.may(looking, player), event.CheckPlayer(player))
+// subscription is a connection's one stream of a player.
+type subscription struct {
+	style  call.Style
+	cancel func()
+}
+
+func (s *session) subscribeAs(t ticket, payload []byte) {
+	var wish wire.Subscription
+	if cause := decodeObject(payload, &wish); cause != nil {
+		s.refuse(t, cause)
+		return
+	}
+	s.subscribe(t, wish)
+}
+
+func (s *session) subscribe(t ticket, wish wire.Subscription) {
+	player, style := wish.Player, wish.Plain()
+	cause := cmp.Or(s.may(looking, player), event.CheckPlayer(player), wish.View.Check())
 	streams, limit := s.server.opts.Streams, s.server.limits.subscriptions
+	former, has := s.subs[player]
 	switch {
-	case cause != nil, s.subs[player] != nil:
+	case cause != nil, has && former.style == style:
 	case streams == nil:
 		cause = fault.New(wire.Unsupported, "this server sends no notices")
-	case len(s.subs) >= limit:
+	case !has && len(s.subs) >= limit:
 		cause = fault.New(fault.LimitExceeded, "this connection has its limit of %d subscriptions", limit)
 	default:
 		var cancel func()
-		cancel, cause = streams.Subscribe(player, func(notice []byte) { s.notify(player, notice) })
+		cancel, cause = streams.Subscribe(player, style, func(notice []byte) { s.notify(player, notice) })
 		if cause == nil {
+			s.endSubscription(player)
 			if s.subs == nil {
-				s.subs = map[string]func(){}
+				s.subs = map[string]subscription{}
 			}
-			s.subs[player] = cancel
+			s.subs[player] = subscription{style, cancel}
 		}
 	}
 	if cause != nil {
@@ -107,11 +133,15 @@ func (s *session) subscribe(t ticket, player string) {
 }
 
 func (s *session) unsubscribe(t ticket, player string) {
-	if cancel := s.subs[player]; cancel != nil {
-		cancel()
+	s.endSubscription(player)
+	s.reply(t, emptyObject)
+}
+
+func (s *session) endSubscription(player string) {
+	if sub, has := s.subs[player]; has {
+		sub.cancel()
 		delete(s.subs, player)
 	}
-	s.reply(t, emptyObject)
 }
 
 func (s *session) notify(player string, notice []byte) {

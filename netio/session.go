@@ -38,7 +38,7 @@ type session struct {
 	partial *buffer   // the start of a frame
 	room    call.Hold // of partial
 	held    heldPlayers
-	subs    map[string]func()
+	subs    map[string]subscription
 
 	// Lanes take mu, so nothing that can block is done under it.
 	mu       sync.Mutex
@@ -221,8 +221,8 @@ func (s *session) closed() {
 	s.mu.Unlock()
 
 	s.dropPartial()
-	for _, cancel := range s.subs {
-		cancel()
+	for _, sub := range s.subs {
+		sub.cancel()
 	}
 	s.subs, s.held = nil, heldPlayers{}
 	if fatal != nil && fatal != errShuttingDown {

@@ -12,10 +12,13 @@ import (
 // A head is the part of a quest's or a task's JSON that no progress changes: an object left open.
 // Only where an amount goes by steps does it depend on the player, whose values are then given.
 
-func questHead(q *def.Quest, language string, values map[*def.Attr]int64) []byte {
+func (c *Catalog) questHead(q *def.Quest, values map[*def.Attr]int64) []byte {
 	buf := jsonout.Int(nil, `{"id":`, int64(q.ID))
-	buf = appendText(buf, `,"name":`, q.Name.In(language))
-	buf = appendText(buf, `,"description":`, q.Description.In(language))
+	if c.bare {
+		return slices.Clip(buf)
+	}
+	buf = appendText(buf, `,"name":`, q.Name.In(c.language))
+	buf = appendText(buf, `,"description":`, q.Description.In(c.language))
 	buf = appendText(buf, `,"class":`, q.Class)
 	buf = appendText(buf, `,"area":`, q.Area)
 	buf = appendText(buf, `,"model":`, q.Model.Name)
@@ -23,10 +26,13 @@ func questHead(q *def.Quest, language string, values map[*def.Attr]int64) []byte
 	return slices.Clip(appendList(buf, `,"rewards":`, rewards(q.Finish, values)))
 }
 
-func taskHead(t *def.Task, language string, values map[*def.Attr]int64) []byte {
+func (c *Catalog) taskHead(t *def.Task, values map[*def.Attr]int64) []byte {
 	buf := jsonout.Int(nil, `{"id":`, int64(t.ID))
-	buf = appendText(buf, `,"name":`, t.Name.In(language))
-	buf = appendText(buf, `,"description":`, t.Description.In(language))
+	if c.bare {
+		return slices.Clip(buf)
+	}
+	buf = appendText(buf, `,"name":`, t.Name.In(c.language))
+	buf = appendText(buf, `,"description":`, t.Description.In(c.language))
 	buf = appendMeta(buf, t.Meta)
 	paid := rewards(slices.Concat(t.Rules[def.Complete].Do, t.Rules[def.Claim].Do), values)
 	buf = append(append(buf, `,"rewards":`...), jsonout.Must(paid)...)

@@ -2,28 +2,34 @@
 package view
 
 import (
+	"cmp"
+	"strconv"
 	"sync"
 
 	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/model/record"
 )
 
-// Catalog holds the part of each quest's JSON that is the same for every player, in one language.
+// Catalog holds the part of each quest's JSON that is the same for every player, in one language or in the
+// progress view.
 type Catalog struct {
+	source   *def.Catalog
 	language string
+	bare     bool    // it is the progress view
 	quests   []quest // by def.Quest.Index
-	// lobbyBytes is the size of a lobby in which every quest that passes the filter is visible.
-	lobbyBytes map[filter]int
+	// groupBytes is what the quests of each class and area take in a lobby, if all are visible.
+	groupBytes map[group]int
 
-	source     *def.Catalog
-	translated []func() *Catalog // by the index of the language; each is prepared at its first use
+	// These are prepared at their first use.
+	translated []func() *Catalog // by the index of the language
+	progress   func() *Catalog
 }
 
-// filter picks quests; an empty part picks all.
-type filter struct{ class, area string }
+type group struct{ class, area string }
 
 // What a player's own state usually adds to a quest's and a task's JSON.
 const perQuest, perTask = 96, 64
@@ -35,87 +41,67 @@ type quest struct {
 
 // Prepare renders what does not change until the next publish, in the catalog's own language.
 func Prepare(catalog *def.Catalog) *Catalog {
-	c := prepareIn(catalog, "")
-	c.source = catalog
+	later := func(c Catalog) func() *Catalog { return sync.OnceValue(c.prepareAll) }
+	c := (&Catalog{source: catalog}).prepareAll()
 	for _, language := range catalog.Languages {
-		c.translated = append(c.translated, sync.OnceValue(func() *Catalog { return prepareIn(catalog, language) }))
+		c.translated = append(c.translated, later(Catalog{source: catalog, language: language}))
 	}
+	c.progress = later(Catalog{source: catalog, bare: true})
 	return c
 }
 
-// In returns the catalog in the language that best fits a tag or an Accept-Language header.
-func (c *Catalog) In(wish string) *Catalog {
-	if i := c.source.PickLanguage(wish); i > 0 {
+// As returns the catalog in a view, and in the language that fits best.
+func (c *Catalog) As(style call.Style) *Catalog {
+	if style.View == call.ProgressView {
+		return c.progress()
+	}
+	if i := c.source.PickLanguage(style.Lang); i > 0 {
 		return c.translated[i]()
 	}
 	return c
 }
 
-func prepareIn(catalog *def.Catalog, language string) *Catalog {
-	c := &Catalog{language: language, quests: make([]quest, len(catalog.Quests)), lobbyBytes: map[filter]int{}}
-	for i, q := range catalog.Quests {
+func (c *Catalog) prepareAll() *Catalog {
+	c.quests, c.groupBytes = make([]quest, len(c.source.Quests)), map[group]int{}
+	for i, q := range c.source.Quests {
 		c.quests[i] = c.prepare(q, nil)
-		c.addToLobbies(q)
+		size := len(c.quests[i].head) + perQuest
+		for _, task := range c.quests[i].tasks {
+			size += len(task) + perTask
+		}
+		c.groupBytes[group{q.Class, q.Area}] += size
 	}
 	return c
 }
 
 func (c *Catalog) prepare(q *def.Quest, values map[*def.Attr]int64) quest {
-	prepared := quest{head: questHead(q, c.language, values), tasks: make([][]byte, len(q.Tasks))}
+	prepared := quest{head: c.questHead(q, values), tasks: make([][]byte, len(q.Tasks))}
 	for i, t := range q.Tasks {
-		prepared.tasks[i] = taskHead(t, c.language, values)
+		prepared.tasks[i] = c.taskHead(t, values)
 	}
 	return prepared
 }
 
-func (c *Catalog) addToLobbies(q *def.Quest) {
-	prepared := &c.quests[q.Index]
-	size := len(prepared.head) + perQuest
-	for _, task := range prepared.tasks {
-		size += len(task) + perTask
-	}
-	for passed := range map[filter]bool{{}: true, {class: q.Class}: true, {area: q.Area}: true, {q.Class, q.Area}: true} {
-		c.lobbyBytes[passed] += size
-	}
-}
-
-// LobbyBytes is about the most that a lobby of this class and area can take.
-func (c *Catalog) LobbyBytes(class, area string) int { return c.lobbyBytes[filter{class, area}] }
-
-// Lobby returns a client.Lobby in JSON.
-func (c *Catalog) Lobby(views []effect.QuestView) []byte {
-	size := len(`{"quests":[]}`)
-	var stale []uint32
-	for i := range views {
-		prepared := &c.quests[views[i].Def.Index]
-		size += len(prepared.head) + perQuest
-		for j := range views[i].Tasks {
-			size += len(prepared.tasks[views[i].Tasks[j].Def.Index]) + perTask
-		}
-		if views[i].Stale {
-			stale = append(stale, views[i].Def.ID)
+// LobbyBytes is about the most that a lobby with this filter can take.
+func (c *Catalog) LobbyBytes(filter call.Filter) (total int) {
+	for g, size := range c.groupBytes {
+		if filter.Picks(g.class, g.area) {
+			total += size
 		}
 	}
-	buf := append(make([]byte, 0, size), `{"quests":[`...)
-	for i := range views {
-		buf = c.AppendQuest(jsonout.Comma(buf), &views[i])
-	}
-	buf = append(buf, ']')
-	if stale != nil {
-		buf = append(append(buf, `,"stale":`...), jsonout.Must(stale)...)
-	}
-	return append(buf, '}')
+	return total
 }
 
 // AppendQuest appends a client.Quest in JSON.
 func (c *Catalog) AppendQuest(buf []byte, v *effect.QuestView) []byte {
 	prepared := c.quests[v.Def.Index]
-	if v.Values != nil {
+	if v.Values != nil && !c.bare {
 		prepared = c.prepare(v.Def, v.Values)
 	}
 	buf = appendIDs(append(buf, prepared.head...), `,"requires":[`, v.Requires)
 	buf = appendIDs(buf, `,"requires_any":[`, v.RequiresAny)
 	buf = appendWord(buf, `,"state":"`, v.State)
+	buf = c.appendUnmet(buf, `,"locked_by":[`, v.LockedBy)
 	if v.Period != 0 {
 		buf = appendWord(buf, `,"period":"`, v.Period.String())
 	}
@@ -139,6 +125,10 @@ func (c *Catalog) AppendQuest(buf []byte, v *effect.QuestView) []byte {
 		buf = append(jsonout.Comma(buf), prepared.tasks[t.Def.Index]...)
 		buf = jsonout.Int(appendWord(buf, `,"state":"`, t.State.String()), `,"run":`, t.Run)
 		buf = c.appendProgress(append(buf, ','), &t.Progress, t.Def.Rules[def.Complete].When)
+		if t.State == record.Claimable {
+			buf = strconv.AppendBool(append(buf, `,"can_claim":`...), t.CanClaim)
+			buf = c.appendUnmet(buf, `,"blocked_by":[`, t.BlockedBy)
+		}
 		if v.Def.Model.Shared {
 			buf = jsonout.Int(buf, `,"my_progress":`, t.Mine)
 		}
@@ -155,8 +145,41 @@ func (c *Catalog) appendProgress(buf []byte, p *effect.Progress, cond *def.Cond)
 	buf = append(buf, `,"parts":[`...)
 	for i, part := range cond.Parts {
 		buf = c.appendProgress(append(jsonout.Comma(buf), '{'), &p.Parts[i], part)
-		buf = appendText(buf, `,"name":`, part.Name.In(c.language))
-		buf = append(appendMeta(buf, part.Meta), '}')
+		buf = append(c.appendLabel(buf, part), '}')
+	}
+	return append(buf, ']')
+}
+
+func (c *Catalog) appendLabel(buf []byte, part *def.Cond) []byte {
+	if c.bare {
+		return buf
+	}
+	return appendMeta(appendText(buf, `,"name":`, part.Name.In(c.language)), part.Meta)
+}
+
+// prerequisite is the condition that `requires` and `requires_any` are shown as.
+var prerequisite = &def.Cond{Kind: &def.CondKind{Name: "done", Drive: def.ByQuests}}
+
+// appendUnmet appends a list of client.Unmet, unless it is empty. prefix opens the list.
+func (c *Catalog) appendUnmet(buf []byte, prefix string, parts []effect.Unmet) []byte {
+	if len(parts) == 0 {
+		return buf
+	}
+	buf = append(buf, prefix...)
+	for _, part := range parts {
+		cond := cmp.Or(part.Cond, prerequisite)
+		buf = appendWord(jsonout.Comma(buf), `{"kind":"`, cond.Kind.Name)
+		switch {
+		case cond.Attr != nil:
+			buf = appendText(buf, `,"attr":`, cond.Attr.Name)
+		case cond.Kind.Drive == def.ByTasks:
+			buf = appendIDs(buf, `,"tasks":[`, part.IDs)
+		default:
+			buf = appendIDs(buf, `,"quests":[`, part.IDs)
+		}
+		buf = jsonout.Int(jsonout.Int(buf, `,"progress":`, part.N), `,"target":`, part.Target)
+		buf = c.appendLabel(buf, cond)
+		buf = append(c.appendUnmet(buf, `,"parts":[`, part.Parts), '}')
 	}
 	return append(buf, ']')
 }
@@ -171,6 +194,24 @@ func appendTime(buf []byte, prefix string, ms int64) []byte {
 		return buf
 	}
 	return jsonout.Time(buf, prefix, ms)
+}
+
+// Badges returns a client.Badges in JSON.
+func Badges(views []effect.QuestView) []byte {
+	badges := client.Badges{ByClass: map[string]int{}, ByArea: map[string]int{}}
+	for i := range views {
+		q := &views[i]
+		for j := range q.Tasks {
+			if q.Tasks[j].CanClaim {
+				badges.Claimable++
+				badges.ByClass[q.Def.Class]++
+				badges.ByArea[q.Def.Area]++
+			}
+		}
+	}
+	delete(badges.ByClass, "")
+	delete(badges.ByArea, "")
+	return jsonout.Must(badges)
 }
 
 // Boxes returns {"boxes": [client.Box…]} in JSON.

@@ -26,6 +26,7 @@ const (
 	Subscribe
 	Unsubscribe
 	Ping
+	SubscribeAs
 )
 
 // The frames that a server sends.
@@ -49,6 +50,8 @@ const (
 	Chained
 	// TellLate asks for the outcome call.Late. Without it such an event is answered as applied.
 	TellLate
+	// TellChanges asks what the events moved. It cannot go with Received.
+	TellChanges
 )
 
 // Unsupported answers a frame whose type or flags the server does not know. The connection goes on.

@@ -52,12 +52,15 @@ func NextEvent(events []byte) (first, rest []byte) {
 type Results struct {
 	Outcomes []call.Outcome
 	Causes   []*fault.Error
+	// Changes is nil without TellChanges. Each is nil, or a client.PlayerChanges in JSON.
+	Changes [][]byte
 }
 
 // Reset makes room for count events, none of which has a cause.
 func (r *Results) Reset(count int) {
 	r.Outcomes = append(r.Outcomes[:0], make([]call.Outcome, count)...)
 	r.Causes = append(r.Causes[:0], make([]*fault.Error, count)...)
+	r.Changes = nil
 }
 
 // AppendOutcomes appends an Outcomes frame.
@@ -79,11 +82,18 @@ func AppendOutcomes(dst []byte, id uint32, r *Results) []byte {
 			dst, last = appendFault(dst, cause), cause
 		}
 	}
+	for i, changes := range r.Changes {
+		// The events are stored, so their outcomes must get through even if what they moved cannot.
+		if later := len(r.Changes) - i; len(dst)-start+len(changes)+later+binary.MaxVarintLen32 > MaxAnswerBytes {
+			changes = nil
+		}
+		dst = append(binary.AppendUvarint(dst, uint64(len(changes))), changes...)
+	}
 	return End(dst, start)
 }
 
-// ParseOutcomes reads the payload of an Outcomes frame into r.
-func ParseOutcomes(payload []byte, r *Results) (ok bool) {
+// ParseOutcomes reads into r the payload of the Outcomes frame that answers a Push with these flags.
+func ParseOutcomes(payload []byte, flags Flags, r *Results) (ok bool) {
 	in := reader{data: payload}
 	outcomes := in.take(uint64(in.byte())<<8 | uint64(in.byte()))
 	r.Reset(len(outcomes))
@@ -104,6 +114,12 @@ func ParseOutcomes(payload []byte, r *Results) (ok bool) {
 			return false
 		}
 		r.Causes[i] = last
+	}
+	if flags&TellChanges != 0 {
+		r.Changes = make([][]byte, len(outcomes))
+		for i := range r.Changes {
+			r.Changes[i] = append([]byte(nil), in.bytes()...)
+		}
 	}
 	return !in.broken
 }

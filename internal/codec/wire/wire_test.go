@@ -125,7 +125,7 @@ func TestVersion1FramesAreRead(t *testing.T) {
 		t.Errorf("Hello: %+v, %v", got, ok)
 	}
 	var got Results
-	if !ParseOutcomes(payload("outcomes"), &got) || !reflect.DeepEqual(got, results) {
+	if !ParseOutcomes(payload("outcomes"), 0, &got) || !reflect.DeepEqual(got, results) {
 		t.Errorf("Outcomes: %+v", got)
 	}
 }
@@ -187,8 +187,8 @@ func FuzzPayloads(f *testing.F) {
 		_, _ = ParseFault(payload)
 		ParseNotice(payload)
 		var first, second Results
-		if ParseOutcomes(payload, &first) {
-			if !ParseOutcomes(AppendOutcomes(nil, 0, &first)[HeaderBytes:], &second) || !reflect.DeepEqual(first, second) {
+		if ParseOutcomes(payload, 0, &first) {
+			if !ParseOutcomes(AppendOutcomes(nil, 0, &first)[HeaderBytes:], 0, &second) || !reflect.DeepEqual(first, second) {
 				t.Fatalf("%+v became %+v", first, second)
 			}
 		}

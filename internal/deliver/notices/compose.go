@@ -20,6 +20,8 @@ const (
 // notice is a client.Notice whose parts pass through as the engine wrote them.
 type notice struct {
 	Player   string            `json:"player"`
+	Catalog  int64             `json:"catalog,omitempty"`
+	Full     bool              `json:"full,omitempty"`
 	Quests   []json.RawMessage `json:"quests,omitempty"`
 	Hidden   []uint32          `json:"hidden,omitempty"`
 	Boxes    []json.RawMessage `json:"boxes,omitempty"`
@@ -29,20 +31,20 @@ type notice struct {
 
 // compose fetches what changed. It leaves out what cannot be read, which is not the same as
 // hidden, and returns nil if nothing is left.
-func compose(ctx context.Context, service call.Service, change *gathered) (body []byte, whole bool) {
+func compose(ctx context.Context, service call.Service, change *gathered, style call.Style) (body []byte, whole bool) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	n := notice{Player: change.Player, Grants: raw(change.Grants), Messages: raw(change.Messages)}
 	whole = true
 	if len(change.Quests) > 0 || change.whole {
-		peek := call.Request{Op: call.Peek, Player: change.Player, Only: change.Quests}
+		peek := call.Request{Op: call.Peek, Player: change.Player, Only: change.Quests, Lang: style.Lang, View: style.View}
 		if change.whole {
 			peek.Only = nil
 		}
 		answer, ok := fetch(ctx, service, peek)
 		whole = ok
 		if ok {
-			n.Quests = answer.Quests
+			n.Catalog, n.Full, n.Quests = answer.Catalog, change.whole, answer.Quests
 			if change.whole || len(n.Quests) != len(change.Quests) {
 				n.Hidden = absent(change.Quests, n.Quests)
 			}
@@ -52,7 +54,7 @@ func compose(ctx context.Context, service call.Service, change *gathered) (body 
 		answer, ok := fetch(ctx, service, call.Request{Op: call.Boxes, Player: change.Player})
 		n.Boxes, whole = answer.Boxes, whole && ok
 	}
-	if len(n.Quests)+len(n.Hidden)+len(n.Boxes)+len(n.Grants)+len(n.Messages) == 0 {
+	if !n.Full && len(n.Quests)+len(n.Hidden)+len(n.Boxes)+len(n.Grants)+len(n.Messages) == 0 {
 		return nil, whole
 	}
 	body, err := json.Marshal(n)
@@ -89,7 +91,7 @@ func absent(ids []uint32, quests []json.RawMessage) []uint32 {
 			shown[quest.ID] = true
 		}
 	}
-	return slices.DeleteFunc(ids, func(id uint32) bool { return shown[id] })
+	return slices.DeleteFunc(slices.Clone(ids), func(id uint32) bool { return shown[id] })
 }
 
 func raw(items [][]byte) []json.RawMessage {

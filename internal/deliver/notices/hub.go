@@ -55,14 +55,14 @@ func New(opts Options) (*Hub, error) {
 		h.subscribers.changed = h.relay.streamChanged
 	}
 	span := cmp.Or(opts.Span, DefaultSpan)
-	h.toStreams = newMerger(span, opts.Metrics.Downstream("streams"), h.subscribers.deliver)
+	h.toStreams = newMerger(span, opts.Metrics.Downstream("streams"), &h.subscribers)
 	if opts.ProgressURL != "" {
 		probe := opts.Metrics.Downstream("progress")
 		var err error
 		if h.poster, err = newPoster(opts, probe); err != nil {
 			return nil, fmt.Errorf("progress notices: %w", err)
 		}
-		h.toURL = newMerger(span, probe, h.poster.add)
+		h.toURL = newMerger(span, probe, h.poster)
 	}
 	h.showQueues(opts.Metrics)
 	opts.Metrics.Gauge("subscriptions", "Open subscriptions to players' notices.",
@@ -124,13 +124,13 @@ func (h *Hub) Changed(change call.Change) {
 	if h.relay.wants(change.Player) {
 		h.relay.changed(change)
 	}
-	if h.toURL != nil {
+	if h.toURL != nil && !change.Erased { // an erased id must not be sent on
 		h.toURL.add(change)
 	}
 }
 
 // Subscribe hands the player's notices to deliver, one at a time and in order; deliver must not
 // change them. cancel may be called twice, and from deliver. A delivery under way may outlast it.
-func (h *Hub) Subscribe(player string, deliver func(notice []byte)) (cancel func(), err *fault.Error) {
-	return h.subscribers.add(player, deliver)
+func (h *Hub) Subscribe(player string, style call.Style, deliver func([]byte)) (cancel func(), err *fault.Error) {
+	return h.subscribers.add(player, style, deliver)
 }

@@ -66,7 +66,7 @@ func startHub(t *testing.T, opts Options, service call.Service) *Hub {
 
 func listen(t *testing.T, hub *Hub, player string) (heard chan string, cancel func()) {
 	heard = make(chan string, 100)
-	cancel, err := hub.Subscribe(player, func(notice []byte) { heard <- string(notice) })
+	cancel, err := hub.Subscribe(player, call.Style{}, func(notice []byte) { heard <- string(notice) })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -152,7 +152,7 @@ func TestLimits(t *testing.T) {
 	for range MaxSubscriptionsPerPlayer {
 		listen(t, hub, "a")
 	}
-	if _, err := hub.Subscribe("a", nil); err == nil || err.Code != fault.LimitExceeded {
+	if _, err := hub.Subscribe("a", call.Style{}, nil); err == nil || err.Code != fault.LimitExceeded {
 		t.Errorf("got %v", err)
 	}
 	m := hub.toStreams

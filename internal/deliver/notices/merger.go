@@ -27,12 +27,19 @@ type gathered struct {
 	bytes int
 }
 
+// audience is who a merger's notices are for.
+type audience interface {
+	// styles lists, once each, the ways in which the player's notices are wanted.
+	styles(player string) []call.Style
+	deliver(player string, style call.Style, notice []byte)
+}
+
 // merger turns changes into notices. A player has at most one notice being made and one being
 // gathered, and the second is queued only when the first is out: that keeps them in order.
 type merger struct {
 	span  time.Duration
 	probe *capture.Downstream
-	emit  func(player string, notice []byte)
+	to    audience
 	queue chan string // never full: it holds only players of waiting, each once
 
 	mu       sync.Mutex
@@ -41,15 +48,15 @@ type merger struct {
 	bytes    int
 }
 
-func newMerger(span time.Duration, probe *capture.Downstream, emit func(string, []byte)) *merger {
+func newMerger(span time.Duration, probe *capture.Downstream, to audience) *merger {
 	return &merger{
-		span: span, probe: probe, emit: emit, queue: make(chan string, maxWaitingPlayers),
+		span: span, probe: probe, to: to, queue: make(chan string, maxWaitingPlayers),
 		waiting: map[string]*gathered{}, fetching: map[string]time.Time{},
 	}
 }
 
 func (m *merger) add(change call.Change) {
-	if !m.gather(change, false) {
+	if !m.gather(change, change.Erased) {
 		m.probe.Dropped(1)
 	}
 }
@@ -121,13 +128,7 @@ func (m *merger) run(ctx context.Context, service call.Service) {
 		change := m.begin(player)
 		running.Go(func() {
 			var whole bool
-			err := rescue.RunFor("a notice", player, func() {
-				var notice []byte
-				notice, whole = compose(ctx, service, change)
-				if notice != nil {
-					m.emit(player, notice)
-				}
-			})
+			err := rescue.RunFor("a notice", player, func() { whole = m.tell(ctx, service, change) })
 			if err != nil || !whole {
 				m.probe.Dropped(1)
 			}
@@ -135,6 +136,19 @@ func (m *merger) run(ctx context.Context, service call.Service) {
 			<-places
 		})
 	}
+}
+
+// tell sends a notice in each style, and reports whether nothing had to be left out.
+func (m *merger) tell(ctx context.Context, service call.Service, change *gathered) bool {
+	allWhole := true
+	for _, style := range m.to.styles(change.Player) {
+		notice, whole := compose(ctx, service, change, style)
+		if notice != nil {
+			m.to.deliver(change.Player, style, notice)
+		}
+		allWhole = allWhole && whole
+	}
+	return allWhole
 }
 
 func (m *merger) due(player string) time.Time {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/connect/webhook"
+	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/model/span"
 )
@@ -65,7 +66,7 @@ func newPoster(opts Options, probe *capture.Downstream) (*poster, error) {
 	return p, nil
 }
 
-func (p *poster) add(player string, notice []byte) {
+func (p *poster) deliver(player string, _ call.Style, notice []byte) {
 	size := int64(len(notice))
 	p.count.Add(1)
 	if p.bytes.Add(size) <= maxQueuedBytes {
@@ -136,3 +137,5 @@ func (p *poster) post(ctx context.Context, batch [][]byte) {
 		p.complaint.Do(func() { p.log.Warn("progress notices were dropped", "error", err) })
 	}
 }
+
+func (*poster) styles(string) []call.Style { return []call.Style{{}} }

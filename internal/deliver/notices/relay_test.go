@@ -92,7 +92,7 @@ func TestRelayRecoversFromLostMessages(t *testing.T) {
 		a := &air{listeners: map[string][]func([]byte){}}
 		watching, notices := a.join(t, "watching"), make(chan []byte, 16)
 		for i := range 2*streamsInBulletin + 1 {
-			if _, err := watching.Subscribe(strconv.Itoa(i), func([]byte) {}); err != nil {
+			if _, err := watching.Subscribe(strconv.Itoa(i), call.Style{}, func([]byte) {}); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -115,7 +115,7 @@ func TestRelayRecoversFromLostMessages(t *testing.T) {
 
 		// The news of a stream is lost, and with it a change.
 		a.with(func() { a.losing = true })
-		if _, err := watching.Subscribe("ann", func(notice []byte) { notices <- notice }); err != nil {
+		if _, err := watching.Subscribe("ann", call.Style{}, func(notice []byte) { notices <- notice }); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(settle)

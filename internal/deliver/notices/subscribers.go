@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
 )
@@ -18,6 +19,7 @@ const (
 )
 
 type subscription struct {
+	style     call.Style
 	deliver   func(notice []byte)
 	cancelled atomic.Bool
 }
@@ -46,7 +48,7 @@ func (s *subscribers) of(player string) []*subscription {
 	return list
 }
 
-func (s *subscribers) add(player string, deliver func([]byte)) (cancel func(), err *fault.Error) {
+func (s *subscribers) add(player string, style call.Style, deliver func([]byte)) (cancel func(), err *fault.Error) {
 	if err := event.CheckPlayer(player); err != nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func (s *subscribers) add(player string, deliver func([]byte)) (cancel func(), e
 	case s.count.Load() >= MaxSubscriptions:
 		return nil, fault.New(fault.Busy, "this node has %d subscriptions, which is the limit", MaxSubscriptions)
 	}
-	kept, sub := strings.Clone(player), &subscription{deliver: deliver}
+	kept, sub := strings.Clone(player), &subscription{style: style.Plain(), deliver: deliver}
 	s.byPlayer.Store(kept, append(slices.Clone(list), sub))
 	s.count.Add(1)
 	if len(list) == 0 && s.changed != nil {
@@ -86,9 +88,18 @@ func (s *subscribers) remove(player string, sub *subscription) {
 	s.count.Add(-1)
 }
 
-func (s *subscribers) deliver(player string, notice []byte) {
+func (s *subscribers) styles(player string) (styles []call.Style) {
 	for _, sub := range s.of(player) {
-		if !sub.cancelled.Load() {
+		if !slices.Contains(styles, sub.style) {
+			styles = append(styles, sub.style)
+		}
+	}
+	return styles
+}
+
+func (s *subscribers) deliver(player string, style call.Style, notice []byte) {
+	for _, sub := range s.of(player) {
+		if sub.style == style && !sub.cancelled.Load() {
 			sub.deliver(notice)
 		}
 	}

@@ -123,7 +123,7 @@ func containsFold(list []string, text string) bool {
 // The headers that the API and the router read and write, and those that EventSource's stand-ins send.
 const (
 	requestHeaders = "Accept-Language, Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Match, " +
-		"Last-Event-ID, Questd-Key, Questd-Node, Questd-Reason"
+		"If-None-Match, Last-Event-ID, Questd-Key, Questd-Node, Questd-Reason"
 	answerHeaders = "Allow, Date, ETag, Questd-Node, Retry-After, WWW-Authenticate"
 )
 

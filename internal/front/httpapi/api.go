@@ -87,11 +87,14 @@ type api struct {
 	closing context.Context
 }
 
-// huma makes its errors through a package variable.
-var useProblems = sync.OnceFunc(func() { huma.NewError = validationProblem })
+// huma is set up through package variables.
+var setUpHuma = sync.OnceFunc(func() {
+	huma.NewError = validationProblem
+	huma.DefaultArrayNullable = false // a list is empty or absent, but never null
+})
 
 func newAPI(options Options) *api {
-	useProblems()
+	setUpHuma()
 	a := &api{Options: options, mux: http.NewServeMux(), rooms: newRooms()}
 	a.huma = humago.New(a.mux, a.openAPIConfig())
 	a.mux.HandleFunc(anyPath, a.noRoute)
@@ -108,6 +111,7 @@ func New(options Options) *http.Server {
 
 	a.accessRoutes()
 	a.eventRoutes()
+	a.lobbyRoutes()
 	a.questRoutes()
 	a.boxRoutes()
 	a.profileRoutes()
@@ -131,7 +135,7 @@ func New(options Options) *http.Server {
 	a.healthRoutes()
 	a.openAPIRoutes()
 
-	server := a.server(a)
+	server := a.server(compressed(a))
 	server.RegisterOnShutdown(closeStreams)
 	return server
 }
@@ -143,9 +147,10 @@ func NewFront(options Options, here func(*http.Request) bool, forward http.Handl
 	a.routing = true
 	a.eventRoutes()
 	a.healthRoutes()
+	own := compressed(a) // what is forwarded, its node has compressed
 	return a.server(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if here(r) {
-			a.ServeHTTP(w, r)
+			own.ServeHTTP(w, r)
 		} else {
 			forward.ServeHTTP(w, r)
 		}

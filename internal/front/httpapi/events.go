@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
@@ -19,17 +20,20 @@ import (
 const (
 	maxEventsBytes = 16 << 20
 	maxEvents      = 100_000
+	// maxReportedEvents is the limit with return=changes, whose answer is held in memory.
+	maxReportedEvents = 10_000
 )
 
 // Tally says what became of a request's events.
 type Tally struct {
-	Applied    int         `json:"applied"`
-	Late       int         `json:"late" doc:"Those of applied that some quest would have counted but for their lateness."`
-	Ignored    int         `json:"ignored"`
-	Duplicate  int         `json:"duplicate"`
-	Queued     int         `json:"queued,omitempty" doc:"Only with ack=received."`
-	Rejected   []Rejection `json:"rejected" nullable:"false"`
-	Undeclared []string    `json:"undeclared,omitempty" doc:"Up to 20 attributes or keys of ignored events that the catalog lacks."`
+	Applied    int                    `json:"applied"`
+	Late       int                    `json:"late" doc:"Those of applied that some quest would have counted but for their lateness."`
+	Ignored    int                    `json:"ignored"`
+	Duplicate  int                    `json:"duplicate"`
+	Queued     int                    `json:"queued,omitempty" doc:"Only with ack=received."`
+	Rejected   []Rejection            `json:"rejected" nullable:"false"`
+	Undeclared []string               `json:"undeclared,omitempty" doc:"Up to 20 attributes or keys of ignored events that the catalog lacks."`
+	Changes    []client.PlayerChanges `json:"changes,omitzero" doc:"Only with return=changes."`
 }
 
 // Rejection is one bad event.
@@ -39,21 +43,22 @@ type Rejection struct {
 	Detail string     `json:"detail"`
 }
 
-// pushedEvent documents what intake reads.
+// pushedEvent documents what intake reads. Its optional fields are nullable, or a generated client might send 0 for none.
 type pushedEvent struct {
-	ID     string                     `json:"id,omitempty" doc:"Makes the event count once, however often it is sent."`
+	ID     string                     `json:"id,omitempty" nullable:"true" doc:"Makes the event count once, however often it is sent."`
 	Player string                     `json:"player"`
-	Attr   string                     `json:"attr,omitempty" doc:"Give attr or key."`
-	Key    [3]uint32                  `json:"key,omitempty" doc:"DtID, AtID, OriID."`
-	Delta  int64                      `json:"delta,omitempty"`
-	Value  int64                      `json:"value,omitempty"`
-	Time   time.Time                  `json:"time,omitzero"`
-	Tags   map[string]json.RawMessage `json:"tags,omitempty" doc:"Each is text, a number or a boolean."`
+	Attr   string                     `json:"attr,omitempty" nullable:"true" doc:"Give attr or key."`
+	Key    [3]uint32                  `json:"key,omitempty" nullable:"true" doc:"DtID, AtID, OriID."`
+	Delta  int64                      `json:"delta,omitempty" nullable:"true" doc:"Absent or null means 1, or 0 beside a value."`
+	Value  int64                      `json:"value,omitempty" nullable:"true" doc:"The new value. Absent or null means none; 0 sets it to 0."`
+	Time   time.Time                  `json:"time,omitzero" nullable:"true" doc:"Absent or null means now. One before 2000 is refused."`
+	Tags   map[string]json.RawMessage `json:"tags,omitempty" nullable:"true" doc:"Each is text, a number or a boolean."`
 }
 
 type eventsInput struct {
-	Ack string `query:"ack" enum:"applied,received" default:"applied" doc:"Answer after the commit, or once queued."`
-	Key string `header:"Idempotency-Key" doc:"Gives each event that lacks an id one made from this key and its index. The same key with other events is refused for a day."`
+	Ack    string `query:"ack" enum:"applied,received" default:"applied" doc:"Answer after the commit, or once queued."`
+	Return string `query:"return" enum:"changes" doc:"Adds the tasks that moved, and the grants made. Not with ack=received."`
+	Key    string `header:"Idempotency-Key" doc:"Gives each event that lacks an id one made from this key and its index. The same key with other events is refused for a day."`
 }
 
 func (a *api) eventRoutes() {
@@ -77,7 +82,13 @@ func (a *api) sendEvents(x *exchange, in *eventsInput) error {
 	if err != nil {
 		return err
 	}
-	await := in.Ack != "received"
+	await, report := in.Ack != "received", in.Return != ""
+	switch {
+	case report && !await:
+		return fault.New(fault.InvalidRequest, "changes are known only after the commit, so leave out ack=received")
+	case report && len(items) > maxReportedEvents:
+		return fault.New(fault.LimitExceeded, "return=changes takes at most %d events", maxReportedEvents)
+	}
 	if in.Key != "" {
 		// Events that are only to be received must be taken while the store is down too.
 		if refusal := a.useKey(x, in.Key, items); refusal != nil && (await || !refusal.Code.Retry()) {
@@ -85,7 +96,12 @@ func (a *api) sendEvents(x *exchange, in *eventsInput) error {
 		}
 		giveIDs(items, in.Key)
 	}
-	tally, err := feed(x.r.Context(), a.Service, items, await)
+	var tally *Tally
+	if report {
+		tally, err = feedForChanges(x.r.Context(), a.Service, items)
+	} else {
+		tally, err = feed(x.r.Context(), a.Service, items, await)
+	}
 	if err != nil {
 		return err
 	}

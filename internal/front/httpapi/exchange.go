@@ -137,6 +137,8 @@ func writeHead(w http.ResponseWriter, status int, mediaType string, bodyBytes in
 	header := w.Header()
 	header.Set("Content-Type", mediaType)
 	header.Set("Content-Length", strconv.Itoa(bodyBytes+1))
-	header.Set("Cache-Control", "no-store")
+	if header.Get("Cache-Control") == "" {
+		header.Set("Cache-Control", "no-store")
+	}
 	w.WriteHeader(status)
 }

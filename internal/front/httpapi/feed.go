@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/fault"
@@ -69,19 +70,47 @@ type feeder struct {
 // feed skips a player's events after one that ends busy or unavailable, or they would overtake it.
 // It goes on with everyone else's, and then returns a *partialError.
 func feed(ctx context.Context, service call.Service, items []intake.Item, await bool) (*Tally, error) {
-	f := &feeder{
-		service: service, items: items, counted: make([]bool, len(items)), troubled: map[string]bool{},
-		stall: time.NewTimer(answerTimeout), tally: Tally{Rejected: []Rejection{}},
-	}
-	defer f.stall.Stop()
+	f := newFeeder(service, items)
 	if await {
-		f.ended = make(endings, min(len(items), feedWindow))
 		f.to = f.ended
 	}
+	return f.run(ctx)
+}
+
+// reports gathers what a request's events moved, by the index of the first event of each commit.
+type reports struct {
+	endings
+	changes [][]byte
+}
+
+func (r *reports) Report(slot int, changes []byte) { r.changes[slot] = changes }
+
+// feedForChanges is feed for a caller who wants to know what the events moved.
+func feedForChanges(ctx context.Context, service call.Service, items []intake.Item) (*Tally, error) {
+	f := newFeeder(service, items)
+	heard := &reports{f.ended, make([][]byte, len(items))}
+	f.to = heard
+	tally, err := f.run(ctx)
+	if err == nil {
+		tally.Changes, err = client.MergeChanges(heard.changes)
+	}
+	return tally, err
+}
+
+func newFeeder(service call.Service, items []intake.Item) *feeder {
+	return &feeder{
+		service: service, items: items, counted: make([]bool, len(items)), troubled: map[string]bool{},
+		ended: make(endings, min(len(items), feedWindow)), tally: Tally{Rejected: []Rejection{}},
+	}
+}
+
+func (f *feeder) run(ctx context.Context) (*Tally, error) {
+	f.stall = time.NewTimer(answerTimeout)
+	defer f.stall.Stop()
 	if err := f.pushAll(ctx); err != nil {
-		for i := range items {
-			if !f.counted[i] && items[i].Err == nil {
-				f.note(items[i].Event.Player, fault.From(err))
+		for i := range f.items {
+			if !f.counted[i] && f.items[i].Err == nil {
+				f.note(f.items[i].Event.Player, fault.From(err))
 			}
 		}
 	}

@@ -82,6 +82,11 @@ func (d documenting) DocumentOperation(registered *huma.Operation) {
 	if strings.HasPrefix(op.Path, "/v1/admin/catalog") {
 		op.Responses["200"].Headers = map[string]*huma.Header{"ETag": textHeader("The catalog's version, for If-Match.")}
 	}
+	if d.route.tagged {
+		headers := map[string]*huma.Header{"ETag": textHeader("Stands for all that is shown, for If-None-Match.")}
+		op.Responses["200"].Headers = headers
+		op.Responses["304"] = &huma.Response{Description: "Nothing shown has changed. Date has the time.", Headers: headers}
+	}
 	if d.route.mayQueue {
 		op.Responses["202"] = &huma.Response{Description: "Queued", Content: d.media(d.route.answer)}
 	}

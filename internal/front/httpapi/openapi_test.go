@@ -52,7 +52,7 @@ var tour = []string{
 	`POST /v1/admin/profiles/warm {"players": ["ann"]}`,
 	"POST /v1/admin/players/ann/explain " + win,
 	"POST /v1/events " + win, "POST /v1/events?ack=received " + win, "POST /v1/events [" + win + `, {"attr": "win"}]`,
-	"GET /v1/players/ann/quests", "GET /v1/players/ann/quests/1", "POST /v1/players/ann/token",
+	"GET /v1/players/ann/quests", "GET /v1/players/ann/badges", "GET /v1/players/ann/quests/1", "POST /v1/players/ann/token",
 	"POST /v1/players/ann/quests/1/tasks/2/accept", "POST /v1/players/ann/quests/1/tasks/2/abandon",
 	"POST /v1/players/ann/quests/1/tasks/1/claim", "POST /v1/players/ann/claim-all",
 	"GET /v1/players/ann/boxes", "POST /v1/players/ann/boxes/piggy/open",

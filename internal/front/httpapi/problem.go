@@ -90,6 +90,9 @@ func writeProblem(w http.ResponseWriter, p *Problem) {
 	if p.Code == fault.Unauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="questd"`)
 	}
+	// The route may have described the answer that it then could not send.
+	w.Header().Del("ETag")
+	w.Header().Del("Cache-Control")
 	body, _ := json.Marshal(p) // text and numbers only
 	write(w, p.Status, problemType, body)
 }

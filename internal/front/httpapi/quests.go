@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/model/call"
@@ -9,8 +10,17 @@ import (
 
 // Filter narrows a request to some quests.
 type Filter struct {
-	Class string `query:"class"`
-	Area  string `query:"area"`
+	Class []string `query:"class,explode" doc:"Only quests of these classes. Repeat it, or put commas between them."`
+	Area  []string `query:"area,explode" doc:"Only quests of these areas. Repeat it, or put commas between them."`
+}
+
+func (f Filter) request(op call.Op, player string) *call.Request {
+	return &call.Request{Op: op, Player: player, Class: strings.Join(f.Class, ","), Area: strings.Join(f.Area, ",")}
+}
+
+// Viewing picks how much of a quest is shown.
+type Viewing struct {
+	View call.View `query:"view" enum:"full,progress" default:"full" doc:"progress leaves out names, rewards and meta."`
 }
 
 // Language picks among the translations of names and descriptions.
@@ -26,15 +36,10 @@ type Repeatable struct {
 	Key string `header:"Idempotency-Key" doc:"A repeat with the same key gets the same answer, for a day."`
 }
 
-type lobbyInput struct {
-	PlayerPath
-	Filter
-	Language
-}
-
 type questInput struct {
 	PlayerPath
 	Language
+	Viewing
 	Quest uint32 `path:"quest"`
 }
 
@@ -47,9 +52,9 @@ type taskInput struct {
 }
 
 type taskRequest struct {
-	Option string `json:"option,omitempty" doc:"The choice, for a claim that has options."`
-	Period string `json:"period,omitempty" doc:"As the player saw it. If it has passed: wrong_state."`
-	Run    int64  `json:"run,omitempty" doc:"As the player saw it. If it has passed: wrong_state."`
+	Option string `json:"option,omitempty" nullable:"true" doc:"The choice, for a claim that has options."`
+	Period string `json:"period,omitempty" nullable:"true" doc:"As the player saw it. If it has passed: wrong_state."`
+	Run    int64  `json:"run,omitempty" nullable:"true" doc:"As the player saw it. If it has passed: wrong_state."`
 }
 
 type claimAllInput struct {
@@ -61,16 +66,10 @@ type claimAllInput struct {
 
 func (a *api) questRoutes() {
 	handle(a, route{
-		role: Display, id: "list-quests", pattern: "GET /v1/players/{player}/quests",
-		summary: "A player's visible quests", answer: jsonOf[client.Lobby](),
-	}, func(x *exchange, in *lobbyInput) error {
-		return x.call(&call.Request{Op: call.Quests, Player: in.Player, Class: in.Class, Area: in.Area, Lang: in.wish()})
-	})
-	handle(a, route{
 		role: Display, id: "get-quest", pattern: "GET /v1/players/{player}/quests/{quest}",
 		summary: "One quest of a player", answer: jsonOf[client.Quest](),
 	}, func(x *exchange, in *questInput) error {
-		return x.call(&call.Request{Op: call.Quest, Player: in.Player, Quest: &in.Quest, Lang: in.wish()})
+		return x.call(&call.Request{Op: call.Quest, Player: in.Player, Quest: &in.Quest, Lang: in.wish(), View: in.View})
 	})
 
 	a.taskRoute(call.Accept, "Accept an available task")
@@ -82,7 +81,12 @@ func (a *api) questRoutes() {
 		role: Display, id: "claim-all", pattern: "POST /v1/players/{player}/claim-all",
 		summary: "Claim all that is claimable, and what those claims make claimable", answer: jsonOf[grantList](),
 	}, func(x *exchange, in *claimAllInput) error {
-		req := &call.Request{Op: call.ClaimAll, Player: in.Player, Class: in.Class, Area: in.Area, Key: in.Key}
+		// A filter that was put in the body by mistake must not claim everything.
+		if err := x.decode(&struct{}{}); err != nil {
+			return err
+		}
+		req := in.request(call.ClaimAll, in.Player)
+		req.Key = in.Key
 		if x.r.URL.Query().Get("quest") != "" { // 0 is an id too
 			req.Quest = &in.Quest
 		}

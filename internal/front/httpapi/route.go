@@ -29,6 +29,27 @@ type route struct {
 	validated    bool // exchange.decode holds the body to its schema
 	answer       content
 	mayQueue     bool // it may answer 202
+	tagged       bool // its answer has an ETag, and may be 304
+}
+
+// changes reports whether the route may change something.
+func (rt *route) changes() bool {
+	return rt.role.changes() || !strings.HasPrefix(rt.pattern, http.MethodGet)
+}
+
+// checkQuery refuses what net/url and huma would drop in silence: a broken parameter, or a second value for one
+// that is no list.
+func checkQuery(r *http.Request, op *huma.Operation) *fault.Error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return fault.New(fault.InvalidRequest, "the query cannot be read: %.200v", err)
+	}
+	for _, param := range op.Parameters {
+		if param.In == "query" && len(query[param.Name]) > 1 && param.Schema.Type != huma.TypeArray {
+			return fault.New(fault.InvalidRequest, "query.%s: it is given more than once", param.Name)
+		}
+	}
+	return nil
 }
 
 // PlayerPath is the input of a route about one player. It is exported because huma skips unexported fields.
@@ -52,8 +73,8 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 		DefaultStatus: http.StatusOK,
 		Security:      rt.security(),
 		Middlewares:   huma.Middlewares{a.admit(rt)},
-		// A misspelt dry_run must not publish.
-		RejectUnknownQueryParameters: rt.role.changes(),
+		// A misspelt dry_run must not publish, nor a misspelt class claim everything.
+		RejectUnknownQueryParameters: rt.changes(),
 	}
 	var schema *huma.Schema
 	if rt.validated {
@@ -77,7 +98,7 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 	for _, match := range wildcard.FindAllStringSubmatch(rt.pattern, -1) {
 		names = append(names, match[1])
 	}
-	streams := rt.streams()
+	streams, changes := rt.streams(), rt.changes()
 	// check returns the caller, if known, even with a refusal.
 	check := func(r *http.Request, need access.Roles) (caller *access.Caller, refusal *fault.Error) {
 		for _, name := range names {
@@ -107,6 +128,9 @@ func (a *api) admit(rt route) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
 		caller, refusal := check(r, rt.needAtGate(ctx))
+		if refusal == nil && changes {
+			refusal = checkQuery(r, ctx.Operation())
+		}
 		life := withCaller(r.Context(), caller)
 		if streams && caller != nil {
 			var cancel context.CancelFunc

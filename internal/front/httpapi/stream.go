@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/model/call"
 )
 
 const (
@@ -18,6 +19,12 @@ const (
 	streamWriteTimeout = 5 * time.Second
 )
 
+type streamInput struct {
+	PlayerPath
+	Language
+	Viewing
+}
+
 func (a *api) streamRoutes() {
 	handle(a, route{
 		role: Display, id: "stream", pattern: "GET /v1/players/{player}/stream",
@@ -27,10 +34,10 @@ func (a *api) streamRoutes() {
 }
 
 // stream ends when its reader falls behind: a gap that shows is better than one that does not.
-func (a *api) stream(x *exchange, in *PlayerPath) error {
+func (a *api) stream(x *exchange, in *streamInput) error {
 	notices, behind := make(chan []byte, streamBuffer), make(chan struct{})
 	fallBehind := sync.OnceFunc(func() { close(behind) })
-	cancel, refusal := a.Streams.Subscribe(in.Player, func(notice []byte) {
+	cancel, refusal := a.Streams.Subscribe(in.Player, call.Style{Lang: in.wish(), View: in.View}, func(notice []byte) {
 		select {
 		case notices <- notice:
 		default:

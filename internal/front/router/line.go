@@ -73,6 +73,12 @@ type item struct {
 	gate func(resume func()) (held bool)
 }
 
+// reporter is nil unless the event's sender has asked what it moves.
+func (it *item) reporter() call.Reporter {
+	reporter, _ := it.to.(call.Reporter)
+	return reporter
+}
+
 var linePool = sync.Pool{New: func() any { return new(line) }}
 
 // Push implements call.Service. The router knows no catalog, so every sound event is queued.
@@ -197,14 +203,17 @@ func (l *line) advance() {
 	if link != nil {
 		most = int(link.maxTurnCount.Load())
 	}
-	count, size := 0, 0
+	count, size, reporter := 0, 0, l.items[0].reporter()
 	for _, it := range l.items {
-		if it.gate != nil || it.target != to || count == most || size >= maxFrameBytes {
+		if it.gate != nil || it.target != to || it.reporter() != reporter || count == most || size >= maxFrameBytes {
 			break
 		}
 		count, size = count+1, size+it.size
 	}
 	next := turn{line: l, events: l.events[:size], count: count}
+	if reporter != nil {
+		next.flags = wire.TellChanges
+	}
 	l.shard.mu.Unlock()
 	switch {
 	case link == nil:
@@ -259,6 +268,9 @@ func (l *line) finishTurn(count int, v verdict) {
 		outcome, cause, keep := call.Refused, v.cause, false
 		if i < count && v.fate == answered {
 			outcome, cause = v.results.Outcomes[i], v.results.Causes[i]
+			if v.results.Changes != nil && v.results.Changes[i] != nil {
+				it.reporter().Report(it.slot, v.results.Changes[i])
+			}
 		}
 		switch {
 		case i < count && cause == nil:
@@ -327,7 +339,7 @@ func (r *Router) behind(player string, mayPass bool, then func(*fault.Error)) {
 }
 
 var passingOps = []call.Op{
-	call.Quests, call.Quest, call.Boxes, call.GetProfile, call.PutProfile, call.Grants, call.AckGrants,
+	call.Quests, call.Badges, call.Quest, call.Boxes, call.GetProfile, call.PutProfile, call.Grants, call.AckGrants,
 }
 
 // Submit implements call.Service. A request that its node leaves unanswered is the caller's to send again.

@@ -40,6 +40,7 @@ type turn struct {
 	line   *line
 	events []byte
 	count  int
+	flags  wire.Flags
 }
 
 // ask is a request, a subscription or a ping: any frame but a Push. done is called once, and must not block.
@@ -194,7 +195,7 @@ func (l *link) gather(dst []byte, ping bool) []byte {
 	for len(l.turns) > 0 && len(dst) < 2*maxFrameBytes {
 		f, n := flight{bytes: wire.HeaderBytes + wire.CountBytes}, 0
 		for _, t := range l.turns {
-			if f.credits+t.count > maxFrameEvents || f.bytes > maxFrameBytes ||
+			if t.flags != l.turns[0].flags || f.credits+t.count > maxFrameEvents || f.bytes > maxFrameBytes ||
 				!l.fits(f.credits+t.count, f.bytes+len(t.events)) {
 				break
 			}
@@ -205,7 +206,7 @@ func (l *link) gather(dst []byte, ping bool) []byte {
 		}
 		f.turns, l.turns = l.turns[:n:n], l.turns[n:]
 		start := len(dst)
-		dst = wire.AppendPush(dst, wire.TellLate, l.launch(f), f.credits, nil)
+		dst = wire.AppendPush(dst, wire.TellLate|f.turns[0].flags, l.launch(f), f.credits, nil)
 		for _, t := range f.turns {
 			dst = append(dst, t.events...)
 		}
@@ -290,12 +291,15 @@ func (f *flight) answer(kind wire.Type, payload []byte, results *wire.Results) b
 		return ok
 	case kind == wire.Answer && f.turns == nil:
 		f.ask.done(bytes.Clone(payload), nil)
-	case kind == wire.Outcomes && f.turns != nil && wire.ParseOutcomes(payload, results) &&
+	case kind == wire.Outcomes && f.turns != nil && wire.ParseOutcomes(payload, f.turns[0].flags, results) &&
 		len(results.Outcomes) == f.credits:
 		rest := *results
 		for _, t := range f.turns {
 			t.line.finishTurn(t.count, verdict{results: rest})
-			rest = wire.Results{Outcomes: rest.Outcomes[t.count:], Causes: rest.Causes[t.count:]}
+			rest.Outcomes, rest.Causes = rest.Outcomes[t.count:], rest.Causes[t.count:]
+			if rest.Changes != nil {
+				rest.Changes = rest.Changes[t.count:]
+			}
 		}
 	default:
 		return false

@@ -111,7 +111,7 @@ func Start(ctx context.Context, config Config, register fleet.Register, log *slo
 		config: config, register: register, log: log, born: time.Now(), idPrefix: rand.Text()[:12],
 		warnings: rate.Sometimes{Interval: 10 * time.Second}, failed: make(chan error, 1),
 	}
-	r.streams = streams{router: r, watches: map[string]*watch{}, carried: map[*link]map[*watch]struct{}{}}
+	r.streams = streams{router: r, watches: map[string][]*watch{}, carried: map[*link]map[string]*watch{}}
 	r.table.Store(&table{})
 	r.life, r.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := r.start(ctx); err != nil {

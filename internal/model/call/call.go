@@ -26,6 +26,14 @@ type Receiver interface {
 	Settled(slot int, outcome Outcome, err *fault.Error)
 }
 
+// Reporter is a Receiver that also hears what its events moved. It must be a pointer: a player's events that
+// follow each other and have the same Reporter may share a report.
+type Reporter interface {
+	Receiver
+	// Report takes a client.PlayerChanges in JSON, under the slot of its first event and before that is settled.
+	Report(slot int, changes []byte)
+}
+
 // Service is what a front end drives. Neither method blocks.
 type Service interface {
 	// Push checks, filters and queues an event. It keeps no reference to ev or its strings.
@@ -40,6 +48,9 @@ type Service interface {
 type Answer struct {
 	Body []byte
 	Err  *fault.Error
+	// A lobby also has a tag, which stands for all that it shows, and the time at which it was made.
+	Tag   string
+	NowMs int64
 }
 
 // Result returns the body, or the refusal as an error.
@@ -52,12 +63,17 @@ func (a Answer) Result() ([]byte, error) {
 
 // Do submits a request and waits for its body. Its error is a *fault.Error.
 func Do(ctx context.Context, service Service, req *Request) ([]byte, error) {
+	return Await(ctx, service, req).Result()
+}
+
+// Await submits a request and waits for its answer.
+func Await(ctx context.Context, service Service, req *Request) Answer {
 	answered := make(chan Answer, 1)
 	service.Submit(req, func(a Answer) { answered <- a })
 	select {
 	case a := <-answered:
-		return a.Result()
+		return a
 	case <-ctx.Done():
-		return nil, fault.New(fault.Unavailable, "no answer in time: %v", context.Cause(ctx))
+		return Answer{Err: fault.New(fault.Unavailable, "no answer in time: %v", context.Cause(ctx))}
 	}
 }

@@ -5,7 +5,8 @@ import "github.com/questd/questd/internal/model/fault"
 // Change tells what one commit did to one player. Its slices are the observer's to keep.
 type Change struct {
 	Player   string
-	Quests   []uint32 // whose records were rewritten
+	Quests   []uint32 // whose view may have changed
+	Erased   bool     `json:",omitempty"` // so every quest and box may have changed
 	Boxes    bool     // a box was filled or opened
 	Grants   [][]byte // each a client.Grant in JSON
 	Messages [][]byte // each a client.Message in JSON
@@ -21,5 +22,5 @@ type Observer interface {
 // Streams hands out a player's merged notices.
 type Streams interface {
 	// Subscribe calls deliver, which must not block, with each client.Notice in JSON until cancel is called.
-	Subscribe(player string, deliver func(notice []byte)) (cancel func(), err *fault.Error)
+	Subscribe(player string, style Style, deliver func(notice []byte)) (cancel func(), err *fault.Error)
 }

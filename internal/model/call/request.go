@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/questd/questd/internal/model/event"
@@ -12,7 +13,8 @@ type Op string
 
 // The requests that games make, with the fields that each reads and the body that it answers.
 const (
-	Quests       Op = "quests"        // Class, Area → client.Lobby
+	Quests       Op = "quests"        // Class, Area, Since, Known → client.Lobby
+	Badges       Op = "badges"        // Class, Area → client.Badges
 	Quest        Op = "quest"         // Quest → client.Quest
 	Accept       Op = "accept"        // Quest, Task, Period, Run, Key → client.Result
 	Claim        Op = "claim"         // the same, and Option
@@ -52,9 +54,11 @@ type Request struct {
 	Player  string     `json:"player"`
 	Quest   *uint32    `json:"quest,omitempty"`
 	Task    uint32     `json:"task,omitempty"`
-	Class   string     `json:"class,omitempty"`
-	Area    string     `json:"area,omitempty"`
-	Lang    string     `json:"lang,omitempty"` // of the quests in the answer: a tag, or a list as in Accept-Language
+	Class   string     `json:"class,omitempty"` // one, or several with commas between
+	Area    string     `json:"area,omitempty"`  // the same
+	Lang    string     `json:"lang,omitempty"`  // of the quests in the answer: a tag, or a list as in Accept-Language
+	View    View       `json:"view,omitempty"`  // of the quests in the answer
+	Since   string     `json:"since,omitempty"` // an earlier lobby's cursor
 	Box     string     `json:"box,omitempty"`
 	Option  string     `json:"option,omitempty"`
 	Period  string     `json:"period,omitempty"` // as the player saw it; empty skips the check
@@ -65,6 +69,9 @@ type Request struct {
 	IDs     []string   `json:"ids,omitempty"`
 	Only    []uint32   `json:"only,omitempty"`
 	Attr    string     `json:"attr,omitempty"`
+
+	// Known lists the tags of lobbies that the caller has. If one is the present lobby's, the answer has no body.
+	Known []string `json:"-"`
 
 	// The rest is for operators' requests, which do not come over TCP.
 	Operation *Operation    `json:"-"`
@@ -84,5 +91,8 @@ func (r *Request) Check() *fault.Error {
 	if len(r.Key) > MaxKeyBytes {
 		return fault.New(fault.LimitExceeded, "the idempotency key has %d bytes; the limit is %d", len(r.Key), MaxKeyBytes)
 	}
-	return r.Profile.CheckPatch()
+	return cmp.Or(r.View.Check(), checkList("class", r.Class), checkList("area", r.Area), r.Profile.CheckPatch())
 }
+
+// Style is how the answer is to show quests.
+func (r *Request) Style() Style { return Style{Lang: r.Lang, View: r.View} }

@@ -2,6 +2,7 @@
 package effect
 
 import (
+	"slices"
 	"time"
 
 	"github.com/bits-and-blooms/bitset"
@@ -122,6 +123,21 @@ func (n *Need) Any() bool {
 	return n.Whole || n.Old || len(n.Values) > 0 || len(n.Sums) > 0 || n.SummedMs != 0
 }
 
+// Add takes in what another run on the same player lacked.
+func (n *Need) Add(other *Need) {
+	n.Whole, n.Old, n.SummedMs = n.Whole || other.Whole, n.Old || other.Old, max(n.SummedMs, other.SummedMs)
+	n.Values, n.Sums = union(n.Values, other.Values), union(n.Sums, other.Sums)
+}
+
+func union[T comparable](list, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
 // Progress is how far a condition has come.
 type Progress struct {
 	N, Target int64
@@ -138,6 +154,7 @@ type QuestView struct {
 	RerollsLeft                      int // negative if the model has none
 	Done, Need                       int
 	Requires, RequiresAny            []uint32 // without those that the player may not know of
+	LockedBy                         []Unmet
 	Stale                            bool
 	Data                             []record.Datum
 	Tasks                            []TaskView
@@ -152,4 +169,14 @@ type TaskView struct {
 	Progress
 	Mine                int64 // what the player added to a team
 	EndsAtMs, OpensAtMs int64
+	CanClaim            bool
+	BlockedBy           []Unmet // if it is claimable, but cannot be claimed
+}
+
+// Unmet is a condition that stands in a player's way, with only what the player may know of.
+type Unmet struct {
+	Cond      *def.Cond // nil for a prerequisite
+	IDs       []uint32  // the quests or tasks that it waits for
+	N, Target int64
+	Parts     []Unmet
 }

@@ -19,6 +19,9 @@ const (
 	MaxTags        = 64
 )
 
+// earliestMs is the start of 2000. An earlier time is some library's default for a field that was never set.
+const earliestMs = 946_684_800_000
+
 // Key is the broker's name for an attribute: (DtID, AtID, OriID).
 type Key [3]uint32
 
@@ -85,8 +88,8 @@ func (e *Event) Check() *fault.Error {
 		return fault.New(fault.LimitExceeded, "attr has %d bytes; the limit is %d", len(e.Attr), MaxNameBytes)
 	case len(e.ID) > MaxIDBytes:
 		return fault.New(fault.LimitExceeded, "id has %d bytes; the limit is %d", len(e.ID), MaxIDBytes)
-	case e.TimeMs < 0:
-		return fault.New(fault.InvalidRequest, "time is before 1970")
+	case e.TimeMs != 0 && e.TimeMs < earliestMs:
+		return fault.New(fault.InvalidRequest, "time is before 2000; leave it out to mean now")
 	}
 	return e.Tags.Check("tag")
 }

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/jsonout"
 )
@@ -309,12 +308,11 @@ func (p *Player) Holds(name string) int64 {
 	return 0
 }
 
-// ShowsChange reports whether a value that the quest shows as progress has changed.
-func (p *Player) ShowsChange(q *def.Quest) bool {
-	for _, attr := range q.Values {
-		if v := p.values[attr.Field]; v != nil && v.Dirty {
-			return true
+// DirtyValues yields the values that are to be written, by def.Attr.Field.
+func (p *Player) DirtyValues(yield func(string, *Value) bool) {
+	for field, v := range p.values {
+		if v.Dirty && !yield(field, v) {
+			return
 		}
 	}
-	return false
 }

@@ -96,7 +96,8 @@ func Conforms(method, target string, status int, header http.Header, body string
 		response = "default"
 	}
 	mediaType, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
-	if object(responses, response, "content", mediaType) == nil {
+	bodiless := status == http.StatusNotModified && responses[response] != nil
+	if !bodiless && object(responses, response, "content", mediaType) == nil {
 		return fmt.Errorf("no answer %d of type %q is described", status, mediaType)
 	}
 	known := slices.Clone(plainHeaders)

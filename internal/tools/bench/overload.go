@@ -80,7 +80,7 @@ func (r *run) overload(ctx context.Context) error {
 			if header.Type != wire.Outcomes {
 				return tcpconn.FaultIn(payload)
 			}
-			if !wire.ParseOutcomes(payload, &results) || len(results.Outcomes) != len(frame) {
+			if !wire.ParseOutcomes(payload, 0, &results) || len(results.Outcomes) != len(frame) {
 				return errors.New("the server's outcomes do not fit the events")
 			}
 			for i, h := range frame {
