@@ -11,7 +11,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 .PHONY: build bench test soak lint dist clean
 
 build:
-	CGO_ENABLED=0 go build -o questd ./cmd/questd
+	CGO_ENABLED=0 go build -buildvcs=auto -o questd ./cmd/questd
 
 test:
 	bash scripts/test.sh $(TESTFLAGS) $(PKGS)

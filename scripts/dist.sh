@@ -8,7 +8,7 @@ for platform in "$@"; do
   os=${platform%/*} arch=${platform#*/}
   name=questd-$os-$arch
   mkdir -p "dist/$name"
-  CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags=-s -o "dist/$name/" ./cmd/questd
+  CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -buildvcs=auto -trimpath -ldflags=-s -o "dist/$name/" ./cmd/questd
   git ls-files README.md docs configs ':!*_test.go' | tar -cf - -T - | tar -xf - -C "dist/$name"
   tar -czf "dist/$name.tar.gz" -C dist "$name"
   rm -r "dist/$name"

@@ -9,7 +9,8 @@ import (
 )
 
 type checkCommand struct {
-	Path string `arg:"" help:"A catalog file or folder."`
+	Path   string `arg:"" help:"A catalog file or folder."`
+	Strict bool   `help:"Fail on warnings too."`
 }
 
 func (c *checkCommand) Run() error {
@@ -22,6 +23,9 @@ func (c *checkCommand) Run() error {
 		return listProblems(err)
 	}
 	printWarnings(parsed.Warnings)
+	if c.Strict && len(parsed.Warnings) > 0 {
+		return fmt.Errorf("the catalog has %s, and --strict allows none", count(len(parsed.Warnings), "warning"))
+	}
 	fmt.Printf("%s is valid: %s, %s, %s\n", c.Path, count(len(parsed.Catalog.Quests), "quest"),
 		count(len(parsed.Catalog.Attrs), "attribute"), count(len(parsed.Warnings), "warning"))
 	return nil

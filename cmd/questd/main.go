@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // a catalog's zones must not depend on the host
 
@@ -31,26 +30,28 @@ type cli struct {
 	Completion completionCommand `cmd:"" group:"Run" help:"Print the line that turns on completion in a shell."`
 
 	Check    checkCommand    `cmd:"" group:"Design" help:"Validate a catalog."`
+	Diff     diffCommand     `cmd:"" group:"Design" help:"Say what replacing one catalog with another does to players, with no server."`
 	Test     testCommand     `cmd:"" group:"Design" help:"Run scenarios against the real engine, on a virtual clock."`
 	Schema   schemaCommand   `cmd:"" group:"Design" help:"Print the JSON Schema of a catalog, for editors."`
 	Simulate simulateCommand `cmd:"" group:"Design" help:"Run a catalog over recorded or made-up players, and report what it pays."`
 	Clock    clockCommand    `cmd:"" group:"Design" help:"Show a server's time, or move that of a test store forward."`
 	Record   recordCommand   `cmd:"" group:"Design" help:"Record the events of a sample of players, for simulate."`
 
-	Send     sendCommand     `cmd:"" group:"Operate" help:"Send events from JSON, JSON Lines or CSV."`
-	Publish  publishCommand  `cmd:"" group:"Operate" help:"Publish a catalog to a running server."`
-	Rollback rollbackCommand `cmd:"" group:"Operate" help:"Publish an earlier version again."`
-	Versions versionsCommand `cmd:"" group:"Operate" help:"List the published versions."`
-	List     listCommand     `cmd:"" group:"Operate" help:"Manage the lists of players that audiences name."`
-	Switch   switchCommand   `cmd:"" group:"Operate" help:"Show the switches, or set one on all nodes."`
-	Nodes    nodesCommand    `cmd:"" group:"Operate" help:"List the live nodes."`
-	Backfill backfillCommand `cmd:"" group:"Operate" help:"Read an attribute from its data service again, for pushes that were lost."`
-	Kafka    kafkaCommand    `cmd:"" group:"Operate" help:"Show how far Kafka has been read, and accept lost records."`
-	Cold     coldCommand     `cmd:"" group:"Operate" help:"Move players between Redis and MongoDB."`
-	Profiles profilesCommand `cmd:"" group:"Operate" help:"Profiles in MySQL."`
-	Store    storeCommand    `cmd:"" group:"Operate" help:"Export or import a whole store."`
-	Progress progressCommand `cmd:"" group:"Operate" help:"Bring in progress from another system."`
-	Bench    benchCommand    `cmd:"" group:"Operate" help:"Load an empty server, and read the result back."`
+	Send      sendCommand      `cmd:"" group:"Operate" help:"Send events from JSON, JSON Lines or CSV."`
+	Publish   publishCommand   `cmd:"" group:"Operate" help:"Publish a catalog to a running server."`
+	Rollback  rollbackCommand  `cmd:"" group:"Operate" help:"Publish an earlier version again."`
+	Versions  versionsCommand  `cmd:"" group:"Operate" help:"List the published versions."`
+	Scheduled scheduledCommand `cmd:"" group:"Operate" help:"List the scheduled publishes, or cancel one."`
+	List      listCommand      `cmd:"" group:"Operate" help:"Manage the lists of players that audiences name."`
+	Switch    switchCommand    `cmd:"" group:"Operate" help:"Show the switches, or set one on all nodes."`
+	Nodes     nodesCommand     `cmd:"" group:"Operate" help:"List the live nodes."`
+	Backfill  backfillCommand  `cmd:"" group:"Operate" help:"Read an attribute from its data service again, for pushes that were lost."`
+	Kafka     kafkaCommand     `cmd:"" group:"Operate" help:"Show how far Kafka has been read, and accept lost records."`
+	Cold      coldCommand      `cmd:"" group:"Operate" help:"Move players between Redis and MongoDB."`
+	Profiles  profilesCommand  `cmd:"" group:"Operate" help:"Profiles in MySQL."`
+	Store     storeCommand     `cmd:"" group:"Operate" help:"Export or import a whole store."`
+	Progress  progressCommand  `cmd:"" group:"Operate" help:"Bring in progress from another system."`
+	Bench     benchCommand     `cmd:"" group:"Operate" help:"Load an empty server, and read the result back."`
 
 	Explain  explainCommand  `cmd:"" group:"Support" help:"Say why a player's quests stand as they do, or what an event would do."`
 	Trace    traceCommand    `cmd:"" group:"Support" help:"Record what a player's inputs do, on all nodes, for a while."`
@@ -88,11 +89,4 @@ func newParser(grammar *cli, options ...kong.Option) *kong.Kong {
 		kong.Vars{"version": "questd " + version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)...)
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
 }

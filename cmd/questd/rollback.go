@@ -12,5 +12,7 @@ type rollbackCommand struct {
 }
 
 func (c *rollbackCommand) Run(ctx context.Context) error {
-	return c.report(c.client().Rollback(ctx, registry.Rollback{To: c.To, IfMatch: c.IfMatch, DryRun: c.DryRun}))
+	return c.report(c.client().Rollback(ctx, registry.Rollback{
+		To: c.To, IfMatch: c.IfMatch, Force: c.Force, DryRun: c.DryRun, Note: c.Note,
+	}))
 }

@@ -25,6 +25,9 @@ func (c *versionsCommand) Run(ctx context.Context) error {
 		if v.RollbackTo != 0 {
 			note = fmt.Sprintf("rollback to %d ", v.RollbackTo)
 		}
+		if v.Scheduled != 0 {
+			note = fmt.Sprintf("scheduled publish %d ", v.Scheduled)
+		}
 		if v.Note != "" {
 			note += fmt.Sprintf("%q", v.Note)
 		}

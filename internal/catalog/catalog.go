@@ -5,6 +5,8 @@
 // whole is checked for cycles, for rules that could fire for ever and for likely mistakes. Schema is
 // made from the same tables of fields.
 //
+// Diff, Patch.Apply and Merge join two edits of one catalog, quest by quest.
+//
 // A catalog that stands inside another file, as in a scenario, is cut out with Inline:
 //
 //	file, err := catalog.Inline(scenario, "steps", "3", "publish")
@@ -92,6 +94,7 @@ func (p *parser) parse(files []File) (*Parsed, error) {
 // numbers. The error is Errors.
 func Inline(file File, path ...string) (File, error) {
 	p := newParser()
+	p.partial = true
 	documents := p.load([]File{file})
 	if len(documents) > 1 {
 		p.errorf(documents[1], "a second YAML document begins here; this file may hold only one")
@@ -109,6 +112,10 @@ func Inline(file File, path ...string) (File, error) {
 			return File{}, Errors{v.problem(strconv.Quote(step) + " is missing")}
 		}
 		v = next
+	}
+	p.checkTyping(file, []*value{v})
+	if p.errors.count > 0 {
+		return File{}, Errors(p.errors.sorted(nil))
 	}
 	out := jsonWriter{line: 1, keepLines: true}
 	out.moveTo(v.line)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -53,6 +54,7 @@ func (p *parser) load(files []File) (documents []*value) {
 			}
 			p.errors.add(problem)
 		}
+		first := len(documents)
 		for _, root := range roots {
 			documents = append(documents, &value{member: root, file: file.Name})
 			whole.values, whole.bytes = whole.values+root.values, whole.bytes+root.bytes
@@ -60,6 +62,9 @@ func (p *parser) load(files []File) (documents []*value) {
 				p.errorf(documents[len(documents)-1], "%v", errExpanded)
 				return nil
 			}
+		}
+		if !p.partial {
+			p.checkTyping(file, documents[first:])
 		}
 	}
 	return documents
@@ -100,7 +105,7 @@ func (p *parser) parseFile(data []byte) (roots []member, err error) {
 		roots, err = parseYAML(data)
 	}
 	if syntax, ok := errors.AsType[*syntaxError](err); ok && !isJSON {
-		if slip := findSlip(data, syntax.line, true); slip != nil {
+		if slip := cmp.Or(findSlip(data, syntax.line, true), findMistyped(data, syntax.line)); slip != nil {
 			return nil, slip
 		}
 	}

@@ -35,6 +35,8 @@ type parser struct {
 
 	// stored is set for a catalog that was published once. Only what cannot be understood is an error then.
 	stored bool
+	// partial is set for a file of which only a part is a catalog.
+	partial bool
 
 	errors, warnings problems
 	compared         int

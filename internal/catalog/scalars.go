@@ -124,6 +124,8 @@ func whole[N int | int64 | uint32](lowest, highest N) form[N] {
 		switch n, err := parseWhole(v.text); {
 		case errors.Is(err, errRounded):
 			p.errorf(v, roundedMessage, v.describe())
+		case err != nil && withThousands.MatchString(v.text):
+			p.errorf(v, commaMessage, v.text, strings.ReplaceAll(v.text, ",", ""))
 		case errors.Is(err, strconv.ErrSyntax):
 			p.errorf(v, "must be a whole number, not %s", v.describe())
 		case p.stored && err == nil && int64(N(n)) == n:

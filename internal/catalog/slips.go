@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"unicode/utf8"
@@ -24,6 +25,11 @@ var (
 
 	// A ${column} that stands unquoted inside {…} or […], where YAML takes its brace for a mapping's.
 	bareHole = regexp.MustCompile(`^(?:[^"'#]|"[^"]*")*[{\[,] *(?:[\w]+: +)?[\w ]*(\$\{)`)
+
+	// Unquoted text that holds a colon and a space, on a line of its own or inside {…}.
+	colonInText = regexp.MustCompile(`^[ -]*\w+: +([^\s"'{\[&*|>#][^#\r\n]*:(?: [^#\r\n]*)?)\s*(?:#.*\s*)?$|` +
+		`[{,] *(?:name|description): +([^\s"'{\[&*][^,{}\[\]]*: [^,{}\[\]]*)`)
+	closedSection = regexp.MustCompile(`^([ -]*)(\w+): *(\[ *\]|\{ *\})\s*(?:#.*\s*)?$`)
 
 	tabIndent = regexp.MustCompile(`(?m)^[ -]*(\t)[ \t]*[^\s#]`)
 	// An odd space in the indentation, or on either side of a key's colon.
@@ -71,6 +77,36 @@ func findSlip(data []byte, errorLine int, syntax bool) *syntaxError {
 			if found := tabIndent.FindSubmatchIndex(text); found != nil && syntax {
 				return slipAt(data, offset+found[2], "this line is indented with a tab; YAML takes only spaces")
 			}
+		}
+		offset += len(text)
+	}
+	return nil
+}
+
+// findMistyped looks for YAML's rules that a newcomer breaks, on the line of a syntax error and the one above it.
+func findMistyped(data []byte, errorLine int) *syntaxError {
+	var above []byte // the last line that holds something
+	offset, aboveOffset, line := 0, 0, 0
+	for text := range bytes.Lines(data) {
+		line++
+		content := bytes.TrimLeft(text, " ")
+		if line == errorLine {
+			indent, closed := len(text)-len(content), closedSection.FindSubmatchIndex(above)
+			if closed != nil && (indent > closed[3] || indent == closed[3] && bytes.HasPrefix(content, []byte("- "))) {
+				key, brackets := above[closed[4]:closed[5]], above[closed[6]:closed[7]]
+				return slipAt(data, aboveOffset+closed[6], fmt.Sprintf(
+					"%s says that %s is empty, but line %d adds to it; write `%s:` alone", brackets, key, line, key))
+			}
+			found := colonInText.FindSubmatchIndex(text)
+			if found == nil {
+				return nil
+			}
+			start, end := max(found[2], found[4]), max(found[3], found[5])
+			return slipAt(data, offset+start, fmt.Sprintf(
+				"a colon and a space begin a new key; if this is one text, write %.128q", bytes.TrimSpace(text[start:end])))
+		}
+		if len(bytes.TrimSpace(content)) > 0 && content[0] != '#' {
+			above, aboveOffset = text, offset
 		}
 		offset += len(text)
 	}

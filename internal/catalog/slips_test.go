@@ -38,6 +38,18 @@ quests:
 		{inYAML, "at_least: ", "at_least:\u00a0", 7, "no-break"},
 		{inYAML, "    name", "\u00a0\u00a0\u00a0\u00a0name", 4, "no-break"},
 		{inYAML, "attributes", "```yaml\nattributes", 1, "Markdown fence"},
+		{inYAML, "Hunt", "Weekend: double gems", 4, `write "Weekend: double gems"`},
+		{inYAML, "{grant: gem}", "{grant: gem, meta: {name: Gems: many, a: 1}}", 8, `write "Gems: many"`},
+		{inYAML, "Hunt", "Weekend #1", 4, `only "Weekend"; write "Weekend #1"`},
+		{inYAML, "Hunt", "\n      en: Weekend #1", 5, `write "Weekend #1"`},
+		{inYAML, "gem", "gem, amount: 1,000,000", 8, "write 1000000"},
+		{inYAML, "fen", "1,000", 7, "write 1000"},
+		{inYAML, "name: Hunt", "epoch: 1,000", 4, "write 1000"},
+		{inYAML, "- id: 1\n        complete", "- {id: 2, name: Wolves, bears, complete: {when: auto}}\n      - id: 1\n        complete", 6, `"Wolves, bears"`},
+		{inYAML, "fen", "“fen”", 7, `write "fen"`},
+		{inYAML, "fen", "[bog, ‘fen’]", 7, `write "fen"`},
+		{inYAML, "quests:", "quests: []", 2, "write `quests:` alone"},
+		{inYAML, "tasks:", "tasks: [] # none\n\n", 5, "write `tasks:` alone"},
 		{inJSON, "{", "// quests\n{", 1, "JSON has no comments"},
 		{inJSON, "{}},", "{}}, /* more */", 1, "JSON has no comments"},
 		{inJSON, ": 5", ": 5 // five", 3, "JSON has no comments"},
@@ -50,8 +62,19 @@ quests:
 		}
 	}
 
+	for _, meant := range []string{`"Weekend #1"`, "Hunt # 1 of 3", "“Hunt”", "'Hunt' #1", "1,000 wolves", "|\n      name: a #1"} {
+		text := strings.NewReplacer("Hunt", meant, "fen", `"“fen”", n: [1,200]`).Replace(inYAML)
+		if warnings := mustParse(t, text).Warnings; len(warnings) > 0 {
+			t.Errorf("%s: %v", meant, warnings)
+		}
+	}
+	if warnings := mustParse(t, strings.Replace(inYAML, "Hunt", "Hunt #wolves", 1)).Warnings; len(warnings) != 1 {
+		t.Errorf("a tag or a comment: %v", warnings)
+	}
+
 	stored := strings.NewReplacer("gem", `" gem "`, "fen", "fen\u00a0").Replace(inYAML)
-	for _, text := range []string{stored, strings.Replace(inJSON, ": 5", ": 5 // five", 1)} {
+	for _, text := range []string{stored, strings.NewReplacer("Hunt", "Hunt #1", "fen", "“fen”").Replace(inYAML),
+		strings.Replace(inJSON, ": 5", ": 5 // five", 1)} {
 		if _, err := Load(files(text)); err != nil {
 			t.Errorf("a stored version does not load: %v", err)
 		}

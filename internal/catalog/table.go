@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -74,6 +75,10 @@ func (t table[T]) unknown(p *parser, entry *value) string {
 	hint := p.suggest(entry.key, slices.Values(names), "; expected "+oneOf(names))
 	if strings.Contains(entry.key, ":") {
 		hint = "; put a space after the colon"
+	} else if entry.kind == nullNode && entry.index > 0 && strings.HasPrefix(hint, "; expected") {
+		if before := entry.parent.members[entry.index-1]; before.kind == textNode && before.line == entry.line {
+			hint = fmt.Sprintf("; inside {…}, text with a comma needs quotes: %.128q", before.text+", "+entry.key)
+		}
 	}
 	p.errorf(entry, "unknown field %.64q%s", entry.key, hint)
 	return hint

@@ -77,6 +77,7 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 		core.History = !c.NoHistory
 		core.Tiers = append(core.Tiers, records)
 		routes.History, routes.Auditor = records, records
+		h.background(n.scheduledPublishes(records))
 	}
 
 	keeper, err := c.openProfiles(ctx, h, n.store, c.MySQL)

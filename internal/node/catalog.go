@@ -74,6 +74,9 @@ func (c *Config) publishCatalog(
 	for _, warning := range report.Warnings {
 		log.Warn("catalog", "warning", warning.String())
 	}
+	for _, conflict := range report.Conflicts {
+		log.Warn("--catalog was published in spite of a conflict", "conflict", conflict)
+	}
 	return start.Digest, nil
 }
 

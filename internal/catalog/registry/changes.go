@@ -18,10 +18,11 @@ type reportWriter struct {
 	shut  map[*def.Quest]edit.Shut
 
 	urgent, others []string
+	harmless       int // urgent lines that take nothing from anyone
 }
 
 // tell says what happens to players. The first `urgent` lines say what ends at once, is dropped or can never open.
-func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
+func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent, losses int) {
 	t := &reportWriter{Comparison: c, modes: modes, shut: map[*def.Quest]edit.Shut{}}
 	for _, shut := range c.NeverOpen() {
 		t.shut[shut.Quest] = shut
@@ -54,7 +55,7 @@ func tell(c *edit.Comparison, modes def.Modes) (lines []string, urgent int) {
 	if more := len(lines) - maxChanges; more > 0 {
 		lines = append(lines[:maxChanges], fmt.Sprintf("and %d more changes", more))
 	}
-	return lines, min(len(t.urgent), len(lines))
+	return lines, min(len(t.urgent), len(lines)), len(t.urgent) - t.harmless
 }
 
 func (t *reportWriter) say(subject, format string, args ...any) {

@@ -53,7 +53,7 @@ func (t *reportWriter) quest(change edit.Change) {
 	case edit.QuestRemoved:
 		t.retire(was, questName(was), "removed", was.Tasks...)
 	case edit.QuestAdded:
-		t.arrive(q, "added", "it starts for each player at the first touch")
+		t.arrive(q, "added", introduce(q))
 	case edit.QuestRestarted:
 		t.retire(was, questName(q), fmt.Sprintf("epoch %d ends", was.Epoch), was.Tasks...)
 		t.arrive(q, fmt.Sprintf("restarted at epoch %d", q.Epoch),
@@ -119,6 +119,7 @@ func claimHasCondition(t *def.Task) bool {
 // arrive tells of a quest, or an epoch, that was not live.
 func (t *reportWriter) arrive(q *def.Quest, what, effect string) {
 	if shut, isShut := t.shut[q]; isShut {
+		t.harmless++
 		t.alert(questName(q), "%s, but it %s", what, neverOpens(shut))
 		return
 	}

@@ -45,7 +45,7 @@ func (t *reportWriter) task(change edit.Change) {
 	case edit.TaskRemoved:
 		t.retire(change.Quest.Was, name, "removed", change.Task.Was)
 	case edit.TaskAdded:
-		t.say(name, "added; %s", t.startOf(change))
+		t.say(name, "added; %s; it has %s", t.startOf(change), introduceTask(change.Task.Is))
 	case edit.TaskResumed:
 		goesOn := "players resume the progress that they had in this period"
 		if len(change.Quest.Is.Tiers(change.Task.Is, t.Old)) > 0 {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/catalog/edit"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
 )
@@ -24,6 +26,8 @@ const MaxNoteBytes = 1024
 type Publish struct {
 	Files   []catalog.File // the registry keeps them
 	IfMatch *int64         // the version that must still be live
+	Base    *int64         // the version that the files began from, if what was published since is to stay
+	Force   bool           // go on in spite of the report's conflicts
 	DryRun  bool
 	Start   *Start // if a node publishes its --catalog
 	Note    string
@@ -33,37 +37,48 @@ type Publish struct {
 type Rollback struct {
 	To      int64
 	IfMatch *int64
+	Force   bool
 	DryRun  bool
+	Note    string
 }
 
 // Report says what a publish did or, after a dry run, would do.
 type Report struct {
-	Version  int64             `json:"version"`
-	Previous int64             `json:"previous"`
-	Changed  bool              `json:"changed"`
-	DryRun   bool              `json:"dry_run,omitempty"`
-	Changes  []string          `json:"changes" doc:"What happens to players, in words."`
-	Urgent   int               `json:"urgent" doc:"So many of the changes, the first ones, say what ends at once, is dropped or can never open."`
-	Warnings []catalog.Problem `json:"warnings"`
-	Diff     string            `json:"diff"`
+	Version   int64             `json:"version"`
+	Previous  int64             `json:"previous"`
+	Changed   bool              `json:"changed"`
+	DryRun    bool              `json:"dry_run,omitempty"`
+	Changes   []string          `json:"changes" doc:"What happens to players, in words."`
+	Urgent    int               `json:"urgent" doc:"So many of the changes, the first ones, say what ends at once, is dropped or can never open."`
+	Losses    int               `json:"losses" doc:"So many of the urgent ones take something from players: all but new quests that can never open."`
+	Conflicts []string          `json:"conflicts,omitempty" doc:"Whose work it undoes, or which scheduled publish it makes fail. With any, it needs force."`
+	Merged    bool              `json:"merged,omitempty" doc:"What was published since base is kept."`
+	Scheduled *Scheduled        `json:"scheduled,omitempty" doc:"If it is for later. Its id is 0 after a dry run."`
+	Warnings  []catalog.Problem `json:"warnings"`
+	Diff      string            `json:"diff"`
 }
 
-// proposal is a parsed catalog on its way to being live.
+// proposal is a parsed catalog on its way to being live. Each attempt needs its own, since it writes into the catalog
+// what is inherited.
 type proposal struct {
 	Publish
 	parsed     *catalog.Parsed
 	digest     string
-	rollbackTo int64
 	now        time.Time
+	agenda     agendaRef // for the new head
+	rollbackTo int64
+	scheduled  int64 // the id, if it was scheduled
+
+	// What a merge found.
+	merged    bool
+	conflicts []string
+	rewritten []string
 }
 
 // Publish makes a catalog live, whole or not at all. Its error is a catalog.Errors, ErrMoved,
 // ErrWouldUndo or a *fault.Error.
 func (r *Registry) Publish(ctx context.Context, req Publish) (*Report, error) {
-	if len(req.Note) > MaxNoteBytes {
-		return nil, fault.New(fault.LimitExceeded, "the note has %d bytes; the limit is %d", len(req.Note), MaxNoteBytes)
-	}
-	report, err := r.publish(ctx, &proposal{Publish: req})
+	report, err := r.publish(ctx, req, 0)
 	if err == nil && req.Start != nil && !req.Start.Behind && !req.DryRun {
 		err = unavailable(r.noteStart(ctx, req.Start.Digest))
 	}
@@ -80,48 +95,74 @@ func (r *Registry) Rollback(ctx context.Context, req Rollback) (*Report, error) 
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	again := Publish{Files: files, IfMatch: req.IfMatch, DryRun: req.DryRun}
-	return r.publish(ctx, &proposal{Publish: again, rollbackTo: req.To})
+	again := Publish{Files: files, IfMatch: req.IfMatch, Force: req.Force, DryRun: req.DryRun, Note: req.Note}
+	return r.publish(ctx, again, req.To)
 }
 
-func (r *Registry) publish(ctx context.Context, p *proposal) (*Report, error) {
-	if err := r.publishing.take(ctx); err != nil {
-		return nil, err
-	}
-	defer r.publishing.give()
-	for range maxSwaps {
-		// Each attempt needs a catalog of its own, since it writes into it what is inherited.
-		parsed, err := catalog.Parse(p.Files)
+func (r *Registry) publish(ctx context.Context, req Publish, rollbackTo int64) (*Report, error) {
+	return changeHead(ctx, r, func(live *edition) (*Report, error) {
+		p, err := propose(live, req)
 		if err != nil {
 			return nil, err
 		}
-		p.parsed, p.digest = parsed, digest(parsed.JSON)
-		report, err := r.attempt(ctx, p)
-		_, refused := errors.AsType[catalog.Errors](err)
-		switch {
-		case errors.Is(err, store.ErrConflict):
-			// Another publish came first: compare the catalog again, with that one.
-		case refused || errors.Is(err, ErrMoved) || errors.Is(err, ErrWouldUndo):
+		p.rollbackTo = rollbackTo
+		if err := r.rebase(ctx, live, p); err != nil {
 			return nil, err
-		default:
-			return report, unavailable(err)
 		}
-	}
-	return nil, fault.New(fault.Busy, "other publishers got in first %d times", maxSwaps)
+		return r.attempt(ctx, live, p)
+	})
 }
 
-func (r *Registry) attempt(ctx context.Context, p *proposal) (*Report, error) {
-	if err := r.Refresh(ctx); err != nil {
+// changeHead runs change on the newest edition, and again each time that a rival swaps the head first.
+func changeHead[T any](ctx context.Context, r *Registry, change func(live *edition) (T, error)) (none T, err error) {
+	if err := r.publishing.take(ctx); err != nil {
+		return none, err
+	}
+	defer r.publishing.give()
+	for range maxSwaps {
+		if err := r.Refresh(ctx); err != nil {
+			return none, unavailable(err)
+		}
+		outcome, err := change(r.live.Load())
+		_, refused := errors.AsType[catalog.Errors](err)
+		switch {
+		case err == nil:
+			return outcome, nil
+		case errors.Is(err, store.ErrConflict):
+		case refused || errors.Is(err, ErrMoved) || errors.Is(err, ErrWouldUndo):
+			return none, err
+		default:
+			return none, unavailable(err)
+		}
+	}
+	return none, fault.New(fault.Busy, "other publishers got in first %d times", maxSwaps)
+}
+
+func propose(live *edition, req Publish) (*proposal, error) {
+	if len(req.Note) > MaxNoteBytes {
+		return nil, fault.New(fault.LimitExceeded, "the note has %d bytes; the limit is %d", len(req.Note), MaxNoteBytes)
+	}
+	parsed, err := catalog.Parse(req.Files)
+	if err != nil {
 		return nil, err
 	}
-	live := r.live.Load()
-	previous := live.head.Version
-	if p.IfMatch != nil && *p.IfMatch != previous {
-		return nil, fmt.Errorf("%w: it is version %d, not %d", ErrMoved, previous, *p.IfMatch)
+	if req.IfMatch != nil && *req.IfMatch != live.head.Version {
+		return nil, fmt.Errorf("%w: it is version %d, not %d", ErrMoved, live.head.Version, *req.IfMatch)
 	}
-	report := &Report{
-		Version: previous, Previous: previous, DryRun: p.DryRun, Warnings: r.warnings(p.parsed), Changes: []string{},
+	return &proposal{Publish: req, parsed: parsed, agenda: live.head.agendaRef}, nil
+}
+
+// newReport is the report of a proposal that changes nothing.
+func (r *Registry) newReport(live *edition, p *proposal) *Report {
+	return &Report{
+		Version: live.head.Version, Previous: live.head.Version, DryRun: p.DryRun, Merged: p.merged,
+		Changes: []string{}, Conflicts: p.conflicts, Warnings: r.warnings(p),
 	}
+}
+
+func (r *Registry) attempt(ctx context.Context, live *edition, p *proposal) (*Report, error) {
+	p.digest = digest(p.parsed.JSON)
+	report := r.newReport(live, p)
 	if known, err := r.known(ctx, p, live.head); known || err != nil {
 		return report, err
 	}
@@ -140,21 +181,50 @@ func (r *Registry) attempt(ctx context.Context, p *proposal) (*Report, error) {
 		return nil, problems
 	}
 
-	after.Version, p.now = previous+1, r.opts.Now()
+	after.Version, p.now = live.head.Version+1, r.opts.Now()
 	compared, err := r.compare(ctx, p, before, past)
 	if err != nil {
 		return nil, err
 	}
 	report.Version, report.Changed = after.Version, true
-	report.Changes, report.Urgent = tell(compared, r.Live().Modes())
-	for _, shut := range compared.NeverOpen() {
-		report.Warnings = append(report.Warnings, at(p.parsed, shut.Quest, "quest %d %s", shut.Quest.ID, neverOpens(shut)))
-	}
 	proposed := Source{Version: report.Version, Files: p.Files, JSON: p.parsed.JSON}
-	if report.Diff, err = diff(live.source, proposed); err != nil || p.DryRun {
-		return report, err
+	if err := report.describe(compared, r.Live().Modes(), p.parsed, live.source, proposed); err != nil {
+		return nil, err
 	}
-	return report, r.swap(ctx, live, p, past.after(before, after))
+	past = past.after(before, after)
+	if p.scheduled == 0 {
+		if err := r.checkWaiting(ctx, report, live, p, past); err != nil {
+			return nil, err
+		}
+	}
+	if p.DryRun {
+		return report, nil
+	}
+	if err := p.refuseConflicts(report); err != nil {
+		return nil, err
+	}
+	return report, r.swap(ctx, live, p, past)
+}
+
+// describe fills in what a comparison means for players, and the diff. Warnings are placed in `written`.
+func (report *Report) describe(
+	compared *edit.Comparison, modes def.Modes, written *catalog.Parsed, from, to Source,
+) (err error) {
+	report.Changes, report.Urgent, report.Losses = tell(compared, modes)
+	for _, shut := range compared.NeverOpen() {
+		report.Warnings = append(report.Warnings, at(written, shut.Quest, "quest %d %s", shut.Quest.ID, neverOpens(shut)))
+	}
+	report.Diff, err = diff(from, to)
+	return err
+}
+
+// refuseConflicts lets a start pass: it has nobody to ask, and a node must not stay down for a schedule.
+func (p *proposal) refuseConflicts(report *Report) error {
+	if len(report.Conflicts) == 0 || p.Force || p.Start != nil {
+		return nil
+	}
+	return fault.New(fault.WrongState, "nothing was changed, because of a conflict: %s. To go on anyway, give --force "+
+		"(force=true)", strings.Join(report.Conflicts, "; "))
 }
 
 // known reports whether there is nothing to publish.
@@ -172,10 +242,11 @@ func (r *Registry) known(ctx context.Context, p *proposal, h head) (bool, error)
 func (r *Registry) swap(ctx context.Context, live *edition, p *proposal, past lineage) (err error) {
 	c := p.parsed.Catalog
 	next := &edition{index: index.New(c), source: Source{Version: c.Version, Files: p.Files, JSON: p.parsed.JSON}}
-	next.head.Reconcile = c.Reconcile
+	next.head.Reconcile, next.head.agendaRef = c.Reconcile, p.agenda
 	next.head.VersionInfo = VersionInfo{
 		Version: c.Version, Time: p.now.UTC().Truncate(time.Second), Quests: len(c.Quests),
-		Digest: p.digest, Note: p.Note, RollbackTo: p.rollbackTo,
+		Digest: p.digest, Note: p.Note, RollbackTo: p.rollbackTo, Scheduled: p.scheduled,
+		Rewritten: named(p.rewritten),
 	}
 	if next.head.Files, err = r.putFiles(ctx, p.Files); err != nil {
 		return err
@@ -213,8 +284,12 @@ func (r *Registry) checkSources(parsed *catalog.Parsed) (problems catalog.Errors
 	return problems
 }
 
-func (r *Registry) warnings(parsed *catalog.Parsed) []catalog.Problem {
+func (r *Registry) warnings(p *proposal) []catalog.Problem {
+	parsed := p.parsed
 	warnings := append([]catalog.Problem{}, parsed.Warnings...)
+	for _, note := range p.rewritten {
+		warnings = append(warnings, catalog.Problem{Message: note})
+	}
 	imported, told := r.lists.Load().lists, map[string]bool{}
 	for _, q := range parsed.Catalog.Quests {
 		if q.Audience == nil || q.Audience.List == "" {

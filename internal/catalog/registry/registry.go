@@ -44,7 +44,8 @@ type Registry struct {
 	lists atomic.Pointer[shelf]
 	old   *versionCache
 
-	serving serving
+	serving  serving
+	standing atomic.Pointer[standing]
 
 	flights singleflight.Group
 	reads   atomic.Int64 // counts the reads of the head that have begun
@@ -151,6 +152,7 @@ func (r *Registry) followHead(ctx context.Context, doc store.Doc) error {
 		return err
 	}
 	if live := r.live.Load(); h.Version <= live.head.Version {
+		r.install(&edition{head: h, rev: doc.Rev, index: live.index, source: live.source}) // the agenda may have changed
 		return nil
 	}
 	c, source, err := r.load(ctx, h.record)
@@ -161,10 +163,16 @@ func (r *Registry) followHead(ctx context.Context, doc store.Doc) error {
 	return nil
 }
 
-// install makes next live, unless a newer version got there first.
+// install makes next live, unless a newer one got there first.
 func (r *Registry) install(next *edition) {
 	for {
 		live := r.live.Load()
+		if live.head.Version == next.head.Version && live.rev < next.rev {
+			sameCatalog := &edition{head: next.head, rev: next.rev, index: live.index, source: live.source}
+			if !r.live.CompareAndSwap(live, sameCatalog) {
+				continue
+			}
+		}
 		if live.head.Version >= next.head.Version {
 			r.serve() // whoever installed it may not have got that far
 			return

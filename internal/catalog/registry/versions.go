@@ -20,6 +20,8 @@ type VersionInfo struct {
 	Digest     string    `json:"digest"` // of the content, whatever its layout, comments and files
 	Note       string    `json:"note,omitempty"`
 	RollbackTo int64     `json:"rollback_to,omitempty"`
+	Scheduled  int64     `json:"scheduled,omitempty" doc:"The scheduled publish that made it."`
+	Rewritten  string    `json:"rewritten,omitempty" doc:"What a merge could not keep as it was written."`
 	Live       bool      `json:"live,omitempty"`
 }
 
@@ -35,6 +37,7 @@ type record struct {
 // document, so a number is only ever written with the record that won it.
 type head struct {
 	record
+	agendaRef
 	Lineage blob `json:"lineage,omitempty"`
 }
 
@@ -180,9 +183,17 @@ func (r *Registry) putFiles(ctx context.Context, files []catalog.File) (blob, er
 }
 
 func (r *Registry) getFiles(ctx context.Context, rec record) ([]catalog.File, error) {
-	stored, err := getJSONBlob[[]storedFile](ctx, r, rec.Files)
+	files, err := r.getFileBlob(ctx, rec.Files)
 	if err != nil {
 		return nil, fmt.Errorf("catalog version %d: %w", rec.Version, err)
+	}
+	return files, nil
+}
+
+func (r *Registry) getFileBlob(ctx context.Context, b blob) ([]catalog.File, error) {
+	stored, err := getJSONBlob[[]storedFile](ctx, r, b)
+	if err != nil {
+		return nil, err
 	}
 	files := make([]catalog.File, len(stored))
 	for i, file := range stored {

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"mime"
@@ -39,16 +40,21 @@ type VersionList struct {
 type Guarded struct {
 	IfMatch string `header:"If-Match" doc:"The ETag that the live catalog must still have."`
 	DryRun  bool   `query:"dry_run" doc:"Report what would change, and change nothing."`
+	Force   bool   `query:"force" doc:"Go on in spite of the report's conflicts."`
+	Note    string `query:"note" maxLength:"500" doc:"Kept with the version. A rollback's default is its reason."`
 }
 
 type catalogInput struct {
 	Version int64 `query:"version" minimum:"0" doc:"An earlier version; by default the live one."`
 }
 
-type publishInput struct {
+// Publishing is the input of a request that sends a catalog.
+type Publishing struct {
 	Guarded
-	Note string `query:"note" maxLength:"500" doc:"Kept with the version."`
+	Base int64 `query:"base" minimum:"0" doc:"The version that the files began from: what others have published since is kept."`
 }
+
+var catalogBody = content{"application/yaml": plainText, jsonType: freeObject, FolderType: reflect.TypeFor[Folder]()}
 
 type rollbackInput struct {
 	Guarded
@@ -62,9 +68,7 @@ func (a *api) catalogRoutes() {
 	}, a.getCatalog)
 	handle(a, route{
 		role: Designer, id: "publish", pattern: "PUT /v1/admin/catalog", dryRun: inQuery,
-		summary: "Publish a catalog",
-		body:    content{"application/yaml": plainText, jsonType: freeObject, FolderType: reflect.TypeFor[Folder]()},
-		answer:  jsonOf[registry.Report](),
+		summary: "Publish a catalog", body: catalogBody, answer: jsonOf[registry.Report](),
 	}, a.publish)
 	handle(a, route{
 		role: ReadOnly, id: "list-versions", pattern: "GET /v1/admin/catalog/versions",
@@ -74,6 +78,7 @@ func (a *api) catalogRoutes() {
 		role: Designer, id: "rollback", pattern: "POST /v1/admin/catalog/rollback", dryRun: inQuery,
 		summary: "Publish an earlier version again", answer: jsonOf[registry.Report](),
 	}, a.rollback)
+	a.scheduledRoutes()
 }
 
 func (a *api) getCatalog(x *exchange, in *catalogInput) error {
@@ -105,19 +110,31 @@ func (a *api) versions(x *exchange, _ *struct{}) error {
 	return x.reply(http.StatusOK, VersionList{orEmpty(versions)})
 }
 
-func (a *api) publish(x *exchange, in *publishInput) error {
-	files, err := x.readCatalog()
+func (a *api) publish(x *exchange, in *Publishing) error {
+	req, err := x.readPublish(*in)
 	if err != nil {
 		return err
 	}
 	return x.changeCatalog(in.Guarded, func(ctx context.Context, ifMatch *int64) (*registry.Report, error) {
-		return a.Registry.Publish(ctx, registry.Publish{Files: files, IfMatch: ifMatch, DryRun: in.DryRun, Note: in.Note})
+		req.IfMatch = ifMatch
+		return a.Registry.Publish(ctx, req)
 	})
+}
+
+func (x *exchange) readPublish(in Publishing) (req registry.Publish, err error) {
+	req = registry.Publish{Force: in.Force, DryRun: in.DryRun, Note: in.Note}
+	if x.r.URL.Query().Get("base") != "" { // 0 is the empty catalog
+		req.Base = &in.Base
+	}
+	req.Files, err = x.readCatalog()
+	return req, err
 }
 
 func (a *api) rollback(x *exchange, in *rollbackInput) error {
 	return x.changeCatalog(in.Guarded, func(ctx context.Context, ifMatch *int64) (*registry.Report, error) {
-		return a.Registry.Rollback(ctx, registry.Rollback{To: in.To, IfMatch: ifMatch, DryRun: in.DryRun})
+		return a.Registry.Rollback(ctx, registry.Rollback{
+			To: in.To, IfMatch: ifMatch, Force: in.Force, DryRun: in.DryRun, Note: cmp.Or(in.Note, reasonOf(x.r)),
+		})
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/front/console"
@@ -53,15 +54,23 @@ func (a *api) catalogFiles(x *exchange, in *catalogInput) error {
 		if err != nil {
 			return err
 		}
-		answer := VersionedFolder{Version: source.Version, Folder: Folder{Files: make([]FolderFile, len(source.Files))}}
-		for i, file := range source.Files {
-			text, err := io.ReadAll(intake.Text(bytes.NewReader(file.Data))) // a file may be in UTF-16
-			if err != nil {
-				return err
-			}
-			answer.Files[i] = FolderFile{Name: file.Name, Text: string(text)}
+		answer, err := folderOf(source.Version, source.Files)
+		if err != nil {
+			return err
 		}
 		x.setETag(source.Version)
 		return x.reply(http.StatusOK, answer)
 	})
+}
+
+func folderOf(version int64, files []catalog.File) (VersionedFolder, error) {
+	folder := VersionedFolder{Version: version, Folder: Folder{Files: make([]FolderFile, len(files))}}
+	for i, file := range files {
+		text, err := io.ReadAll(intake.Text(bytes.NewReader(file.Data))) // a file may be in UTF-16
+		if err != nil {
+			return folder, err
+		}
+		folder.Files[i] = FolderFile{Name: file.Name, Text: string(text)}
+	}
+	return folder, nil
 }

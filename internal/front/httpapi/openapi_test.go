@@ -71,6 +71,8 @@ var tour = []string{
 	"PUT /v1/admin/catalog " + strings.Replace(tourGame, "at_least: 9", "at_least: 8", 1),
 	"GET /v1/admin/catalog", "GET /v1/admin/catalog/files", "GET /v1/admin/catalog/outline",
 	"GET /v1/admin/catalog/quests/1", "GET /v1/admin/catalog/versions", "POST /v1/admin/catalog/rollback?to=1",
+	"POST /v1/admin/catalog/scheduled?at=%2B1d " + strings.Replace(tourGame, "at_least: 9", "at_least: 7", 1),
+	"GET /v1/admin/catalog/scheduled", "GET /v1/admin/catalog/scheduled/1/files", "DELETE /v1/admin/catalog/scheduled/1",
 	`PUT /v1/admin/switches/cold_sink {"mode": "on"}`, "GET /v1/admin/switches",
 	"POST /v1/admin/cold/sink?idle=0", "GET /v1/admin/cold", "GET /v1/admin/players/ann/tier",
 	"POST /v1/admin/cold/verify", "POST /v1/admin/cold/rebuild",

@@ -31,6 +31,9 @@ func TestADryRunNeedsOnlyTheRightToRead(t *testing.T) {
 		{"PUT", "/v1/admin/catalog?dry_run=true", "quests: []", readers},
 		{"POST", "/v1/admin/catalog/rollback?to=1", "", "designer operator"},
 		{"POST", "/v1/admin/catalog/rollback?to=1&dry_run=1", "", readers},
+		{"POST", "/v1/admin/catalog/scheduled?at=%2B1h", "quests: []", "designer operator"},
+		{"POST", "/v1/admin/catalog/scheduled?at=%2B1h&dry_run=true", "quests: []", readers},
+		{"DELETE", "/v1/admin/catalog/scheduled/1", "", "designer operator"},
 		{"POST", "/v1/admin/progress", "", "operator"},
 		{"POST", "/v1/admin/progress?dry_run=true", "", readers},
 		{"POST", actions, `{` + fix + `}`, "support operator"},
@@ -71,7 +74,7 @@ func TestDesignersAndSupportHaveTheirRoutes(t *testing.T) {
 		}
 	}
 	for role, ids := range map[Role]string{
-		Designer: "publish rollback put-quest-mode put-list delete-list",
+		Designer: "publish schedule-publish cancel-scheduled rollback put-quest-mode put-list delete-list",
 		Support:  "act export-player put-trace delete-trace",
 		Operator: "erase-player start-job cancel-job import-progress put-switch backfill record cold-sink pprof",
 	} {

@@ -18,8 +18,34 @@ import (
 	"github.com/questd/questd/internal/front/httpapi"
 )
 
+const scheduledPath = "/v1/admin/catalog/scheduled"
+
 // Publish is Registry.Publish on a server. A refused catalog is a catalog.Errors.
 func (c *Client) Publish(ctx context.Context, publish registry.Publish) (*registry.Report, error) {
+	return c.sendCatalog(ctx, publish, Request{Method: http.MethodPut, Path: "/v1/admin/catalog", Query: url.Values{}})
+}
+
+// Schedule is Registry.Schedule on a server, which reads `at` by its own clock. `after` may be 0.
+func (c *Client) Schedule(
+	ctx context.Context, publish registry.Publish, at string, after int64,
+) (*registry.Report, error) {
+	query := url.Values{"at": {at}, "after": {strconv.FormatInt(after, 10)}}
+	return c.sendCatalog(ctx, publish, Request{Method: http.MethodPost, Path: scheduledPath, Query: query})
+}
+
+// Scheduled lists the server's scheduled publishes.
+func (c *Client) Scheduled(ctx context.Context) ([]registry.Scheduled, error) {
+	var list httpapi.ScheduledList
+	err := c.Get(ctx, scheduledPath, &list)
+	return list.Scheduled, err
+}
+
+// CancelScheduled is Registry.Cancel on a server.
+func (c *Client) CancelScheduled(ctx context.Context, id int64) error {
+	return c.Do(ctx, Request{Method: http.MethodDelete, Path: fmt.Sprintf("%s/%d", scheduledPath, id)}, &struct{}{})
+}
+
+func (c *Client) sendCatalog(ctx context.Context, publish registry.Publish, req Request) (*registry.Report, error) {
 	var folder httpapi.Folder
 	for _, file := range publish.Files {
 		text, err := io.ReadAll(intake.Text(bytes.NewReader(file.Data)))
@@ -33,15 +59,14 @@ func (c *Client) Publish(ctx context.Context, publish registry.Publish) (*regist
 	if err != nil {
 		return nil, err
 	}
-	return c.change(ctx, publish.IfMatch, publish.DryRun, Request{
-		Method: http.MethodPut, Path: "/v1/admin/catalog", Query: url.Values{"note": {publish.Note}},
-		Header: http.Header{"Content-Type": {httpapi.FolderType}}, Body: body,
-	})
+	req.Header, req.Body = http.Header{"Content-Type": {httpapi.FolderType}}, body
+	return c.change(ctx, publish, req)
 }
 
 // Rollback is Registry.Rollback on a server.
 func (c *Client) Rollback(ctx context.Context, rollback registry.Rollback) (*registry.Report, error) {
-	return c.change(ctx, rollback.IfMatch, rollback.DryRun, Request{
+	how := registry.Publish{IfMatch: rollback.IfMatch, Force: rollback.Force, DryRun: rollback.DryRun, Note: rollback.Note}
+	return c.change(ctx, how, Request{
 		Method: http.MethodPost, Path: "/v1/admin/catalog/rollback",
 		Query: url.Values{"to": {strconv.FormatInt(rollback.To, 10)}}, Header: http.Header{},
 	})
@@ -54,10 +79,20 @@ func (c *Client) Versions(ctx context.Context) ([]registry.VersionInfo, error) {
 	return list.Versions, err
 }
 
-func (c *Client) change(ctx context.Context, ifMatch *int64, dryRun bool, req Request) (*registry.Report, error) {
-	req.Query.Set("dry_run", strconv.FormatBool(dryRun))
-	if ifMatch != nil {
-		req.Header.Set("If-Match", fmt.Sprintf(`"%d"`, *ifMatch))
+// change sends a request with all of `how` but its files.
+func (c *Client) change(ctx context.Context, how registry.Publish, req Request) (*registry.Report, error) {
+	req.Query.Set("dry_run", strconv.FormatBool(how.DryRun))
+	if how.Note != "" {
+		req.Query.Set("note", how.Note)
+	}
+	if how.Force {
+		req.Query.Set("force", "true")
+	}
+	if how.Base != nil {
+		req.Query.Set("base", strconv.FormatInt(*how.Base, 10))
+	}
+	if how.IfMatch != nil {
+		req.Header.Set("If-Match", fmt.Sprintf(`"%d"`, *how.IfMatch))
 	}
 	var report registry.Report
 	err := c.Do(ctx, req, &report)

@@ -1,0 +1,161 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/questd/questd/internal/catalog"
+	"github.com/questd/questd/internal/model/def"
+)
+
+// outlook is a catalog that is live, or will be once some scheduled publishes have been made.
+type outlook struct {
+	catalog *def.Catalog
+	json    []byte
+	content *catalog.Content
+	past    lineage
+}
+
+func newOutlook(c *def.Catalog, json []byte, past lineage) (outlook, error) {
+	content, err := catalog.ContentOf(json)
+	return outlook{c, json, content, past}, err
+}
+
+func (r *Registry) liveOutlook(ctx context.Context, live *edition) (outlook, error) {
+	past, err := getJSONBlob[lineage](ctx, r, live.head.Lineage)
+	if err != nil {
+		return outlook{}, err
+	}
+	return newOutlook(live.index.Catalog(), live.source.JSON, past)
+}
+
+func changedMeanwhile(conflicts []catalog.Entry) string {
+	return fmt.Sprintf("it changes %s, which another publish changes first", named(conflicts))
+}
+
+func notValid(err error) string { return "the catalog would not be valid: " + firstLines(err) }
+
+// step tries a patch by the rules of a publish. With a problem, the outlook is nil unless the patch only conflicts.
+func (r *Registry) step(from outlook, patch *catalog.Patch) (next *outlook, problem string) {
+	want, conflicts := patch.Apply(from.content)
+	if len(conflicts) > 0 {
+		problem = changedMeanwhile(conflicts)
+	}
+	parsed, err := want.Parse()
+	if err != nil {
+		return nil, cmp.Or(problem, notValid(err))
+	}
+	refusals, _ := from.past.check(from.catalog, parsed)
+	if refusals := append(r.checkSources(parsed), refusals...); len(refusals) > 0 {
+		return nil, cmp.Or(problem, notValid(placeless(refusals)))
+	}
+	parsed.Catalog.Version = from.catalog.Version + 1
+	return &outlook{parsed.Catalog, parsed.JSON, want, from.past.after(from.catalog, parsed.Catalog)}, problem
+}
+
+// placeless keeps the messages of problems that were found in no file of anyone's.
+func placeless(problems []catalog.Problem) (list catalog.Errors) {
+	for _, problem := range problems {
+		list = append(list, catalog.Problem{Message: problem.Message})
+	}
+	return list
+}
+
+// forecast makes the plans in turn, in memory, and says by id why each that would fail would.
+func (r *Registry) forecast(ctx context.Context, from outlook, plans []plan) (outlook, map[int64]string, error) {
+	problems := map[int64]string{}
+	for _, one := range plans {
+		patch, err := getJSONBlob[catalog.Patch](ctx, r, one.Patch)
+		if err != nil {
+			return from, nil, err
+		}
+		if next, problem := r.step(from, &patch); problem != "" {
+			problems[one.ID] = problem
+		} else {
+			from = *next
+		}
+	}
+	return from, problems, nil
+}
+
+// standing is the forecast for one revision of the head.
+type standing struct {
+	rev      int64
+	problems map[int64]string
+}
+
+// standingProblems is the forecast from the live catalog. It is kept, since open pages keep asking.
+func (r *Registry) standingProblems(ctx context.Context, live *edition, a agenda) (map[int64]string, error) {
+	if len(a.Waiting) == 0 {
+		return nil, nil
+	}
+	if known := r.standing.Load(); known != nil && known.rev == live.rev {
+		return known.problems, nil
+	}
+	key := fmt.Sprint("forecast/", live.rev)
+	return share(ctx, &r.flights, key, func(ctx context.Context) (map[int64]string, error) {
+		from, err := r.liveOutlook(ctx, live)
+		if err != nil {
+			return nil, err
+		}
+		_, problems, err := r.forecast(ctx, from, a.Waiting)
+		if err == nil {
+			r.standing.Store(&standing{live.rev, problems})
+		}
+		return problems, err
+	})
+}
+
+// checkLater adds to a report what a change from `before` to `after` does to the plans that come later.
+func (r *Registry) checkLater(
+	ctx context.Context, report *Report, before, after outlook, later []plan, known map[int64]string,
+) error {
+	_, problems, err := r.forecast(ctx, after, later)
+	if err != nil {
+		return err
+	}
+	for _, one := range later {
+		// One that would fail anyway must not stand in the way of every publish.
+		if problem := problems[one.ID]; problem != "" && known[one.ID] == "" {
+			report.Conflicts = append(report.Conflicts, fmt.Sprintf("%s would then fail: %s", one, problem))
+		}
+		patch, err := getJSONBlob[catalog.Patch](ctx, r, one.Patch)
+		if err != nil {
+			return err
+		}
+		early := slices.DeleteFunc(patch.Changes, func(change catalog.Change) bool {
+			return change.MadeIn(before.content) || !change.MadeIn(after.content)
+		})
+		if len(early) > 0 {
+			message := fmt.Sprintf("this does early what %s was to do: %s", one, named(early))
+			report.Warnings = append(report.Warnings, catalog.Problem{Message: message})
+		}
+	}
+	return nil
+}
+
+// checkWaiting is checkLater for a publish that is made now. `past` is the lineage after it.
+func (r *Registry) checkWaiting(ctx context.Context, report *Report, live *edition, p *proposal, past lineage) error {
+	if live.head.Due.IsZero() {
+		return nil
+	}
+	a, err := r.getAgenda(ctx, live.head)
+	if err != nil {
+		return err
+	}
+	known, err := r.standingProblems(ctx, live, a)
+	if err != nil {
+		return err
+	}
+	before, err := r.liveOutlook(ctx, live)
+	if err != nil {
+		return err
+	}
+	after, err := newOutlook(p.parsed.Catalog, p.parsed.JSON, past)
+	if err != nil {
+		return err
+	}
+	return r.checkLater(ctx, report, before, after, a.Waiting, known)
+}
