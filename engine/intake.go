@@ -96,7 +96,12 @@ func (in *input) setEvent(ev *event.Event, attr *def.Attr, catalog *def.Catalog)
 
 // queue puts an input into its player's lane, or frees it.
 func (e *Engine) queue(player string, class lanes.Class, in *input) *fault.Error {
-	err := e.pool.Offer(e.partition(player), player, class, in)
+	var err error
+	if in.unattended() {
+		err = e.pool.OfferUnattended(e.partition(player), player, in)
+	} else {
+		err = e.pool.Offer(e.partition(player), player, class, in)
+	}
 	if err == nil {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -111,14 +112,20 @@ func TestWaitingRewardsTakeNoRoomEachAndTheTimerReleasesThem(t *testing.T) {
 }
 
 func TestWhenWaitingRewardsFillTheirRoomNothingIsLostAndTheLobbyAnswers(t *testing.T) {
-	const lottery = `{attributes: {xp: {}}, quests: [{id: 1, tasks: [{id: 1, complete: {when: {gain: xp, at_least: 1}},
+	// Each event rewrites all that waits. So the gifts take most of the room at once, and the lottery's runs the rest.
+	lottery := `{attributes: {xp: {}}, quests: [{id: 1, tasks: [{id: 1, complete: {when: {gain: xp, at_least: 1}},
       claim: {when: auto, do: [{random: [{weight: 1, do: [{grant: gem}]}, {weight: 1, do: [{grant: ore}]}]}]},
-      loop: {when: auto, carry: true}}]}]}`
+      loop: {when: auto, carry: true}}]}`
+	for quest := 2; quest < 40; quest++ {
+		lottery += fmt.Sprintf(`, {id: %d, tasks: [{id: 1, complete: {when: {gain: xp, at_least: 1}},
+          claim: {when: auto, do: [%s]}}]}`, quest, strings.Repeat("{grant: gift}, ", 100))
+	}
+	lottery += "]}"
 	storetest.Each(t, func(t *testing.T, s store.Store) {
 		r := newRig(t, s, lottery, engine.Options{MaxPending: 2})
 		ev := event.Event{Player: "p", Attr: "xp", HasDelta: true, Delta: 900}
 		for sent := 0; r.push(ev) == applied; sent++ {
-			if sent > 60 {
+			if sent > 10 {
 				t.Fatal("the rewards that wait have no bound")
 			}
 		}
@@ -163,18 +170,22 @@ func TestReceivedEventsWaitOutADataServicesOutageAndLeaveRoomForOthers(t *testin
 		}
 		service.up.Store(false)
 		r.nowMs.Add((24 * time.Hour).Milliseconds())
-		received := map[int]int64{}
+		r.receive(wolf(0))
+		r.mustPush(wolf(0), ending{call.Refused, fault.Unavailable})
+		received := map[int]int64{0: 1}
+		taken := func(player int) bool {
+			outcome, _ := r.Push(new(wolf(player)), nil, 0)
+			return outcome == call.Queued
+		}
 		for player := range 10 {
-			r.receive(wolf(player))
-			r.mustPush(wolf(player), ending{call.Refused, fault.Unavailable})
-			received[player]++
-			for ev := wolf(player); ; received[player]++ {
-				if outcome, _ := r.Push(&ev, nil, 0); outcome != call.Queued {
-					break
-				}
+			for taken(player) {
+				received[player]++
 			}
 			// The queue is full until the lane has moved the held events out of it.
 			testenv.Eventually(t, "another player to be served", func() bool { return r.push(wolf(99)) == applied })
+			if player < 3 { // more may fill the room for held events, and then no event is taken on receipt
+				testenv.Eventually(t, "another player's event to be received", func() bool { return taken(98) })
+			}
 		}
 		service.up.Store(true)
 		for player, want := range received {

@@ -15,6 +15,7 @@ const (
 	// turnItems keeps one busy player from filling a batch.
 	turnItems = 256
 	// The pushes of stalled players get extra room: this many times the lane's room for pushes.
+	// Past it they take the common room, so that the lane's memory has a bound.
 	stalledRooms = 2
 )
 
@@ -54,14 +55,14 @@ func (l *lane[T, S]) signal() {
 	}
 }
 
-func (l *lane[T, S]) offer(player string, class Class, item T) error {
+func (l *lane[T, S]) offer(player string, class Class, item T, unattended bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	box := l.boxes[player]
 	switch {
 	case l.closed:
 		return ErrClosed
-	case !l.hasRoom(box, class):
+	case !l.hasRoom(box, class, unattended):
 		return ErrFull
 	case box == nil:
 		box = l.newMailbox(player)
@@ -79,23 +80,21 @@ func (l *lane[T, S]) offer(player string, class Class, item T) error {
 }
 
 // hasRoom keeps the pushes of stalled players from taking the room of others. box is nil for a player with none.
-func (l *lane[T, S]) hasRoom(box *mailbox[T, S], class Class) bool {
+func (l *lane[T, S]) hasRoom(box *mailbox[T, S], class Class, unattended bool) bool {
 	room := l.room[class]
 	switch {
 	case box != nil && box.queued[class]+box.taken[class] > room/2:
 		return false
-	case box != nil && box.putOff && class == Push:
+	case class != Push:
+		return l.held[class] < room
+	case box != nil && box.putOff:
 		return l.stalled < room
-	default:
-		return l.used(class) < room
 	}
-}
-
-func (l *lane[T, S]) used(class Class) int {
-	if class != Push {
-		return l.held[class]
+	spare := stalledRooms * room
+	if !unattended {
+		spare += room // unattended pushes may have filled the common room too, for as long as an outage lasts
 	}
-	return l.held[Push] - min(l.stalled, stalledRooms*l.room[Push])
+	return l.held[Push]-min(l.stalled, spare) < room
 }
 
 // countStalled follows any change of a mailbox's pushes or of putOff.

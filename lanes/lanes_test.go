@@ -137,6 +137,35 @@ func TestEachClassAndPlayerHasBoundedRoom(t *testing.T) {
 	})
 }
 
+func TestStalledPushesNeverTakeTheRoomOfCallersWhoWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const depth = 10
+		outageEnds := time.Now().Add(time.Second)
+		s := start(t, depth, func(turn *testTurn) bool {
+			if turn.Items[0] == "held" {
+				turn.Delay = time.Until(outageEnds)
+			}
+			return turn.Delay <= 0
+		})
+		fill := func(offer func(player string) error) (n int) {
+			for ; offer(strconv.Itoa(n)) == nil; n++ {
+				synctest.Wait()
+			}
+			return n
+		}
+		unattended := fill(func(player string) error { return s.OfferUnattended(0, player, "held") })
+		s.offer(t, "other", Push, "served")
+		synctest.Wait()
+		attended := fill(func(player string) error { return s.Offer(0, "caller "+player, Push, "held") })
+		if unattended != 3*depth || attended != depth {
+			t.Errorf("room for %d stalled pushes that are unattended, and then %d others", unattended, attended)
+		}
+		if got := s.close(t); len(got) != 4*depth+1 || got[0] != "served" {
+			t.Errorf("served %v", got)
+		}
+	})
+}
+
 func TestEvictedItemsFreeTheirRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var evicted []string

@@ -84,7 +84,13 @@ func New[T, S any](options Options, newServer func() func(batch []*Turn[T, S])) 
 // Offer queues an item behind the player's earlier ones, without blocking. All of a partition's
 // players share a lane. The pool keeps player, so it must not alias a buffer.
 func (p *Pool[T, S]) Offer(partition int, player string, class Class, item T) error {
-	return p.lanes[partition%len(p.lanes)].offer(player, class, item)
+	return p.lanes[partition%len(p.lanes)].offer(player, class, item, false)
+}
+
+// OfferUnattended is Offer for a push that nobody waits for, so that the server cannot refuse it later.
+// However many of those are put off, they leave room for the pushes that Offer brings.
+func (p *Pool[T, S]) OfferUnattended(partition int, player string, item T) error {
+	return p.lanes[partition%len(p.lanes)].offer(player, Push, item, true)
 }
 
 // Depth counts the items that are queued or being served.
