@@ -24,6 +24,8 @@ const (
 	callTimeout = 20 * time.Second
 	// selectTimeout is how long a call waits for a server that is known to be away.
 	selectTimeout = 1500 * time.Millisecond
+	// greetTimeout is how long calls wait for the first connection, which may take longer than that with TLS or load.
+	greetTimeout = 5 * time.Second
 	// tombstoneSpan is far longer than a Put can be under way.
 	tombstoneSpan = 24 * time.Hour
 
@@ -36,6 +38,7 @@ type Archive struct {
 	players    *mongo.Collection
 	partitions int
 	probe      *capture.Downstream
+	greeted    <-chan struct{} // closed once a server has answered or failed, or after greetTimeout
 }
 
 var _ store.Archive = (*Archive)(nil)

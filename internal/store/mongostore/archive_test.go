@@ -4,6 +4,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/questd/questd/capture"
 	"github.com/questd/questd/internal/store"
@@ -36,6 +37,27 @@ func TestABadURLShowsNoPassword(t *testing.T) {
 		} else if strings.Contains(err.Error(), "s3cret") || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: %v", url, err)
 		}
+	}
+}
+
+func TestAServerThatIsSlowToGreetIsNotTakenForAway(t *testing.T) {
+	t.Parallel()
+	server := testenv.Mongo(t)
+	server.Pause()
+	archive, err := Open(server.URL, 1, capture.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer archive.Close()
+	inspected := make(chan error)
+	go func() {
+		_, err := archive.Inspect(t.Context())
+		inspected <- err
+	}()
+	time.Sleep(selectTimeout + 300*time.Millisecond)
+	server.Resume()
+	if err := <-inspected; err != nil {
+		t.Error(err)
 	}
 }
 

@@ -46,6 +46,14 @@ func Open(url string, partitions int, metrics *capture.Metrics) (*Archive, error
 	if parsed.SSL && opts.TLSConfig == nil {
 		return nil, tlsError(parsed)
 	}
+	greeting, greeted := context.WithTimeout(context.Background(), greetTimeout)
+	opts.SetServerMonitor(&event.ServerMonitor{
+		ServerHeartbeatSucceeded: func(*event.ServerHeartbeatSucceededEvent) { greeted() },
+		ServerHeartbeatFailed:    func(*event.ServerHeartbeatFailedEvent) { greeted() },
+	})
+	if parsed.LoadBalanced { // it gets no heartbeats
+		greeted()
+	}
 	var inUse atomic.Int64
 	client, err := mongo.Connect(opts.SetPoolMonitor(&event.PoolMonitor{Event: func(e *event.PoolEvent) {
 		switch e.Type {
@@ -61,7 +69,7 @@ func Open(url string, partitions int, metrics *capture.Metrics) (*Archive, error
 	probe := metrics.Downstream("mongo")
 	probe.Pool(func() (int, int) { return int(inUse.Load()), int(*opts.MaxPoolSize) })
 	players := client.Database(cmp.Or(parsed.Database, defaultDatabase)).Collection(collection)
-	return &Archive{client: client, players: players, partitions: partitions, probe: probe}, nil
+	return &Archive{client: client, players: players, partitions: partitions, probe: probe, greeted: greeting.Done()}, nil
 }
 
 // urlError passes on the causes that cannot hold a password.
@@ -107,6 +115,10 @@ func (u unreachable) Error() string {
 func (a *Archive) call(ctx context.Context, do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	select {
+	case <-a.greeted:
+	case <-ctx.Done():
+	}
 	start := time.Now()
 	err := do(ctx)
 	a.probe.Observe(time.Since(start), err)
