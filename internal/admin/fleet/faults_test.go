@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -21,53 +22,54 @@ import (
 	"github.com/questd/questd/internal/test/testenv"
 )
 
-// pauseHoldingLock freezes a node at a moment when it holds a lock. The others are frozen meanwhile,
-// so that a lock which appears can only be this node's. It returns that lock.
-func pauseHoldingLock(t *testing.T, masters []*redis.Client, victim *harness.Server, others ...*harness.Server) (*redis.Client, string, string) {
+// pauseHoldingLock freezes a node between taking a lock and committing, and returns that lock. A node takes one only
+// after losing to a rival, so the test holds most locks at each step. The others are frozen meanwhile, so that any
+// other holder can only be this node.
+func pauseHoldingLock(t *testing.T, db redis.Cmdable, victim *harness.Server, others ...*harness.Server) (lock, holder string) {
 	t.Helper()
+	const rival = "the test"
 	signal := func(sig syscall.Signal, nodes ...*harness.Server) {
 		for _, n := range nodes {
 			n.Signal(sig)
 		}
 	}
-	locks := func(visit func(master *redis.Client, key, token string)) {
-		time.Sleep(20 * time.Millisecond) // for what the frozen have sent; too short a wait only picks a worse moment
-		for _, master := range masters {
-			for _, key := range master.Keys(t.Context(), "qd:*:l:*").Val() {
-				if token := master.Get(t.Context(), key).Val(); token != "" {
-					visit(master, key, token)
-				}
-			}
-		}
+	var locks []string
+	for p := range players {
+		locks = append(locks, fmt.Sprintf("qd:{%d}:l:%d", store.PartitionOf(strconv.Itoa(p), store.DefaultPartitions), p))
 	}
 	signal(syscall.SIGSTOP, victim)
 	signal(syscall.SIGSTOP, others...)
 	defer signal(syscall.SIGCONT, others...)
-	known := map[string]bool{}
-	locks(func(_ *redis.Client, _, token string) { known[token] = true })
-	var at *redis.Client
-	var lock, holder string
+	step := 0
 	testenv.Eventually(t, "the node to hold a lock", func() bool {
+		step++
+		pipe := db.Pipeline()
+		for i, key := range locks {
+			if (i+step)%4 == 0 {
+				pipe.Del(t.Context(), key)
+			} else {
+				pipe.Set(t.Context(), key, rival, time.Second)
+			}
+		}
+		if _, err := pipe.Exec(t.Context()); err != nil {
+			t.Fatal(err)
+		}
 		signal(syscall.SIGCONT, victim)
 		time.Sleep(time.Millisecond)
 		signal(syscall.SIGSTOP, victim)
-		locks(func(master *redis.Client, key, token string) {
-			if !known[token] {
-				at, lock, holder = master, key, token
-			}
+		time.Sleep(20 * time.Millisecond) // for what it has sent; too short a wait only picks a worse moment
+		return slices.ContainsFunc(locks, func(key string) bool {
+			lock, holder = key, db.Get(t.Context(), key).Val()
+			return holder != "" && holder != rival
 		})
-		return at != nil
 	})
-	return at, lock, holder
+	return lock, holder
 }
 
 func TestSameEventsToThreeNodesThatAreKilledAndPaused(t *testing.T) {
 	t.Parallel()
 	cluster, rewards := testenv.RedisCluster(t, 3), newReceiver(t)
-	var masters []*redis.Client
-	for _, master := range cluster.Masters {
-		masters = append(masters, master.Admin())
-	}
+	db := cluster.Admin()
 	nodes, l := serveThree(t, cluster.URL, "--reward-url", rewards.URL), newLoad(t)
 	for _, n := range nodes {
 		l.addBattles(n.TCP)
@@ -80,8 +82,8 @@ func TestSameEventsToThreeNodesThatAreKilledAndPaused(t *testing.T) {
 		nodes[a] = nodes[a].Restart()
 		l.await(a)
 
-		master, lock, token := pauseHoldingLock(t, masters, nodes[b], nodes[a], nodes[c])
-		testenv.Eventually(t, "the paused node's lock to expire", func() bool { return master.Get(t.Context(), lock).Val() != token })
+		lock, token := pauseHoldingLock(t, db, nodes[b], nodes[a], nodes[c])
+		testenv.Eventually(t, "the paused node's lock to expire", func() bool { return db.Get(t.Context(), lock).Val() != token })
 		l.await(a, c) // they write the players whom it had loaded
 		nodes[c].Kill()
 		nodes[b].Signal(syscall.SIGCONT)
@@ -92,8 +94,8 @@ func TestSameEventsToThreeNodesThatAreKilledAndPaused(t *testing.T) {
 	if delivered, _, _ := rewards.counts(); delivered == 0 {
 		t.Error("no reward was delivered")
 	}
-	for i, master := range masters {
-		if len(master.Keys(t.Context(), "qd:*:p:*").Val()) == 0 {
+	for i, master := range cluster.Masters {
+		if len(master.Admin().Keys(t.Context(), "qd:*:p:*").Val()) == 0 {
 			t.Errorf("master %d holds no player", i)
 		}
 	}

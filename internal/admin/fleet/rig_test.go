@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/admin/fleet"
@@ -89,6 +90,8 @@ func everyone(attr, id string) (events []client.Event) {
 }
 
 // load runs rounds in the background. All its senders run the same ones, each at its own pace.
+// It runs flat out during an await and just after, when the next fault strikes. Otherwise it leaves the processor to
+// the servers that are starting or electing.
 type load struct {
 	t        *testing.T
 	senders  sync.WaitGroup
@@ -96,7 +99,11 @@ type load struct {
 	begun    int
 	stopping bool
 	answered []*atomic.Int64 // rounds, by sender
+	busyAt   atomic.Int64    // when await last looked, in Unix milliseconds
 }
+
+// busyFor is how long the load stays at full speed after an await.
+const busyFor = 300 * time.Millisecond
 
 func newLoad(t *testing.T) *load {
 	l := &load{t: t}
@@ -116,8 +123,18 @@ func (l *load) add(send func(ctx context.Context, round int) error) {
 				return
 			}
 			answered.Add(1)
+			l.rest()
 		}
 	})
+}
+
+func (l *load) rest() {
+	l.mu.Lock()
+	stopping := l.stopping
+	l.mu.Unlock()
+	if !stopping && time.Since(time.UnixMilli(l.busyAt.Load())) > busyFor {
+		time.Sleep(restFor)
+	}
 }
 
 func (l *load) addBattles(addr string) {
@@ -142,7 +159,10 @@ func (l *load) await(senders ...int) {
 	l.t.Helper()
 	for _, sender := range senders {
 		want := l.answered[sender].Load() + 5
-		testenv.Eventually(l.t, "the load to get on", func() bool { return l.answered[sender].Load() >= want || l.t.Failed() })
+		testenv.Eventually(l.t, "the load to get on", func() bool {
+			l.busyAt.Store(time.Now().UnixMilli())
+			return l.answered[sender].Load() >= want || l.t.Failed()
+		})
 	}
 	if l.t.Failed() {
 		l.t.FailNow()

@@ -2,7 +2,10 @@
 
 package fleet_test
 
+import "time"
+
 const (
-	players    = 24
+	players    = 12
 	faultTurns = 1
+	restFor    = 150 * time.Millisecond
 )

@@ -14,6 +14,7 @@ import (
 const (
 	players    = 60
 	faultTurns = 3 // each node in each role
+	restFor    = 0
 )
 
 func TestSentinelFailoversLoseNothing(t *testing.T) {

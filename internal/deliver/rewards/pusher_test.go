@@ -196,8 +196,8 @@ func TestRefusedGrantBacksOffAndHoldsUpNoOther(t *testing.T) {
 		g.start()
 		g.awaitPaid("neighbour")
 		for tries := 1; ; tries++ {
-			var owed []store.Owed
-			g.await("a refusal", func() bool { owed = g.owed(); return len(owed) == 1 && owed[0].Tries == tries })
+			g.await("a refusal", func() bool { owed := g.owed(); return len(owed) == 1 && owed[0].Tries == tries })
+			owed := g.owed() // a list is no snapshot, so the last one may have read the time before the refusal
 			wait := time.Duration(owed[0].DueMs-g.nowMs.Load()) * time.Millisecond
 			if want := min(time.Second<<(tries-1), 10*time.Minute); wait != want || !strings.Contains(owed[0].Refusal, "422") {
 				t.Fatalf("after %d tries: waits %v, want %v; %q", tries, wait, want, owed[0].Refusal)

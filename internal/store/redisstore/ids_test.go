@@ -91,11 +91,14 @@ func TestABurstOfIDsLeavesNothingBehind(t *testing.T) {
 func TestIDsThatShareAPageAreAllKept(t *testing.T) {
 	t.Parallel()
 	s := open(t, Options{URL: testenv.Redis(t).URL})
-	const commits, each = 3, 4100 // more than Lua can unpack
-	for commit := range commits {
+	// More than Lua can unpack fill 256 pages' room, so the next few split their page. Only few may follow, as each
+	// is looked for in that page, and a call has 2 s.
+	sent := 0
+	for _, count := range []int{256*48 - 10, 20, 20} {
 		w := &store.Write{Player: "p"}
-		for n := range each {
-			id := store.ID{Digest: idDigest(commit*each + n), UntilMs: nowMs + dayMs}
+		for range count {
+			sent++
+			id := store.ID{Digest: idDigest(sent), UntilMs: nowMs + dayMs}
 			clear(id.Digest[:2])
 			w.IDs = append(w.IDs, id)
 		}
@@ -103,7 +106,7 @@ func TestIDsThatShareAPageAreAllKept(t *testing.T) {
 	}
 	live, err := s.IDs(t.Context(), "p", nowMs)
 	must(t, err)
-	equal(t, "live ids", len(live), commits*each)
+	equal(t, "live ids", len(live), sent)
 }
 
 // BenchmarkID adds ids one at a time for a player whose old ones expire as fast.

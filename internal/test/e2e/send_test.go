@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/test/harness"
 	"github.com/questd/questd/internal/test/testenv"
 )
@@ -71,7 +73,10 @@ func TestSendRidesOutACrash(t *testing.T) {
 		fmt.Fprintf(&csv, "%d,battle\n", n%players)
 	}
 	sending := harness.Command{Args: []string{"send", harness.File(t, "many.csv", csv.String()), "--http", server.HTTP}}.Start(t)
-	testenv.Eventually(t, "the second batch", func() bool { return server.Quest("0", 1).Tasks[0].Progress > 50 })
+	testenv.Eventually(t, "the second batch", func() bool {
+		reply := server.Do(http.MethodGet, harness.Player("0")+"/quests/1", "") // it may time out behind a batch
+		return reply.Status == http.StatusOK && harness.Decode[client.Quest](reply).Tasks[0].Progress > 50
+	})
 	server.Kill()
 	server = server.Restart()
 	want(t, sending.Wait(), 0, "0 rejected")

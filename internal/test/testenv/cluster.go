@@ -110,6 +110,15 @@ func RedisCluster(t testing.TB, masters int, args ...string) *Cluster {
 	return c
 }
 
+// Admin returns a client of the whole cluster, which closes when the test ends.
+func (c *Cluster) Admin() *redis.ClusterClient {
+	admin := redis.NewClusterClient(&redis.ClusterOptions{
+		Addrs: []string{c.Masters[0].Addr}, Protocol: 2, DisableIdentity: true, ReadTimeout: patience,
+	})
+	c.t.Cleanup(func() { _ = admin.Close() })
+	return admin
+}
+
 func (c *Cluster) start() *Server {
 	c.t.Helper()
 	_, bus, _ := net.SplitHostPort(FreeAddr(c.t))
