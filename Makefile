@@ -1,6 +1,8 @@
 # `make test PKGS=./engine/... TESTFLAGS='-run Claim -v'` narrows a run.
 PKGS ?= ./...
 TESTFLAGS ?=
+# A whole run starts with these, so that it does not end waiting for one of them.
+SLOWEST = ./internal/test/e2e ./internal/admin/ops ./coldsink ./internal/admin/fleet
 
 # `make bench BENCHFLAGS='-headline -rounds 1'` shortens a run.
 YARDSTICK ?= ../shared/yardstick
@@ -14,7 +16,7 @@ build:
 	CGO_ENABLED=0 go build -buildvcs=auto -o questd ./cmd/questd
 
 test:
-	bash scripts/test.sh $(TESTFLAGS) $(PKGS)
+	bash scripts/test.sh $(TESTFLAGS) $(if $(filter ./...,$(PKGS)),$(SLOWEST)) $(PKGS)
 
 soak:
 	bash scripts/soak.sh

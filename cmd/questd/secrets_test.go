@@ -87,16 +87,12 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
-// tryServe returns all that a start with these flags has to say.
-func tryServe(t *testing.T, flags []string) string {
-	var grammar cli
-	if _, err := newParser(&grammar).Parse(slices.Concat([]string{"serve", "--http=127.0.0.1:0", "--tcp=127.0.0.1:0", "--data", t.TempDir()}, flags)); err != nil {
-		return usageError(err)
-	}
+// tryServe returns all that a start with this config has to say.
+func tryServe(t *testing.T, config node.Config) string {
 	var log lockedBuffer
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	server, err := node.Start(ctx, grammar.Serve.Config, slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	server, err := node.Start(ctx, config, slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	if err == nil {
 		err = server.Shutdown(t.Context())
 	}
@@ -121,7 +117,9 @@ func TestNoStartTellsASecret(t *testing.T) {
 	var tries errgroup.Group
 	tries.SetLimit(8) // all at once, few would get far within their second
 	covered := 0
-	for _, command := range newParser(new(cli)).Model.Children {
+	var grammar cli
+	parser := newParser(&grammar) // once, as it takes longer than a start
+	for _, command := range parser.Model.Children {
 		for _, flag := range command.Flags {
 			values := secretValues(flag.Name, flag.PlaceHolder, addr)
 			if command.Name != "serve" || len(values) == 0 {
@@ -130,8 +128,18 @@ func TestNoStartTellsASecret(t *testing.T) {
 			covered++
 			for _, value := range values {
 				flags := append(slices.Clone(needs[flag.Name]), "--"+flag.Name, value)
+				what := strings.Join(flags, " ")
+				serve := []string{"serve", "--http=127.0.0.1:0", "--tcp=127.0.0.1:0", "--data", t.TempDir()}
+				for _, flag := range command.Flags {
+					flag.Set = false // the parser resets only the values
+				}
+				if _, err := parser.Parse(append(serve, flags...)); err != nil {
+					wantNoSecret(t, what, usageError(err))
+					continue
+				}
+				config := grammar.Serve.Config
 				tries.Go(func() error {
-					wantNoSecret(t, strings.Join(flags, " "), tryServe(t, flags))
+					wantNoSecret(t, what, tryServe(t, config))
 					return nil
 				})
 			}

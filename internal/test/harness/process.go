@@ -23,7 +23,7 @@ const exitTimeout = 2 * time.Minute
 // Command is one run of questd.
 type Command struct {
 	Args  []string
-	Env   []string // NAME=value; the test's own QUESTD_* variables are not passed on
+	Env   []string // NAME=value; the test's own QUESTD_* variables and GOGC are not passed on
 	Stdin string
 }
 
@@ -68,7 +68,9 @@ func Run(t testing.TB, args ...string) Result {
 func (c Command) Start(t testing.TB) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: exec.Command(testenv.Binary(t), c.Args...), exited: make(chan struct{})}
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "QUESTD_") })
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "QUESTD_") || strings.HasPrefix(v, "GOGC=")
+	})
 	p.cmd.Env = slices.Concat(inherited, []string{"TMPDIR=" + t.TempDir()}, c.Env)
 	p.cmd.Dir = t.TempDir()
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(c.Stdin), &p.stdout, &p.stderr
