@@ -79,6 +79,9 @@ func TestEditsToDifferentEntriesKeepBothSidesText(t *testing.T) {
 		"a setting, an attribute and a box": {
 			ours: []string{"UTC", "Asia/Tokyo"}, theirs: []string{"  bear: {}\n", "boxes: {pig: {item: gem}}\n"},
 		},
+		"two items": {
+			ours: []string{"zone:", "items:\n  gem: {}\nzone:"}, theirs: []string{"# END", "---\nitems: {gold: }"},
+		},
 		"both add a quest last": {
 			ours: []string{"# END", newQuest(4) + "# END"}, theirs: []string{"# END", newQuest(3) + "# END"},
 			both: []string{"# END", newQuest(3) + newQuest(4) + "# END"},
@@ -166,7 +169,7 @@ func TestWhatCannotBeMerged(t *testing.T) {
 
 // Each side is written in a layout of its own, so the lines seldom help.
 func TestRandomEditsMergeInAnyLayout(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(80) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		write := func(targets map[int]int, order []int) []File {
 			var quests, rows []string

@@ -32,7 +32,12 @@ type tab struct {
 
 func openTab(t *testing.T, server *harness.Server, expected ...string) *tab {
 	t.Helper()
-	ctx, stopListening := context.WithCancel(browser.Open(t, chromedp.Env("TZ=Asia/Tokyo")))
+	return useTab(t, browser.Open(t, chromedp.Env("TZ=Asia/Tokyo")), server, expected...)
+}
+
+func useTab(t *testing.T, ctx context.Context, server *harness.Server, expected ...string) *tab {
+	t.Helper()
+	ctx, stopListening := context.WithCancel(ctx)
 	b := &tab{t: t, ctx: ctx, url: "http://" + server.HTTP + "/", expected: expected}
 	messages := chromedp.Console(ctx)
 	var listening sync.WaitGroup

@@ -133,16 +133,14 @@ func TestADesignerPublishesAndRollsBack(t *testing.T) {
 	}
 
 	b.click("Catalog")
-	b.until("the file as it was written", `return scope.querySelector("textarea")?.value === args[0]`, game)
-	b.fill("text", strings.Replace(game, "count: battle, where", "count: batle, where", 1))
+	b.seeInEditor(game)
+	b.write(strings.Replace(game, "count: battle, where", "count: batle, where", 1))
 	b.click("Review and publish")
 	b.see("The catalog has 1 error", `game.yaml:10:27 unknown attribute "batle"`)
-	b.until("the error on its line, and the cursor at the place", `
-		const area = document.activeElement;
-		return /^10.*did you mean/.test(scope.querySelector(".marked").textContent) && area.value.startsWith("count: batle", area.selectionStart)`)
+	b.seeMark("did you mean", "count: batle")
 	b.shoot("catalog-error")
 
-	b.fill("text", strings.Replace(game, "amount: 100", "amount: 250", 1))
+	b.write(strings.Replace(game, "amount: 100", "amount: 250", 1))
 	b.click("Switches")
 	b.click("Catalog")
 	b.see("unpublished changes")
@@ -157,17 +155,17 @@ func TestADesignerPublishesAndRollsBack(t *testing.T) {
 	b.click("Roll back to version 1")
 	b.see(`+ "amount": 100`)
 	b.confirm("Roll back", "too generous")
-	b.see("3 live", "Rolled back to version 1")
+	b.see("3 live", "Rolled back to version 1. too generous")
 	wantReward(100)
 
 	// Someone else publishes in the middle of an edit.
 	b.click("Edit")
-	b.fill("text", strings.Replace(game, "amount: 100", "amount: 300", 1))
+	b.write(strings.Replace(game, "amount: 100", "amount: 300", 1))
 	server.Do(http.MethodPut, "/v1/admin/catalog", strings.Replace(game, "amount: 100", "amount: 400", 1)).Want(http.StatusOK)
 	b.click("Review and publish")
-	b.see("Someone has published since version 3")
-	b.click("Compare with the live version")
-	b.see("Changes from version 4", `- "amount": 400`, `+ "amount": 300`)
+	b.see("someone else has changed quest 1 since version 3", "Publish anyway")
+	b.click("Cancel")
+	b.see("Someone has published since version 3", "Changes from version 4", `- "amount": 400`, `+ "amount": 300`)
 	wantReward(400)
 }
 
@@ -197,7 +195,7 @@ quests:
 
 	b.click("Catalog")
 	b.click("wins.csv")
-	b.until("the table as it was written", `return scope.querySelector("textarea")?.value === args[0]`, table)
+	b.seeInEditor(table)
 	upload("wins.csv", "id;title;gold\r\n1;Gr\xf6\xdfe;5\r\n")
 	b.see("wins.csv is not UTF-8 text")
 
@@ -208,12 +206,10 @@ quests:
 	b.click("game.yaml")
 	b.click("Check")
 	b.see("The catalog has 1 error", "wins.csv, row 4, column Gold: the number 1.000 is ambiguous")
-	b.until("the error on its row, and the cursor there", `
-		const area = document.activeElement;
-		return /^4Gold: /.test(scope.querySelector(".marked").textContent) && area.value.startsWith("2;Größe", area.selectionStart)`)
+	b.seeMark("Gold: ", "2;Größe")
 	b.shoot("table-error")
 
-	b.fill("text", strings.Replace(edited, "1.000", "1000", 1))
+	b.write(strings.Replace(edited, "1.000", "1000", 1))
 	upload("spare.csv", table)
 	b.see("Added spare.csv")
 	b.click("Review and publish")

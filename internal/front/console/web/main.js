@@ -110,7 +110,7 @@ addEventListener("hashchange", () => {
   show();
 });
 addEventListener("keydown", (event) => {
-  const typing = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
+  const typing = event.target instanceof Element && event.target.closest("input, textarea, select, dialog, .editor");
   if (event.key !== "/" || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   frame?.search.focus();

@@ -4,5 +4,5 @@ export { HighlightStyle, bracketMatching, indentOnInput, syntaxHighlighting } fr
 export { lintGutter, lintKeymap, setDiagnostics } from "@codemirror/lint";
 export { search, searchKeymap } from "@codemirror/search";
 export { Compartment, EditorState } from "@codemirror/state";
-export { EditorView, drawSelection, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
+export { Decoration, EditorView, drawSelection, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
 export { tags } from "@lezer/highlight";

@@ -31,12 +31,15 @@ import { get, path, send } from "./api.js";
  */
 /** @typedef {{name: string, text: string}} CatalogFile */
 /** @typedef {{version: number, files: CatalogFile[]}} Folder */
-/** @typedef {{version: number, time: string, quests: number, note?: string, rollback_to?: number, live?: boolean}} Version */
+/**
+ * @typedef {{version: number, time: string, quests: number, note?: string, rollback_to?: number, scheduled?: number,
+ *   rewritten?: string, live?: boolean}} Version
+ */
 /**
  * @typedef {{version: number, previous: number, changed: boolean, changes: string[], urgent: number,
- *   warnings: CatalogProblem[], diff: string}} Report
+ *   warnings: CatalogProblem[], diff: string, conflicts?: string[], merged?: boolean, scheduled?: {id: number, at: string}}} Report
  */
-/** @typedef {{dry_run?: boolean, note?: string, reason?: string}} Change */
+/** @typedef {{dry_run?: boolean, force?: boolean, note?: string, reason?: string, over?: number}} Change over must still be live */
 
 /**
  * Names the row and column that a problem comes from, if it comes from one.
@@ -59,12 +62,24 @@ export const getFolder = () => get("v1/admin/catalog/files");
 /** @returns {Promise<{versions: Version[]}>} */
 export const getVersions = () => get("v1/admin/catalog/versions");
 
-/** @type {(folder: Folder, change: Change) => Promise<Report>} the folder's version must still be live */
-export const publish = ({ version, files }, { reason, ...query }) => send("PUT", "v1/admin/catalog", {
-  query, reason, body: { files }, headers: { "If-Match": `"${version}"`, "Content-Type": "application/vnd.questd.files+json" },
-});
+/** @param {number | undefined} version */
+const ifMatch = (version) => ({ "If-Match": version === undefined ? "*" : `"${version}"` });
 
-/** @type {(from: number, to: number, change: Change) => Promise<Report>} */
-export const rollBack = (from, to, { reason, ...query }) => send("POST", "v1/admin/catalog/rollback", {
-  query: { to, ...query }, reason, headers: { "If-Match": `"${from}"` },
-});
+/**
+ * Publishes what the files change in the version, or the scheduled publish, that they began from.
+ * @param {Folder & {after?: number}} folder
+ * @param {Change & {at?: string}} change
+ * @returns {Promise<Report>}
+ */
+export function publish({ version, files, after }, { reason, over, ...query }) {
+  return send(query.at ? "POST" : "PUT", query.at ? "v1/admin/catalog/scheduled" : "v1/admin/catalog", {
+    query: { ...query, after, base: after ? undefined : version },
+    reason,
+    body: { files },
+    headers: { ...ifMatch(over), "Content-Type": "application/vnd.questd.files+json" },
+  });
+}
+
+/** @type {(to: number, change: Change) => Promise<Report>} */
+export const rollBack = (to, { reason, over, ...query }) =>
+  send("POST", "v1/admin/catalog/rollback", { query: { to, ...query }, reason, headers: ifMatch(over) });

@@ -1,17 +1,18 @@
-// The published versions of the catalog, and the way back to one.
+// The scheduled and the published versions of the catalog, and the way back to one.
 
 import { getVersions, rollBack } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
 import { exact } from "../lib/format.js";
 import { href } from "../lib/place.js";
 import { may } from "../lib/session.js";
-import { confirmAction } from "../parts/confirm.js";
 import { button, tabs } from "../parts/controls.js";
 import { paged } from "../parts/paged.js";
-import { reportView } from "../parts/report.js";
+import { confirmReport } from "../parts/report.js";
+import { scheduledList } from "../parts/scheduled.js";
 import { toast } from "../parts/toast.js";
 import { badge, card, muted, pageHead, table, time } from "../parts/widgets.js";
 
+/** @import { Version } from "../lib/catalog.js" */
 /** @import { Visit } from "../lib/place.js" */
 
 const perPage = 50;
@@ -28,35 +29,45 @@ export function versionsPage({ signal }) {
     load: async (cursor) => {
       const { versions } = await getVersions();
       const [start, end] = [Number(cursor ?? 0), Number(cursor ?? 0) + perPage];
-      return { newest: versions[0]?.version ?? 0, versions: versions.slice(start, end), next: end < versions.length ? String(end) : undefined };
+      return { versions: versions.slice(start, end), next: end < versions.length ? String(end) : undefined };
     },
-    draw: ({ newest, versions }, refresh) => table(versions, "Nothing is published yet.", [
+    draw: ({ versions }, refresh) => table(versions, "Nothing is published yet.", [
       ["Version", (one) => [h("b", "", `${one.version} `), one.live && badge("live")], "nowrap"],
       ["Published", (one) => time(one.time)],
       ["Quests", (one) => exact(one.quests)],
-      ["Note", (one) => (one.rollback_to ? muted(`Rolled back to version ${one.rollback_to}`) : one.note)],
-      ["", (one) => !one.live && may("designer") && button("Roll back to this", () => review(newest, one.version).then(refresh),
+      ["Note", noteOf],
+      ["", (one) => !one.live && may("designer") && button("Roll back to this", () => review(one.version).then(refresh),
         { class: "small", "aria-label": `Roll back to version ${one.version}` }), "right"],
     ]),
   });
-  return [pageHead("Catalog", "A rollback publishes an earlier version again, under a new number."), catalogTabs("versions"), card(null, list.element)];
+  return [
+    pageHead("Catalog", "A rollback publishes an earlier version again, under a new number."),
+    catalogTabs("versions"),
+    card("Scheduled", scheduledList(signal)),
+    card("Published", list.element),
+  ];
 }
 
-/**
- * @param {number} from the live version
- * @param {number} to
- */
-async function review(from, to) {
-  const report = await rollBack(from, to, { dry_run: true });
+/** @param {Version} version */
+const noteOf = ({ rollback_to: to, scheduled, note, rewritten }) => [
+  to ? muted(`Rolled back to version ${to}. `) : null,
+  scheduled ? muted(`Scheduled publish ${scheduled}. `) : null,
+  note,
+  rewritten && h("div", "muted small", `In merging, ${rewritten}.`),
+];
+
+/** @param {number} to */
+async function review(to) {
+  const report = await rollBack(to, { dry_run: true });
   if (!report.changed) {
     toast(`Version ${to} means the same as the live one, so there is nothing to roll back.`, "info");
     return;
   }
-  await confirmAction({
+  await confirmReport({
     title: `Roll back to version ${to}`,
     verb: "Roll back",
-    wide: true,
-    content: reportView(report),
-    run: async (reason) => `Version ${(await rollBack(from, to, { reason })).version} is live, with the content of version ${to}.`,
+    report,
+    send: (change) => rollBack(to, change),
+    done: ({ version }) => `Version ${version} is live, with the content of version ${to}.`,
   });
 }

@@ -1,76 +1,109 @@
-// A text editor that numbers its lines and shows each problem on its line.
+// A text editor for YAML and tables, which shows each problem on its line.
 
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
+import {
+  Compartment, Decoration, EditorState, EditorView, HighlightStyle, bracketMatching, defaultKeymap, drawSelection, highlightActiveLine,
+  history, historyKeymap, indentOnInput, keymap, lineNumbers, lintKeymap, search, searchKeymap, setDiagnostics, syntaxHighlighting, tags, yaml,
+} from "../libraries/codemirror.js";
 
-/** @typedef {{line: number, column: number, message: string, tone: "bad" | "warn"}} Mark */
+/** @typedef {{line: number, column: number}} Place counted from 1, in characters; 0 is unknown */
+/** @typedef {Place & {message: string, tone: "bad" | "warn"}} Mark */
 
-const rowHeight = 20; // --row in the style sheet
+const tint = (/** @type {string} */ color, /** @type {number} */ percent) => `color-mix(in srgb, var(${color}) ${percent}%, transparent)`;
 
-/**
- * It is a plain textarea, so undo, input methods and screen readers work, and Tab leaves it.
- * @param {(text: string) => void} onEdit
- * @param {boolean} readOnly
- */
-export function editor(onEdit, readOnly) {
-  const area = h("textarea", { name: "text", wrap: "off", spellcheck: "false", autocapitalize: "off", readonly: readOnly });
-  const rows = h("div", { class: "rows", "aria-hidden": "true" });
-  /** @type {Mark[]} */
-  let marks = [];
-  let lines = [""];
+// The page's style sheets stop at the shadow root, but their colours pass through it.
+const theme = EditorView.theme({
+  "&": { height: "100%", color: "var(--ink)" },
+  "&.cm-focused": { outline: "none" },
+  ".cm-scroller": { font: "13px/20px var(--mono)" },
+  ".cm-gutters": { background: "var(--sunken)", color: "var(--muted)", border: "0" },
+  ".cm-lineNumbers .cm-gutterElement": { minWidth: "2.4rem", padding: "0 0.6rem" },
+  ".cm-cursor": { borderColor: "var(--ink)" },
+  ".cm-activeLine": { background: tint("--muted", 7) },
+  ".cm-selectionBackground, &.cm-focused > .cm-scroller > .cm-selectionLayer .cm-selectionBackground": { background: tint("--accent", 25) },
+  ".cm-searchMatch": { background: tint("--warn", 30) },
+  ".cm-panels, .cm-tooltip": { background: "var(--sunken)", color: "var(--ink)", borderColor: "var(--line)" },
+  ".cm-textfield, .cm-button": { background: "var(--card)", color: "inherit", border: "1px solid var(--edge)", borderRadius: "6px", fontSize: "inherit" },
+  ".cm-panel [name=close]": { color: "inherit" },
+  // The library underlines with a picture, which the Content-Security-Policy refuses.
+  ".cm-lintRange": { backgroundImage: "none !important", textDecoration: "underline wavy var(--tone)" },
+  ".marked": { background: tint("--tone", 14) },
+  ".marked::after": { content: "attr(data-remark)", marginLeft: "3ch", color: "var(--tone)", fontStyle: "italic" },
+  ".tone-bad": { "--tone": "var(--bad)" },
+  ".tone-warn": { "--tone": "var(--warn)" },
+});
 
-  // Only the rows in sight are made, so a long file costs no more than a short one.
-  function paint() {
-    const first = Math.floor(area.scrollTop / rowHeight);
-    rows.style.top = `${first * rowHeight - area.scrollTop}px`;
-    fill(rows, lines.slice(first, first + Math.ceil(area.clientHeight / rowHeight) + 1).map((text, i) => {
-      const mark = marks.find(({ line }) => line === first + i + 1);
-      const remark = mark && h("span", "remark", mark.message);
-      if (remark) remark.style.left = `calc(4.5rem + ${columnsOf(text) + 3}ch - ${area.scrollLeft}px)`;
-      return h("div", mark ? `marked tone-${mark.tone}` : "", h("span", "", String(first + i + 1)), remark);
-    }));
+const colours = HighlightStyle.define([
+  { tag: tags.propertyName, color: "var(--accent)" },
+  { tag: tags.string, color: "var(--good)" },
+  { tag: tags.labelName, color: "var(--info)" },
+  { tag: tags.comment, color: "var(--muted)", fontStyle: "italic" },
+]);
+
+// Tab is not bound, so it leaves the editor as it leaves any field. Ctrl+] and Ctrl+[ indent.
+const common = [
+  theme, lineNumbers(), highlightActiveLine(), drawSelection(), history(), search({ top: true }),
+  keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
+];
+const forYAML = [yaml(), syntaxHighlighting(colours), indentOnInput(), bracketMatching()];
+
+/** @param {(text: string) => void} onEdit */
+export function editor(onEdit) {
+  const element = h("div", "editor");
+  // Only in a shadow root does the library add its styles in a way that the Content-Security-Policy allows.
+  const root = element.attachShadow({ mode: "open" });
+  const view = new EditorView({ root, parent: root });
+  const remarks = new Compartment();
+  const listener = EditorView.updateListener.of((update) => update.docChanged && onEdit(update.state.doc.toString()));
+  /** @type {Map<string, EditorState>} each file that was left, with its cursor and what can be undone */
+  const left = new Map();
+  let current = "";
+
+  /** @param {Place} place */
+  function find({ line, column }) {
+    const { doc } = view.state;
+    const { from, text } = doc.line(Math.min(Math.max(line, 1), doc.lines));
+    const before = Math.max(column - 1, 0);
+    return { start: from, at: from + [...text.slice(0, 2 * before)].slice(0, before).join("").length };
   }
-  area.addEventListener("scroll", paint);
-  area.addEventListener("input", () => {
-    lines = area.value.split("\n");
-    onEdit(area.value);
-    paint();
-  });
-  new ResizeObserver(paint).observe(area);
 
   return {
-    element: h("div", "editor", rows, area),
+    element,
     /**
      * @param {string} name
      * @param {string} text
+     * @param {boolean} isTable
      */
-    open(name, text) {
-      area.ariaLabel = `Text of ${name}`;
-      area.value = text;
-      lines = area.value.split("\n");
-      area.setSelectionRange(0, 0);
-      area.scrollTo(0, 0);
-      paint();
+    open(name, text, isTable) {
+      left.set(current, view.state);
+      current = name;
+      const known = left.get(name);
+      view.setState(known?.doc.toString() === text ? known : EditorState.create({
+        doc: text,
+        extensions: [common, isTable ? [] : forYAML, listener, remarks.of([]), EditorView.contentAttributes.of({ "aria-label": `Text of ${name}` })],
+      }));
+      view.dispatch({ scrollIntoView: true });
     },
-    /** @param {Mark[]} next */
-    mark(next) {
-      marks = next;
-      area.ariaInvalid = String(marks.some(({ tone }) => tone === "bad"));
-      paint();
+    /** @param {Mark[]} marks */
+    mark(marks) {
+      const placed = marks.filter(({ line }) => line > 0).map((mark) => ({ ...mark, ...find(mark) }));
+      const lines = [...Map.groupBy(placed, ({ start }) => start)].map(([start, same]) =>
+        Decoration.line({ class: `marked tone-${same[0]?.tone}`, attributes: { "data-remark": same[0]?.message ?? "" } }).range(start));
+      view.dispatch(
+        setDiagnostics(view.state, placed.map(({ at, message, tone }) =>
+          ({ from: at, to: view.state.wordAt(at)?.to ?? at, message, severity: tone === "bad" ? "error" : "warning" }))),
+        { effects: remarks.reconfigure([
+          EditorView.decorations.of(Decoration.set(lines, true)),
+          EditorView.contentAttributes.of({ "aria-invalid": String(marks.some(({ tone }) => tone === "bad")) }),
+        ]) });
     },
-    /** @param {{line: number, column: number}} place counted from 1, in characters */
-    goTo({ line, column }) {
-      const row = Math.max(line - 1, 0);
-      const offset = lines.slice(0, row).reduce((sum, text) => sum + text.length + 1, 0) +
-        [...(lines[row] ?? "")].slice(0, Math.max(column - 1, 0)).join("").length;
-      area.setSelectionRange(offset, offset);
-      area.focus();
-      area.scrollTop = row * rowHeight - area.clientHeight / 2;
+    /** @param {Place} place */
+    goTo(place) {
+      const { at } = find(place);
+      view.dispatch({ selection: { anchor: at }, effects: EditorView.scrollIntoView(at, { y: "center" }) });
+      view.focus();
     },
+    /** Takes the library's listeners off the window. */
+    close: () => view.destroy(),
   };
 }
-
-/**
- * Counts a Chinese or other wide character as two.
- * @param {string} text
- */
-const columnsOf = (text) => text.length + (text.match(/[\u2e80-\ud7a3\uff00-\uff60]/g)?.length ?? 0);

@@ -27,11 +27,10 @@ const placesOf = (problem) => [
 
 /**
  * @param {CatalogFile[]} files at least one; they are changed in place
- * @param {boolean} readOnly
  * @param {HTMLElement} verdict goes under the text, so that the text stays put when it comes and goes
  * @param {() => void} onEdit
  */
-export function folderEditor(files, readOnly, verdict, onEdit) {
+export function folderEditor(files, verdict, onEdit) {
   const names = h("div", { class: "row files", role: "group", "aria-label": "Files" });
   const list = h("div", "stack tight problems");
   let current = files[0];
@@ -47,7 +46,7 @@ export function folderEditor(files, readOnly, verdict, onEdit) {
     problems = problems.filter(({ file, table }) => file !== current?.name && table !== current?.name); // their lines may have moved
     text.mark([]);
     onEdit();
-  }, readOnly);
+  });
 
   /** Leaves out a name's folders, unless another file would then look the same. */
   const brief = (/** @type {string} */ name) => (namesakes.get(baseOf(name))?.length === 1 ? baseOf(name) : name);
@@ -55,7 +54,7 @@ export function folderEditor(files, readOnly, verdict, onEdit) {
   /** @param {CatalogFile | undefined} file */
   function open(file) {
     if (!file) return;
-    if (file !== current) text.open(file.name, file.text);
+    if (file !== current) text.open(file.name, file.text, isTable(file.name));
     current = file;
     text.mark(problems.flatMap(placesOf).filter((place) => place.file === file.name).map((place) => ({ ...place, tone })));
     [...names.children].forEach((tab, i) => (tab.ariaPressed = String(files[i] === file)));
@@ -132,7 +131,7 @@ export function folderEditor(files, readOnly, verdict, onEdit) {
   listFiles(current);
   return {
     element: h("div", "stack",
-      h("div", "row apart", names, !readOnly && h("div", "row",
+      h("div", "row apart", names, h("div", "row",
         chooser,
         button("Upload files", () => chooser.click(), { class: "small" }),
         button("Add a file", add, { class: "small" }),
@@ -140,6 +139,7 @@ export function folderEditor(files, readOnly, verdict, onEdit) {
       text.element,
       verdict,
       list),
+    close: text.close,
     /**
      * Lists the problems, and goes to the first if they are errors.
      * @param {CatalogProblem[]} found
