@@ -27,6 +27,7 @@ bench:
 lint:
 	bash scripts/lint.sh $(PKGS)
 	bash scripts/lint-python.sh
+	bash scripts/lint-csharp.sh
 	bash scripts/lint-console.sh
 	bash scripts/lint-scripts.sh
 	bash scripts/check-alerts.sh

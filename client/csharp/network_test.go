@@ -1,0 +1,109 @@
+package csharp
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/questd/questd/internal/test/testenv"
+)
+
+// proxy is a phone's network between the client and questd.
+type proxy struct {
+	*httptest.Server
+	isCut         atomic.Bool
+	losesAnswer   atomic.Bool // of the next POST, after questd has served it
+	hasCompressed atomic.Bool
+}
+
+func newProxy(t *testing.T, target string) *proxy {
+	p := &proxy{}
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: target})
+	forward.Transport = &http.Transport{DisableCompression: true, DisableKeepAlives: true}
+	forward.ErrorLog = log.New(io.Discard, "", 0)
+	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if p.isCut.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		if r.Method == http.MethodPost && p.losesAnswer.Swap(false) {
+			forward.ServeHTTP(httptest.NewRecorder(), r)
+			// Without the start of an answer, HttpClient may repeat the request by itself.
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	forward.ModifyResponse = func(answer *http.Response) error {
+		if answer.Header.Get("Content-Encoding") != "" {
+			p.hasCompressed.Store(true)
+		}
+		return nil
+	}
+	t.Cleanup(func() {
+		p.cut()
+		p.Close()
+	})
+	return p
+}
+
+func (p *proxy) cut() {
+	p.isCut.Store(true)
+	p.CloseClientConnections()
+}
+
+// receiver keeps what questd posts to the reward URL. It refuses all of it, so that grants stay pending.
+type receiver struct {
+	*httptest.Server
+	mu         sync.Mutex
+	deliveries []delivery
+}
+
+type delivery struct {
+	ID        string `json:"webhook-id"`
+	Timestamp string `json:"webhook-timestamp"`
+	Signature string `json:"webhook-signature"`
+	Body      []byte `json:"body"`
+}
+
+func newReceiver(t *testing.T) *receiver {
+	rc := &receiver{}
+	rc.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return
+		}
+		rc.mu.Lock()
+		defer rc.mu.Unlock()
+		rc.deliveries = append(rc.deliveries, delivery{
+			r.Header.Get("webhook-id"), r.Header.Get("webhook-timestamp"), r.Header.Get("webhook-signature"), body,
+		})
+	}))
+	t.Cleanup(rc.Close)
+	return rc
+}
+
+// deliveryOf waits for a delivery that holds the grant, and returns it as JSON.
+func (rc *receiver) deliveryOf(t *testing.T, grant string) string {
+	t.Helper()
+	var found []byte
+	testenv.Eventually(t, "the grant to be pushed", func() bool {
+		rc.mu.Lock()
+		defer rc.mu.Unlock()
+		for _, one := range rc.deliveries {
+			if bytes.Contains(one.Body, []byte(grant)) {
+				found, _ = json.Marshal(one) // text and bytes only
+			}
+		}
+		return found != nil
+	})
+	return string(found)
+}
