@@ -49,10 +49,8 @@ func TestTheInstalledPackage(t *testing.T) {
 
 // runTests does what the C# program asks for in lines that begin with "ask", and replies with a line.
 func runTests(t *testing.T, sdk *sdk) {
-	catalog, err := filepath.Abs("testdata/quests.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
+	dayStarts := time.Now().UTC().Add(12 * time.Hour).Format("15:04") // so that no reset falls into the test
+	catalog := harness.File(t, "quests.yaml", fmt.Sprintf("day_starts: %q\n%s", dayStarts, read(t, "testdata/quests.yaml")))
 	tokens := fmt.Sprintf("game ingest,display %s\nalice operator %s\n", gameToken, operatorToken)
 	rewards := newReceiver(t)
 	server := harness.Serve(t, "--data", t.TempDir(), "--catalog", catalog, "--tokens", harness.File(t, "tokens", tokens),

@@ -42,9 +42,9 @@ namespace Questd.Tests
 
         public static async Task CatchesUpAfterEveryMishap()
         {
-            var spy = new SpyTransport { Warp = time => time.TotalSeconds is > 0.5 and < 13 ? time / 20 : time };
+            var spy = new SpyTransport { Warp = ShortenPauses };
             await using var screen = await Screen.Open("hardy", spy);
-            await using var daily = await Screen.Open("hardy", new SpyTransport { Warp = spy.Warp }, only: "daily");
+            await using var daily = await Screen.Open("hardy", new SpyTransport { Warp = ShortenPauses }, only: "daily");
             async Task Step(params GameEvent[] events)
             {
                 await Send(events);
@@ -145,7 +145,7 @@ namespace Questd.Tests
         public static async Task OutlivesTokensSilenceAndHandlers()
         {
             var tokens = 0;
-            var spy = new SpyTransport { Warp = time => time.TotalSeconds == 25 ? time / 100 : time };
+            var spy = new SpyTransport { Warp = time => time.TotalSeconds == 25 ? time / 100 : ShortenPauses(time) };
             var player = new PlayerClient(Proxy, "lasting", new ClientOptions
             {
                 GetToken = async cancel =>
@@ -175,6 +175,9 @@ namespace Questd.Tests
             await Send(Wolves("silent", 1));
             await silent.Matches();
         }
+
+        // Those before a retry and after a notice, but not timeouts or the poll.
+        private static TimeSpan ShortenPauses(TimeSpan time) => time.TotalSeconds is > 0.5 and < 13 ? time / 20 : time;
 
         private static Task<JsonValue> Publish(string catalog) => Operate(HttpMethod.Put, "/v1/admin/catalog", catalog);
     }

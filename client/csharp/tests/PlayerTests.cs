@@ -69,7 +69,8 @@ namespace Questd.Tests
             await Refused(ErrorCode.NotFound, player.ClaimAsync(new TaskRef(99, 1)));
             await Refused(ErrorCode.WrongState, player.ClaimAsync(new TaskRef(3, 1)));
             await Refused(ErrorCode.ConditionUnmet, player.ClaimAsync(new TaskRef(2, 1)));
-            Equal(spy.Exchanges.Count, 3);
+            await Refused(ErrorCode.WrongState, player.ClaimAsync(new TaskRef(1, 1, period: "2020-01-01")));
+            Equal(spy.Exchanges.Count, 4);
 
             Task AskWith(string? token) => new PlayerClient(Proxy, "erring", new() { Token = token }).GetLobbyAsync();
             var others = (await Backend.CreatePlayerTokenAsync("other")).Token;

@@ -71,8 +71,8 @@ namespace Questd.Tests
             ThreadId = Environment.CurrentManagedThreadId;
             SetSynchronizationContext(new GameLoop());
             Thrown.Clear();
-            var running = test().WaitAsync(TimeSpan.FromMinutes(2));
-            running.GetAwaiter().OnCompleted(() => Posted.Add(null));
+            var running = test();
+            Task.WhenAny(running, Task.Delay(TimeSpan.FromMinutes(2))).GetAwaiter().OnCompleted(() => Posted.Add(null));
             while (Posted.Take() is { } work)
             {
                 try
@@ -88,6 +88,7 @@ namespace Questd.Tests
             {
                 throw new AggregateException(Thrown);
             }
+            Check.That(running.IsCompleted, "the test ends");
             running.GetAwaiter().GetResult();
         }
 
