@@ -13,34 +13,28 @@ namespace Questd
     /// <summary>The default transport, on <see cref="HttpClient"/>.</summary>
     public sealed class HttpTransport : ITransport
     {
-        private static readonly Lazy<HttpClient> Shared = new(() => new HttpClient(new HttpClientHandler
-        {
-            AutomaticDecompression = DecompressionMethods.GZip,
-            AllowAutoRedirect = false, // it would turn a POST into a GET
-            UseCookies = false,
-        })
-        {
-            Timeout = Timeout.InfiniteTimeSpan,
-        });
+        private static readonly Lazy<HttpClient> Shared = new(NewClient);
 
-        private readonly HttpClient http;
+        private readonly HttpClient? given;
 
         /// <param name="http">One with your own certificates or proxy. Turn its decompression on.</param>
-        public HttpTransport(HttpClient? http = null) => this.http = http ?? Shared.Value;
+        public HttpTransport(HttpClient? http = null) => given = http;
 
         public async Task<TransportResponse> SendAsync(TransportRequest request, CancellationToken cancel)
         {
             using var message = MessageOf(request);
-            using var response = await http.SendAsync(message, cancel).ConfigureAwait(false);
+            using var response = await (given ?? Shared.Value).SendAsync(message, cancel).ConfigureAwait(false);
             return ResponseOf(response, await response.Content.ReadAsByteArrayAsync().ConfigureAwait(false));
         }
 
         public async Task<TransportResponse> StreamAsync(
             TransportRequest request, Action<ArraySegment<byte>> receive, CancellationToken cancel)
         {
+            // Mono's older handler allows a client two connections, and two streams would leave none for requests.
+            using var own = given == null ? NewClient() : null;
             using var message = MessageOf(request);
-            using var response = await http.SendAsync(message, HttpCompletionOption.ResponseHeadersRead, cancel)
-                .ConfigureAwait(false);
+            using var response = await (given ?? own!)
+                .SendAsync(message, HttpCompletionOption.ResponseHeadersRead, cancel).ConfigureAwait(false);
             // On Mono, a read that has begun ignores its token.
             using var abort = cancel.Register(response.Dispose);
             if (response.StatusCode != HttpStatusCode.OK)
@@ -57,6 +51,17 @@ namespace Questd
         }
 
         public Task DelayAsync(TimeSpan time, CancellationToken cancel) => Task.Delay(time, cancel);
+
+        private static HttpClient NewClient()
+        {
+            var handler = new HttpClientHandler
+            {
+                AutomaticDecompression = DecompressionMethods.GZip,
+                AllowAutoRedirect = false, // it would turn a POST into a GET
+                UseCookies = false,
+            };
+            return new HttpClient(handler) { Timeout = Timeout.InfiniteTimeSpan };
+        }
 
         private static HttpRequestMessage MessageOf(TransportRequest request)
         {
