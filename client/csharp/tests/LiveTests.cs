@@ -44,7 +44,8 @@ namespace Questd.Tests
         {
             var spy = new SpyTransport { Warp = ShortenPauses };
             await using var screen = await Screen.Open("hardy", spy);
-            await using var daily = await Screen.Open("hardy", new SpyTransport { Warp = ShortenPauses }, only: "daily");
+            var dailySpy = new SpyTransport { Warp = ShortenPauses };
+            await using var daily = await Screen.Open("hardy", dailySpy, only: "daily");
             async Task Step(params GameEvent[] events)
             {
                 await Send(events);
