@@ -32,18 +32,23 @@ type actionSite struct {
 
 func (at actionSite) run(do []*def.Action) {
 	for i, a := range do {
-		at.q.m.actionsRun++
-		if a.By != nil {
-			a = at.q.atPresentStep(a)
-		}
-		if a == nil {
-			continue
-		}
-		if kind := actions[a.Kind.Index]; (at.alreadyPaid || at.q.shadow) && !kind.questLocal {
-			at.withhold(a)
-		} else {
-			kind.do(at.within(strconv.Itoa(i)), a)
-		}
+		at.runOne(i, a)
+	}
+}
+
+// runOne runs the action that has this place in its list.
+func (at actionSite) runOne(place int, a *def.Action) {
+	at.q.m.actionsRun++
+	if a.By != nil {
+		a = at.q.atPresentStep(a)
+	}
+	if a == nil {
+		return
+	}
+	if kind := actions[a.Kind.Index]; (at.alreadyPaid || at.q.shadow) && !kind.questLocal {
+		at.withhold(a)
+	} else {
+		kind.do(at.within(strconv.Itoa(place)), a)
 	}
 }
 

@@ -59,7 +59,7 @@ func (m *Machine) questsFor(attr *def.Attr, ev *event.Event) []*def.Quest {
 
 func (m *Machine) inAudience(d *def.Quest) bool {
 	a := d.Audience
-	return a == nil ||
+	return a == nil || m.admittedByOperator(d) ||
 		a.Profile.MatchProfile(m.player.Profile) && (m.facts.Unfiltered || a.Admits(m.player.ID, m.facts.Lists))
 }
 

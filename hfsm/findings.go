@@ -52,6 +52,7 @@ func (m *Machine) describe(quests []*quest) []explain.QuestFinding {
 			ID: q.def.ID, Name: q.def.Name.Default, State: q.state(), Why: q.why(), Counted: seen.counted,
 			Steps: append([]explain.Cause{}, seen.steps...), Tasks: make([]explain.TaskFinding, len(q.def.Tasks)),
 		}
+		f.Fixes = q.fixes()
 		if !q.visible() {
 			f.State = "hidden"
 		} else if q.previewed() {
@@ -77,7 +78,7 @@ func hiddenUntil(stage def.Show) string {
 
 func (m *Machine) outsideAudience(d *def.Quest) (why explain.Cause, outside bool) {
 	a, p := d.Audience, m.player
-	if a == nil {
+	if a == nil || m.admittedByOperator(d) {
 		return why, false
 	}
 	for i, test := range a.Profile {
@@ -186,7 +187,7 @@ func (t task) finding() explain.TaskFinding {
 		f.State = "undealt"
 	}
 	if t.unfinished() && t.q.rec.WasPaid(t.def.ID, v.Run, def.Claim) {
-		f.Why += " It was paid before an operator's reset, and will not pay again."
+		f.Why += " It has been paid, before a reset or by an operator, and will not pay again."
 	}
 	return f
 }

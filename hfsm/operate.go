@@ -25,26 +25,27 @@ func (m *Machine) operate(req *call.Request) (result *explain.ActionResult, refu
 	if m.explainer == nil {
 		m.Watch()
 	}
-	result = &explain.ActionResult{Player: m.player.ID, DryRun: req.DryRun}
+	result = &explain.ActionResult{Player: m.player.ID, DryRun: req.DryRun, Unknown: !m.player.Stored}
 	var quests []*quest
 	switch job := req.Job; {
-	case job != nil && m.player.Jobs.Has(job.Number):
-		result.Repeat = true
+	case job != nil && (m.player.Jobs.Has(job.Number) || job.CountOnly):
+		result.Unknown = false
+		m.meetJobAgain(job, result)
 	case req.Reissue != nil:
 		m.reissue(req.Reissue)
 	case req.Operation == nil:
 		quests, refusal = m.importStandings(req.Standings)
 	default:
-		quests, refusal = m.applyOperation(req.Operation)
+		quests, refusal = m.applyOperation(req.Operation, result)
 	}
 	if refusal != nil {
 		return nil, refusal
 	}
 	result.Changed = m.acted
-	if m.acted && req.Job != nil {
-		m.player.Jobs.Add(req.Job.Number, req.Job.Floor)
-	}
 	result.Quests, result.Effects = m.describe(quests), m.Witnessed()
+	if m.acted && req.Job != nil {
+		m.markJob(req.Job, result)
+	}
 	return result, nil
 }
 
@@ -55,13 +56,18 @@ func CheckOperation(catalog *def.Catalog, op *call.Operation) (refusal *fault.Er
 		refusal = fault.New(fault.NotFound, "the catalog has no quest %d", *op.Quest)
 	case op.Task != nil && d.Task(*op.Task) == nil:
 		refusal = fault.New(fault.NotFound, "quest %d has no task %d", d.ID, *op.Task)
+	case op.Period != "" && d.Reset == def.NoReset && d.Window == nil:
+		refusal = fault.New(fault.InvalidRequest, "quest %d has no reset or window, and so no period to name", d.ID)
+	case op.Action == call.GrantReward && d.Hold > 0:
+		refusal = fault.New(fault.InvalidRequest,
+			"quest %d holds its tasks into later periods, where they would pay again; complete it instead", d.ID)
 	case op.Action == call.SetProgress:
 		_, refusal = goalCounter(d.ID, d.Task(*op.Task), op.Part)
 	}
 	return refusal
 }
 
-func (m *Machine) applyOperation(op *call.Operation) ([]*quest, *fault.Error) {
+func (m *Machine) applyOperation(op *call.Operation, result *explain.ActionResult) ([]*quest, *fault.Error) {
 	if refusal := CheckOperation(m.catalog, op); refusal != nil {
 		return nil, refusal
 	}
@@ -87,22 +93,69 @@ func (m *Machine) applyOperation(op *call.Operation) ([]*quest, *fault.Error) {
 		refusal = q.notOpenError()
 	case op.Action == call.Reset:
 		refusal = q.restart(*op.RewardsAgain)
-	case q.paused || !q.eligible || q.locked || q.rec.Phase == record.Over:
+	case q.paused:
 		refusal = q.notOpenError()
-	case op.Task == nil:
-		q.completeAll(op.Claim)
-	case q.task(d.Task(*op.Task).Index).rec.Undealt:
-		refusal = fault.New(fault.WrongState, "task %d/%d was not dealt to this player", d.ID, *op.Task)
-	case op.Action == call.SetProgress:
-		refusal = q.task(d.Task(*op.Task).Index).setProgress(op.Part, *op.Progress)
+	case op.Action == call.Admit:
+		refusal = q.admit()
+	case op.Action == call.Unlock:
+		q.unlockForPlayer()
 	default:
-		q.task(d.Task(*op.Task).Index).force(op.Claim)
+		q, refusal = q.operateInPeriod(op, result)
 	}
-	if m.acted && op.Action != call.Reset {
-		q.resume()
+	if op.Action != call.Reset {
 		m.runQueued()
 	}
 	return []*quest{q}, refusal
+}
+
+// operateInPeriod does an action that may name a period, and returns the quest in that period.
+func (q *quest) operateInPeriod(op *call.Operation, result *explain.ActionResult) (in *quest, refusal *fault.Error) {
+	rewards := op.Action == call.GrantReward
+	if !q.started() || !rewards && (!q.eligible || q.locked || q.rec.Phase == record.Over && op.Period == "") {
+		return q, q.notOpenError()
+	}
+	if !q.eligible {
+		q.enterPeriod()
+	}
+	in, refusal = q.periodNamed(op.Period)
+	if refusal != nil {
+		return q, refusal
+	}
+	ended := op.Period != "" && in.rec.Phase != record.Open
+	switch {
+	case rewards:
+		refusal = in.grantReward(op.Task)
+	case ended:
+		refusal = in.advanceAtItsEnd(op, result)
+	default:
+		refusal = in.advance(op, result)
+	}
+	if ended && q.m.acted {
+		q.noteMadeGood(op.Period)
+	}
+	return in, refusal
+}
+
+// advance sets progress, or completes.
+func (q *quest) advance(op *call.Operation, result *explain.ActionResult) (refusal *fault.Error) {
+	if op.Task == nil {
+		q.completeAll(op.Claim)
+	} else if t := q.task(q.def.Task(*op.Task).Index); t.rec.Undealt {
+		refusal = t.undealtError()
+	} else if op.Action == call.SetProgress {
+		result.Warnings = q.sharedWarnings(op)
+		refusal = t.setProgress(op.Part, *op.Progress)
+	} else {
+		t.force(op.Claim)
+	}
+	if q.m.acted {
+		q.resume()
+	}
+	return refusal
+}
+
+func (t task) undealtError() *fault.Error {
+	return fault.New(fault.WrongState, "task %d/%d was not dealt to this player", t.q.def.ID, t.def.ID)
 }
 
 func (q *quest) notOpenError() *fault.Error {
@@ -238,13 +291,13 @@ func (q *quest) restart(rewardsAgain bool) *fault.Error {
 			}
 		}
 	}
-	paid, paidFinish := rec.Paid, rec.PaidFinish || rec.Done
+	paid, paidFinish, rewarded := rec.Paid, rec.PaidFinish || rec.Done, rec.Rewarded
 	q.m.logMove(q.origin(byOperator), q.state(), "reset")
 	q.clear()
 	if rewardsAgain {
 		rec.Restarts++
 	} else {
-		rec.Paid, rec.PaidFinish = paid, paidFinish
+		rec.Paid, rec.PaidFinish, rec.Rewarded = paid, paidFinish, rewarded
 	}
 	if reopens {
 		rec.Opened, rec.Phase = q.today(), record.Open

@@ -13,11 +13,11 @@ import (
 	"github.com/questd/questd/internal/model/explain"
 )
 
-func (d dice) operation(c *def.Catalog) *call.Request {
+func (d dice) operation(c *def.Catalog, nowMs int64) *call.Request {
 	q := c.Quests[d.upTo(len(c.Quests)-1)]
 	task := &q.Tasks[d.upTo(len(q.Tasks)-1)].ID
 	req := &call.Request{Op: call.Operate}
-	switch d.upTo(6) {
+	switch d.upTo(11) {
 	case 0:
 		req.Operation = &call.Operation{Action: call.SetProgress, Quest: &q.ID, Task: task, Progress: new(int64(d.upTo(6))), Part: 1}
 	case 1:
@@ -28,6 +28,15 @@ func (d dice) operation(c *def.Catalog) *call.Request {
 		req.Standings = []call.Standing{{Quest: q.ID, Task: task, State: d.one("active", "claimable", "done"), Run: int64(d.upTo(2))}}
 	case 4:
 		req.Standings = []call.Standing{{Quest: q.ID, State: "done"}}
+	case 5:
+		req.Operation = &call.Operation{Action: call.Verb(d.one("admit", "unlock")), Quest: &q.ID}
+	case 6:
+		req.Operation = &call.Operation{Action: call.GrantReward, Quest: &q.ID}
+	case 7:
+		req.Operation = &call.Operation{Action: call.GrantReward, Quest: &q.ID, Task: task}
+	case 8, 9:
+		day := time.UnixMilli(nowMs).UTC().AddDate(0, 0, -d.upTo(3)).Format(time.DateOnly)
+		req.Operation = &call.Operation{Action: call.Verb(d.one("complete", "grant_reward")), Quest: &q.ID, Period: day}
 	default:
 		req.Operation = &call.Operation{Action: call.Reset, Quest: &q.ID, RewardsAgain: new(d.upTo(2) == 0)}
 	}
@@ -44,7 +53,7 @@ func TestNoActionOrModeMakesARewardTwice(t *testing.T) {
 			w.play(s)
 			switch live := w.index.Catalog(); d.upTo(5) {
 			case 0, 1, 2:
-				w.input(nil, d.operation(live))
+				w.input(nil, d.operation(live, w.nowMs))
 			case 3:
 				id := live.Quests[d.upTo(len(live.Quests)-1)].ID
 				if delete(w.modes, id); d.upTo(1) == 0 {

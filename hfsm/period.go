@@ -154,7 +154,7 @@ func wasRestarted(rec *record.Quest) bool { return len(rec.Paid) > 0 || rec.Paid
 func (q *quest) clear() {
 	rec := q.rec
 	rec.Tasks, rec.Data, rec.Done, rec.Rerolls, rec.AddedMs = rec.Tasks[:0], nil, false, 0, 0
-	rec.Paid, rec.PaidFinish, rec.Carried = nil, false, 0
+	rec.Paid, rec.PaidFinish, rec.Rewarded, rec.Carried = nil, false, false, 0
 	rec.LastMs, rec.Summed, rec.Outside = 0, false, false
 	rec.Align(q.def.Tasks)
 }

@@ -120,7 +120,8 @@ func (m *Machine) calendarOf(d *def.Quest) def.Calendar {
 
 func (q *quest) admitted() bool {
 	a, p := q.def.Audience, q.m.player
-	return q.scorer.admits(q) && (a == nil || a.Profile.MatchProfile(p.Profile) && a.Admits(p.ID, q.m.facts.Lists))
+	return q.scorer.admits(q) && (a == nil || q.m.admittedByOperator(q.def) ||
+		a.Profile.MatchProfile(p.Profile) && a.Admits(p.ID, q.m.facts.Lists))
 }
 
 // advanceToNow plays the quest's overdue deadlines, enters the present period and puts new tasks in their opening

@@ -27,7 +27,7 @@ func (m *Machine) Released(d *def.Quest) bool {
 		return false
 	}
 	a := d.Audience
-	if a == nil {
+	if a == nil || m.admittedByOperator(d) {
 		return true
 	}
 	matches := a.Profile.MatchProfile(p.Profile) || p.ProfileDirty && a.Profile.MatchProfile(p.FormerProfile)

@@ -101,5 +101,6 @@ func (x *Index) Matters(attr *def.Attr, ev *event.Event, lists def.Lists) bool {
 }
 
 func admits(q *def.Quest, ev *event.Event, lists def.Lists) bool {
-	return q.Audience == nil || q.Audience.Admits(ev.Player, lists)
+	return q.Audience == nil || q.Audience.Admits(ev.Player, lists) ||
+		lists != nil && lists.Has(def.AdmittedList, ev.Player)
 }

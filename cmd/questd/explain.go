@@ -48,7 +48,7 @@ func printStandings(quests []explain.QuestFinding) {
 	for _, q := range quests {
 		fmt.Println()
 		sayf("Quest %s: %s. %s", titled(q.ID, q.Name), q.State, q.Why.Text)
-		for _, step := range q.Steps {
+		for _, step := range append(q.Fixes, q.Steps...) {
 			sayf("  > %s", step.Text)
 		}
 		for _, t := range q.Tasks {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/admin/ops"
-	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
@@ -22,6 +21,8 @@ type jobCommand struct {
 	SetProgress jobAction[setProgressArgs] `cmd:"" help:"Set a task's progress."`
 	Complete    jobAction[completeArgs]    `cmd:"" help:"Complete a task, or a whole quest."`
 	Reset       jobAction[resetArgs]       `cmd:"" help:"Begin a quest again."`
+	Unlock      jobAction[unlockArgs]      `cmd:"" help:"Unlock a quest, and leave its prerequisites as they are."`
+	Reward      jobAction[rewardArgs]      `cmd:"" help:"Grant the reward of a task or a quest, which play then does not pay again."`
 	Retry       jobAction[retryArgs]       `cmd:"" help:"Deliver the pending grants now."`
 	Erase       jobAction[eraseArgs]       `cmd:"" help:"Erase the players from every tier. This cannot be undone."`
 	Show        jobShowCommand             `cmd:"" help:"Show one job, or list them."`
@@ -42,7 +43,7 @@ func (c *jobAction[A]) Run(ctx context.Context) (err error) {
 	req := ops.JobRequest{Operation: c.Args.operation(), List: c.List, Everyone: c.Everyone, PerSecond: c.PerSecond}
 	req.DryRun = c.DryRun
 	if !c.Yes {
-		req.Unless = []string{ops.SameJob}
+		req.Unless = []string{ops.SameJob, explain.TeamWarning, explain.StatisticWarning}
 	}
 	if c.File != "" {
 		if req.Players, err = readJobPlayers(c.File); err != nil {
@@ -55,7 +56,9 @@ func (c *jobAction[A]) Run(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	warn(job.Warnings)
+	if !c.JSON {
+		warn(job.Warnings)
+	}
 	if !c.Detach {
 		if job, err = awaitJob(ctx, &c.remote, job); err != nil {
 			return err
@@ -78,19 +81,7 @@ func readJobPlayers(path string) (players []string, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	for player, err := range intake.Players(file) {
-		if err != nil {
-			return nil, err
-		}
-		players = append(players, player)
-		if len(players) > ops.MaxJobPlayers {
-			return nil, fmt.Errorf("there are more than %d players; import them as a list", ops.MaxJobPlayers)
-		}
-	}
-	if len(players) == 0 {
-		return nil, errors.New("the file holds no ids")
-	}
-	return players, nil
+	return ops.ReadPlayers(file)
 }
 
 func awaitJob(ctx context.Context, r *remote, job ops.Job) (_ ops.Job, err error) {
@@ -114,6 +105,9 @@ func jobTitle(j *ops.Job) string {
 	if j.Quest != nil {
 		title += " " + questOrTask(*j.Quest, *cmp.Or(j.Task, new(uint32)))
 	}
+	if j.Period != "" {
+		title += " of " + j.Period
+	}
 	switch {
 	case j.Everyone:
 		title += " for everyone"
@@ -134,6 +128,19 @@ func printJob(j *ops.Job) {
 		j.Changed, j.Unchanged, j.Repeated, j.Refused, j.Failed)
 	if len(j.Paid) > 0 {
 		sayf("Grants: %s.", explain.Amounts(j.Paid))
+	}
+	if len(j.Dropped) > 0 {
+		sayf("Pending grants dropped: %s.", explain.Amounts(j.Dropped))
+	}
+	if j.Unknown > 0 {
+		sayf("Nothing was stored for %s. Ids are exact: 007 is not 7, and case and spaces count.", count(j.Unknown, "id"))
+	}
+	for _, e := range j.Examples {
+		about := cmp.Or(explain.Amounts(e.Paid), "no grant")
+		if e.Unknown {
+			about += " (nothing stored)"
+		}
+		sayf("  %q: %s", e.Player, about)
 	}
 	if j.Stalled != "" {
 		sayf("It is held up: %s", j.Stalled)

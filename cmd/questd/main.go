@@ -56,7 +56,7 @@ type cli struct {
 	Explain  explainCommand  `cmd:"" group:"Support" help:"Say why a player's quests stand as they do, or what an event would do."`
 	Trace    traceCommand    `cmd:"" group:"Support" help:"Record what a player's inputs do, on all nodes, for a while."`
 	Player   playerCommand   `cmd:"" group:"Support" help:"Change, export or erase one player."`
-	Owed     owedCommand     `cmd:"" group:"Support" help:"List the players with pending grants, and why deliveries fail."`
+	Owed     owedCommand     `cmd:"" group:"Support" help:"List, add up or retry the pending grants, and see why deliveries fail."`
 	Messages messagesCommand `cmd:"" group:"Support" help:"List or discard the messages that the game has not taken."`
 	Quest    questCommand    `cmd:"" group:"Support" help:"Pause a quest, shadow it, or make it live."`
 	Job      jobCommand      `cmd:"" group:"Support" help:"Run an action for many players."`

@@ -132,6 +132,8 @@ type Grants interface {
 	ReadDeliveries(ctx context.Context, deliveries []*Delivery)
 	// EndDeliveries is Ack and then Reschedule for many players in one round trip.
 	EndDeliveries(ctx context.Context, deliveries []*Delivery)
+	// FindOwed says how one player's delivery stands. DueMs is 0 if nothing is owed.
+	FindOwed(ctx context.Context, player string) (Owed, error)
 	// ListOwed pages through all who are owed, as Walk does, and changes nothing.
 	ListOwed(ctx context.Context, cursor string, limit int) (owed []Owed, next string, err error)
 }

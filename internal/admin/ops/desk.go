@@ -25,9 +25,9 @@ type History interface {
 // Store is what a Desk needs of the store.
 type Store interface {
 	store.Docs
+	store.Grants
 	Info() store.Info
-	Pending(ctx context.Context, player string) ([]store.Grant, error)
-	Reschedule(ctx context.Context, owed store.Owed) error
+	Load(ctx context.Context, reads []*store.Read)
 	Ping(ctx context.Context) error
 }
 
@@ -57,11 +57,13 @@ func (d *Desk) act(ctx context.Context, req *call.Request) (_ *explain.ActionRes
 	}
 	switch req.Operation.Action {
 	case call.RetryDelivery:
-		result.Changed, err = d.retry(ctx, req.Player, req.DryRun)
-		return result, err
+		return result, d.retry(ctx, result)
 	case call.ErasePlayer:
-		result.Changed, err = d.erase(ctx, req)
-		return result, err
+		return result, d.erase(ctx, req, result)
+	case call.Admit:
+		if err := d.letEventsIn(ctx, req); err != nil {
+			return nil, err
+		}
 	case call.ReissueGrant:
 		if req.Reissue, err = d.oldGrant(ctx, req.Player, req.Operation.Grant); err != nil {
 			return nil, err
@@ -80,13 +82,33 @@ func (d *Desk) operate(ctx context.Context, req *call.Request) (*explain.ActionR
 	return result, json.Unmarshal(body, result)
 }
 
-// retry makes the player's delivery due now, and starts its backoff over.
-func (d *Desk) retry(ctx context.Context, player string, dryRun bool) (owed bool, err error) {
-	pending, err := d.Store.Pending(ctx, player)
-	if err == nil && len(pending) > 0 && !dryRun {
-		err = d.Store.Reschedule(ctx, store.Owed{Player: player, DueMs: d.Registry.Now().UnixMilli()})
+// letEventsIn comes before an admission, which would be of no use while nodes drop the player's events unread.
+func (d *Desk) letEventsIn(ctx context.Context, req *call.Request) error {
+	if req.DryRun {
+		return nil
 	}
-	return len(pending) > 0, err
+	trial, err := d.operate(ctx, &call.Request{Op: req.Op, Player: req.Player, Operation: req.Operation, DryRun: true})
+	if err != nil || !trial.Changed {
+		return err
+	}
+	return d.Registry.Admit(ctx, req.Player)
+}
+
+// retry makes the player's delivery due now, and starts its backoff over.
+func (d *Desk) retry(ctx context.Context, result *explain.ActionResult) error {
+	player := result.Player
+	pending, err := d.Store.CountPending(ctx, player)
+	result.Changed = pending > 0
+	switch {
+	case err != nil || result.Changed && result.DryRun:
+		return err
+	case result.Changed:
+		return d.Store.Reschedule(ctx, store.Owed{Player: player, DueMs: d.Registry.Now().UnixMilli()})
+	}
+	read := &store.Read{Player: player, Partition: store.PartitionOf(player, d.Store.Info().Partitions)}
+	d.Store.Load(ctx, []*store.Read{read})
+	result.Unknown = read.Rev == 0 && !read.Cold
+	return read.Err
 }
 
 // oldGrant looks a grant up, so that an operator can repeat a reward but cannot make one up.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
 )
@@ -51,28 +52,33 @@ func (d *Desk) gather(
 		found["lists"] = jsonout.Must(lists)
 	}
 	jobs, jobsErr := d.jobsOf(ctx, player)
-	if len(jobs) > 0 {
+	// A dry run's example alone does not make a player of a mistyped id.
+	named := slices.ContainsFunc(jobs, func(m jobMention) bool { return m.Example == nil })
+	if named || len(jobs) > 0 && len(found) > 0 {
 		found["jobs"] = jsonout.Must(jobs)
 	}
 	return found, leftOut, errors.Join(listsErr, jobsErr)
 }
 
-// Erase removes a player from everywhere, and reports whether anything was stored.
-func (d *Desk) Erase(ctx context.Context, player string) (found bool, err error) {
-	return d.erase(ctx, &call.Request{Player: player})
-}
-
 // erase looks first, so that a mistyped id is not reported as erased.
 // A player who cannot be read is erased all the same.
-func (d *Desk) erase(ctx context.Context, req *call.Request) (found bool, err error) {
+func (d *Desk) erase(ctx context.Context, req *call.Request, result *explain.ActionResult) error {
 	player := req.Player
 	held, _, err := d.gather(ctx, player)
-	found = err != nil || holdsAny(held, req.Job)
+	result.Changed = err != nil || holdsAny(held, req.Job)
+	result.Unknown = !result.Changed
+	if owed, err := d.debt(ctx, player); err == nil && len(owed.grants) > 0 {
+		total := OwedTotal{Items: map[string]int64{}}
+		total.add(&owed)
+		result.Dropped = total.Items
+		result.Warnings = []explain.Cause{{Code: explain.PendingWarning, Text: fmt.Sprintf(
+			"The erase drops pending grants, which the game has not acknowledged: %s.", explain.Amounts(total.Items))}}
+	}
 	if req.DryRun {
-		return found, err
+		return err
 	}
 	if _, err := call.Do(ctx, d.Service, &call.Request{Op: call.Erase, Player: player}); err != nil {
-		return found, err
+		return err
 	}
 	var left []string
 	note := func(place string, err error) {
@@ -84,17 +90,18 @@ func (d *Desk) erase(ctx context.Context, req *call.Request) (found bool, err er
 	note("jobs", d.forgetInJobs(ctx, player, req.Job != nil))
 	note("the store's file", d.scrub(ctx))
 	if left != nil {
-		return found, fault.New(fault.Unavailable,
+		return fault.New(fault.Unavailable,
 			"the player is erased from the store, but not everywhere; send it again (%s)", strings.Join(left, "; "))
 	}
-	return found, nil
+	return nil
 }
 
-// holdsAny counts neither a place that could not be asked, nor the erasing job itself, as something stored.
+// holdsAny does not count a place that could not be asked, the erasing job itself, or a dry run's example.
 func holdsAny(held map[string]json.RawMessage, byJob *call.JobMark) bool {
 	var jobs []jobMention
 	_ = json.Unmarshal(held["jobs"], &jobs) // gather wrote it, or nothing
-	if slices.ContainsFunc(jobs, func(m jobMention) bool { return byJob == nil || m.Job != byJob.Number }) {
+	counts := func(m jobMention) bool { return m.Example == nil && (byJob == nil || m.Job != byJob.Number) }
+	if slices.ContainsFunc(jobs, counts) {
 		return true
 	}
 	for name, value := range held {

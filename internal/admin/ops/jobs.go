@@ -5,14 +5,18 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/questd/questd/hfsm"
 	"github.com/questd/questd/internal/catalog/registry"
+	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/event"
+	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store/jsondoc"
 )
@@ -25,7 +29,6 @@ const (
 
 	defaultPerSecond = 200
 	keptJobs         = 100
-	keptFailures     = 20 // of those refused, and as many of those failed
 	chunkPlayers     = 1000
 )
 
@@ -49,6 +52,10 @@ type runningJob struct {
 	Job
 	Token string `json:"token,omitempty"` // names the chunks of given players
 	Place place  `json:"place"`
+	// See turn.go.
+	Turn  int64     `json:"turn,omitempty"`
+	Lost  []int64   `json:"lost,omitempty"`
+	Ahead *JobTally `json:"ahead,omitempty"`
 }
 
 // place is how far a job has come: an offset among given players, or else a walk's partition and cursor.
@@ -96,7 +103,8 @@ func (d *Desk) changeBoard(ctx context.Context, change func(*board) error) error
 
 // StartJob records a job, for whichever node takes it. A repeat under the same key returns the same job.
 func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, error) {
-	if err := d.checkJob(ctx, &req); err != nil {
+	shared, err := d.checkJob(ctx, &req)
+	if err != nil {
 		return Job{}, err
 	}
 	players := slices.Compact(slices.Sorted(slices.Values(req.Players)))
@@ -116,13 +124,12 @@ func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, e
 
 	this := d.startOf(req, players, key, job.Started)
 	var earlier int64
-	err := d.changeBoard(ctx, func(b *board) (err error) {
+	err = d.changeBoard(ctx, func(b *board) (err error) {
 		if earlier, err = b.startedBefore(&this); earlier != 0 || err != nil {
 			return cmp.Or(err, jsondoc.ErrNoChange)
 		}
-		job.Warnings = nil
 		if req.Quest != nil { // the others pay nothing
-			job.Warnings = b.repeatWarnings(&this)
+			job.Warnings = append(b.repeatWarnings(&this), shared...)
 		}
 		if err := req.heed(job.Warnings); err != nil {
 			return err
@@ -148,15 +155,45 @@ func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, e
 	return job.Job, err
 }
 
-func (d *Desk) checkJob(ctx context.Context, req *JobRequest) error {
+// checkJob reads the request's players, and returns the warnings that the catalog gives cause for.
+func (d *Desk) checkJob(ctx context.Context, req *JobRequest) ([]explain.Cause, error) {
 	if refusal := req.Check(); refusal != nil {
-		return refusal
+		return nil, refusal
 	}
 	if err := d.Registry.Refresh(ctx); err != nil {
-		return err
+		return nil, err
 	}
+	if err := d.checkReach(req); err != nil || req.Quest == nil {
+		return nil, err
+	}
+	catalog := d.Registry.Live().Catalog()
+	if refusal := hfsm.CheckOperation(catalog, &req.Operation); refusal != nil {
+		return nil, refusal
+	}
+	return hfsm.SharedWarnings(catalog, &req.Operation), nil
+}
+
+// ReadPlayers reads a job's players as a list's file is read.
+func ReadPlayers(file io.Reader) (players []string, err error) {
+	for player, err := range intake.Players(file) {
+		if err != nil {
+			return nil, err
+		}
+		if len(players) == MaxJobPlayers {
+			return nil, fault.New(fault.LimitExceeded, "there are more than %d players; import them as a list", MaxJobPlayers)
+		}
+		players = append(players, player)
+	}
+	if len(players) == 0 {
+		return nil, fault.New(fault.InvalidRequest, "the file holds no ids")
+	}
+	return players, nil
+}
+
+// checkReach checks whom a job is for, and turns PlayersText into Players.
+func (d *Desk) checkReach(req *JobRequest) (err error) {
 	targets := 0
-	for _, given := range []bool{len(req.Players) > 0, req.List != "", req.Everyone} {
+	for _, given := range []bool{len(req.Players) > 0, req.PlayersText != "", req.List != "", req.Everyone} {
 		if given {
 			targets++
 		}
@@ -164,9 +201,11 @@ func (d *Desk) checkJob(ctx context.Context, req *JobRequest) error {
 	isTheList := func(l registry.ListInfo) bool { return l.Name == req.List }
 	switch {
 	case targets != 1:
-		return fault.New(fault.InvalidRequest, "give one of players, list and everyone")
+		return fault.New(fault.InvalidRequest, "give one of players, players_text, list and everyone")
 	case req.Action == call.ReissueGrant:
 		return fault.New(fault.InvalidRequest, "a grant belongs to one player, so reissue_grant cannot be a job")
+	case req.Action == call.Admit:
+		return fault.New(fault.InvalidRequest, "admit is for one player; for many, give the quest's audience a list")
 	case req.Action == call.ErasePlayer && req.Everyone:
 		return fault.New(fault.InvalidRequest, "a job cannot erase everyone")
 	case req.PerSecond < 0 || req.PerSecond > MaxPerSecond:
@@ -187,12 +226,11 @@ func (d *Desk) checkJob(ctx context.Context, req *JobRequest) error {
 			return fault.New(refusal.Code, "players[%d]: %s", i, refusal.Detail)
 		}
 	}
-	if req.Quest != nil {
-		if refusal := hfsm.CheckOperation(d.Registry.Live().Catalog(), &req.Operation); refusal != nil {
-			return refusal
-		}
+	if text := req.PlayersText; text != "" {
+		req.PlayersText = ""
+		req.Players, err = ReadPlayers(strings.NewReader(text))
 	}
-	return nil
+	return err
 }
 
 func (d *Desk) dropPlayers(ctx context.Context, job *runningJob) error {

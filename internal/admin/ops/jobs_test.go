@@ -79,7 +79,7 @@ func TestAJobResumesAfterAKillAndAppliesOnce(t *testing.T) {
 		}
 
 		job := d.awaitJob(id, "the job to end", ended)
-		if t.Logf("%d were reset before the kill; %+v", len(early), job.JobTally); job.State != ops.Done || job.Changed+job.Repeated != len(players) {
+		if t.Logf("%d were reset before the kill; %+v", len(early), job.JobTally); job.State != ops.Done || job.Changed != len(players) {
 			t.Errorf("the job: %+v", job)
 		}
 		want := map[string]int64{}

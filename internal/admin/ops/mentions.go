@@ -12,11 +12,12 @@ import (
 // erasedPlayer stands for an erased id in a job's players and failures, so that its place and counts still hold.
 const erasedPlayer = ""
 
-// jobMention is a job that names a player: among those that it was given, or in a failure.
+// jobMention is a job that names a player: among those that it was given, in a failure, or as a dry run's example.
 type jobMention struct {
 	Job     int64       `json:"job"`
 	Action  call.Verb   `json:"action"`
 	Failure *JobFailure `json:"failure,omitempty"`
+	Example *JobExample `json:"example,omitempty"`
 }
 
 func (d *Desk) jobsOf(ctx context.Context, player string) (mentions []jobMention, err error) {
@@ -26,7 +27,10 @@ func (d *Desk) jobsOf(ctx context.Context, player string) (mentions []jobMention
 	}
 	for _, job := range jobs {
 		if i := job.failureOf(player); i >= 0 {
-			mentions = append(mentions, jobMention{job.ID, job.Action, &job.Failures[i]})
+			mentions = append(mentions, jobMention{job.ID, job.Action, &job.Failures[i], nil})
+		}
+		if i := job.exampleOf(player); i >= 0 {
+			mentions = append(mentions, jobMention{job.ID, job.Action, nil, &job.Examples[i]})
 		}
 	}
 	b, err := d.board(ctx)
@@ -47,6 +51,10 @@ func (d *Desk) jobsOf(ctx context.Context, player string) (mentions []jobMention
 
 func (j *Job) failureOf(player string) int {
 	return slices.IndexFunc(j.Failures, func(f JobFailure) bool { return f.Player == player })
+}
+
+func (j *Job) exampleOf(player string) int {
+	return slices.IndexFunc(j.Examples, func(e JobExample) bool { return e.Player == player })
 }
 
 // chunkOf names the document that has a job's player, or returns "". The players are sorted, but for the erased.
@@ -72,6 +80,9 @@ func (d *Desk) forgetInJobs(ctx context.Context, player string, byJob bool) erro
 	forget := func(job *Job) (changed bool) {
 		for i := job.failureOf(player); i >= 0; i = job.failureOf(player) {
 			job.Failures[i], changed = JobFailure{erasedPlayer, job.Failures[i].Code, "the player has been erased since"}, true
+		}
+		for i := job.exampleOf(player); i >= 0; i = job.exampleOf(player) {
+			job.Examples, changed = slices.Delete(job.Examples, i, i+1), true
 		}
 		return changed
 	}
@@ -100,7 +111,7 @@ func (d *Desk) forgetInJobs(ctx context.Context, player string, byJob bool) erro
 	}
 	jobs, err := d.Jobs(ctx)
 	for _, job := range jobs {
-		if err != nil || job.failureOf(player) < 0 {
+		if err != nil || job.failureOf(player) < 0 && job.exampleOf(player) < 0 {
 			continue
 		}
 		err = jsondoc.Update(ctx, d.Store, endedDoc(job.ID), jobsFormat, func(ended *endedJob) error {

@@ -21,7 +21,7 @@ const (
 	SameAction = "same_action"
 )
 
-var jobWarnings = []string{SameJob, SameAction}
+var jobWarnings = []string{SameJob, SameAction, explain.TeamWarning, explain.StatisticWarning}
 
 // start is what the board remembers of a job that was not a dry run, as digests, so that it can tell a repeat.
 type start struct {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -13,7 +11,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
 	"github.com/questd/questd/internal/model/call"
@@ -39,6 +36,8 @@ const (
 
 // errMoved says that another node has taken the job further.
 var errMoved = errors.New("another node runs the job")
+
+var errNoPlayers = errors.New("the job's players are missing from the store; cancel it")
 
 // Run takes up the jobs that no other node holds, until ctx ends.
 func (d *Desk) Run(ctx context.Context) {
@@ -85,6 +84,7 @@ type runner struct {
 	id      int64
 	reached *prometheus.CounterVec
 	limiter *rate.Limiter
+	turn    int64 // 0 until it has taken the job over
 }
 
 func (r *runner) lease(ctx context.Context, ttl time.Duration) (bool, error) {
@@ -126,6 +126,11 @@ func (r *runner) run(node context.Context) error {
 		switch {
 		case err != nil || job == nil:
 			return err
+		case job.State == Cancelled && job.marks() && job.Turn != 0 && job.Percent < 100:
+			if err := r.recount(saving, job, b.Running[0].ID); err != nil {
+				return err
+			}
+			return r.file(saving, job)
 		case job.State != Running:
 			return r.file(saving, job)
 		case working.Err() != nil:
@@ -150,71 +155,13 @@ func (r *runner) stall(ctx context.Context, cause error) {
 	})
 }
 
-// step does one page, and moves the job's place and tally on together.
-func (r *runner) step(working, saving context.Context, job *runningJob, floor int64) error {
-	players, next, percent, err := r.page(working, job)
-	if err != nil {
-		return err
-	}
-	if r.limiter == nil {
-		r.limiter = rate.NewLimiter(rate.Limit(job.PerSecond), max(job.PerSecond/20, 1))
-	}
-	var (
-		tally   JobTally
-		mu      sync.Mutex
-		workers errgroup.Group
-	)
-	workers.SetLimit(jobWorkers)
-	for _, player := range players {
-		if r.limiter.Wait(working) != nil {
-			break
-		}
-		workers.Go(func() error {
-			var result *explain.ActionResult
-			err := rescue.Try("an operator's job", func() (err error) {
-				result, err = r.apply(working, saving, job, player, floor)
-				return err
-			})
-			mu.Lock()
-			if err == nil || working.Err() == nil {
-				r.reached.WithLabelValues(tally.count(player, result, err)).Inc()
-			}
-			mu.Unlock()
-			return nil
-		})
-	}
-	_ = workers.Wait() // they return no error
-	whole := working.Err() == nil
-
-	return r.changeBoard(saving, func(b *board) error {
-		stored := b.find(r.id)
-		if stored == nil || stored.Place != job.Place {
-			return errMoved
-		}
-		if whole {
-			stored.Place, stored.Percent, stored.Stalled = next, percent, ""
-		} else if stored.State == Running {
-			// The page will be gone over again, and only a player who was marked will be told from a new one.
-			if job.DryRun || job.Quest == nil {
-				return jsondoc.ErrNoChange
-			}
-			tally = JobTally{Changed: tally.Changed, Paid: tally.Paid}
-		}
-		stored.add(&tally)
-		if stored.Percent == 100 && stored.State == Running {
-			stored.end(Done)
-		}
-		return nil
-	})
-}
-
 // page returns the job's next players, the place after them, and how much of the job is then done.
 func (r *runner) page(ctx context.Context, job *runningJob) (players []string, next place, percent int, err error) {
 	next, size := job.Place, min(job.PerSecond, maxPage)
 	if job.Total > 0 {
 		chunk, rev, err := jsondoc.Get[playerChunk](ctx, r.Store, chunkDoc(job.Token, next.Offset/chunkPlayers), jobsFormat)
 		if err != nil || rev == 0 {
-			return nil, next, 0, cmp.Or(err, errors.New("the job's players are missing from the store; cancel it"))
+			return nil, next, 0, cmp.Or(err, errNoPlayers)
 		}
 		players = chunk.Players[next.Offset%chunkPlayers:]
 		players = players[:min(size, len(players))]
@@ -244,7 +191,7 @@ func (r *runner) page(ctx context.Context, job *runningJob) (players []string, n
 
 // apply tries a player until there is an answer. An outage of the store does not use up its patience.
 func (r *runner) apply(
-	working, saving context.Context, job *runningJob, player string, floor int64,
+	working, saving context.Context, player string, op *call.Operation, mark *call.JobMark,
 ) (*explain.ActionResult, error) {
 	if player == erasedPlayer {
 		return new(explain.ActionResult), nil
@@ -252,8 +199,7 @@ func (r *runner) apply(
 	for giveUp := time.Now().Add(patience); ; {
 		ctx, cancel := context.WithTimeout(saving, stepTimeout)
 		result, err := r.act(ctx, &call.Request{
-			Op: call.Operate, Player: player, Operation: &job.Operation, DryRun: job.DryRun,
-			Job: &call.JobMark{Number: job.ID, Floor: floor},
+			Op: call.Operate, Player: player, Operation: op, DryRun: op.DryRun, Job: mark,
 		})
 		final := err == nil || !fault.From(err).Code.Retry()
 		if !final && r.Store.Ping(ctx) != nil {
@@ -262,47 +208,6 @@ func (r *runner) apply(
 		cancel()
 		if final || time.Now().After(giveUp) || !span.Sleep(working, retryPause) {
 			return result, err
-		}
-	}
-}
-
-// count adds one player, and names the result.
-func (t *JobTally) count(player string, result *explain.ActionResult, err error) string {
-	one, name := JobTally{Unchanged: 1}, "unchanged"
-	switch refusal := fault.From(err); {
-	case refusal != nil:
-		one, name = JobTally{Refused: 1}, "refused"
-		if refusal.Code.Retry() {
-			one, name = JobTally{Failed: 1}, "failed"
-		}
-		one.Failures = []JobFailure{{player, refusal.Code, fmt.Sprintf("%.300s", refusal.Detail)}}
-	case result.Repeat:
-		one, name = JobTally{Repeated: 1}, "repeated"
-	case result.Changed:
-		one, name = JobTally{Changed: 1, Paid: result.Paid()}, "changed"
-	}
-	t.add(&one)
-	return name
-}
-
-func (t *JobTally) add(more *JobTally) {
-	t.Changed, t.Unchanged, t.Repeated = t.Changed+more.Changed, t.Unchanged+more.Unchanged, t.Repeated+more.Repeated
-	t.Refused, t.Failed = t.Refused+more.Refused, t.Failed+more.Failed
-	for item, amount := range more.Paid {
-		if t.Paid == nil {
-			t.Paid = map[string]int64{}
-		}
-		t.Paid[item] += min(amount, math.MaxInt64-t.Paid[item])
-	}
-	for _, failure := range more.Failures {
-		alike := 0
-		for _, kept := range t.Failures {
-			if kept.Code.Retry() == failure.Code.Retry() {
-				alike++
-			}
-		}
-		if alike < keptFailures {
-			t.Failures = append(t.Failures, failure)
 		}
 	}
 }

@@ -9,14 +9,15 @@ import (
 	"github.com/questd/questd/internal/model/fault"
 )
 
-// JobRequest asks for one action on many players. It names exactly one of Players, List and Everyone.
+// JobRequest asks for one action on many players. It names exactly one of Players, PlayersText, List and Everyone.
 type JobRequest struct {
 	call.Operation
-	Players   []string `json:"players,omitempty"`
-	List      string   `json:"list,omitempty" doc:"An imported list. It reaches those on it for whom something is stored."`
-	Everyone  bool     `json:"everyone,omitempty"`
-	PerSecond int      `json:"per_second,omitempty" doc:"Players a second; 200 by default."`
-	Unless    []string `json:"unless,omitempty" enum:"same_job,same_action" doc:"Warnings on which to refuse the job, rather than start it."`
+	Players     []string `json:"players,omitempty"`
+	PlayersText string   `json:"players_text,omitempty" doc:"The text of a file of ids, read as an imported list's is."`
+	List        string   `json:"list,omitempty" doc:"An imported list. It reaches those on it for whom something is stored."`
+	Everyone    bool     `json:"everyone,omitempty"`
+	PerSecond   int      `json:"per_second,omitempty" doc:"Players a second; 200 by default."`
+	Unless      []string `json:"unless,omitempty" enum:"same_job,same_action,team,statistic" doc:"Warnings on which to refuse the job, rather than start it."`
 }
 
 // JobState is how far a job has come.
@@ -50,11 +51,21 @@ type Job struct {
 type JobTally struct {
 	Changed   int              `json:"changed"`
 	Unchanged int              `json:"unchanged"`
-	Repeated  int              `json:"repeated" doc:"Met again, as after a resume, and left alone."`
+	Repeated  int              `json:"repeated" doc:"Met again after they were counted, and left alone."`
 	Refused   int              `json:"refused" doc:"The action does not apply, as to a player outside the audience."`
 	Failed    int              `json:"failed" doc:"Could not be reached."`
+	Unknown   int              `json:"unknown" doc:"Of the changed and unchanged, ids that nothing was stored for."`
 	Paid      map[string]int64 `json:"paid,omitempty" doc:"Grants, summed by item."`
+	Dropped   map[string]int64 `json:"dropped,omitempty" doc:"Pending grants that an erase drops, by item."`
+	Examples  []JobExample     `json:"examples,omitempty" doc:"In a dry run: the first of those changed, and of those unknown."`
 	Failures  []JobFailure     `json:"failures,omitempty" doc:"The first of those refused, and of those failed."`
+}
+
+// JobExample is one player whom a dry run met.
+type JobExample struct {
+	Player  string           `json:"player"`
+	Unknown bool             `json:"unknown,omitempty"`
+	Paid    map[string]int64 `json:"paid,omitempty"`
 }
 
 // JobFailure is one player whom a job could not change.

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
@@ -54,6 +56,9 @@ type list struct {
 	replaces string
 }
 
+// noImport, as replaces, asks that the index hold no list of that name.
+const noImport = "none"
+
 func newImport(now time.Time) string { return fmt.Sprintf("%d-%s", now.Unix(), rand.Text()) }
 
 func (l *list) prefix() string { return importPrefix + l.Import + "/" }
@@ -75,7 +80,9 @@ func (r *Registry) Lists() []ListInfo {
 	lists := r.lists.Load().lists
 	infos := make([]ListInfo, 0, len(lists))
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
-		infos = append(infos, lists[name].ListInfo)
+		if name != def.AdmittedList {
+			infos = append(infos, lists[name].ListInfo)
+		}
 	}
 	return infos
 }
@@ -171,13 +178,13 @@ func withList(stored map[string]*list, name string, l *list) (map[string]*list, 
 	next := map[string]*list{}
 	maps.Copy(next, stored)
 	if l == nil {
-		if stored[name] == nil {
+		if stored[name] == nil || name == def.AdmittedList {
 			return nil, fault.New(fault.NotFound, "there is no list %q", name)
 		}
 		delete(next, name)
 		return next, nil
 	}
-	if l.replaces != "" && (stored[name] == nil || stored[name].Import != l.replaces) {
+	if l.replaces != "" && cmp.Or(stored[name], &list{Import: noImport}).Import != l.replaces {
 		return nil, errReplaced
 	}
 	next[name] = l

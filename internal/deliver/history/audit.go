@@ -26,14 +26,15 @@ const auditColumns = `id, happened_at, actor, what, player, detail, reason, stat
 
 // Action is something that an operator did.
 type Action struct {
-	ID     string    `json:"id"`
-	Time   time.Time `json:"time"`
-	Actor  string    `json:"actor" doc:"The token's name, or the caller's address where there are no tokens."`
-	What   string    `json:"what" doc:"The route's operation id."`
-	Player string    `json:"player,omitempty" doc:"Of an erase, a keyed digest of the id; the filter player finds it."`
-	Detail string    `json:"detail,omitempty" doc:"The method, path and query, and a small body."`
-	Reason string    `json:"reason,omitempty"`
-	Status int       `json:"status" doc:"The HTTP status of the answer."`
+	ID      string    `json:"id"`
+	Time    time.Time `json:"time"`
+	Actor   string    `json:"actor" doc:"The token's name, or the caller's address where there are no tokens."`
+	What    string    `json:"what" doc:"The route's operation id."`
+	Summary string    `json:"summary,omitempty" doc:"What was asked for, and of what, in words."`
+	Player  string    `json:"player,omitempty" doc:"Of an erase, a keyed digest of the id; the filter player finds it."`
+	Detail  string    `json:"detail,omitempty" doc:"The method, path and query, and a small body."`
+	Reason  string    `json:"reason,omitempty"`
+	Status  int       `json:"status" doc:"The HTTP status of the answer."`
 }
 
 // AuditPage is some of what operators did.
@@ -134,7 +135,10 @@ func (h *History) Actions(ctx context.Context, q AuditQuery) (AuditPage, error) 
 		if err != nil {
 			return AuditPage{}, s.named(err)
 		}
-		actions = append(actions, some...)
+		for _, action := range some {
+			action.Summary = action.summary()
+			actions = append(actions, action)
+		}
 	}
 	slices.SortFunc(actions, func(a, b Action) int { return cmp.Compare(b.ID, a.ID) })
 	if q.OldestFirst {

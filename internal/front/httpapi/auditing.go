@@ -39,6 +39,8 @@ type audited struct {
 	path    string
 	body    bodyHead
 	done    bool
+	// gist, if set, is recorded in the place of a body that may be long, or name players.
+	gist any
 }
 
 // bodyHead keeps the start of a body as the route reads it.
@@ -65,6 +67,20 @@ func (a *api) audit(w http.ResponseWriter, r *http.Request, rt *route, caller *a
 	record.path, _, _ = strings.Cut(r.RequestURI, "?")
 	r.Body = &record.body
 	return record
+}
+
+// auditAs records this as the request's body.
+func (x *exchange) auditAs(gist any) {
+	if record, ok := x.w.(*audited); ok {
+		record.gist = gist
+	}
+}
+
+// auditWithoutPlayer is for a request about somebody unknown, or erased, whose row would be something stored.
+func (x *exchange) auditWithoutPlayer(path string) {
+	if record, ok := x.w.(*audited); ok {
+		record.action.Player, record.path = "", path
+	}
 }
 
 // reasonOf takes a reason that was not encoded, such as "100% sure", as it was typed.
@@ -121,6 +137,8 @@ func (w *audited) detail() string {
 		detail += "?" + clip(query.Encode(), maxAuditedBytes)
 	}
 	switch body := &w.body; {
+	case w.gist != nil:
+		return detail + " " + string(jsonout.Must(w.gist))
 	case body.size == 0:
 		return detail
 	case body.size > len(body.head) || !utf8.Valid(body.head) || slices.Contains(bodiesOfRows, w.action.What):

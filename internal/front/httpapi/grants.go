@@ -1,13 +1,13 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/admin/ops"
+	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/model/call"
 )
 
@@ -39,8 +39,8 @@ type pageInput struct {
 }
 
 type owedInput struct {
-	Cursor  string `query:"cursor" doc:"The previous page's next."`
-	Failing bool   `query:"failing" doc:"Only those whose last delivery failed. A page may then be empty and still have a next."`
+	Cursor string `query:"cursor" doc:"The previous page's next."`
+	ops.OwedFilter
 }
 
 func (a *api) grantRoutes() {
@@ -63,9 +63,47 @@ func (a *api) grantRoutes() {
 
 	handle(a, route{
 		role: ReadOnly, id: "list-owed", pattern: "GET /v1/admin/owed",
-		summary: "The players with pending grants, and how their delivery stands, paged", answer: jsonOf[OwedPage](),
+		summary: "The players with pending grants, and how their delivery stands, paged", answer: jsonOf[ops.OwedPage](),
 	}, func(x *exchange, in *owedInput) error {
-		return answerWith(x, func(ctx context.Context) (OwedPage, error) { return a.listOwed(ctx, in) })
+		return answerWith(x, func(ctx context.Context) (ops.OwedPage, error) {
+			return a.Ops.ListOwed(ctx, in.OwedFilter, in.Cursor)
+		})
+	})
+	handle(a, route{
+		role: ReadOnly, id: "total-owed", pattern: "GET /v1/admin/owed/total",
+		summary: "The pending grants, added up", answer: jsonOf[ops.OwedTotal](),
+	}, func(x *exchange, in *ops.OwedFilter) error {
+		return answerWith(x, func(ctx context.Context) (ops.OwedTotal, error) { return a.Ops.TotalOwed(ctx, *in) })
+	})
+	handle(a, route{
+		role: ReadOnly, id: "get-owed", pattern: "GET /v1/admin/players/{player}/owed",
+		summary: "How the delivery of one player's pending grants stands", answer: jsonOf[ops.OwedPlayer](),
+	}, func(x *exchange, in *PlayerPath) error {
+		return answerWith(x, func(ctx context.Context) (ops.OwedPlayer, error) { return a.Ops.Owed(ctx, in.Player) })
+	})
+	handle(a, route{
+		role: Operator, id: "retry-owed", pattern: "POST /v1/admin/owed/retry", dryRun: inBody,
+		summary: "Deliver pending grants now, under their ids, to all players or those that a filter picks",
+		body:    jsonOf[RetryRequest](), bodyOptional: true, answer: jsonOf[ops.OwedTotal](),
+	}, a.retryOwed)
+}
+
+func (a *api) retryOwed(x *exchange, _ *struct{}) error {
+	var req RetryRequest
+	err := x.decode(&req)
+	// The search is left out of the audit, since it may be a player's id.
+	gist := map[string]any{"failing": req.Failing, "dry_run": req.DryRun}
+	x.auditAs(gist)
+	if err == nil {
+		err = x.allow(access.Operator, req.DryRun)
+	}
+	if err != nil {
+		return err
+	}
+	return answerWith(x, func(ctx context.Context) (ops.OwedTotal, error) {
+		total, err := a.Ops.RetryOwed(ctx, req.OwedFilter, req.DryRun)
+		gist["players"] = total.Players
+		return total, err
 	})
 }
 
@@ -102,36 +140,4 @@ func (a *api) allGrants(x *exchange, in *pageInput) error {
 		}
 	}
 	return x.reply(http.StatusOK, page)
-}
-
-func (a *api) listOwed(ctx context.Context, in *owedInput) (OwedPage, error) {
-	const shownGrants, maxScanned = 20, 100 * owedPerPage
-	page := OwedPage{Owed: []OwedPlayer{}, Next: in.Cursor}
-	for scanned := 0; len(page.Owed) < owedPerPage && scanned < maxScanned; scanned += owedPerPage {
-		owed, next, err := a.Store.ListOwed(ctx, page.Next, owedPerPage)
-		if err != nil {
-			return page, err
-		}
-		for _, one := range owed {
-			if in.Failing && one.Tries == 0 {
-				continue
-			}
-			pending, err := a.Store.Pending(ctx, one.Player)
-			grants := make([]client.Grant, min(len(pending), shownGrants))
-			for i := range grants {
-				err = cmp.Or(err, json.Unmarshal(pending[i].JSON, &grants[i]))
-			}
-			if err != nil {
-				return page, err
-			}
-			page.Owed = append(page.Owed, OwedPlayer{
-				one.Player, time.UnixMilli(one.DueMs).UTC(), one.Tries, one.Refusal, len(pending), grants,
-			})
-		}
-		page.Next = next
-		if next == "" {
-			break
-		}
-	}
-	return page, nil
 }

@@ -19,17 +19,7 @@ func (a *api) jobRoutes() {
 		role: Operator, id: "start-job", pattern: "POST /v1/admin/jobs", dryRun: inBody,
 		summary: "Start an action for given players, a list or everyone",
 		body:    jsonOf[ops.JobRequest](), answer: jsonOf[ops.Job](),
-	}, func(x *exchange, in *Repeatable) error {
-		var req ops.JobRequest
-		body, err := x.read(maxJobBytes)
-		if err := cmp.Or(err, decodeObject(body, &req)); err != nil {
-			return err
-		}
-		if err := x.allow(access.Operator, req.DryRun); err != nil {
-			return err
-		}
-		return answerWith(x, func(ctx context.Context) (ops.Job, error) { return a.Ops.StartJob(ctx, req, in.Key) })
-	})
+	}, a.startJob)
 
 	handle(a, route{
 		role: ReadOnly, id: "list-jobs", pattern: "GET /v1/admin/jobs",
@@ -53,5 +43,37 @@ func (a *api) jobRoutes() {
 		summary: "Stop a job; what it has done stays done", answer: jsonOf[ops.Job](),
 	}, func(x *exchange, in *jobInput) error {
 		return answerWith(x, func(ctx context.Context) (ops.Job, error) { return a.Ops.CancelJob(ctx, in.ID) })
+	})
+}
+
+// auditedJob is a job's request without its players, and the number that the job got.
+type auditedJob struct {
+	ops.JobRequest
+	Players int   `json:"players,omitempty"`
+	Job     int64 `json:"job,omitempty"`
+}
+
+func (a *api) startJob(x *exchange, in *Repeatable) error {
+	var req ops.JobRequest
+	body, err := x.read(maxJobBytes)
+	err = cmp.Or(err, decodeObject(body, &req))
+	gist := &auditedJob{JobRequest: req, Players: len(req.Players)}
+	gist.PlayersText = ""
+	x.auditAs(gist)
+	if err == nil {
+		err = x.allow(access.Operator, req.DryRun)
+	}
+	if err == nil {
+		err = x.allow(access.Operator, req.DryRun)
+	}
+	if err != nil {
+		return err
+	}
+	return answerWith(x, func(ctx context.Context) (ops.Job, error) {
+		job, err := a.Ops.StartJob(ctx, req, in.Key)
+		if err == nil {
+			gist.Job, gist.Players = job.ID, job.Total
+		}
+		return job, err
 	})
 }

@@ -56,6 +56,7 @@ var tour = []string{
 	"POST /v1/players/ann/quests/1/tasks/2/accept", "POST /v1/players/ann/quests/1/tasks/2/abandon",
 	"POST /v1/players/ann/quests/1/tasks/1/claim", "POST /v1/players/ann/claim-all",
 	"GET /v1/players/ann/boxes", "POST /v1/players/ann/boxes/piggy/open",
+	"GET /v1/admin/owed/total", "GET /v1/admin/players/ann/owed", `POST /v1/admin/owed/retry {"dry_run": true}`,
 	"GET /v1/players/ann/grants", "GET /v1/grants", "GET /v1/admin/owed", `POST /v1/players/ann/grants/ack {"ids": ["x"]}`,
 	"GET /v1/admin/players/ann/messages", "GET /v1/admin/messages",
 	`POST /v1/admin/players/ann/messages/discard {"ids": ["x"]}`, "DELETE /v1/admin/messages/recording",

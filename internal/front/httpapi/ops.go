@@ -55,7 +55,7 @@ func (a *api) opsRoutes() {
 
 	handle(a, route{
 		role: Support, id: "act", pattern: "POST /v1/admin/players/{player}/actions", dryRun: inBody,
-		summary: "Set progress, complete or reset a quest, reissue a grant, retry a delivery, or erase",
+		summary: "Advance, reset, unlock, admit to or reward a quest, reissue a grant, retry a delivery, or erase",
 		body:    jsonOf[call.Operation](), answer: jsonOf[explain.ActionResult](),
 	}, func(x *exchange, in *actionInput) error {
 		var op call.Operation
@@ -74,7 +74,11 @@ func (a *api) opsRoutes() {
 			record.action.What = "erase-player"
 		}
 		return answerWith(x, func(ctx context.Context) (*explain.ActionResult, error) {
-			return a.Ops.Act(ctx, in.Player, op, in.Key)
+			result, err := a.Ops.Act(ctx, in.Player, op, in.Key)
+			if err == nil && result.Unknown && op.DryRun {
+				x.auditWithoutPlayer("/v1/admin/players/{player}/actions")
+			}
+			return result, err
 		})
 	})
 
@@ -116,9 +120,8 @@ func answerWith[T any](x *exchange, work func(context.Context) (T, error)) error
 
 func exportPlayer(x *exchange, in *exportInput) error {
 	err := x.export(in.Player, in.Partial)
-	// Asking after somebody unknown, or erased, must not make the next export find something.
-	if record, ok := x.w.(*audited); ok && err != nil {
-		record.action.Player, record.path = "", "/v1/admin/players/{player}/export"
+	if err != nil {
+		x.auditWithoutPlayer("/v1/admin/players/{player}/export")
 	}
 	return err
 }

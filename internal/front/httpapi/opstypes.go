@@ -3,7 +3,6 @@ package httpapi
 import (
 	"time"
 
-	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/admin/ops"
 	"github.com/questd/questd/internal/model/explain"
 )
@@ -51,18 +50,8 @@ type QuestModeList struct {
 	Modes []QuestMode `json:"modes" nullable:"false"`
 }
 
-// OwedPlayer is a player with pending grants, and how their delivery stands.
-type OwedPlayer struct {
-	Player  string         `json:"player"`
-	Due     time.Time      `json:"due" doc:"When the next delivery to the reward URL is tried."`
-	Tries   int            `json:"tries" doc:"Deliveries that have failed in a row."`
-	Refusal string         `json:"refusal,omitempty" doc:"Why the last one failed."`
-	Pending int            `json:"pending"`
-	Grants  []client.Grant `json:"grants" nullable:"false" doc:"The oldest 20."`
-}
-
-// OwedPage is the answer of GET /v1/admin/owed.
-type OwedPage struct {
-	Owed []OwedPlayer `json:"owed" nullable:"false"`
-	Next string       `json:"next,omitempty" doc:"The cursor of the next page; absent on the last."`
+// RetryRequest is the body of POST /v1/admin/owed/retry.
+type RetryRequest struct {
+	ops.OwedFilter
+	DryRun bool `json:"dry_run,omitempty" doc:"Say what would happen, and change nothing."`
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 )
 
@@ -19,7 +21,8 @@ type PlayerPage struct {
 
 // Erased is the answer to an erase.
 type Erased struct {
-	Changed bool `json:"changed" doc:"False if nothing was stored about the player."`
+	Changed  bool            `json:"changed" doc:"False if nothing was stored about the player."`
+	Warnings []explain.Cause `json:"warnings,omitempty" doc:"pending_grants, if it dropped any."`
 }
 
 func (a *api) playerRoutes() {
@@ -38,8 +41,11 @@ func (a *api) playerRoutes() {
 		summary: "Erase a player from every tier", answer: jsonOf[Erased](),
 	}, func(x *exchange, in *PlayerPath) error {
 		return answerWith(x, func(ctx context.Context) (Erased, error) {
-			found, err := a.Ops.Erase(ctx, in.Player)
-			return Erased{found}, err
+			result, err := a.Ops.Act(ctx, in.Player, call.Operation{Action: call.ErasePlayer}, "")
+			if err != nil {
+				return Erased{}, err
+			}
+			return Erased{result.Changed, result.Warnings}, nil
 		})
 	})
 }

@@ -40,6 +40,8 @@ func TestADryRunNeedsOnlyTheRightToRead(t *testing.T) {
 		{"POST", actions, `{` + fix + `, "dry_run": true}`, readers},
 		{"POST", actions, `{"action": "erase"}`, "operator"},
 		{"POST", actions, `{"action": "erase", "dry_run": true}`, readers},
+		{"POST", "/v1/admin/owed/retry", "", "operator"},
+		{"POST", "/v1/admin/owed/retry", `{"dry_run": true}`, readers},
 		{"POST", "/v1/admin/jobs", `{` + fix + `, "everyone": true}`, "operator"},
 		{"POST", "/v1/admin/jobs", `{` + fix + `, "everyone": true, "dry_run": true}`, readers},
 	} {

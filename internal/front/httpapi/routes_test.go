@@ -195,7 +195,7 @@ func TestAPlayersRoutes(t *testing.T) {
 	has("PATCH", ann+"/profile", `{"vip": null, "age": 3}`, `{"age":3,"platform":"ios"}`)
 	has("GET", ann+"/profile", "", `{"age":3,"platform":"ios"}`)
 	has("GET", "/v1/admin/players/ann", "", "ios")
-	has("DELETE", "/v1/admin/players/ann", "", `{"changed":true}`)
+	has("DELETE", "/v1/admin/players/ann", "", `{"changed":true,"warnings":[{"code":"pending_grants"`)
 	has("GET", ann+"/profile", "", "{}")
 	has("GET", "/v1/grants", "", `{"grants":[]}`)
 	has("GET", "/metrics", "", "questd_")

@@ -20,6 +20,10 @@ type Lists interface {
 	Has(list, player string) bool
 }
 
+// AdmittedList holds the players whom an operator has admitted to some quest. Their records say to which, so their
+// events pass every audience's filter on the way there. No imported list can have this name.
+const AdmittedList = "\tadmitted by an operator"
+
 // Admits applies the parts of an audience that need no stored state: the experiment and the list.
 func (a *Audience) Admits(player string, lists Lists) bool {
 	if e := a.Experiment; e != nil {

@@ -54,6 +54,7 @@ type QuestFinding struct {
 	Why     Cause         `json:"why" doc:"Why the quest is in this state."`
 	Counted bool          `json:"counted" doc:"The event changed a counter."`
 	Steps   []Cause       `json:"steps" nullable:"false" doc:"What the event did here, or what stopped it."`
+	Fixes   []Cause       `json:"fixes,omitempty" doc:"What operators have done that its state does not show."`
 	Tasks   []TaskFinding `json:"tasks" nullable:"false"`
 }
 
@@ -105,7 +106,21 @@ type ActionResult struct {
 	Repeat  bool           `json:"repeat,omitempty" doc:"The job has been applied to this player already."`
 	Quests  []QuestFinding `json:"quests" nullable:"false" doc:"The quests acted on, as they stand afterwards."`
 	Effects
+	Unknown  bool             `json:"unknown,omitempty" doc:"Nothing was stored about the player before, as with a mistyped id."`
+	Warnings []Cause          `json:"warnings,omitempty" doc:"What it does beyond what was asked: team, statistic or pending_grants."`
+	Dropped  map[string]int64 `json:"dropped,omitempty" doc:"The pending grants that an erase drops, by item."`
+
+	// Uncounted says of a job's repeat that the job's totals lack this player, who was paid PaidBefore.
+	Uncounted  bool             `json:"uncounted,omitempty" hidden:"true"`
+	PaidBefore map[string]int64 `json:"paid_before,omitempty" hidden:"true"`
 }
+
+// The codes of an action's warnings.
+const (
+	TeamWarning      = "team"
+	StatisticWarning = "statistic"
+	PendingWarning   = "pending_grants"
+)
 
 // TraceStatus says for how long a player is traced.
 type TraceStatus struct {

@@ -29,6 +29,10 @@ func (h *Header) decode(text string) error {
 			h.Erasures = s.int()
 		case "w", "release":
 			h.ReleaseMs = s.int()
+		case "m", "admitted":
+			for more := s.first('[', ']'); more; more = s.next(']') {
+				h.Admitted = append(h.Admitted, uint32(s.upTo(math.MaxUint32)))
+			}
 		case "b", "boxes":
 			h.decodeBoxes(&s)
 		default:
@@ -132,6 +136,12 @@ func (q *Quest) decodeFrom(s *scanner) {
 			q.Shadow = s.int()
 		case "n", "paid_finish":
 			q.PaidFinish = s.flag()
+		case "G", "rewarded":
+			q.Rewarded = s.flag()
+		case "W", "waived":
+			q.Waived = s.flag()
+		case "M", "made_good":
+			q.MadeGood = s.day()
 		case "k", "paid":
 			q.decodePaid(s)
 		case "d", "data":

@@ -70,6 +70,15 @@ func (w *writer) header(h *Header) {
 	w.int('s', "sweep", h.SweepMs)
 	w.int('x', "erasures", h.Erasures)
 	w.int('w', "release", h.ReleaseMs)
+	if len(h.Admitted) > 0 {
+		w.name('m', "admitted")
+		w.put('[')
+		for _, quest := range h.Admitted {
+			w.buf = jsonout.Comma(w.buf)
+			w.number(int64(quest))
+		}
+		w.put(']')
+	}
 	if len(h.Boxes) > 0 {
 		w.name('b', "boxes")
 		w.put('{')
@@ -125,6 +134,9 @@ func (w *writer) quest(q *Quest) {
 	w.int('a', "added", q.AddedMs)
 	w.int('w', "shadow", q.Shadow)
 	w.flag('n', "paid_finish", q.PaidFinish)
+	w.flag('G', "rewarded", q.Rewarded)
+	w.flag('W', "waived", q.Waived)
+	w.int('M', "made_good", int64(q.MadeGood))
 	if len(q.Paid) > 0 {
 		w.name('k', "paid")
 		w.paid(q.Paid)

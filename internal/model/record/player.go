@@ -284,7 +284,7 @@ func (p *Player) Changes(fields []Field, buf []byte, style Style) ([]Field, []by
 		cut(ProfileField)
 	}
 	if p.Jobs.dirty {
-		w.list(append([]int64{p.Jobs.floor}, p.Jobs.applied...)...)
+		w.jobs(&p.Jobs)
 		cut(JobsField)
 	}
 	switch {

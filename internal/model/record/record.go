@@ -53,6 +53,8 @@ type Header struct {
 	Erasures int64
 	// ReleaseMs is when to look for room for the rewards that wait; 0 if none does.
 	ReleaseMs int64
+	// Admitted lists the quests that an operator has given the player, whatever their audience.
+	Admitted []uint32
 }
 
 // Box is a piggy bank's content, and the count that names its next grant.
@@ -108,6 +110,11 @@ type Quest struct {
 	// What will not be paid again in this period, after an operator's reset.
 	Paid       []Paid
 	PaidFinish bool
+
+	// What an operator has done, for explanations.
+	Rewarded bool    // granted its reward, in this period
+	Waived   bool    // unlocked it
+	MadeGood def.Day // acted in an ended period; the latest date that was named
 
 	// Not stored.
 	Stored bool // the store holds a record

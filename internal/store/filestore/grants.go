@@ -142,6 +142,15 @@ func (q queue) EndDeliveries(ctx context.Context, deliveries []*store.Delivery) 
 	}
 }
 
+// FindOwed implements store.Grants.
+func (q queue) FindOwed(ctx context.Context, player string) (store.Owed, error) {
+	o := store.Owed{Player: player}
+	err := q.s.read(ctx, func(c *session) {
+		c.query(`SELECT due_ms, tries, refusal FROM `+q.owed+` WHERE player = ?`, player).one(&o.DueMs, &o.Tries, &o.Refusal)
+	})
+	return o, err
+}
+
 // ListOwed implements store.Grants. The cursor is the last player listed.
 func (q queue) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
 	limit = max(limit, 1)

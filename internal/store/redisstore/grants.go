@@ -135,6 +135,26 @@ func (q queue) Reschedule(ctx context.Context, owed store.Owed) error {
 	return q.s.runOne(ctx, rescheduleScript, []any{q.keys(p).owed, q.keys(p).tries}, owed.Player, owed.DueMs, note).Err()
 }
 
+// FindOwed implements store.Grants.
+func (q queue) FindOwed(ctx context.Context, player string) (store.Owed, error) {
+	keys := q.keys(q.s.keys.of(player))
+	var (
+		due  *redis.FloatSliceCmd
+		note *redis.SliceCmd
+	)
+	err := q.s.pipelined(ctx, func(pipe redis.Pipeliner) {
+		due, note = pipe.ZMScore(ctx, keys.owed, player), pipe.HMGet(ctx, keys.tries, player)
+	})
+	if err == nil {
+		err = cmp.Or(due.Err(), note.Err())
+	}
+	if err != nil {
+		return store.Owed{}, err
+	}
+	text, _ := note.Val()[0].(string)
+	return readOwed(player, int64(due.Val()[0]), text), nil
+}
+
 // ListOwed implements store.Grants. The cursor is a partition and a place in its scan.
 func (q queue) ListOwed(ctx context.Context, cursor string, limit int) (owed []store.Owed, next string, err error) {
 	var partition int

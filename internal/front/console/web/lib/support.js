@@ -5,12 +5,12 @@ import { get, path, send } from "./api.js";
 /** @import { Int } from "./json.js" */
 /** @typedef {{code: string, task?: number, text: string}} Cause */
 /** @typedef {{id: number, name?: string, state: string, progress: Int, target: Int, why: string}} TaskFinding */
-/** @typedef {{id: number, name?: string, state: string, period?: string, why: Cause, counted: boolean, steps: Cause[], tasks: TaskFinding[]}} QuestFinding */
+/** @typedef {{id: number, name?: string, state: string, period?: string, why: Cause, counted: boolean, fixes?: Cause[], steps: Cause[], tasks: TaskFinding[]}} QuestFinding */
 /** @typedef {{quest: number, task?: number, from: string, to: string, reason: string, shadow?: boolean}} Transition */
 /** @typedef {{item: string, amount: Int, quest?: number, task?: number, box?: string, id?: string, withheld?: string}} Payout */
 /** @typedef {{quests: QuestFinding[], moves: Transition[], grants: Payout[]}} Effects */
 /** @typedef {Effects & {time: string, catalog: number, event?: unknown, request?: string, outcome: string, summary: string}} Explanation */
-/** @typedef {Effects & {changed: boolean}} ActionResult */
+/** @typedef {Effects & {changed: boolean, unknown?: boolean, warnings?: Cause[]}} ActionResult */
 /** @typedef {{player: string, until?: string, active: boolean}} TraceStatus */
 /** @typedef {TraceStatus & {entries: Explanation[], dropped: number}} Trace */
 /** @typedef {{player: string, attr: string, id?: string, delta?: Int, value?: Int, tags?: unknown}} GameEvent */
@@ -19,6 +19,7 @@ import { get, path, send } from "./api.js";
  * @property {string} action
  * @property {Int} [quest]
  * @property {Int} [task]
+ * @property {string} [period]
  * @property {Int} [progress]
  * @property {Int} [part]
  * @property {boolean} [claim]

@@ -9,7 +9,7 @@ import { badge, card, pageHead, playerLink, table, time } from "../parts/widgets
 
 /** @import { Query } from "../lib/api.js" */
 /** @import { Visit } from "../lib/place.js" */
-/** @typedef {{time: string, actor: string, what: string, player?: string, detail?: string, reason?: string, status: number}} Entry */
+/** @typedef {{time: string, actor: string, what: string, summary: string, player?: string, detail?: string, reason?: string, status: number}} Entry */
 
 /** @type {(query: Query) => Promise<{entries: Entry[] | null, next?: string}>} */
 const getAudit = (query) => get("v1/admin/audit", query);
@@ -27,8 +27,8 @@ export function auditPage({ params, signal }) {
     draw: ({ entries }) => table(entries ?? [], "Nothing has been recorded.", [
       ["When", (entry) => time(entry.time)],
       ["Who", (entry) => entry.actor],
-      ["Action", (entry) => [h("b", "", entry.what), h("p", "muted small detail", h("code", "", entry.detail))]],
-      ["Player", (entry) => entry.player && playerLink(entry.player)],
+      ["Action", (entry) => [h("b", "", entry.summary), h("p", "muted small detail", h("code", "", [entry.what, entry.detail].filter(Boolean).join(": ")))]],
+      ["Player", (entry) => (entry.what === "erase-player" ? "Not named" : entry.player && playerLink(entry.player))],
       ["Reason", (entry) => entry.reason],
       ["Status", (entry) => badge(String(entry.status), entry.status < 400 ? "good" : "bad"), "right"],
     ]),

@@ -10,15 +10,16 @@ import { button, consent, field, form, input, select, submit } from "../parts/co
 import { live } from "../parts/live.js";
 import { operationFields } from "../parts/operation.js";
 import { warningsView } from "../parts/preview.js";
-import { amounts, badge, card, empty, facts, muted, pageHead, playerLink, progress, table, time, toneOf } from "../parts/widgets.js";
+import { amounts, badge, card, empty, facts, muted, notice, pageHead, playerLink, progress, table, time, toneOf } from "../parts/widgets.js";
 
 /** @import { Int } from "../lib/json.js" */
 /** @import { Visit } from "../lib/place.js" */
 /** @import { Cause, Operation } from "../lib/support.js" */
-/** @typedef {Operation & {players?: string[], list?: string, everyone?: boolean, total?: number, per_second?: Int, unless?: string[]}} JobRequest */
+/** @typedef {Operation & {players_text?: string, list?: string, everyone?: boolean, total?: number, per_second?: Int, unless?: string[]}} JobRequest */
 /**
  * @typedef {JobRequest & {id: number, state: string, started: string, percent: number, stalled?: string, changed: number, unchanged: number,
- *   warnings?: Cause[], refused: number, failed: number, paid?: Record<string, Int>, failures?: {player: string, detail: string}[]}} Job
+ *   unknown: number, warnings?: Cause[], dropped?: Record<string, Int>, examples?: {player: string, unknown?: boolean, paid?: Record<string, Int>}[],
+ *   refused: number, failed: number, paid?: Record<string, Int>, failures?: {player: string, detail: string}[]}} Job
  */
 
 /** Players a second, for the dry run that comes before a start. */
@@ -37,7 +38,7 @@ export function jobsPage({ params, signal }) {
   });
   return [
     pageHead("Jobs", "One action on many players, offline and sunk ones included. A job resumes if its node stops."),
-    may("operator") && card("New job", jobForm(params.get("quest") ?? "", list.refresh)),
+    card("New job", jobForm(params.get("quest") ?? "", list.refresh)),
     list.element,
   ];
 }
@@ -45,14 +46,15 @@ export function jobsPage({ params, signal }) {
 /** @param {JobRequest} job */
 function describe(job) {
   const what = [
-    words(job.action),
+    job.action === "grant_reward" ? "Grant the reward of" : words(job.action),
     job.progress !== undefined && `to ${exact(job.progress)} in`,
     job.claim && "and claim",
     job.part && `part ${job.part} of`,
     job.task !== undefined && `task ${job.task} of`,
     job.quest !== undefined && `quest ${job.quest}`,
+    job.period && `of ${job.period}`,
   ];
-  const who = job.everyone ? "everyone" : job.list ? `the list ${job.list}` : counted(job.players?.length ?? job.total ?? 0, "player");
+  const who = job.everyone ? "everyone" : job.list ? `the list ${job.list}` : counted(job.total ?? 0, "player");
   const rewards = job.rewards_again === undefined ? "" : job.rewards_again ? "; rewards can be earned again" : "; rewards are not paid again";
   return `${what.filter(Boolean).join(" ")}, for ${who}${rewards}`;
 }
@@ -62,12 +64,12 @@ function describe(job) {
  * @param {() => Promise<void>} refresh
  */
 function jobForm(quest, refresh) {
-  const operation = operationFields(["complete", "set_progress", "reset", "retry_delivery", "erase"], quest);
+  const operation = operationFields(["complete", "set_progress", "grant_reward", "unlock", "reset", "retry_delivery", "erase"], quest);
   const who = select("who", [["players", "These players"], ["list", "An imported list"], ["everyone", "Everyone"]]);
   const players = h("textarea", { name: "players", rows: 3, spellcheck: "false" });
   const list = input("list");
   const rate = input("rate", { inputmode: "numeric", placeholder: "200" });
-  const [playersField, listField] = [field("Player ids", players, "One a line, exactly as stored."), field("List", list)];
+  const [playersField, listField] = [field("Player ids", players, "One a line, or a table with a player column, as in a list's file."), field("List", list)];
   const showFields = () => {
     players.required = who.value === "players";
     list.required = who.value === "list";
@@ -80,7 +82,7 @@ function jobForm(quest, refresh) {
   async function run(pressed) {
     /** @type {JobRequest} */
     const job = { ...operation.read(), dry_run: pressed !== "start", per_second: readInt("Players a second", rate.value) };
-    if (who.value === "players") job.players = players.value.split("\n").filter((line) => line !== "");
+    if (who.value === "players") job.players_text = players.value;
     else if (who.value === "list") job.list = list.value;
     else job.everyone = true;
     await (job.dry_run ? postJob(job) : start(job));
@@ -90,7 +92,8 @@ function jobForm(quest, refresh) {
     operation.element,
     h("div", "fields", field("For", who), listField, field("Players a second", rate)),
     playersField,
-    h("div", "row", submit("Dry run", { value: "dry" }), submit("Start for real", { value: "start", class: undefined })));
+    h("div", "row", submit("Dry run", { value: "dry" }),
+      may("operator") ? submit("Start for real", { value: "start", class: undefined }) : muted("Only an operator can start it.")));
 }
 
 /** @type {(job: JobRequest, reason?: string) => Promise<Job>} */
@@ -171,12 +174,20 @@ function jobCard(job, refresh) {
 /** @param {Job} job */
 function tally(job) {
   return h("div", "stack",
+    job.unknown > 0 && notice("warn", `Nothing ${job.dry_run ? "is" : "was"} stored for ${counted(job.unknown, "id")}. `,
+      "Ids are exact: 007 is not 7, and case and spaces count."),
     facts([
-      ["Started", time(job.started)],
+      ["Started", !job.dry_run && time(job.started)],
       ["Waiting for", job.stalled],
       ["Players", `${exact(job.changed)} ${job.dry_run ? "would change" : "changed"}, ${exact(job.unchanged)} unchanged, ${exact(job.refused)} refused, ${exact(job.failed)} failed`],
       [job.dry_run ? "Would pay" : "Paid", amounts(job.paid)],
+      [job.dry_run ? "Would drop these pending grants" : "Pending grants dropped", amounts(job.dropped)],
     ]),
+    job.examples && h("details", { "data-key": `examples-${job.id}` }, h("summary", "", "The first of those affected"),
+      table(job.examples.toSorted((a, b) => Number(b.unknown ?? false) - Number(a.unknown ?? false)), "", [
+        ["Player", (one) => [playerLink(one.player), " ", one.unknown && badge("nothing stored", "warn")]],
+        ["Would get", (one) => amounts(one.paid) || muted("No grant")],
+      ])),
     job.failures && h("details", { "data-key": job.id }, h("summary", "", "The first of those refused or failed"),
       table(job.failures, "", [["Player", (one) => (one.player ? playerLink(one.player) : "Erased")], ["Why", (one) => one.detail]])));
 }

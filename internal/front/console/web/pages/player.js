@@ -41,7 +41,7 @@ export async function playerPage({ params, signal }) {
   return [
     pageHead(idText(id), about[tier],
       h("a", { class: "button", href: href("audit", { player: id }) }, "Audit log"),
-      button("Export", () => exportPlayer(id)),
+      may("support") && button("Export", () => exportPlayer(id)),
       may("operator") && button("Erase", () => erase(id).then((erased) => erased && go("players")), { class: "danger" })),
     tier === "none" && notice("warn", "No progress is stored under this id, so it looks like a new player's. Ids are exact: 007 is not 7, and case and spaces count."),
     tabs(sections.map((section) => [section[1], href("player", { id, tab: section[0] }), section === current])),

@@ -7,25 +7,34 @@ import { confirmAction } from "./confirm.js";
 import { field, input } from "./controls.js";
 import { effectsView } from "./explanation.js";
 import { operationFields } from "./operation.js";
-import { preview } from "./preview.js";
-import { idText, nameOf } from "./widgets.js";
+import { preview, warningsView } from "./preview.js";
+import { idText, nameOf, notice } from "./widgets.js";
 
-/** @import { QuestFinding } from "../lib/support.js" */
+/** @import { ActionResult, QuestFinding } from "../lib/support.js" */
+
+/** @param {ActionResult} result of a dry run */
+function outcomeView(result) {
+  const more = result.grants.length > 0 || result.moves.some(({ from, to }) => from !== to);
+  const verdict = !result.changed ? "This would change nothing." : more ? "This would happen:" : "This would change progress only, and pay this player nothing now.";
+  return [
+    warningsView(result.warnings),
+    result.unknown && notice("warn", "Nothing is stored under this id. Check it before you go on."),
+    h("b", "", verdict),
+    effectsView(result),
+  ];
+}
 
 /**
- * Sets progress in a quest, completes it or resets it. A dry run shows what the choices would do.
+ * Changes one quest of a player. A dry run shows what the choices would do.
  * @param {string} player
  * @param {QuestFinding} quest
  */
 export function fixQuest(player, quest) {
-  const choices = operationFields(["set_progress", "complete", "reset"], { ...quest, tasks: quest.tasks.filter(({ state }) => state !== "undealt") });
-
-  async function dryRun() {
-    const result = await act(player, { ...choices.read(), dry_run: true });
-    const more = result.grants.length > 0 || result.moves.some(({ from, to }) => from !== to);
-    const verdict = !result.changed ? "This would change nothing." : more ? "This would happen:" : "This would change progress only, and pay nothing.";
-    return h("div", "stack tight", h("b", "", verdict), effectsView(result));
-  }
+  const actions = ["set_progress", "complete", "grant_reward", "reset"];
+  if (quest.state === "locked" || quest.why.code === "requires") actions.unshift("unlock");
+  if (quest.why.code.startsWith("audience_")) actions.unshift("admit");
+  const choices = operationFields(actions, { ...quest, tasks: quest.tasks.filter(({ state }) => state !== "undealt") });
+  const dryRun = async () => outcomeView(await act(player, { ...choices.read(), dry_run: true }));
 
   return confirmAction({
     title: `Change ${nameOf(quest, "Quest")}`,
@@ -44,12 +53,18 @@ export function fixQuest(player, quest) {
  */
 export function reissue(player, grant) {
   const id = input("grant", { required: true, value: grant });
+  const fields = h("div", "", field("Grant id", id));
+  const operation = () => ({ action: "reissue_grant", grant: id.value.trim() });
   return confirmAction({
     title: "Reissue a grant",
     verb: "Reissue",
-    content: [h("p", "", "It becomes pending again under its old id, so a game that has paid it will not pay twice."), field("Grant id", id)],
+    content: [
+      h("p", "", "It becomes pending again under its old id, so a game that has paid it will not pay twice."),
+      fields,
+      preview(async () => outcomeView(await act(player, { ...operation(), dry_run: true })), fields),
+    ],
     run: async (reason) => {
-      const result = await act(player, { action: "reissue_grant", grant: id.value.trim() }, reason);
+      const result = await act(player, operation(), reason);
       return result.changed ? "The grant is pending again." : "The grant is still pending.";
     },
   });
@@ -68,18 +83,25 @@ export function retryDelivery(player) {
 /** @param {string} player */
 export function erase(player) {
   const again = input("again", { required: true, "data-fresh": true });
+  async function dryRun() {
+    const result = await act(player, { action: "erase", dry_run: true });
+    if (!result.changed) return notice("warn", "Nothing is stored about this id. Ids are exact: 007 is not 7, and case and spaces count.");
+    return [h("b", "", "This player's progress, profile and history would go."), result.warnings ? warningsView(result.warnings) : "No grant is pending."];
+  }
   return confirmAction({
     title: "Erase this player",
     verb: "Erase",
     danger: true,
     content: [
       h("p", "", "All that is stored about ", h("b", "", idText(player)), " goes, from every tier. It cannot be undone."),
+      preview(dryRun),
       field("Type the player's id", again),
     ],
     run: async (reason) => {
       if (again.value !== player) throw new Error("That is not this player's id. Nothing was erased.");
-      await send("DELETE", path`v1/admin/players/${player}`, { reason });
-      return "The player has been erased.";
+      /** @type {{changed: boolean}} */
+      const { changed } = await send("DELETE", path`v1/admin/players/${player}`, { reason });
+      return changed ? "The player has been erased." : "Nothing was stored about this id, so nothing was erased.";
     },
   });
 }

@@ -14,7 +14,7 @@ import { badge, card, muted, nameOf, questLink, table, time } from "../../parts/
 /** @import { Query } from "../../lib/api.js" */
 /** @import { Int } from "../../lib/json.js" */
 /**
- * @typedef {{kind: string, time: string, quest?: number, task?: number, reason?: string, from?: string, to?: string,
+ * @typedef {{kind: string, time: string, quest?: number, task?: number, period?: string, reason?: string, from?: string, to?: string,
  *   grant_id?: string, item?: string, amount?: Int, box?: string, template?: string}} Entry
  */
 
@@ -43,8 +43,8 @@ export async function historyTab(player, signal) {
       load: (cursor) => getHistory(player, { ...query, cursor }),
       draw: ({ entries }) => table(entries ?? [], "Nothing has been recorded.", [
         ["When", (entry) => time(entry.time)],
-        ["Where", ({ quest: id, task, box }) => (id
-          ? [questLink(quests.find((one) => one.id === id) ?? { id }), task ? muted(`, task ${task}`) : null]
+        ["Where", ({ quest: id, task, period, box }) => (id
+          ? [questLink(quests.find((one) => one.id === id) ?? { id }), task ? muted(`, task ${task}`) : null, period && muted(`, of ${period}`)]
           : box && `Box ${box}`)],
         ["What", (entry) => what(entry, player)],
         ["Cause", (entry) => entry.reason],

@@ -4,21 +4,23 @@ import { getOutline } from "../../lib/catalog.js";
 import { h } from "../../lib/dom.js";
 import { exact } from "../../lib/format.js";
 import { stringify } from "../../lib/json.js";
-import { getBoxes, getGrants, getProfile } from "../../lib/player.js";
+import { getOwed } from "../../lib/owed.js";
+import { getBoxes, getProfile } from "../../lib/player.js";
 import { may } from "../../lib/session.js";
 import { explain } from "../../lib/support.js";
 import { fixQuest, reissue, retryDelivery } from "../../parts/actions.js";
 import { button, input } from "../../parts/controls.js";
 import { live } from "../../parts/live.js";
-import { badge, card, empty, facts, muted, nameOf, progress, questLink, sentence, time, toneOf } from "../../parts/widgets.js";
+import { badge, card, empty, facts, muted, nameOf, notice, progress, questLink, sentence, time, toneOf } from "../../parts/widgets.js";
+import { deliveryView } from "../grants.js";
 
 /** @import { Outline } from "../../lib/catalog.js" */
-/** @import { Box, Grant } from "../../lib/player.js" */
+/** @import { Owed } from "../../lib/owed.js" */
+/** @import { Box } from "../../lib/player.js" */
 /** @import { QuestFinding, TaskFinding } from "../../lib/support.js" */
 
 const everyMs = 4000;
 const maxQuests = 100;
-const maxGrants = 50;
 const noCap = 2n ** 63n - 1n;
 
 /**
@@ -45,8 +47,8 @@ export async function questsTab(player, signal) {
   const belongings = live({
     signal,
     everyMs,
-    load: () => Promise.all([getGrants(player), getBoxes(player), getProfile(player)]),
-    draw: ([{ grants }, { boxes }, profile]) => [grantsCard(player, grants, outline, refresh), boxesCard(boxes), profileCard(profile)],
+    load: () => Promise.all([getOwed(player), getBoxes(player), getProfile(player)]),
+    draw: ([owed, { boxes }, profile]) => [grantsCard(owed, outline, refresh), boxesCard(boxes), profileCard(profile)],
   });
   async function refresh() {
     await Promise.all([quests.refresh(), belongings.refresh()]);
@@ -74,7 +76,8 @@ function questCard(player, quest, refresh) {
   return card({ title: questLink(quest), aside },
     !open && h("p", "", sentence(quest.why.text)),
     quest.tasks.filter((task) => task.state !== "undealt").map((task) => taskRow(task, open)),
-    open && quest.period && h("p", "muted small", sentence(quest.why.text)));
+    open && quest.period && h("p", "muted small", sentence(quest.why.text)),
+    quest.fixes?.map((fix) => h("p", "muted small", sentence(fix.text))));
 }
 
 /**
@@ -90,20 +93,21 @@ function taskRow(task, open) {
 }
 
 /**
- * @param {string} player
- * @param {Grant[]} grants
+ * @param {Owed} owed
  * @param {Outline} outline
  * @param {() => Promise<void>} refresh
  */
-function grantsCard(player, grants, outline, refresh) {
+function grantsCard(owed, outline, refresh) {
+  const { player, grants, pending } = owed;
   return card("Pending grants",
     grants.length === 0 && muted("The game has acknowledged every grant."),
-    grants.slice(0, maxGrants).map((grant) => h("div", "",
+    owed.tries > 0 && notice("bad", "The game has not taken these. The delivery was ", deliveryView(owed)),
+    grants.map((grant) => h("div", "",
       h("b", "", `${exact(grant.amount)} ${grant.item}`), " from ",
       grant.quest ? questLink(outline.quests.find(({ id }) => id === grant.quest) ?? { id: grant.quest }) : `the box ${grant.box}`,
       h("p", "muted small", time(grant.time)),
       h("p", "muted small", h("code", "", grant.id)))),
-    grants.length > maxGrants && muted(`and ${exact(grants.length - maxGrants)} more`),
+    pending > grants.length && muted(`and ${exact(pending - grants.length)} more`),
     may("support") && h("div", "row",
       grants.length > 0 && button("Retry delivery", () => retryDelivery(player).then(refresh), { class: "small" }),
       button("Reissue a grant", () => reissue(player).then(refresh), { class: "small" })));

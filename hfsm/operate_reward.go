@@ -1,0 +1,120 @@
+package hfsm
+
+import (
+	"slices"
+
+	"github.com/questd/questd/internal/model/def"
+	"github.com/questd/questd/internal/model/fault"
+	"github.com/questd/questd/internal/model/record"
+)
+
+// This file pays a quest's reward without moving its tasks. Each grant has the id that play would give it, and the
+// record notes its rule as paid, so that neither play nor a repeat pays it again in this period.
+
+// rewardRules are the rules whose actions make up a task's reward.
+var rewardRules = []def.RuleName{def.Complete, def.Claim}
+
+// grantReward pays one task's reward or, with nil, those of as many tasks as the quest needs, and its `finish`.
+func (q *quest) grantReward(only *uint32) *fault.Error {
+	q.model.prepare(q)
+	tasks := q.tasksToReward()
+	if only != nil {
+		t := q.task(q.def.Task(*only).Index)
+		if t.rec.Undealt {
+			return t.undealtError()
+		}
+		if q.def.Model.OneWinner && !t.earned() && slices.ContainsFunc(tasks, task.earned) {
+			return fault.New(fault.WrongState, "another task has won the race of quest %d", q.def.ID)
+		}
+		tasks = []task{t}
+	}
+	for _, t := range tasks {
+		if only != nil || !t.rec.WasDone {
+			t.grantReward()
+		}
+	}
+	if only == nil && !q.rec.Done && !q.rec.PaidFinish && len(q.def.Finish) > 0 {
+		at := actionSite{q: q, origin: q.origin("finish"), path: "finish"}
+		q.noteRewarded(at)
+		at.give(q.def.Finish)
+		q.rec.PaidFinish = true
+	}
+	if q.m.acted {
+		q.barOtherRewards()
+	}
+	q.saveEnded()
+	return nil
+}
+
+// tasksToReward picks as completeAll does: those that are there already, and then others in catalog order.
+func (q *quest) tasksToReward() (tasks []task) {
+	_, need := q.tally()
+	for t := range q.tasks {
+		if t.earned() {
+			tasks = append(tasks, t)
+		}
+	}
+	for t := range q.tasks {
+		if len(tasks) < need && !t.earned() {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+func (t task) earned() bool {
+	return wasClaimable(t.rec) || t.q.rec.WasPaid(t.def.ID, t.rec.Loops+1, def.Claim)
+}
+
+func (t task) grantReward() {
+	paid := paidBy(t.rec)
+	for _, name := range rewardRules {
+		if paid.Rules&(1<<name) != 0 || t.q.rec.WasPaid(t.def.ID, paid.Runs+1, name) {
+			continue
+		}
+		at := actionSite{q: t.q, origin: t.origin(name.String()), path: name.String()}
+		if name == def.Claim {
+			t.q.noteRewarded(at)
+		}
+		at.give(t.def.Rules[name].Do)
+		if name == def.Claim && len(t.def.Options) > 0 {
+			at.within("option").give(t.def.Options[0].Do)
+		}
+	}
+	t.noteRewardPaid()
+}
+
+func (t task) noteRewardPaid() {
+	paid := record.Paid{Task: t.def.ID, Runs: t.rec.Loops}
+	for _, name := range rewardRules {
+		paid.Rules |= 1 << name
+	}
+	t.q.rec.NotePaid(paid)
+}
+
+// give runs a rule's actions, but for those that take a price or write the quest's data. The others keep their
+// places, from which their ids come.
+func (at actionSite) give(do []*def.Action) {
+	for i, a := range do {
+		takes := a.Attr != nil && a.Amount < 0
+		if !takes && (a.Kind.Reward || !actions[a.Kind.Index].questLocal) {
+			at.runOne(i, a)
+		}
+	}
+}
+
+func (q *quest) noteRewarded(at actionSite) {
+	q.m.logMove(at.origin, "unpaid", "rewarded")
+	q.rec.Rewarded, q.m.acted = true, true
+	q.markDirty()
+}
+
+// barOtherRewards keeps the player from earning another task in the place of the one that was rewarded.
+func (q *quest) barOtherRewards() {
+	q.rec.Rerolls = max(q.rec.Rerolls, q.def.Rerolls)
+	if q.def.Model.OneWinner {
+		for t := range q.tasks {
+			t.noteRewardPaid()
+		}
+	}
+}
