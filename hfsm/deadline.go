@@ -1,6 +1,8 @@
 package hfsm
 
 import (
+	"slices"
+
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/record"
 )
@@ -103,8 +105,9 @@ func (q *quest) nextPollMs() int64 {
 	return at
 }
 
-// paysUnasked reports whether completing the task has effects without a request from the player.
+// paysUnasked reports whether completing the task has effects without a request from the player. Another quest may
+// wait for this one to be `completed`.
 func (t task) paysUnasked() bool {
-	return len(t.def.Rules[def.Complete].Do) > 0 ||
+	return len(t.def.Rules[def.Complete].Do) > 0 || slices.ContainsFunc(t.q.def.Dependents, hasOwnConditions) ||
 		t.def.Rules[def.Claim].When.Can(func(leaf *def.Cond) bool { return leaf.Kind.Drive != def.ByPlayer })
 }

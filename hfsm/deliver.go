@@ -23,7 +23,7 @@ func (m *Machine) deliver(attr *def.Attr, ev *event.Event, arrived arrival) {
 		q := m.open(d)
 		q.catchUp()
 		q.unlock()
-		q.wasLocked = q.locked || slices.Contains(arrived.unlocked, d)
+		q.wasLocked = q.locked || slices.Contains(arrived.unlocked, d) || q.unlockedAfter(attr, ev)
 		m.affected = append(m.affected, q)
 	}
 	if !m.inEmitted {

@@ -232,7 +232,11 @@ func TestAPublishAndItsRollbackLeaveAPlayerAsTheyWere(t *testing.T) {
 		d := dice{t: t}
 		first, steps := d.script()
 		undisturbed, disturbed := newWorld(t, first, true), newWorld(t, first, true)
+		mistakeRecurred := false
 		for _, s := range steps {
+			if s.publish != "" && mistakeRecurred {
+				break // a new schedule must skip the round numbers that were once live, which changes ids and draws
+			}
 			s.lateMs = 0 // a publish moves the player's clock to its own time
 			undisturbed.play(s)
 			disturbed.play(s)
@@ -240,7 +244,9 @@ func TestAPublishAndItsRollbackLeaveAPlayerAsTheyWere(t *testing.T) {
 				continue
 			}
 			live := len(disturbed.catalogs)
-			disturbed.publish(d.mistake(disturbed.index.Catalog()), nil)
+			mistake := d.mistake(disturbed.index.Catalog())
+			mistakeRecurred = mistakeRecurred || strings.Contains(mistake, "every:")
+			disturbed.publish(mistake, nil)
 			disturbed.rollBack(live)
 			disturbed.walk()
 			if want, got := undisturbed.shown(), disturbed.shown(); got != want {

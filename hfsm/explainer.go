@@ -2,6 +2,7 @@ package hfsm
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
@@ -22,6 +23,7 @@ type explainer struct {
 	emitted *def.Attr // set while an emitted event is being delivered
 	// unexplained holds the present quest's tasks, in their states before the event, until a step is noted for them.
 	unexplained map[*def.Task]record.State
+	statistics  []*def.Attr // those that an event has changed
 }
 
 type questNotes struct {
@@ -123,7 +125,8 @@ func (w *explainer) stopped(q *quest) {
 	if q.paused || !q.eligible || q.locked {
 		w.note(q.def, q.why())
 	} else {
-		w.note(q.def, cause("just_unlocked", "The event that unlocks a quest does not count in it."))
+		w.note(q.def, cause("just_unlocked",
+			"The event that unlocks a quest does not count in it, nor does an earlier one."))
 	}
 }
 
@@ -214,6 +217,7 @@ func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 			w.noteTask(q.def, d, "undealt", "was not dealt to this player in this period")
 		case !silent:
 		case reads != nil:
+			w.of(q.def).counted = w.of(q.def).counted || slices.Contains(w.statistics, reads)
 			w.noteTask(q.def, d, "value", "reads the value of %s, which is now %s", reads.Name, q.valueText(reads))
 		case !counts:
 		case t.openedAfterEnd():
@@ -238,7 +242,7 @@ func (w *explainer) received(q *quest, attr *def.Attr, ev *event.Event) {
 func usesAttr(t *def.Task, attr *def.Attr) (counts bool, reads *def.Attr) {
 	t.WalkConds(func(c *def.Cond) {
 		counts = counts || c.Attr == attr && c.Kind.Drive == def.ByEvents || c.ResetOn != nil && c.ResetOn.Attr == attr
-		if c.Kind.Drive == def.ByValue && c.Attr == attr || readsStatistic(c) && c.Attr.Statistic.Attr == attr {
+		if c.Kind.Drive == def.ByValue && c.Attr.SentAs() == attr {
 			reads = c.Attr
 		}
 	})

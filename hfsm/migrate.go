@@ -1,6 +1,7 @@
 package hfsm
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/questd/questd/internal/model/def"
@@ -31,9 +32,7 @@ func (m *Machine) migrate(atMs int64) bool {
 	m.playDeadlines(publishMs)
 	m.runQueued()
 	m.unlockBeforeEdits(live)
-	for _, q := range m.openStored() {
-		q.retire(live.QuestOfField(q.def.Field), live.ReconcileMs)
-	}
+	m.retire(live)
 
 	m.migratingTo = nil
 	m.changeCatalog(live)
@@ -175,17 +174,13 @@ func (t task) copySplitCounters(version int64) {
 // startFromTiers starts a task that a publish added from the highest count among its tiers: the quest's other
 // tasks that count the same thing to another target.
 func (t task) startFromTiers(old *def.Catalog) {
-	var highest record.Counter
-	for _, tier := range t.q.def.Tiers(t.def, old) {
-		i := slices.IndexFunc(t.q.rec.Tasks, func(rec record.Task) bool { return rec.ID == tier.ID })
-		if i < 0 {
-			continue
-		}
-		if n := t.q.rec.Tasks[i].Counter(tier.Rules[def.Complete].When.Key); n.N > highest.N {
-			highest = n
-		}
+	counts := t.tierCounts(old)
+	if len(counts) == 0 {
+		return
 	}
-	if highest.N <= t.rec.Count(t.goal().Key) {
+	highest := slices.MaxFunc(counts, func(a, b record.Counter) int { return cmp.Compare(a.N, b.N) })
+	own := t.rec.Count(t.goal().Key)
+	if highest.N == own || highest.N < own && !t.goal().Kind.Falls() {
 		return
 	}
 	if t.rec.State != record.Active {
@@ -193,6 +188,28 @@ func (t task) startFromTiers(old *def.Catalog) {
 		t.fire(def.Accept, def.Accept.String(), nil)
 	}
 	t.takeOver(t.goal(), highest)
+}
+
+// tierCounts lists the counts of a task's tiers. That of a complete tier has stopped, and has missed any refund or
+// loss since. So where a count can fall, it is left out as long as another tier still counts.
+func (t task) tierCounts(old *def.Catalog) []record.Counter {
+	var all, running []record.Counter
+	for _, tier := range t.q.def.Tiers(t.def, old) {
+		i := slices.IndexFunc(t.q.rec.Tasks, func(rec record.Task) bool { return rec.ID == tier.ID })
+		if i < 0 {
+			continue
+		}
+		rec := &t.q.rec.Tasks[i]
+		n := rec.Counter(tier.Rules[def.Complete].When.Key)
+		all = append(all, n)
+		if rec.State == record.Active {
+			running = append(running, n)
+		}
+	}
+	if canFall := t.goal().Kind.Falls() || t.goal().ResetOn != nil; canFall && len(running) > 0 {
+		return running
+	}
+	return all
 }
 
 func (t task) takeOver(c *def.Cond, n record.Counter) {

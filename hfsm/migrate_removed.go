@@ -7,9 +7,33 @@ import (
 	"github.com/questd/questd/internal/model/record"
 )
 
-// retire pays or drops what a publish takes from a quest. It runs under the old catalog. next is the quest after
-// the publish, or nil if it was removed or restarted.
-func (q *quest) retire(next *def.Quest, publishMs int64) {
+// retire pays or drops what a publish takes away. It runs under the old catalog. Nothing is dropped until all has been
+// paid that can be, since one claim may meet the condition of another.
+func (m *Machine) retire(live *def.Catalog) {
+	quests := m.openStored()
+	for _, q := range quests {
+		q.prepareToRetire(live.QuestOfField(q.def.Field), live.ReconcileMs)
+	}
+	for paid := true; paid; {
+		paid = false
+		for _, q := range quests {
+			paid = q.payRemoved(live.QuestOfField(q.def.Field)) || paid
+		}
+	}
+	for _, q := range quests {
+		for t := range q.tasks {
+			successor := taskAfter(t, live.QuestOfField(q.def.Field))
+			if successor == nil {
+				t.dropRemoved()
+			}
+			t.noteTargetMet(successor)
+		}
+	}
+}
+
+// prepareToRetire brings a quest up to the publish. Here and below, next is the quest after the publish, or nil if it
+// was removed or restarted.
+func (q *quest) prepareToRetire(next *def.Quest, publishMs int64) {
 	// A schedule that goes on numbers its rounds itself. The old one may have run ahead of it while the player was away.
 	goesOn := next != nil && next.Recurs() && q.def.Recurs()
 	if q.eligible && !q.paused && !goesOn {
@@ -19,16 +43,24 @@ func (q *quest) retire(next *def.Quest, publishMs int64) {
 	if q.def.Model.Shared {
 		q.completeTeamTasks(next, publishMs)
 	}
+}
+
+// payRemoved settles the tasks that the publish removes, as `unclaimed` says. It reports whether any moved.
+func (q *quest) payRemoved(next *def.Quest) (moved bool) {
 	for t := range q.tasks {
-		successor := taskAfter(t, next)
-		if successor == nil {
-			t.resolveUnclaimed()
+		if taskAfter(t, next) != nil || t.rec.State != record.Claimable && !t.rec.Deferred {
+			continue
 		}
-		t.noteTargetMet(successor)
+		t.rec.Deferred = false
+		for t.step() || !q.def.Drop && t.claimForPlayer("unclaimed") { // a carry may have earned several runs
+			moved = true
+		}
+		t.rec.Deferred = false
 	}
 	if next == nil {
 		q.finish()
 	}
+	return moved
 }
 
 func taskAfter(t task, next *def.Quest) *def.Task {
@@ -57,16 +89,10 @@ func (q *quest) completeTeamTasks(next *def.Quest, publishMs int64) {
 	}
 }
 
-// resolveUnclaimed pays or drops a claimable task that a publish removes, as its quest's `unclaimed` says.
-func (t task) resolveUnclaimed() {
+// dropRemoved lets a task expire that a publish removes, if it is still claimable.
+func (t task) dropRemoved() {
 	q := t.q
-	if t.rec.State != record.Claimable && !t.rec.Deferred {
-		return
-	}
-	t.rec.Deferred = false
-	for t.step() || !q.def.Drop && t.claimForPlayer("unclaimed") { // a carry may have earned several runs
-	}
-	t.asked, t.rec.Deferred = true, false
+	t.asked = true
 	if t.rec.State != record.Claimable {
 		return
 	}

@@ -20,7 +20,7 @@ type quest struct {
 
 	eligible    bool // the player is in its audience, and its window has started
 	locked      bool
-	wasLocked   bool // before the present event; the event that unlocks a quest does not count in it
+	wasLocked   bool // by the present event's time; the event that unlocks a quest does not count in it
 	stale       bool // it read a remote value that could not be fetched
 	stalled     bool // one of its deadlines needs such a value, so nothing in it may move
 	caughtUp    bool // its overdue deadlines have been played, or are being played

@@ -41,6 +41,9 @@ func (q *quest) shown() bool {
 
 // noteShown records that the player may know of the quest from now on.
 func (q *quest) noteShown() {
+	if len(q.def.Values) > 0 && q.running() {
+		q.noteStartedByValue()
+	}
 	if q.def.Show != def.ShowAlways && !q.rec.Revealed && q.eligible && !q.shadow && q.shown() {
 		q.rec.Revealed = true
 		q.markDirty()
@@ -92,9 +95,23 @@ func (t task) hasProgress(c *def.Cond) bool {
 
 // noteStarted keeps a task shown whose count is set back later, by a loss, a refund or a retry.
 func (t task) noteStarted(count int64) {
-	if count > 0 && (t.def.Show == def.ShowStarted || t.q.def.Show == def.ShowStarted) {
+	if count > 0 && t.showsOnceStarted() {
 		t.rec.Started = true
 	}
+}
+
+// noteStartedByValue does the same for the tasks whose progress is a value, which may fall again.
+func (q *quest) noteStartedByValue() {
+	for t := range q.tasks {
+		if t.showsOnceStarted() && !t.rec.Started && t.hasComeTo(def.ShowStarted) {
+			t.rec.Started = true
+			t.persist()
+		}
+	}
+}
+
+func (t task) showsOnceStarted() bool {
+	return t.def.Show == def.ShowStarted || t.q.def.Show == def.ShowStarted
 }
 
 // previewed reports whether the quest is shown ahead of its window.

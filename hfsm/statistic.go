@@ -1,6 +1,8 @@
 package hfsm
 
 import (
+	"slices"
+
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
@@ -12,6 +14,9 @@ func (m *Machine) countStatistics(attr *def.Attr, ev *event.Event) {
 		return
 	}
 	for statistic := range attr.Feeding(ev) {
+		if ev.TimeMs < statistic.DatedFromMs {
+			continue // on time, it would have come before the statistic was declared
+		}
 		v, c := m.remembered(statistic), statistic.Statistic
 		n := &m.scratch
 		*n = record.Counter{N: v.N, Seen: v.Seen}
@@ -20,6 +25,9 @@ func (m *Machine) countStatistics(attr *def.Attr, ev *event.Event) {
 			v.Seen = n.Seen
 			m.setValue(statistic, n.N, ev.TimeMs)
 			m.log.Counts++
+			if w := m.explainer; w != nil && !slices.Contains(w.statistics, statistic) {
+				w.statistics = append(w.statistics, statistic)
+			}
 		}
 	}
 }

@@ -46,6 +46,12 @@ func (q *quest) unlock() {
 	}
 }
 
+// unlockedAfter reports whether a late event would have found the quest locked, had it come on time. If events of its
+// kind have a share in unlocking, it counts all the same: another has then done its part, in place of counting here.
+func (q *quest) unlockedAfter(attr *def.Attr, ev *event.Event) bool {
+	return ev.TimeMs < q.rec.UnlockedMs && !q.def.MayBeUnlockedBy(attr)
+}
+
 func (q *quest) hasPrerequisites() bool {
 	d := q.def
 	undone := func(required *def.Quest) bool { return !q.seesDone(required) }
@@ -56,6 +62,11 @@ func (q *quest) hasPrerequisites() bool {
 // gate stands in for a task while `unlock` is judged, whose conditions read nothing of one.
 func (q *quest) gate() task { return task{q: q} }
 
+// hasOwnConditions reports whether a quest that names another may do so in a condition, and not only in `requires`.
+func hasOwnConditions(dependent *def.Quest) bool {
+	return dependent.Unlock != nil || dependent.ReadsQuests
+}
+
 // reach notes a milestone, and has the quests that wait for it revisited.
 func (q *quest) reach(which milestone) {
 	m, stone := q.m, which(q.rec)
@@ -63,7 +74,7 @@ func (q *quest) reach(which milestone) {
 		return
 	}
 	for _, d := range q.def.Dependents {
-		if d.Unlock == nil && !d.ReadsQuests {
+		if !hasOwnConditions(d) {
 			continue
 		}
 		// Overdue deadlines come before the change. So does an `unlock` with a `not`, which holds only until now.

@@ -80,6 +80,8 @@ func TestLikelyMistakesInTheLanguageAreWarnedOf(t *testing.T) {
 		{withTask(counts + ", loop: {when: auto, from: expired}"), "so it never loops"},
 		{withStatistics("{value: x, at_least: 5}}, claim: {when: auto}, loop: {when: {not: {value: x, at_least: 5}}"), ""},
 		{strings.Replace(withGoal("{count: x, max_per_week: 2, at_least: 3}"), "id: 1,", "id: 1, reset: week,", 1), "max_per_week is below"},
+		{withGoal("{distinct: x, tag: hero, where: {hero: [a, b]}, at_least: 3}"), "admits only 2 values"},
+		{strings.Replace(withStatistics("{days: x, at_least: 3}"), "id: 2,", "id: 2, reset: day, model: pool, pick: 1, hold: 1,", 1), ""},
 	} {
 		got := Errors(mustParse(t, c[0]).Warnings).Error()
 		if !strings.Contains(got, c[1]) || c[1] == "" && got != "" {

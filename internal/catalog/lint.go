@@ -72,7 +72,7 @@ func (p *parser) lintQuest(q *quest) {
 func (q *quest) longestPeriod() (days int64, length time.Duration) {
 	const longestMonth = 31
 	days = map[def.Reset]int64{def.Daily: 1, def.Weekly: 7, def.Monthly: longestMonth}[q.Reset]
-	if days == 0 {
+	if days == 0 || q.Hold > 0 { // a held task outlasts the reset
 		days = math.MaxInt64
 	}
 	days = min(days, q.windowDays())
@@ -145,7 +145,7 @@ func (p *parser) lintCompletion(t *task, days int64, length time.Duration) {
 		if !t.can(name, func(c *def.Cond) bool { return daysNeeded(c) <= days }) {
 			p.warnf(t.when(name), never+"it needs more days than the %d that it has in a period or window", days)
 		}
-		inOneWeek := t.quest.Reset == def.Weekly
+		inOneWeek := t.quest.Reset == def.Weekly && t.quest.Hold == 0
 		if inOneWeek && !t.can(name, func(c *def.Cond) bool { return c.MaxPerWeek == 0 || c.AtLeast <= c.MaxPerWeek }) {
 			p.warnf(t.when(name), never+"max_per_week is below the target, and the quest resets each week")
 		}
@@ -207,6 +207,12 @@ func (p *parser) lintCondition(v *value, c *def.Cond) {
 	if c.Kind.Drive == def.ByValue && c.Attr != nil && c.Attr.Statistic != nil {
 		if most := c.Attr.Statistic.Kind.MaxTarget; most > 0 && c.AtLeast > most {
 			p.warnf(v.near("at_least"), "%q stops at %d, so this is never met", c.Attr.Name, most)
+		}
+	}
+	for _, test := range c.Where {
+		listed := int64(len(test.OneOf))
+		if c.Kind.Amount == nil && test.Tag == c.Tag && !test.Not && listed > 0 && listed < c.AtLeast {
+			p.warnf(v.near("at_least"), "where admits only %d values of %q, so this is never met", listed, c.Tag)
 		}
 	}
 	sign := c.Kind.DeltaSign()

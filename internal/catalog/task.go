@@ -48,8 +48,8 @@ var taskFields = table[task]{
 	ruleField(def.Loop, "Moves the task from done, abandoned or expired back to available. Default: never.",
 		optional("times", "Runs in a period, however they ended. Default: no limit.", whole[int64](1, maxTimes),
 			func(t *task, n int64) { t.Times = n }),
-		optional("from", "The states from which it loops. Default: all three.", loopFromForm,
-			func(t *task, final [def.RuleCount]bool) { t.Final = final }),
+		optional("from", "The states from which it loops. Default: all three. With it, when defaults to auto.",
+			loopFromForm, func(t *task, final [def.RuleCount]bool) { t.Final = final }),
 		optional("carry", "What a lone count, gain, spend or sum collects past its target starts the next run.", boolForm,
 			func(t *task, carry bool) { t.Carry = carry })),
 }
@@ -128,6 +128,8 @@ func (p *parser) task(v *value) *task {
 				t.Rules[name] = &def.Rule{}
 			}
 			t.Rules[name].When = newCond(p.conditionKind(defaultWhen[name]))
+		case name == def.Loop && rule != nil && v.near("loop").get("from") != nil:
+			rule.When = newCond(p.conditionKind("auto"))
 		case rule != nil:
 			p.warnf(v.near(name.String()), "%s has no when, and its default is never, so it does nothing", name)
 			t.Rules[name] = nil

@@ -58,8 +58,8 @@ var attrForm = object(def.Attr{Dedupe: def.DefaultDedupe}, table[def.Attr]{
 				a.Source = source
 			}
 		}),
-	optional("remember", "Keep the last value, and the time of the last event, even though no quest needs them yet.", boolForm,
-		func(a *def.Attr, remember bool) { a.Remember, a.Dated = remember, remember }),
+	optional("remember", "Keep the last value, and the time of the last event, even though no quest needs them yet.",
+		boolForm, func(a *def.Attr, remember bool) { a.Remember, a.Dated = remember, remember }),
 })
 
 var boxForm = object(def.Box{Cap: math.MaxInt64, OpensFrom: 1}, table[def.Box]{

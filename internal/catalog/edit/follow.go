@@ -96,11 +96,14 @@ func (s *succession) statistic(attr *def.Attr) {
 		was := c.Attr(attr.Name)
 		if was != nil && was.Statistic != nil && was.Statistic.MeasuresLike(attr.Statistic) &&
 			overlap(was.Statistic.Where, attr.Statistic.Where) {
-			attr.Field = was.Field
+			attr.Field, attr.DatedFromMs = was.Field, was.DatedFromMs
 			return
 		}
 	}
 	attr.Field = attr.StatisticField(s.version)
+	if !s.first {
+		attr.DatedFromMs = s.nowMs
+	}
 }
 
 // dated notes since when the time of each of the attribute's events has been kept.

@@ -46,24 +46,30 @@ func nearest(s def.Schedule, round, ms int64) int64 {
 	return round
 }
 
-// Running gives the times of the period that players are in, before and after a publish that leaves the quest with a
-// window that recurs. With `zone: player` it answers for those who have no zone of their own.
+// Running gives the times of the period that players are in, before and after a publish. One of the two windows must
+// recur. With `zone: player` it answers for those who have no zone of their own.
 func (c *Comparison) Running(q Versions[def.Quest]) (was, is def.Occurrence) {
-	s := q.Is.Schedule()
-	round := max(s.Latest(c.NowMs), s.First())
-	was = def.Occurrence{StartMs: Begins(q.Was).FirstMs, UntilMs: Ends(q.Was).LastMs, ClaimsMs: ClaimsEnd(q.Was).LastMs}
+	recurring := q.Is
 	if q.Was.Recurs() {
-		// One that an earlier publish has put off is still the period that players are in.
-		round = max(q.Was.Schedule().Latest(c.NowMs), q.Was.LastRound)
-		was = occurrenceOf(q.Was.Schedule(), round)
+		recurring = q.Was
 	}
-	return was, occurrenceOf(s, round)
+	s := recurring.Schedule()
+	round := max(s.Latest(c.NowMs), s.First())
+	if q.Was.Recurs() {
+		round = max(round, q.Was.LastRound) // one that an earlier publish has put off is still the players' period
+	}
+	return timesOf(q.Was, round), timesOf(q.Is, round)
 }
 
-// occurrenceOf gives zero times, which are long past, for one that does not take place.
-func occurrenceOf(s def.Schedule, round int64) def.Occurrence {
-	if !s.Takes(round) {
+// timesOf gives the times of an occurrence, or those of a window that does not recur. They are zero, and so long past,
+// for an occurrence that does not take place.
+func timesOf(q *def.Quest, round int64) def.Occurrence {
+	switch {
+	case !q.Recurs():
+		return def.Occurrence{StartMs: Begins(q).FirstMs, UntilMs: Ends(q).LastMs, ClaimsMs: ClaimsEnd(q).LastMs}
+	case q.Schedule().Takes(round):
+		return q.Schedule().Occurrence(round)
+	default:
 		return def.Occurrence{}
 	}
-	return s.Occurrence(round)
 }

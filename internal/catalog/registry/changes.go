@@ -73,14 +73,20 @@ func changed[T any](field string, v edit.Versions[T], spell func(*T) string, eff
 
 func (t *reportWriter) attr(attr edit.Versions[def.Attr]) {
 	counted := attr.Was != nil && attr.Was.Statistic != nil
+	counts := attr.Is != nil && attr.Is.Statistic != nil
+	resumes := counts && attr.Is.Field != attr.Is.StatisticField(t.Next.Version)
 	switch {
 	case counted && attr.Is == nil:
 		t.alert("statistic "+attr.Was.Name, "removed; it stops counting, and only a rollback brings its count back")
+	case counted && attr.Is.Field != attr.Was.Field && resumes:
+		t.alert("statistic "+attr.Is.Name, "%s", changed("definition", attr, spellAttr, formerCount))
 	case counted && attr.Is.Field != attr.Was.Field:
 		t.alert("statistic "+attr.Is.Name, "%s", changed("definition", attr, spellAttr, "its present count is dropped"))
 	case counted:
 		t.say("statistic "+attr.Is.Name, "%s", changed("definition", attr, spellAttr, "its count is kept"))
-	case attr.Is != nil && attr.Is.Statistic != nil:
+	case resumes:
+		t.say("statistic "+attr.Is.Name, "brought back; it goes on from its count, without the events in between")
+	case counts:
 		t.say("statistic "+attr.Is.Name, "added; it counts from this publish on, for each player's whole life")
 	case attr.Is == nil:
 		t.say("attribute "+attr.Was.Name, "removed; its events are ignored")

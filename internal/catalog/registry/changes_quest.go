@@ -33,7 +33,8 @@ var questFields = map[edit.Kind]struct {
 		"players who fall outside it count nothing more, and can still claim",
 	},
 	edit.Requires: {"prerequisites", spellRequires,
-		"they are judged before the player's next input, and a quest that is unlocked stays so"},
+		"they are judged before the player's next input; who has met the old ones keeps the quest, and who has " +
+			"progress keeps it until the period ends; for anyone else it is locked until they hold"},
 	edit.QuestShow: {"show", spellShow, "progress is kept, and counts while it is hidden"},
 	edit.Need: {
 		"need",

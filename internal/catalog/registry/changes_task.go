@@ -95,6 +95,8 @@ func (t *reportWriter) condition(change edit.Change) {
 	}
 }
 
+const formerCount = "the count that players had before comes back, in place of the present one"
+
 func spellCounts(counts edit.Counts) string {
 	switch {
 	case counts.Fresh+counts.Restored == 0 && counts.Kept > 0:
@@ -102,7 +104,7 @@ func spellCounts(counts edit.Counts) string {
 	case counts.Kept+counts.Restored == 0 && counts.Fresh > 0:
 		return "its count starts at 0"
 	case counts.Kept+counts.Fresh == 0 && counts.Restored > 0:
-		return "the count that players had before comes back, in place of the present one"
+		return formerCount
 	}
 	var parts []string
 	for _, some := range []struct {

@@ -43,11 +43,23 @@ func (t *reportWriter) occurrence(q edit.Versions[def.Quest], fate string) {
 			spellInstant(is.StartMs))
 	case wasOpen:
 		t.say(name, "the running period goes on until %s; progress is kept", spellInstant(is.UntilMs))
-	case is.StartMs > t.NowMs || is.UntilMs <= t.NowMs:
-	case was.StartMs > t.NowMs:
-		t.say(name, "opens now, until %s; progress is kept", spellInstant(is.UntilMs))
-	case q.Was.Recurs() && was.UntilMs != 0:
-		t.reopens(q.Is, "its latest occurrence reopens", edit.Edge{FirstMs: was.UntilMs, LastMs: was.UntilMs})
+	default:
+		t.opening(q, was, is)
+	}
+}
+
+// opening tells of a period that had not begun or had ended, and that the publish opens.
+func (t *reportWriter) opening(q edit.Versions[def.Quest], was, is def.Occurrence) {
+	switch {
+	case is.StartMs > t.NowMs || is.ClaimsMs <= t.NowMs:
+	case was.StartMs > t.NowMs && t.NowMs < is.UntilMs:
+		t.say(questName(q.Is), "opens now; progress is kept")
+	case was.UntilMs == 0 || !q.Was.Recurs() && was.UntilMs <= is.StartMs:
+		t.say(questName(q.Is), "a new period is running, and progress starts at 0")
+	case was.UntilMs <= t.NowMs && t.NowMs < is.UntilMs:
+		t.reopens(q.Is, "its latest period reopens", edit.Edge{FirstMs: was.UntilMs, LastMs: was.UntilMs})
+	case was.ClaimsMs <= t.NowMs:
+		t.reopens(q.Is, "claims reopen", edit.Edge{FirstMs: was.ClaimsMs, LastMs: was.ClaimsMs})
 	}
 }
 
@@ -67,6 +79,9 @@ func (t *reportWriter) fixedWindow(q edit.Versions[def.Quest], fate string) {
 			t.now(q.Is, ends), spellMoment(q.Is.Window.ClaimUntil), fate)
 	case passed(claims):
 		t.alert(name, "claims end %s; %s", t.now(q.Is, claims), fate)
+	case q.Was.Recurs():
+		was, is := t.Running(q)
+		t.opening(q, was, is)
 	case ends == edit.Ahead:
 		t.reopens(q.Is, "reopens", edit.Ends(q.Was))
 	case claims == edit.Ahead:

@@ -36,49 +36,78 @@ var wednesday = time.Date(2027, 3, 10, 10, 0, 0, 0, time.UTC)
 
 var mapNames = []string{"a", "b", "c"}
 
-// design is a catalog of one quest, whose tasks count kills on some maps.
+// design is a catalog. The tasks of quest 1 count kills on some maps. Quest 2 only shows a statistic.
 type design struct {
 	removed, drop bool
 	epoch         int
 	reset, window string
+	more          string       // further fields of quest 1
 	goals         map[int]goal // by task
+	statistic     []string     // the maps on which it counts
 }
 
 type goal struct {
-	maps   []string
-	target int
+	measure string // every kill adds 1 to each of them
+	maps    []string
+	negated bool // the maps are written as those that they are not
+	target  int
+	hidden  bool // until it is complete
+}
+
+const byCount = "count: kill"
+
+func drawMaps(t *rapid.T) []string {
+	return rapid.SampledFrom([][]string{{"a"}, {"a"}, {"b"}, {"a", "b"}, {"b", "c"}}).Draw(t, "maps")
 }
 
 func drawGoal(t *rapid.T) goal {
-	some := rapid.SampledFrom([][]string{{"a"}, {"a"}, {"b"}, {"a", "b"}, {"b", "c"}})
-	return goal{some.Draw(t, "maps"), rapid.IntRange(1, 5).Draw(t, "target")}
+	return goal{
+		measure: byCount, maps: drawMaps(t), negated: rapid.Bool().Draw(t, "negated"),
+		target: rapid.IntRange(1, 5).Draw(t, "target"),
+	}
+}
+
+func (g goal) task(id int) string {
+	test := "[" + strings.Join(g.maps, ", ") + "]"
+	if g.negated {
+		others := slices.DeleteFunc(slices.Clone(mapNames), func(name string) bool { return slices.Contains(g.maps, name) })
+		test = "{not: [" + strings.Join(others, ", ") + "]}"
+	}
+	show := map[bool]string{true: "completed", false: "always"}[g.hidden]
+	return fmt.Sprintf(
+		"{id: %d, show: %s, complete: {when: {%s, where: {map: %s}, at_least: %d}}, claim: {do: [{grant: item%[1]d}]}}",
+		id, show, g.measure, test, g.target)
 }
 
 func (d design) ids() []int { return slices.Sorted(maps.Keys(d.goals)) }
 
 func (d design) String() string {
-	if d.removed {
-		return "{attributes: {kill: {}}, quests: []}"
+	quests := "{id: 2, tasks: [{id: 1, complete: {when: {value: kills, at_least: 99}}}]}"
+	if !d.removed {
+		var tasks []string
+		for _, id := range d.ids() {
+			tasks = append(tasks, d.goals[id].task(id))
+		}
+		unclaimed := map[bool]string{true: "drop", false: "grant"}[d.drop]
+		quests += fmt.Sprintf(", {id: 1, epoch: %d, reset: %s, window: {%s}, unclaimed: %s, tasks: [%s], %s}",
+			d.epoch, d.reset, d.window, unclaimed, strings.Join(tasks, ", "), d.more)
 	}
-	var tasks []string
-	for _, id := range d.ids() {
-		tasks = append(tasks, fmt.Sprintf(
-			"{id: %d, complete: {when: {count: kill, where: {map: [%s]}, at_least: %d}}, claim: {do: [{grant: item%[1]d}]}}",
-			id,
-			strings.Join(d.goals[id].maps, ", "),
-			d.goals[id].target,
-		))
-	}
-	unclaimed := map[bool]string{true: "drop", false: "grant"}[d.drop]
-	return fmt.Sprintf(
-		"{attributes: {kill: {}}, quests: [{id: 1, epoch: %d, reset: %s, window: {%s}, unclaimed: %s, tasks: [%s]}]}",
-		d.epoch,
-		d.reset,
-		d.window,
-		unclaimed,
-		strings.Join(tasks, ", "),
-	)
+	return fmt.Sprintf("{attributes: {kill: {}, kills: {count: kill, where: {map: [%s]}}}, quests: [%s]}",
+		strings.Join(d.statistic, ", "), quests)
 }
+
+func (d *design) changeGoal(change func(*goal)) {
+	g := d.goals[1]
+	change(&g)
+	d.goals[1] = g
+}
+
+func setWindow(window string) func(*rapid.T, *design) {
+	return func(_ *rapid.T, d *design) { d.window = window }
+}
+
+// schedule is one whose first occurrence is open when the play begins.
+const schedule = "from: 2027-03-09, every: 7d, lasts: 3d"
 
 var edits = map[string]func(*rapid.T, *design){
 	"change a goal":      func(t *rapid.T, d *design) { d.goals[1] = drawGoal(t) },
@@ -86,10 +115,23 @@ var edits = map[string]func(*rapid.T, *design){
 	"remove a task":      func(_ *rapid.T, d *design) { delete(d.goals, 2) },
 	"remove the quest":   func(_ *rapid.T, d *design) { d.removed = true },
 	"restart":            func(_ *rapid.T, d *design) { d.epoch++ },
-	"end":                func(_ *rapid.T, d *design) { d.window = "until: 2027-03-10T10:05:00Z" },
-	"end but for claims": func(_ *rapid.T, d *design) { d.window = "until: 2027-03-10T10:05:00Z, claim_until: 2027-03-20" },
-	"extend":             func(_ *rapid.T, d *design) { d.window = "until: 2027-05-01" },
+	"end":                setWindow("until: 2027-03-10T10:05:00Z"),
+	"end but for claims": setWindow("until: 2027-03-10T10:05:00Z, claim_until: 2027-03-20"),
+	"extend":             setWindow("until: 2027-05-01"),
 	"reset daily":        func(_ *rapid.T, d *design) { d.reset = "day" },
+
+	"move the schedule":       setWindow("from: 2027-02-08, every: month, lasts: 5d"),
+	"end the occurrence":      setWindow("from: 2027-03-09, every: 7d, lasts: 1d"),
+	"leave it open to claims": setWindow("from: 2027-03-09, every: 7d, lasts: 1d, claim_for: 2d"),
+	"put the occurrence off":  setWindow("from: 2027-03-11, every: 7d, lasts: 3d"),
+	"change the statistic":    func(t *rapid.T, d *design) { d.statistic = drawMaps(t) },
+	"add a gate":              func(_ *rapid.T, d *design) { d.more = "unlock: {value: kills, at_least: 99}" },
+	"hold the tasks":          func(_ *rapid.T, d *design) { d.more = "model: pool, pick: 2, hold: 2" },
+	"hide a task":             func(_ *rapid.T, d *design) { d.changeGoal(func(g *goal) { g.hidden = true }) },
+	"change a measure": func(t *rapid.T, d *design) {
+		measures := rapid.SampledFrom([]string{"sum: kill", "gain: kill, of: points", "distinct: kill, tag: victim"})
+		d.changeGoal(func(g *goal) { g.measure = measures.Draw(t, "measure") })
+	},
 }
 
 // progress is one task of the player, as a reader of the reports takes it to be.
@@ -107,6 +149,9 @@ type reader struct {
 	tasks    map[int]*progress
 	putAside map[int]*progress // those of the epoch that ended
 	granted  map[string]int
+
+	statistic, formerStatistic int
+	closed, locked             bool // quest 1
 }
 
 func (r *reader) start() {
@@ -117,6 +162,12 @@ func (r *reader) start() {
 }
 
 func (r *reader) kill(onMap string) {
+	if slices.Contains(r.live.statistic, onMap) {
+		r.statistic++
+	}
+	if r.closed || r.locked {
+		return
+	}
 	for id, goal := range r.live.goals {
 		if task := r.tasks[id]; !r.live.removed && task.state == "active" && slices.Contains(goal.maps, onMap) {
 			task.count++
@@ -153,9 +204,12 @@ func (r *reader) read(line string, urgent bool, was design) {
 		named = append(named, int(match[1][0]-'0'))
 	}
 	var takes bool
-	if len(named) > 0 {
+	switch {
+	case strings.HasPrefix(line, "statistic"):
+		takes = r.readOfStatistic(line)
+	case len(named) > 0:
 		takes = r.readOfTask(line, named[0], named[1:])
-	} else {
+	default:
 		takes = r.readOfQuest(line, was)
 	}
 	if takes != urgent {
@@ -163,7 +217,19 @@ func (r *reader) read(line string, urgent bool, was design) {
 	}
 }
 
-// readOfTask and readOfQuest report whether the line ends something or takes it away.
+// readOfStatistic, readOfTask and readOfQuest report whether the line ends something or takes it away.
+func (r *reader) readOfStatistic(line string) bool {
+	switch {
+	case strings.Contains(line, "is dropped"):
+		r.formerStatistic, r.statistic = r.statistic, 0
+	case strings.Contains(line, "comes back"):
+		r.statistic = r.formerStatistic
+	default:
+		return false
+	}
+	return true
+}
+
 func (r *reader) readOfTask(line string, id int, tiers []int) bool {
 	says := func(words string) bool { return strings.Contains(line, words) }
 	task := r.tasks[id]
@@ -205,12 +271,19 @@ func (r *reader) readOfQuest(line string, was design) bool {
 			r.settle(line, id)
 		}
 		return true
-	case says("the running period ends now"):
+	case says("and progress starts again"):
 		for id := range was.goals {
 			r.settle(line, id)
 		}
 		r.start()
 		return true
+	case says("closes now"):
+		r.closed = true
+		return true
+	case says("opens now"):
+		r.closed = false
+	case says("for anyone else it is locked"):
+		r.locked = r.live.more != "" && !r.hasProgress()
 	case says("ends now; unfinished tasks expire"):
 		for id, task := range r.tasks {
 			task.stateWhenCut = task.state
@@ -219,8 +292,10 @@ func (r *reader) readOfQuest(line string, was design) bool {
 				task.state = "expired"
 			}
 		}
+		r.closed = strings.Contains(r.live.window, "every") && !says("claims stay open") // until the next occurrence
 		return true
 	case says("resume as they stood"):
+		r.closed = false
 		for _, task := range r.tasks {
 			if task.state == "expired" {
 				task.state = task.stateWhenCut
@@ -238,24 +313,43 @@ func (r *reader) readOfQuest(line string, was design) bool {
 				task.state = "claimable"
 			}
 		}
-	case !says("deadlines move"):
+	case says("held tasks lose their progress at the next reset"):
+		return true
+	case says("deadlines move"), says("progress is kept"), says("done stays so"), says("no longer recurs"):
+	default:
 		r.t.Fatalf("%q is not understood", line)
 	}
 	return false
 }
 
+func (r *reader) hasProgress() bool {
+	return slices.ContainsFunc(r.live.ids(), func(id int) bool { return r.tasks[id].count > 0 })
+}
+
+// shown is what the lobby is to show of a task of quest 1.
+func (r *reader) shown(id int) string {
+	task, goal := r.tasks[id], r.live.goals[id]
+	switch {
+	case r.live.removed, r.closed && !r.hasClaimable(), goal.hidden && task.state == "active":
+		return "hidden"
+	case r.locked, r.closed && task.count == 0:
+		return "locked"
+	case task.state == "active":
+		return fmt.Sprintf("active %d/%d", task.count, goal.target)
+	default:
+		return task.state
+	}
+}
+
+func (r *reader) hasClaimable() bool {
+	return slices.ContainsFunc(r.live.ids(), func(id int) bool { return r.tasks[id].state == "claimable" })
+}
+
 // expectations are the steps of a scenario that pass if the reader is right.
 func (r *reader) expectations() []string {
-	states := []string{"1: hidden"}
-	if !r.live.removed {
-		states = nil
-		for _, id := range r.live.ids() {
-			state := r.tasks[id].state
-			if state == "active" {
-				state += fmt.Sprintf(" %d/%d", r.tasks[id].count, r.live.goals[id].target)
-			}
-			states = append(states, fmt.Sprintf("1/%d: %s", id, state))
-		}
+	states := []string{fmt.Sprintf("2/1: active %d/99", r.statistic)}
+	for _, id := range r.live.ids() {
+		states = append(states, fmt.Sprintf("1/%d: %s", id, r.shown(id)))
 	}
 	granted, _ := json.Marshal(r.granted)
 	return []string{"granted: " + string(granted), "expect: {" + strings.Join(states, ", ") + "}"}
@@ -286,7 +380,8 @@ func (p *play) wait() {
 func (p *play) kills() {
 	for _, onMap := range rapid.SliceOfN(rapid.SampledFrom(mapNames), 1, 8).Draw(p.t, "kills") {
 		p.kill(onMap)
-		p.steps = append(p.steps, "event: {attr: kill, tags: {map: "+onMap+"}}")
+		tags := fmt.Sprintf("{map: %s, points: 1, victim: %d}", onMap, len(p.steps))
+		p.steps = append(p.steps, "event: {attr: kill, tags: "+tags+"}")
 	}
 	p.wait()
 }
@@ -321,8 +416,9 @@ func TestWhatTheReportSaysIsWhatHappens(t *testing.T) {
 	for name, edit := range edits {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			first := design{
-				epoch: 1, reset: "week", window: "until: 2027-04-01", drop: rapid.Bool().Draw(t, "drop"),
-				goals: map[int]goal{1: drawGoal(t), 2: drawGoal(t)},
+				epoch: 1, reset: "week", drop: rapid.Bool().Draw(t, "drop"),
+				window: rapid.SampledFrom([]string{"until: 2027-04-01", schedule}).Draw(t, "window"),
+				goals:  map[int]goal{1: drawGoal(t), 2: drawGoal(t)}, statistic: drawMaps(t),
 			}
 			second := first
 			second.goals = maps.Clone(first.goals)

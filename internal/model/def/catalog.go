@@ -4,6 +4,7 @@ package def
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"golang.org/x/text/language"
@@ -75,7 +76,8 @@ type Attr struct {
 	// An event from before then may have had its id kept only that long, and so is too old after that long.
 	IDsFromMs    int64
 	FormerDedupe time.Duration
-	// DatedFromMs, set by the publisher, is since when the time of every event has been kept.
+	// DatedFromMs, set by the publisher, is since when the time of every event has been kept or, for a
+	// statistic, since when it counts.
 	DatedFromMs int64
 
 	// Field names the stored value. For a statistic it also stands for what is counted: Link derives it, and the
@@ -86,12 +88,21 @@ type Attr struct {
 	Index      int
 	Watchers   []*Quest // in file order: those that its events can move and, of a statistic, those that read it
 	Gates      []Gate
+	Emitted    bool // some action emits it
 	watchers   sieve[*Quest]
 	statistics sieve[*Attr]
 }
 
 // Recorded reports whether every event of the attribute leaves a trace in the player's record.
 func (a *Attr) Recorded() bool { return a.Remember || a.Dated }
+
+// SentAs is the attribute whose events change this one's value. It may be called on nil.
+func (a *Attr) SentAs() *Attr {
+	if a != nil && a.Statistic != nil {
+		return a.Statistic.Attr
+	}
+	return a
+}
 
 // Gate is a `value` condition inside a quest's `unlock`.
 type Gate struct {
@@ -183,6 +194,18 @@ type Quest struct {
 
 // Locks reports whether the quest has anything to unlock.
 func (q *Quest) Locks() bool { return len(q.Requires)+len(q.RequiresAny) > 0 || q.Unlock != nil }
+
+// MayBeUnlockedBy reports whether events of an attribute can have a share in unlocking the quest: through a value of
+// its `unlock`, or a quest that it needs. Any event may be behind an emit, or a quest that needs no event of its own.
+func (q *Quest) MayBeUnlockedBy(attr *Attr) (may bool) {
+	reaches := func(read *Attr) bool { return read != nil && (read == attr || read.Emitted) }
+	if q.Unlock != nil {
+		q.Unlock.Walk(func(c *Cond) { may = may || reaches(c.Attr.SentAs()) })
+	}
+	return may || slices.ContainsFunc(q.Needs, func(needed *Quest) bool {
+		return needed.Eager || slices.ContainsFunc(needed.triggers, func(t Trigger) bool { return reaches(t.Attr) })
+	})
+}
 
 // Task returns the task with this id, or nil.
 func (q *Quest) Task(id uint32) *Task {

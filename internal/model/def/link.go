@@ -133,7 +133,9 @@ func (q *Quest) linkGate(c *Cond) {
 }
 
 func (q *Quest) linkAction(a *Action) {
-	q.NeedsEventTime = q.NeedsEventTime || a.Attr != nil
+	if a.Attr != nil {
+		q.NeedsEventTime, a.Attr.Emitted = true, true
+	}
 	if a.By != nil && !slices.Contains(q.StepsBy, a.By) {
 		a.By.Remember = a.By.Remember || a.By.Source == ""
 		q.StepsBy = append(q.StepsBy, a.By)

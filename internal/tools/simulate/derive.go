@@ -33,6 +33,11 @@ func (b *Behaviour) Derive(catalogs []Catalog, now time.Time) {
 			{Name: "regular", Weight: 3, Plays: 0.8, Quits: 0.01, Pace: 1},
 			{Name: "devoted", Weight: 1, Plays: 0.98, Pace: 2},
 		}
+		if gapDays := longestGap(catalogs).Hours() / 24; gapDays > 0 {
+			// About a third of this group's absences are long enough for a comeback.
+			plays := max(math.Round(100/(gapDays+1))/100, 0.01)
+			b.Groups = append(b.Groups, Group{Name: "lapsing", Weight: 2, Plays: plays, Pace: 1})
+		}
 	}
 	if b.Profile == nil {
 		b.Profile = b.deriveProfile(catalogs)
@@ -42,14 +47,26 @@ func (b *Behaviour) Derive(catalogs []Catalog, now time.Time) {
 	}
 	b.Events = []Habit{}
 	for _, c := range catalogs {
-		emitted, stepped := actionsByAttr(c.Catalog)
+		stepped := steppedActions(c.Catalog)
 		for _, attr := range c.Attrs {
 			derived := slices.ContainsFunc(b.Events, func(h Habit) bool { return h.Attr == attr.Name })
-			if !derived && attr.Statistic == nil && (attr.Key != nil || !emitted[attr]) {
+			if !derived && attr.Statistic == nil && (attr.Key != nil || !attr.Emitted) {
 				b.Events = append(b.Events, b.demandOf(attr, stepped[attr]).habits(attr.Name)...)
 			}
 		}
 	}
+}
+
+// longestGap is the longest absence that a comeback asks for.
+func longestGap(catalogs []Catalog) (gap time.Duration) {
+	for _, c := range catalogs {
+		for _, q := range c.Quests {
+			if q.Window != nil {
+				gap = max(gap, q.Window.AfterGap)
+			}
+		}
+	}
+	return gap
 }
 
 func (b *Behaviour) deriveProfile(catalogs []Catalog) map[string]Draw {
@@ -148,7 +165,7 @@ func (b *Behaviour) demandOf(attr *def.Attr, stepped []*def.Action) *demand {
 			switch {
 			case c.Attr == attr:
 				d.take(c, b.effort(q), q.Reset != def.NoReset || q.Recurs())
-			case sentAs(c.Attr) == attr:
+			case c.Attr.SentAs() == attr:
 				d.take(asCounted(c), b.daysPlayed(), false)
 			}
 		})
@@ -177,20 +194,28 @@ func asCounted(c *def.Cond) *def.Cond {
 
 func (b *Behaviour) daysPlayed() float64 { return max(float64(b.Days)*playedShare, 1) }
 
+var resetDays = map[def.Reset]float64{def.Daily: 1, def.Weekly: 7, def.Monthly: 30}
+
+// windowDays is how long a player's own window, or an occurrence, is open. It is 0 for any other quest.
+func windowDays(q *def.Quest) float64 {
+	switch {
+	case q.Window == nil:
+		return 0
+	case q.Recurs():
+		return cmp.Or(q.Window.Lasts, q.Window.Every).Nominal().Hours() / 24
+	default:
+		return float64(q.Window.Days)
+	}
+}
+
 // effort is how many days of play, by anyone, go into one period of a quest.
 func (b *Behaviour) effort(q *def.Quest) float64 {
 	days := float64(b.Days)
-	switch {
-	case q.Reset == def.Daily:
-		days = 1
-	case q.Reset == def.Weekly:
-		days = 7
-	case q.Reset == def.Monthly:
-		days = 30
-	case q.Window != nil && q.Window.Days > 0:
-		days = float64(q.Window.Days)
-	case q.Recurs():
-		days = cmp.Or(q.Window.Lasts, q.Window.Every).Nominal().Hours() / 24
+	if window := windowDays(q); window > 0 {
+		days = window
+	}
+	if reset := resetDays[q.Reset]; reset > 0 {
+		days = min(reset, cmp.Or(windowDays(q), reset))
 	}
 	days = max(days*playedShare, 1)
 	switch {
@@ -300,16 +325,15 @@ func (d *demand) habits(attr string) (habits []Habit) {
 	}
 }
 
-// actionsByAttr finds the attributes that are emitted, and the actions whose amount each attribute's events bear on.
-func actionsByAttr(c *def.Catalog) (emitted map[*def.Attr]bool, stepped map[*def.Attr][]*def.Action) {
-	emitted, stepped = map[*def.Attr]bool{}, map[*def.Attr][]*def.Action{}
+// steppedActions finds the actions whose amount each attribute's events bear on.
+func steppedActions(c *def.Catalog) map[*def.Attr][]*def.Action {
+	stepped := map[*def.Attr][]*def.Action{}
 	for _, q := range c.Quests {
 		q.WalkActions(func(a *def.Action) {
-			emitted[a.Attr] = true
 			if a.By != nil {
-				stepped[sentAs(a.By)] = append(stepped[sentAs(a.By)], a)
+				stepped[a.By.SentAs()] = append(stepped[a.By.SentAs()], a)
 			}
 		})
 	}
-	return emitted, stepped
+	return stepped
 }

@@ -67,6 +67,36 @@ func TestDerivedPlayers(t *testing.T) {
 	}
 }
 
+// Each quest has an attribute to itself, so that none is carried along by what another asks for.
+func TestDerivedPlayersCanDoEachKindOfQuest(t *testing.T) {
+	catalogs := catalogsOf(t, `
+attributes: {kill: {}, fish: {}, hit: {}, heal: {}, match: {}, pay: {}, level: {}, login: {}, race: {}, lap: {},
+  wolves: {count: kill, where: {enemy: wolf}}, species: {distinct: fish, tag: kind}, best: {largest: hit, of: damage}}
+quests:
+  - {id: 1, tasks: [{id: 1, complete: {when: {value: wolves, at_least: 20}}}]}
+  - {id: 2, tasks: [{id: 1, complete: {when: {value: species, at_least: 8}}}]}
+  - {id: 3, tasks: [{id: 1, complete: {when: {value: best, at_least: 900}}}]}
+  - {id: 4, reset: day, tasks: [{id: 1, complete: {when: {gain: heal, of: points, at_least: 500}}}]}
+  - {id: 5, reset: week, tasks: [{id: 1, complete: {when: {distinct: match, tag: hero, at_least: 5}}}]}
+  - {id: 6, unlock: {value: level, at_least: 10}, tasks: [{id: 1, complete: {when: {sum: pay, at_least: 500}}}]}
+  - id: 7
+    window: {from_event: login, after_gap: 14d, days: 3}
+    tasks: [{id: 1, complete: {when: {count: login, at_least: 1}}}]
+  - id: 8
+    window: {from: 2027-03-06, every: 14d, lasts: 2d}
+    tasks: [{id: 1, complete: {when: {count: race, at_least: 4}}}]
+  - id: 9
+    reset: week
+    window: {from: 2027-03-01, every: 2d, lasts: 1d}
+    tasks: [{id: 1, complete: {when: {count: lap, at_least: 4}}}]
+`)
+	for _, q := range run(t, madeUp(t, "{players: 150, days: 28}", catalogs)).Results[0].Quests {
+		if q.Completed < 3 || q.Completed*10 < q.Attempts {
+			t.Errorf("quest %d: %d of %d attempts were completed", q.ID, q.Completed, q.Attempts)
+		}
+	}
+}
+
 func TestBadBehaviour(t *testing.T) {
 	catalogs := catalogsOf(t, daily)
 	for text, want := range map[string]string{

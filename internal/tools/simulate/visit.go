@@ -32,20 +32,12 @@ func mannerOf(catalog *def.Catalog) manner {
 			m.accepts[t], m.claims[t] = asks(t.Rules[def.Accept]) || asks(t.Rules[def.Loop]), asks(t.Rules[def.Claim])
 			for _, rule := range t.Rules {
 				if asks(rule) {
-					rule.When.Walk(func(c *def.Cond) { m.gates[sentAs(c.Attr)] = true })
+					rule.When.Walk(func(c *def.Cond) { m.gates[c.Attr.SentAs()] = true })
 				}
 			}
 		}
 	}
 	return m
-}
-
-// sentAs is the attribute whose events change this one's value.
-func sentAs(attr *def.Attr) *def.Attr {
-	if attr != nil && attr.Statistic != nil {
-		return attr.Statistic.Attr
-	}
-	return attr
 }
 
 func asks(rule *def.Rule) (manual bool) {
