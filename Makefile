@@ -29,6 +29,7 @@ lint:
 	bash scripts/lint-python.sh
 	bash scripts/lint-csharp.sh
 	bash scripts/lint-console.sh
+	bash scripts/lint-typescript.sh
 	bash scripts/lint-scripts.sh
 	bash scripts/check-alerts.sh
 

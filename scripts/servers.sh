@@ -4,7 +4,7 @@
 source scripts/tools.sh
 
 missing=""
-for server in redis-server:redis-server mongodb:mongod mysql-server:mysqld; do
+for server in redis-server:redis-server mongodb:mongod mysql-server:mysqld nodejs:npm; do
   package=${server%:*} program=${server#*:}
   if command -v "$program" >/dev/null; then
     continue

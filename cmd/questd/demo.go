@@ -16,7 +16,7 @@ func (*demoCommand) Help() string {
 }
 
 func (c *demoCommand) Run(ctx context.Context, file *settings) (err error) {
-	c.Demo = true
+	c.Demo, c.Pages = true, demo.MountPage
 	if c.CatalogFiles, err = demo.Catalog(); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"strings"
 	"time"
 
@@ -59,6 +60,8 @@ type Config struct {
 	Sources map[string]sources.Config `kong:"-"`
 	// CatalogFiles is published as Catalog would be, if that is empty.
 	CatalogFiles []catalog.File `kong:"-"`
+	// Pages adds web pages beside the console.
+	Pages func(*http.ServeMux) `kong:"-"`
 	// Demo refuses a store that a demo did not begin, so that a stray setting cannot replace a real catalog.
 	Demo    bool   `kong:"-"`
 	Version string `kong:"-"`

@@ -166,7 +166,7 @@ func (n *Node) serve(routes httpapi.Options) (err error) {
 	if err != nil {
 		return fmt.Errorf("--tcp: %w", err)
 	}
-	routes.Service = n.service
+	routes.Service, routes.Pages = n.service, c.Pages
 	n.http = httpapi.New(routes)
 	go func() {
 		if err := n.http.Serve(n.listener); !errors.Is(err, http.ErrServerClosed) && !n.draining.Load() {

@@ -48,6 +48,9 @@ func Mount(mux *http.ServeMux) {
 	}
 }
 
+// File serves a file of another page as the console's own are served, under the same policy.
+func File(name string, data []byte) http.Handler { return file(mediaTypes[path.Ext(name)], data) }
+
 func file(mediaType string, data []byte) http.HandlerFunc {
 	sum := sha256.Sum256(data)
 	etag := fmt.Sprintf(`"%x"`, sum[:12])

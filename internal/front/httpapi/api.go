@@ -68,6 +68,8 @@ type Options struct {
 	Observe  Observe
 	Recorder Recorder
 	Metrics  http.Handler
+	// Pages, if set, adds web pages beside the console. They need no token.
+	Pages func(*http.ServeMux)
 	// Ready says why the node should get no traffic, apart from the state of its store.
 	Ready func() error
 	// Guard, if set, decides who may call what.

@@ -26,6 +26,9 @@ type questWordsInput struct {
 // consoleRoutes serves the console, and the views of the catalog that it draws.
 func (a *api) consoleRoutes() {
 	console.Mount(a.mux)
+	if a.Pages != nil {
+		a.Pages(a.mux)
+	}
 	handle(a, route{
 		role: ReadOnly, id: "get-catalog-files", pattern: "GET /v1/admin/catalog/files",
 		summary: "A catalog's files as they were written, comments included", answer: jsonOf[VersionedFolder](),

@@ -1,4 +1,4 @@
-// Package demo holds what `questd demo` adds to a server: the sample catalog, players and a first few requests.
+// Package demo holds what `questd demo` adds to a server: the sample catalog, players, a game and a few requests.
 package demo
 
 import (
@@ -31,6 +31,7 @@ func Welcome(httpAddr string) string {
 	return fmt.Sprintf(`
 questd is running the sample game, with %[3]d simulated players (bot-1 and so on).
 
+Play it:          http://%[1]s%[5]s
 Open the console: http://%[1]s/
   One player, %[4]s, keeps winning and is never paid for it. A trace shows why.
 
@@ -45,5 +46,5 @@ Claim her reward.
 
 All of her quests are at /v1/players/alice/quests, a bot's live progress is at /v1/players/bot-1/stream,
 and /openapi.json lists every route. Ctrl-C stops the demo.
-`, httpAddr, win, botCount, stuckPlayer)
+`, httpAddr, win, botCount, stuckPlayer, pagePath)
 }
