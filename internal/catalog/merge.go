@@ -8,7 +8,7 @@ import (
 // below, from the one that keeps most of what designers wrote. Each try is parsed and compared with what it must say,
 // so none of them has to be right.
 //
-//  1. Merge the files line by line (merge_lines.go). It keeps every comment, anchor, template and table.
+//  1. Merge the files line by line (merge_lines.go). It keeps all but one side of lines that both changed.
 //  2. Put right the entries that differ, in those files or in either side's (merge_entries.go). It keeps comments,
 //     but lays a file out anew, and writes out a template if one of its quests must differ from its row.
 //  3. Write the whole catalog out as one file.
@@ -38,9 +38,10 @@ func Merge(sides Sides, live, want *Content) (*Merged, error) {
 	if _, err := want.Parse(); err != nil {
 		return nil, err
 	}
+	liveWins := mergeLines(Sides{Base: sides.Base, Edited: sides.Live, Live: sides.Edited})
 	var best *Merged
 	donors := []*draft{openDraft(sides.Edited), openDraft(sides.Live)}
-	for _, files := range [][]File{byLine, sides.Live, sides.Edited} {
+	for _, files := range [][]File{byLine, liveWins, sides.Live, sides.Edited} {
 		d := openDraft(files)
 		if d == nil {
 			continue

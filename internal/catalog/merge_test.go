@@ -128,6 +128,10 @@ func TestAQuestStaysAsItsEditorSawIt(t *testing.T) {
 			ours: []string{"class: feat", "class: deed"}, theirs: []string{"120\n", "120\n13,130\n"},
 			quest: "13", json: `"class":"feat"`, keeps: []string{"each: feats.csv", "class: deed"},
 		},
+		"a column of remarks meets an edited row": {
+			ours:   []string{"id,n", "id,n,note", "100", "100,a", "110", "110,b", "120", "120,c", "# END", newQuest(3) + "# Ours"},
+			theirs: []string{"110", "111"}, quest: "11", json: `"at_least":111`, keeps: []string{"each: feats.csv", "# Ours"},
+		},
 		"a new column meets an edited row": {
 			ours:   []string{"id,n", "id,n,note", "100", "101,a", "110", "110,b", "120", "120,c"},
 			theirs: []string{"110", "111"}, quest: "11", json: `"at_least":111`, notes: 1,

@@ -123,7 +123,7 @@ func (r *Registry) Scheduled(ctx context.Context) ([]Scheduled, error) {
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	problems, err := r.standingProblems(ctx, live, a)
+	problems, err := r.standingProblems(ctx, live)
 	if err != nil {
 		return nil, unavailable(err)
 	}

@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/model/def"
 )
+
+const forcedPatience = 5 * time.Second
 
 // outlook is a catalog that is live, or will be once some scheduled publishes have been made.
 type outlook struct {
@@ -67,6 +70,9 @@ func placeless(problems []catalog.Problem) (list catalog.Errors) {
 func (r *Registry) forecast(ctx context.Context, from outlook, plans []plan) (outlook, map[int64]string, error) {
 	problems := map[int64]string{}
 	for _, one := range plans {
+		if ctx.Err() != nil {
+			return from, nil, context.Cause(ctx)
+		}
 		patch, err := getJSONBlob[catalog.Patch](ctx, r, one.Patch)
 		if err != nil {
 			return from, nil, err
@@ -87,8 +93,8 @@ type standing struct {
 }
 
 // standingProblems is the forecast from the live catalog. It is kept, since open pages keep asking.
-func (r *Registry) standingProblems(ctx context.Context, live *edition, a agenda) (map[int64]string, error) {
-	if len(a.Waiting) == 0 {
+func (r *Registry) standingProblems(ctx context.Context, live *edition) (map[int64]string, error) {
+	if live.head.Due.IsZero() {
 		return nil, nil
 	}
 	if known := r.standing.Load(); known != nil && known.rev == live.rev {
@@ -97,6 +103,10 @@ func (r *Registry) standingProblems(ctx context.Context, live *edition, a agenda
 	key := fmt.Sprint("forecast/", live.rev)
 	return share(ctx, &r.flights, key, func(ctx context.Context) (map[int64]string, error) {
 		from, err := r.liveOutlook(ctx, live)
+		if err != nil {
+			return nil, err
+		}
+		a, err := r.getAgenda(ctx, live.head)
 		if err != nil {
 			return nil, err
 		}
@@ -110,9 +120,13 @@ func (r *Registry) standingProblems(ctx context.Context, live *edition, a agenda
 
 // checkLater adds to a report what a change from `before` to `after` does to the plans that come later.
 func (r *Registry) checkLater(
-	ctx context.Context, report *Report, before, after outlook, later []plan, known map[int64]string,
+	ctx context.Context, report *Report, live *edition, before, after outlook, later []plan,
 ) error {
 	_, problems, err := r.forecast(ctx, after, later)
+	var known map[int64]string
+	if err == nil && len(problems) > 0 {
+		known, err = r.standingProblems(ctx, live)
+	}
 	if err != nil {
 		return err
 	}
@@ -145,10 +159,6 @@ func (r *Registry) checkWaiting(ctx context.Context, report *Report, live *editi
 	if err != nil {
 		return err
 	}
-	known, err := r.standingProblems(ctx, live, a)
-	if err != nil {
-		return err
-	}
 	before, err := r.liveOutlook(ctx, live)
 	if err != nil {
 		return err
@@ -157,5 +167,15 @@ func (r *Registry) checkWaiting(ctx context.Context, report *Report, live *editi
 	if err != nil {
 		return err
 	}
-	return r.checkLater(ctx, report, before, after, a.Waiting, known)
+	if p.DryRun || !p.overridesConflicts() {
+		return r.checkLater(ctx, report, live, before, after, a.Waiting)
+	}
+	// The outcome only informs, so an urgent fix to a huge catalog does not wait long for it.
+	ctx, cancel := context.WithTimeout(ctx, forcedPatience)
+	defer cancel()
+	if err := r.checkLater(ctx, report, live, before, after, a.Waiting); err != nil {
+		message := fmt.Sprintf("this was not tried against all the scheduled publishes: %v", err)
+		report.Warnings = append(report.Warnings, catalog.Problem{Message: message})
+	}
+	return nil
 }

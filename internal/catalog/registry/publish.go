@@ -218,9 +218,11 @@ func (report *Report) describe(
 	return err
 }
 
-// refuseConflicts lets a start pass: it has nobody to ask, and a node must not stay down for a schedule.
+// overridesConflicts is true for a start too: it has nobody to ask, and a node must not stay down for a schedule.
+func (p *proposal) overridesConflicts() bool { return p.Force || p.Start != nil }
+
 func (p *proposal) refuseConflicts(report *Report) error {
-	if len(report.Conflicts) == 0 || p.Force || p.Start != nil {
+	if len(report.Conflicts) == 0 || p.overridesConflicts() {
 		return nil
 	}
 	return fault.New(fault.WrongState, "nothing was changed, because of a conflict: %s. To go on anyway, give --force "+

@@ -172,11 +172,7 @@ func (b *booking) foresee(ctx context.Context, report *Report) error {
 	if err := report.describe(compared, b.Live().Modes(), b.proposal.parsed, from, to); err != nil || problem != "" {
 		return err
 	}
-	known, err := b.standingProblems(ctx, b.live, b.agenda)
-	if err != nil {
-		return err
-	}
-	return b.checkLater(ctx, report, before, *after, later, known)
+	return b.checkLater(ctx, report, b.live, before, *after, later)
 }
 
 // rivals names the last of the earlier plans that changes an entry which this one does.

@@ -304,7 +304,8 @@ func manyPlayers(n int) string {
 
 func TestTokens(t *testing.T) {
 	token := func(name string) string { return name + strings.Repeat("0", 32) }
-	tokens := harness.File(t, "tokens", fmt.Sprintf("olga operator %s\nrita read-only %s\ngame ingest %s\n", token("olga"), token("rita"), token("game")))
+	tokens := harness.File(t, "tokens", fmt.Sprintf("olga operator %s\nrita read-only %s\ngame ingest %s\ndan designer %s\nsue support %s\n",
+		token("olga"), token("rita"), token("game"), token("dan"), token("sue")))
 	server := serve(t, game, "--tokens", tokens)
 	b := openTab(t, server, "status of 401")
 	signIn := func(name string) {
@@ -323,6 +324,22 @@ func TestTokens(t *testing.T) {
 	b.visit("player?id=casey")
 	b.see("Win three battles 0 / 3")
 	b.lacks("Change")
+	b.lacks("Erase")
+	b.click("Sign out")
+
+	signIn("dan")
+	b.see("Win three battles 0 / 3")
+	b.lacks("Change")
+	b.visit("catalog")
+	b.see("Review and publish")
+	b.click("Sign out")
+
+	signIn("sue")
+	b.click("Check")
+	b.see("changes nothing in version 1")
+	b.lacks("Review and publish")
+	b.visit("player?id=casey")
+	b.see("Change")
 	b.lacks("Erase")
 	b.click("Sign out")
 

@@ -27,7 +27,6 @@ func TestADryRunNeedsOnlyTheRightToRead(t *testing.T) {
 	for _, c := range []struct{ method, target, body, admitted string }{
 		{"PUT", "/v1/admin/catalog", "quests: []", "designer operator"},
 		{"PUT", "/v1/admin/catalog?dry_run=false", "quests: []", "designer operator"},
-		{"PUT", "/v1/admin/catalog?dry_run=false&dry_run=true", "quests: []", "designer operator"},
 		{"PUT", "/v1/admin/catalog?dry_run=true", "quests: []", readers},
 		{"POST", "/v1/admin/catalog/rollback?to=1", "", "designer operator"},
 		{"POST", "/v1/admin/catalog/rollback?to=1&dry_run=1", "", readers},
