@@ -55,7 +55,7 @@ var eventCases = [][2]string{
 	{`{"pl\u0061yer":"\u73a9\ud83d\ude00 ","attr":"x","delta":5.0}`, `{"player":"玩😀 ","attr":"x","delta":5}`},
 	{`{"player":"a","attr":"x","id":null,"key":null,"delta":null,"value":null,"time":null,"tags":null}`, good},
 	{`{"player":"a","attr":"x","time":"2027-03-01t18:00:00.25+08:00"}`, `{"player":"a","attr":"x","time":"2027-03-01T10:00:00.25Z"}`},
-	{`{"player":"a","attr":"x","time":"1970-01-01T00:00:00Z"}`, `{"player":"a","attr":"x","time":"1970-01-01T00:00:00.001Z"}`},
+	{`{"player":"a","attr":"x","time":"1970-01-01T00:00:00Z"}`, "!time is before 2000"},
 	{`{"player":"a","attr":"x","tags":{"n":2.0,"f":0.5,"b":true,"s":"1","z":null}}`, `{"player":"a","attr":"x","tags":{"n":2,"f":0.5,"b":true,"s":"1"}}`},
 	{`{"player":"a","attr":"x","delta":9223372036854775808}`, "!out of the range"},
 	{`{"player":"a","attr":"x","delta":1.5}`, "!delta must be a whole number"},

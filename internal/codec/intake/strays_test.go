@@ -76,8 +76,8 @@ func TestAFileOfEventsIsNotMisread(t *testing.T) {
 		}
 	}
 	for _, at := range []string{"00:00:01+0000", "08:00:01.000+0800", "08:00:01+08"} {
-		ev, err := ParseEvent([]byte(`{"player": "p", "attr": "a", "time": "1970-01-01T` + at + `"}`))
-		if err != nil || ev.TimeMs != 1000 {
+		ev, err := ParseEvent([]byte(`{"player": "p", "attr": "a", "time": "2000-01-01T` + at + `"}`))
+		if err != nil || ev.TimeMs != 946_684_801_000 {
 			t.Errorf("%s is read as %d; %v", at, ev.TimeMs, err)
 		}
 	}

@@ -128,12 +128,12 @@ func TestWhatStandsInTheWayIsShownWithoutHiddenQuests(t *testing.T) {
 		`{"claimable": 2, "by_class": {"pass": 2}, "by_area": {}}`)
 }
 
-func TestAStreamTakesAViewAndALanguageAndIsNotHeldBack(t *testing.T) {
+func TestAStreamTakesAViewAndALanguageAndIsCompressedButNotHeldBack(t *testing.T) {
 	api := startPhone(t)
 	for query, name := range map[string]string{"": "Hunt", "?lang=de": "Jagd", "?view=progress": ""} {
-		stream, err := api.Open("GET", "/v1/players/ann/stream"+query, "", "Accept-Encoding", "gzip")
-		if err != nil {
-			t.Fatal(err)
+		stream, err := api.Open("GET", "/v1/players/ann/stream"+query, "")
+		if err != nil || !stream.Uncompressed { // net/http asks for gzip, and says when it has decoded that
+			t.Fatalf("got %+v, %v", stream, err)
 		}
 		defer stream.Body.Close()
 		defer func() {
@@ -172,6 +172,7 @@ func TestASlipInARequestChangesNothing(t *testing.T) {
 		"POST /v1/players/ann/claim-all?clas=pass", "POST /v1/players/ann/claim-all?class=pass;area=x",
 		"POST /v1/players/ann/claim-all?class=%zz", "POST /v1/players/ann/claim-all?quest=&quest=2",
 		`POST /v1/players/ann/claim-all {"class": "pass"}`, "POST " + annsLobby + "/1/tasks/1/claim?option=a",
+		"PUT /v1/admin/catalog?dry_run=false&dry_run=true quests: []",
 		"POST /v1/events?retrun=changes " + annKills, "PUT /v1/players/ann/profile?merge=true {}",
 	} {
 		method, path, body := parts(request)

@@ -99,7 +99,7 @@ func eventOf(record *kgo.Record, now time.Time, ahead time.Duration) (event.Even
 		ev.ID = record.Topic[:min(len(record.Topic), event.MaxIDBytes-len(place))] + place
 	}
 	// Yesterday's battle must not count for today's quest just because it was read today.
-	if ev.TimeMs == 0 && stampMs > 0 && stampMs < now.UnixMilli() {
+	if ev.TimeMs == 0 && stampMs >= event.EarliestMs && stampMs < now.UnixMilli() {
 		ev.TimeMs = stampMs + ahead.Milliseconds()
 	}
 	return ev, nil

@@ -316,18 +316,20 @@ func TestAbortedTransactionsAreSkipped(t *testing.T) {
 
 // The form of a made id is stored, as a digest, so a change would count records twice during an upgrade.
 func TestARecordFillsInWhatItsEventLacks(t *testing.T) {
-	now := time.UnixMilli(9000)
+	const stamp = event.EarliestMs + 5000
+	now := time.UnixMilli(stamp + 4000)
 	for _, c := range []struct {
 		fields  string
 		stampMs int64
 		want    event.Event
 	}{
-		{``, 5000, event.Event{ID: "game/3/70@5000", MadeID: true, TimeMs: 5000}},
-		{``, 999000, event.Event{ID: "game/3/70@999000", MadeID: true}},
+		{``, stamp, event.Event{ID: "game/3/70@946684805000", MadeID: true, TimeMs: stamp}},
+		{``, stamp + 90_000, event.Event{ID: "game/3/70@946684895000", MadeID: true}},
 		{``, -1, event.Event{ID: "game/3/70@-1", MadeID: true}},
-		{`, "id": "e"`, 5000, event.Event{ID: "e", MadeID: true, TimeMs: 5000}},
-		{`, "time": "1970-01-01T00:00:02Z"`, 5000, event.Event{ID: "game/3/70@5000", MadeID: true, TimeMs: 2000}},
-		{`, "id": "e", "time": "1970-01-01T00:00:02Z"`, 5000, event.Event{ID: "e", MadeID: true, TimeMs: 2000}},
+		{``, 5000, event.Event{ID: "game/3/70@5000", MadeID: true}},
+		{`, "id": "e"`, stamp, event.Event{ID: "e", MadeID: true, TimeMs: stamp}},
+		{`, "time": "2000-01-01T00:00:02Z"`, stamp, event.Event{ID: "game/3/70@946684805000", MadeID: true, TimeMs: stamp - 3000}},
+		{`, "id": "e", "time": "2000-01-01T00:00:02Z"`, stamp, event.Event{ID: "e", MadeID: true, TimeMs: stamp - 3000}},
 	} {
 		record := kgo.StringRecord(`{"player": "p", "attr": "a"` + c.fields + `}`)
 		record.Topic, record.Partition, record.Offset, record.Timestamp = "game", 3, 70, time.UnixMilli(c.stampMs)

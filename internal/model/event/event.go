@@ -19,8 +19,8 @@ const (
 	MaxTags        = 64
 )
 
-// earliestMs is the start of 2000. An earlier time is some library's default for a field that was never set.
-const earliestMs = 946_684_800_000
+// EarliestMs is the start of 2000. An earlier time is some library's default for a field that was never set.
+const EarliestMs = 946_684_800_000
 
 // Key is the broker's name for an attribute: (DtID, AtID, OriID).
 type Key [3]uint32
@@ -88,7 +88,7 @@ func (e *Event) Check() *fault.Error {
 		return fault.New(fault.LimitExceeded, "attr has %d bytes; the limit is %d", len(e.Attr), MaxNameBytes)
 	case len(e.ID) > MaxIDBytes:
 		return fault.New(fault.LimitExceeded, "id has %d bytes; the limit is %d", len(e.ID), MaxIDBytes)
-	case e.TimeMs != 0 && e.TimeMs < earliestMs:
+	case e.TimeMs != 0 && e.TimeMs < EarliestMs:
 		return fault.New(fault.InvalidRequest, "time is before 2000; leave it out to mean now")
 	}
 	return e.Tags.Check("tag")

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bufio"
+	"compress/gzip"
 	"context"
 	"io"
 	"log/slog"
@@ -124,26 +125,42 @@ func TestTheLobbyFitsAPhone(t *testing.T) {
 	}
 }
 
-func TestTheProgressViewShrinksANotice(t *testing.T) {
+// counter counts the bytes that are read through it.
+type counter struct {
+	io.Reader
+	bytes int
+}
+
+func (c *counter) Read(into []byte) (int, error) {
+	n, err := c.Reader.Read(into)
+	c.bytes += n
+	return n, err
+}
+
+func TestANoticeFitsAPhone(t *testing.T) {
 	p := newPhone(t, node.Config{})
-	var streams []*bufio.Scanner
+	streams := map[string]*counter{}
 	for _, view := range []string{"full", "progress"} {
-		stream, err := p.Open(http.MethodGet, "/v1/players/ann/stream?view="+view, "")
+		stream, err := p.Open(http.MethodGet, "/v1/players/ann/stream?view="+view, "", "Accept-Encoding", "gzip")
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer stream.Body.Close()
-		streams = append(streams, bufio.NewScanner(stream.Body))
+		streams[view] = &counter{Reader: stream.Body}
 	}
 	p.endMatch()
-	var sizes []int
-	for _, stream := range streams {
-		for stream.Scan() && !strings.HasPrefix(stream.Text(), "data:") {
+	for view, wire := range streams {
+		decoded, err := gzip.NewReader(wire)
+		if err != nil {
+			t.Fatal(err)
 		}
-		sizes = append(sizes, len(stream.Text()))
-	}
-	if t.Logf("a match's notice in the full and progress views: %d bytes", sizes); sizes[1] == 0 || sizes[1] > sizes[0]*2/3 {
-		t.Error("the progress view saves less than a third")
+		lines := bufio.NewScanner(decoded)
+		for lines.Scan() && !strings.HasPrefix(lines.Text(), "data:") {
+		}
+		t.Logf("a match's notice, %s view: %d bytes, %d without gzip", view, wire.bytes, len(lines.Text()))
+		if lines.Text() == "" || wire.bytes >= 2000 {
+			t.Error("it is not under 2000")
+		}
 	}
 }
 
