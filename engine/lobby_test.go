@@ -22,7 +22,6 @@ import (
 	"github.com/questd/questd/internal/model/call"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
-	"github.com/questd/questd/internal/store"
 	"github.com/questd/questd/internal/store/filestore"
 )
 
@@ -54,13 +53,13 @@ var liveQuests = []string{
 func (g *liveGame) nextCatalog() string {
 	random, quests := g.random, []string{}
 	for i, quest := range liveQuests {
-		if i >= 4 && random.IntN(12) == 0 {
+		if i >= 4 && g.nodes[0] != nil && random.IntN(12) == 0 {
 			g.removals[i]++ // it may come back only in a new epoch
 			continue
 		}
 		quests = append(quests, strings.NewReplacer(
 			"N", fmt.Sprint(2+random.IntN(2)), "\t", "  ", "KILLS", "{id: 1, complete: {when: {count: kill, at_least: 4}}}",
-			"tasks:", fmt.Sprintf("epoch: %d, tasks:", 1+g.removals[i]),
+			"tasks:", fmt.Sprintf("area: q%d, epoch: %d, tasks:", i, 1+g.removals[i]),
 		).Replace(quest))
 	}
 	a, b := random.IntN(len(quests)), random.IntN(len(quests))
@@ -86,9 +85,13 @@ type liveGame struct {
 	removals map[int]int // by place in liveQuests
 }
 
-func newLiveGame(t *testing.T, s store.Store, seed uint64) *liveGame {
+func newLiveGame(t *testing.T, seed uint64) *liveGame {
+	s, err := filestore.Open(t.Context(), filestore.Options{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
 	g := &liveGame{t: t, random: rand.New(rand.NewPCG(seed, 0)), player: "p", removals: map[int]int{}}
-	var err error
 	g.hub, err = notices.New(notices.Options{Span: time.Microsecond, Metrics: capture.New(), Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
@@ -204,6 +207,11 @@ type liveCopy struct {
 	tag   string
 }
 
+func (g *liveGame) newCopy(asks call.Request) *liveCopy {
+	lobby, answer := g.query(asks)
+	return &liveCopy{asks, lobby, answer.Tag}
+}
+
 // sync asks for the changes, and holds them to the full lobby: nothing less, and nothing more.
 func (g *liveGame) sync(what string, c *liveCopy) {
 	g.t.Helper()
@@ -235,13 +243,8 @@ func (g *liveGame) play(style call.Style, steps int) {
 	if _, err := g.hub.Subscribe(g.player, style, func(notice []byte) { heard <- notice }); err != nil {
 		g.t.Fatal(err)
 	}
-	eager := &liveCopy{asks: call.Request{Lang: style.Lang, View: style.View}}
-	seldom := &liveCopy{asks: call.Request{Class: "a,b"}}
-	for _, c := range []*liveCopy{eager, seldom} {
-		var answer call.Answer
-		c.lobby, answer = g.query(c.asks)
-		c.tag = answer.Tag
-	}
+	eager := g.newCopy(call.Request{Lang: style.Lang, View: style.View})
+	seldom := g.newCopy(call.Request{Class: "a,b"})
 	for i := range steps {
 		g.drain(heard)
 		shown := byID(eager.lobby.Quests)
@@ -266,17 +269,46 @@ func (g *liveGame) play(style call.Style, steps int) {
 
 func TestALiveCopyIsAlwaysExactlyTheLobby(t *testing.T) { playLiveCopies(t, 0, 6) }
 
+// In a whole lobby, one quest that changes hides another whose change a node's note would miss. So each is asked alone.
+func TestAnETagEndsWithAChangeThatLeavesTheRecordAlone(t *testing.T) {
+	g := newLiveGame(t, 0)
+	r := g.nodes[0]
+	r.push(event.Event{Player: g.player, Attr: "win"})
+	g.query(call.Request{})
+	var copies []*liveCopy
+	for i := range liveQuests {
+		copies = append(copies, g.newCopy(call.Request{Area: fmt.Sprint("q", i)}))
+	}
+	aDay := func() { r.nowMs.Add(24 * time.Hour.Milliseconds()) }
+	list := func() {
+		_, err := r.catalogs.PutList(t.Context(), "vip", strings.NewReader(g.player))
+		g.must(err)
+	}
+	team := func() {
+		r.push(event.Event{Player: "mate", Attr: "kill"})
+		r.wait(0)
+	}
+	for i, change := range []func(){list, team, func() { g.scores.score.Add(1) }, aDay, aDay, aDay} {
+		g.query(call.Request{})
+		for _, c := range copies {
+			for _, node := range g.nodes {
+				ask[client.Lobby](node, call.Request{Op: call.Quests, Player: g.player, Area: c.asks.Area})
+			}
+		}
+		change()
+		// Backwards, so that no quest whose reset rewrites the record comes before the others.
+		for _, c := range slices.Backward(copies) {
+			g.sync(fmt.Sprint("change ", i, ", area ", c.asks.Area), c)
+		}
+	}
+}
+
 func playLiveCopies(t *testing.T, firstSeed, count uint64) {
 	styles := []call.Style{{}, {Lang: "de"}, {View: call.ProgressView}}
 	for seed := firstSeed; seed < firstSeed+count; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			s, err := filestore.Open(t.Context(), filestore.Options{Dir: t.TempDir()})
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() { _ = s.Close() })
-			newLiveGame(t, s, seed).play(styles[seed%3], 120)
+			newLiveGame(t, seed).play(styles[seed%3], 120)
 		})
 	}
 }

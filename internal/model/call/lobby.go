@@ -67,7 +67,8 @@ func namesIn(list string) []string {
 	}
 	names := []string{list} // a name may itself have a comma
 	for name := range strings.SplitSeq(list, ",") {
-		if name = strings.TrimSpace(name); name != "" && name != list {
+		name = strings.TrimSpace(name)
+		if name != "" && name != list {
 			names = append(names, name)
 		}
 	}
