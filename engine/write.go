@@ -60,6 +60,7 @@ func (r *rules) prepareWrite(j *job, before baseline, log *effect.Log, grants []
 	}
 	if opts.History {
 		r.addHistory(j, log)
+		r.addSteps(j, log.Steps)
 	}
 	watched, reported := opts.Observer != nil && opts.Observer.Wants(j.Player), j.inputs[0].reporter() != nil
 	var quests []uint32
@@ -153,6 +154,17 @@ func (r *rules) addHistory(j *job, log *effect.Log) {
 		}
 	}
 	*outbox = out.Lines()
+}
+
+// addSteps adds what the run did for the funnels.
+func (r *rules) addSteps(j *job, steps []effect.Step) {
+	if len(steps) == 0 {
+		return
+	}
+	const stepBytes = 32
+	outbox := &j.write.Outbox[store.HistoryOutbox]
+	room := slices.Grow(*outbox, (len(steps)+1)*stepBytes)
+	*outbox = historyline.AppendSteps(room, j.Player, j.write.Rev, r.live.Catalog().SharedExperiments(), steps)
 }
 
 func questOf(move *effect.Move, catalogs ...*def.Catalog) *def.Quest {

@@ -20,6 +20,7 @@ func init() {
 			// A cap that was lowered takes nothing out.
 			box.Amount = max(box.Amount, min(saturatingAdd(box.Amount, a.Amount), a.Box.Cap))
 			m.changed, m.log.Boxes = true, true
+			at.notePaid(a.Box.Item, a.Box.Name, box.Amount-before)
 			if m.explainer != nil {
 				m.explainer.paid(at.origin, explain.Payout{Item: a.Box.Item, Amount: box.Amount - before, Box: a.Box.Name})
 			}

@@ -17,6 +17,7 @@ func init() {
 			log.Grants = append(log.Grants, effect.Grant{
 				Origin: at.origin, Source: at.source(), ID: at.id(), Item: a.Text, Amount: a.Amount, Meta: string(a.Meta),
 			})
+			at.notePaid(a.Text, "", a.Amount)
 			if w := at.q.m.explainer; w != nil {
 				w.paid(at.origin, explain.Payout{ID: at.id(), Item: a.Text, Amount: a.Amount})
 			}

@@ -102,6 +102,7 @@ func (t task) countFor(name def.RuleName, attr *def.Attr, ev *event.Event) {
 		}
 		if name == def.Complete && after.N > before.N {
 			t.noteStarted(after.N)
+			t.q.noteProgress()
 			t.q.scorer.counted(t, after.N-before.N)
 		}
 	}

@@ -44,6 +44,7 @@ func (q *quest) countFast(attr *def.Attr, ev *event.Event) bool {
 			t.rec.AddCount(t.goal().Key, amount)
 			m.log.Counts++
 			t.persist()
+			q.noteProgress()
 		}
 	}
 	m.eventMs = 0

@@ -30,6 +30,7 @@
 // time: see deadline.go and play.go. The timer only makes sure that an input comes when a reward is due.
 // late.go and ended.go handle events that arrive after their period, and migrate.go a change of catalog.
 // unlock.go ties quests to each other and to values, round.go plays windows that recur, and show.go hides things.
+// funnel.go logs the steps that funnels count.
 //
 // # Adding to the language
 //

@@ -46,6 +46,7 @@ func (m *Machine) importStandings(standings []call.Standing) ([]*quest, *fault.E
 	}
 	for _, q := range quests {
 		if q.rec.Begun() {
+			q.noteProgress()
 			q.model.prepare(q)
 			q.finishPaid()
 		}

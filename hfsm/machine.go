@@ -92,7 +92,7 @@ type reading struct {
 // Start points the machine at a player, whose records it will change in place. It clears the effects.
 func (m *Machine) Start(catalog *def.Catalog, player *record.Player, facts *effect.Facts) {
 	m.player, m.facts, m.explainer = player, facts, nil
-	m.log, m.need, m.stalled = effect.Log{Moves: m.log.Moves[:0]}, effect.Need{}, false
+	m.log, m.need, m.stalled = effect.Log{Moves: m.log.Moves[:0], Steps: m.log.Steps[:0]}, effect.Need{}, false
 	m.useCatalog(catalog)
 }
 

@@ -201,6 +201,7 @@ func (t task) setProgress(part int, progress int64) *fault.Error {
 	}
 	if t.setCounter(c, progress) {
 		t.q.m.logMove(t.origin(byOperator), "active", "active")
+		t.q.noteProgress()
 	}
 	return nil
 }

@@ -156,6 +156,7 @@ func (q *quest) clear() {
 	rec.Tasks, rec.Data, rec.Done, rec.Rerolls, rec.AddedMs = rec.Tasks[:0], nil, false, 0, 0
 	rec.Paid, rec.PaidFinish, rec.Rewarded, rec.Carried = nil, false, false, 0
 	rec.LastMs, rec.Summed, rec.Outside = 0, false, false
+	rec.StartedSec, rec.Completed = 0, false
 	rec.Align(q.def.Tasks)
 }
 

@@ -196,6 +196,7 @@ func (q *quest) countEvent(attr *def.Attr, ev *event.Event) {
 			accepted.countFor(def.Complete, attr, ev)
 		}
 	})
+	q.noteValueProgress(attr)
 	q.m.eventMs = 0
 	if w != nil {
 		w.received(q, attr, ev)
@@ -277,7 +278,10 @@ func (q *quest) finish() {
 	if q.rec.Done || q.rec.Phase == record.Over {
 		return
 	}
-	if !q.rec.EverCompleted.Reached && q.hasEnough(wasClaimable) {
+	if !q.rec.Completed && q.hasEnough(wasClaimable) {
+		q.rec.Completed = true
+		q.markDirty()
+		q.noteStep(effect.Completed, 0)
 		q.reach(everCompleted)
 	}
 	if !q.hasEnough(wasDone) {
@@ -285,6 +289,7 @@ func (q *quest) finish() {
 	}
 	at := actionSite{q: q, origin: q.origin("finish"), path: "finish", alreadyPaid: q.rec.PaidFinish}
 	q.m.logMove(at.origin, q.state(), "done")
+	q.noteStep(effect.Done, 0)
 	q.rec.Done = true
 	q.markDirty()
 	q.reach(everDone)

@@ -149,6 +149,7 @@ func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 	at.alreadyPaid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name) || name == def.Accept && t.acceptedSince()
 	t.noteEnablingEmits(name)
 	t.noteTime(name)
+	t.noteRule(name)
 	switch name {
 	case def.Loop:
 		t.nextRun()

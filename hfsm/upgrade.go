@@ -13,12 +13,16 @@ func (m *Machine) upgrade() {
 		}
 		rec.Dirty = true
 		rec.Played = max(rec.Period-1, 0)
+		if rec.Begun() {
+			rec.StartedSec = record.StartUncounted
+		}
 		for i := range rec.Tasks {
 			upgradeTask(rec, &rec.Tasks[i], m.player.ClockMs)
 		}
 	}
 	for _, q := range m.openStored() {
-		q.rec.EverCompleted.Reached = q.rec.Ever.Reached || q.hasEnough(wasClaimable)
+		q.rec.Completed = q.rec.Done || q.hasEnough(wasClaimable)
+		q.rec.EverCompleted.Reached = q.rec.Ever.Reached || q.rec.Completed
 		for t := range q.tasks {
 			t.upgradeCounters()
 			if next := t.def.Index + 1; t.rec.ClaimedLate && next < len(q.def.Tasks) {

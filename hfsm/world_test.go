@@ -42,6 +42,7 @@ type world struct {
 
 	grants  []effect.Grant
 	moves   []effect.Move
+	steps   []effect.Step
 	late    int
 	answers []string
 }
@@ -157,11 +158,12 @@ func (w *world) store(log *effect.Log) {
 	if len(log.Moves) > 2000 {
 		w.t.Fatalf("one input made %d moves", len(log.Moves))
 	}
-	if !w.player.Dirty && len(log.Grants)+len(log.Moves)+len(log.Shares) > 0 {
+	if !w.player.Dirty && len(log.Grants)+len(log.Moves)+len(log.Shares)+len(log.Steps) > 0 {
 		w.t.Fatalf("effects with no commit: %+v", log)
 	}
 	w.grants, w.wakeMs = append(w.grants, log.Grants...), w.machine.WakeMs()
 	w.moves, w.late = append(w.moves, log.Moves...), w.late+log.Late
+	w.steps = append(w.steps, log.Steps...)
 	for _, share := range log.Shares {
 		w.sums[share.Sum] += share.Amount
 	}

@@ -15,6 +15,7 @@ import (
 
 type historyCommand struct {
 	Show    historyShowCommand    `cmd:"" help:"Print a player's history as JSON Lines, newest first."`
+	Feed    historyFeedCommand    `cmd:"" help:"Print everyone's history as JSON Lines, for a warehouse, or follow it."`
 	Aside   historyAsideCommand   `cmd:"" help:"Print the records that could not be written, and why."`
 	Replay  historyReplayCommand  `cmd:"" help:"Try again to write the records that were set aside."`
 	Discard historyDiscardCommand `cmd:"" help:"Give up on records that were set aside."`

@@ -60,6 +60,7 @@ type cli struct {
 	Messages messagesCommand `cmd:"" group:"Support" help:"List or discard the messages that the game has not taken."`
 	Quest    questCommand    `cmd:"" group:"Support" help:"Pause a quest, shadow it, or make it live."`
 	Job      jobCommand      `cmd:"" group:"Support" help:"Run an action for many players."`
+	Funnel   funnelCommand   `cmd:"" group:"Support" help:"Show how far players come in a quest, and what it paid."`
 	History  historyCommand  `cmd:"" group:"Support" help:"Read the history, and repair it."`
 	Audit    auditCommand    `cmd:"" group:"Support" help:"Print what operators did as JSON Lines, newest first."`
 }

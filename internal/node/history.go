@@ -94,7 +94,7 @@ func (c *Config) historyOptions() (opts history.Options, err error) {
 	}
 	opts = history.Options{
 		Topic: c.HistoryTopic, Rate: c.HistoryRate, Batch: c.HistoryBatch, Workers: c.HistoryWorkers,
-		SpoolBytes: int64(c.HistorySpoolMB) << 20,
+		SpoolBytes: int64(c.HistorySpoolMB) << 20, AuditOnly: c.NoHistory,
 	}
 	switch {
 	case c.MySQL != "":

@@ -1,5 +1,5 @@
 // Package historyline is the form in which history travels: one line of JSON for each record,
-// the same in the store's outbox, in Kafka and in the spool.
+// the same in the store's outbox, in Kafka and in the spool. steps.go has the lines that funnels count.
 package historyline
 
 import (
@@ -39,7 +39,7 @@ const (
 	Message = "m"
 )
 
-// Record is some of what one commit did to one player, or an operator's action, or an erase.
+// Record is some of what one commit did to one player, or an operator's action, an erase or a tally.
 type Record struct {
 	// Store and Seq say which outbox entry held it. Stamp adds them.
 	Store string `json:"store,omitempty"`
@@ -54,6 +54,14 @@ type Record struct {
 	States []State `json:"states,omitempty"`
 	Action *Action `json:"action,omitempty"`
 	Erase  bool    `json:"erase,omitempty"`
+	Tally  []Run   `json:"tally,omitempty"`
+}
+
+// Run is the steps of some entries that follow each other in one partition of the outbox of the record's Store.
+type Run struct {
+	Partition int      `json:"partition"`
+	FirstSeq  int64    `json:"first"`
+	Steps     []string `json:"steps"` // each entry's lines, as CutSteps gave them
 }
 
 // Row is a transition, a grant or a message.
@@ -130,7 +138,7 @@ func Decode(line []byte) (*Record, error) {
 		r.First < 0, r.First > maxPlace-len(r.Rows):
 		return nil, errors.New("the record has no valid format or id")
 	}
-	aboutNobody := r.Player == "" && r.Action != nil && len(r.Rows)+len(r.States) == 0 && !r.Erase
+	aboutNobody := r.Player == "" && (r.Action != nil || r.Tally != nil) && len(r.Rows)+len(r.States) == 0 && !r.Erase
 	if refusal := event.CheckPlayer(r.Player); refusal != nil && !aboutNobody {
 		return nil, errors.New(refusal.Detail)
 	}

@@ -16,6 +16,9 @@ import (
 // entriesPerRound bounds what one round holds in memory, over all partitions.
 const entriesPerRound = 4096
 
+// entriesEach is how many entries a round takes from each of so many partitions.
+func entriesEach(partitions int) int { return max(entriesPerRound/max(partitions, 1), 4) }
+
 // wakeDrainer ends the drainer's pause.
 func (h *History) wakeDrainer() {
 	select {
@@ -58,7 +61,7 @@ func (h *History) drainOnce(ctx context.Context) (found, more bool, err error) {
 		h.probes.oldestMs.Store(0)
 		return false, false, nil
 	}
-	perPartition := max(entriesPerRound/len(held), 4)
+	perPartition := entriesEach(len(held))
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	entries, err := h.opts.Store.ReadOutbox(bounded, store.HistoryOutbox, held, perPartition)
 	cancel()
@@ -70,8 +73,8 @@ func (h *History) drainOnce(ctx context.Context) (found, more bool, err error) {
 		if i == 0 || entries[i].Partition != entries[i-1].Partition {
 			worker, run = (worker+1)%len(shares), 1
 			first, _, _ := bytes.Cut(entries[i].Lines, []byte{'\n'})
-			if record := decode(first).record; record != nil && (oldestMs == 0 || record.Rev < oldestMs) {
-				oldestMs = record.Rev
+			if rev := historyline.RevOf(first); rev != 0 && (oldestMs == 0 || rev < oldestMs) {
+				oldestMs = rev
 			}
 		}
 		shares[worker], more = append(shares[worker], entries[i]), more || run == perPartition
@@ -91,11 +94,13 @@ func (h *History) drainOnce(ctx context.Context) (found, more bool, err error) {
 
 // deliverEntries delivers entries in batches, and trims those that were delivered whole.
 func (h *History) deliverEntries(ctx context.Context, entries []store.Entry) (err error) {
-	var items []item
+	items := h.tallies(entries) // first, since no entry may be trimmed before its steps are safe
 	ends := make([]int, len(entries))
 	for i, entry := range entries {
 		for line := range bytes.Lines(entry.Lines) {
-			items = append(items, h.itemOf(line, entry.Seq))
+			if _, isSteps := historyline.CutSteps(line); !isSteps {
+				items = append(items, h.itemOf(line, entry.Seq))
+			}
 		}
 		ends[i] = len(items)
 	}
@@ -115,7 +120,8 @@ func (h *History) deliverEntries(ctx context.Context, entries []store.Entry) (er
 	if len(through) == 0 {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	// A node that stops still trims: an export would take the entries to a store whose funnels count them anew.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	return errors.Join(err, h.opts.Store.TrimOutbox(ctx, store.HistoryOutbox, through))
 }

@@ -3,6 +3,8 @@ package history
 import (
 	"context"
 	"time"
+
+	"github.com/questd/questd/internal/store"
 )
 
 // Hurry shortens every poll, retry and lease, and lets a start or a page wait for a loaded machine's MySQL.
@@ -21,6 +23,14 @@ func (h *History) Arrive(ctx context.Context, lines ...[]byte) error {
 	}
 	_, err := h.writeAll(ctx, items)
 	return err
+}
+
+// Tallies returns the lines in which the drainer would send on the steps of these entries.
+func (h *History) Tallies(entries []store.Entry) (lines [][]byte) {
+	for _, it := range h.tallies(entries) {
+		lines = append(lines, it.line)
+	}
+	return lines
 }
 
 // Unseal returns whom a record of the topic is about, and the key that it should have.

@@ -6,6 +6,8 @@
 //
 // A shard is one database: a MySQL, or the embedded SQLite file. The spool is a queue on the node's own disk, for
 // the time that MySQL is down. A record that a database refuses is set aside in a table, for an operator to replay.
+//
+// Two reads span all players: the funnels, which begin in tally.go, and the feed, which begins in batches.go.
 package history
 
 import (
@@ -84,6 +86,7 @@ type Options struct {
 	SpoolBytes int64
 	Keep       time.Duration
 	KeepAudit  time.Duration // 0 means Forever
+	AuditOnly  bool          // the node's engine records nothing
 
 	Metrics *capture.Metrics
 	Log     *slog.Logger
@@ -223,7 +226,7 @@ func (h *History) connectShards(ctx context.Context) error {
 
 // Run works until ctx ends. What it has not written by then stays where it is.
 func (h *History) Run(ctx context.Context) {
-	jobs := []func(context.Context){h.share, h.drain, h.housekeep}
+	jobs := []func(context.Context){h.share, h.drain, h.housekeep, h.keepFolding}
 	for _, s := range h.shards {
 		jobs = append(jobs, func(ctx context.Context) { h.reconnect(ctx, s) })
 	}

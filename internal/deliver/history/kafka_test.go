@@ -37,17 +37,25 @@ func testKafka(t *testing.T, r *rig) {
 	p.down.Store(true)
 	must(t, brokers.Client.ProduceSync(t.Context(), &kgo.Record{Topic: r.opts.Topic, Value: []byte("not\nours")}, &kgo.Record{Topic: r.opts.Topic}).FirstErr())
 	r.play(10)
-	n.await(`records_total{to="spool"}`, 12)
+	r.drained()
+	// Each round of the drainer also sends tallies, so the number of records is not fixed.
+	allTaken := func() bool {
+		admin := kadm.NewClient(brokers.Client)
+		ends, err := admin.ListEndOffsets(t.Context(), r.opts.Topic)
+		offsets, _ := admin.FetchOffsets(t.Context(), r.opts.Topic)
+		var behind int64
+		ends.Each(func(end kadm.ListedOffset) { behind += end.Offset })
+		offsets.Each(func(o kadm.OffsetResponse) { behind -= o.At })
+		return err == nil && behind == 0
+	}
+	testenv.Eventually(t, "the offsets", allTaken)
+	if spooled := n.metric(`records_total{to="spool"}`); spooled < 12 {
+		t.Fatalf("%v records were spooled", spooled)
+	}
 	p.down.Store(false)
 	r.settled()
 	n.await("aside_records", 2)
 	n.await("kafka_lag_records", 0)
-	testenv.Eventually(t, "the offsets", func() bool {
-		offsets, _ := kadm.NewClient(brokers.Client).FetchOffsets(t.Context(), r.opts.Topic)
-		var sum int64
-		offsets.Each(func(o kadm.OffsetResponse) { sum += o.At })
-		return sum == 22
-	})
 }
 
 // broker is the Kafka fake, with a log on disk and traps on its connections.

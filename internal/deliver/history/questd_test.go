@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/questd/questd/internal/admin/funnel"
 	"github.com/questd/questd/internal/deliver/history"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/test/harness"
@@ -89,6 +90,18 @@ func (g *table) settled() {
 	}
 	if got := g.r.column(`SELECT player FROM questd_quest_states WHERE state = 'done' AND JSON_VALUE(tasks, '$."1"') = 'done'`); !slices.Equal(got, g.players) {
 		g.r.t.Fatalf("states of %q", got)
+	}
+	var total funnel.Stages
+	players := int64(len(g.players))
+	testenv.Eventually(g.r.t, "every step", func() bool {
+		total = harness.Get[funnel.Funnel](g.API, "/v1/admin/quests/1/funnel").Total
+		return total.Done >= players
+	})
+	if total.Started != players || total.Done != players || total.Tasks[0].Paid[0].Amount != 5*players {
+		g.r.t.Fatalf("the funnel of %d players is %+v", players, total)
+	}
+	if fed := strings.Count(g.Do(http.MethodGet, "/v1/admin/history", "").Body, "\n"); fed != len(want) {
+		g.r.t.Fatalf("the feed has %d of %d rows", fed, len(want))
 	}
 }
 

@@ -161,23 +161,10 @@ func (s *shard) entries(ctx context.Context, player string, q *Query) (EntryPage
 	f.and(q.ForPlayer, `(kind IN (?, ?) OR kind = ? AND quest IN (`+numbers(q.Shown)+`))`,
 		string(KindGrant), string(KindMessage), string(KindTransition))
 	query := `SELECT ` + historyColumns + ` FROM questd_history` + f.page(&q.Paging)
-	entries, err := collect(ctx, s.db, func(e *Entry) []any {
-		return []any{
-			&e.ID, &e.Kind, instant(&e.Time), nullable(&e.Quest), nullable(&e.Epoch),
-			date(&e.Period), nullable(&e.Task), nullable(&e.Run),
-			nullable(&e.Reason), nullable(&e.From), nullable(&e.To), nullable(&e.GrantID),
-			nullable(&e.Item), nullable(&e.Amount),
-			nullable(&e.Box), nullable(&e.Template),
-		}
-	}, query, f.args...)
+	entries, err := collect(ctx, s.db, (*Entry).fields, query, f.args...)
 	for i := range entries {
 		e := &entries[i]
-		if e.Kind == KindMessage {
-			e.GrantID, e.MessageID = "", e.GrantID
-		}
-		if e.Kind == KindGrant && e.Template != "" { // the column holds whichever text the row has
-			e.Template, e.Meta = "", json.RawMessage(e.Template)
-		}
+		e.nameTexts()
 		if q.ForPlayer && slices.Contains(operatorsReasons, e.Reason) {
 			e.Reason = ""
 		}
@@ -186,6 +173,27 @@ func (s *shard) entries(ctx context.Context, player string, q *Query) (EntryPage
 		return EntryPage{Entries: entries[:q.Limit], Next: entries[q.Limit-1].ID}, s.named(err)
 	}
 	return EntryPage{Entries: entries}, s.named(err)
+}
+
+// fields are where historyColumns are scanned to. nameTexts must follow.
+func (e *Entry) fields() []any {
+	return []any{
+		&e.ID, &e.Kind, instant(&e.Time), nullable(&e.Quest), nullable(&e.Epoch),
+		date(&e.Period), nullable(&e.Task), nullable(&e.Run),
+		nullable(&e.Reason), nullable(&e.From), nullable(&e.To), nullable(&e.GrantID),
+		nullable(&e.Item), nullable(&e.Amount),
+		nullable(&e.Box), nullable(&e.Template),
+	}
+}
+
+// nameTexts sorts out the columns that grants and messages share.
+func (e *Entry) nameTexts() {
+	if e.Kind == KindMessage {
+		e.GrantID, e.MessageID = "", e.GrantID
+	}
+	if e.Kind == KindGrant && e.Template != "" {
+		e.Template, e.Meta = "", json.RawMessage(e.Template)
+	}
 }
 
 // operatorsReasons are those of the rows that an operator's action or import made.

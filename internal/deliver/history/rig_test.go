@@ -41,6 +41,9 @@ func TestOnRealServers(t *testing.T) {
 			"pages and filters": testPages, "players stay apart": testPlayersStayApart, "late and repeated": testLateAndRepeated,
 			"erase": testErase, "erase races writers": testEraseRacesWriters, "audit": testAudit, "set aside": testSetAside,
 			"retention": testRetention, "format 1": testFormat1,
+			"the feed skips nothing": testFeedSkipsNothing, "the feed after a replay and an erase": testFeedAfterReplayAndErase,
+			"the feed refuses to skip": testFeedRefusesToSkip, "the feed from format 1": testFeedFromFormat1,
+			"a funnel counts once": testFunnelCountsOnce,
 		} {
 			for _, kind := range []string{"file", "mysql"} {
 				t.Run(name+"/"+kind, func(t *testing.T) {
@@ -60,6 +63,8 @@ func TestOnRealServers(t *testing.T) {
 			"questd killed at every step": testQuestdKilled, "questd killed around Kafka": testQuestdKilledAroundKafka,
 			"routes and commands": testRoutesAndCommands, "documented SQL": testDocumentedSQL,
 			"damaged spool": testDamagedSpool, "an export takes waiting rows": testExportTakesWaitingRows,
+			"the feed overtaken": testFeedOvertaken, "a funnel cut at every step": testFunnelCutAtEveryStep,
+			"a funnel of one node's file": testCoverageOfOwnFiles,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -309,6 +314,7 @@ type proxy struct {
 type trap struct {
 	text     string
 	answered bool   // the server runs the request, and only its reply is lost
+	harmless bool   // it only runs then, and cuts nothing
 	then     func() // runs before the cut
 	sprung   atomic.Bool
 }
@@ -348,7 +354,7 @@ func (p *proxy) serve(client net.Conn, target string) {
 		}
 		if t := p.trap.Load(); t != nil && bytes.Contains(request, []byte(t.text)) && p.trap.CompareAndSwap(t, nil) {
 			if !t.answered {
-				return !t.spring()
+				return !t.spring() || t.harmless
 			}
 			awaiting.Store(t)
 		}

@@ -264,19 +264,30 @@ func testRetention(t *testing.T, r *rig) {
 }
 
 // testFormat1 opens tables and lines as the first release left them.
-func testFormat1(t *testing.T, r *rig) {
-	read := func(name string) []byte {
-		data, err := os.ReadFile("testdata/" + name)
-		must(t, err)
-		return bytes.TrimSpace(bytes.ReplaceAll(data, []byte("\r"), nil))
-	}
-	tables, later := "format-1.sqlite.sql", `PRAGMA user_version = 99`
+func fixture(t *testing.T, name string) []byte {
+	data, err := os.ReadFile("testdata/" + name)
+	must(t, err)
+	return bytes.TrimSpace(bytes.ReplaceAll(data, []byte("\r"), nil))
+}
+
+// makeFormat1 makes the tables and rows that the release of format 1 left.
+func (r *rig) makeFormat1() {
+	tables := "format-1.sqlite.sql"
 	if r.opts.DSNs != nil {
-		tables, later = "format-1.mysql.sql", `UPDATE questd_schema SET version = 99`
+		tables = "format-1.mysql.sql"
 	}
-	for statement := range strings.SplitSeq(string(read(tables))+"\n"+string(read("format-1.rows.sql")), ";\n") {
+	for statement := range strings.SplitSeq(string(fixture(r.t, tables))+"\n"+string(fixture(r.t, "format-1.rows.sql")), ";\n") {
 		r.exec(statement)
 	}
+}
+
+func testFormat1(t *testing.T, r *rig) {
+	read := func(name string) []byte { return fixture(t, name) }
+	later := `PRAGMA user_version = 99`
+	if r.opts.DSNs != nil {
+		later = `UPDATE questd_schema SET version = 99`
+	}
+	r.makeFormat1()
 	n := r.open()
 	must(t, n.Arrive(t.Context(), bytes.Split(read("format-1.jsonl"), []byte("\n"))...))
 	for player, want := range map[string][]byte{"玩家": read("format-1.export.json"), "gone": nil} {

@@ -70,6 +70,48 @@ var mysqlSteps = []string{
 		shards  INT NOT NULL,
 		settled BOOLEAN NOT NULL
 	)` + mysqlTable,
+	// A last column with no index is added without copying the table.
+	`ALTER TABLE questd_history ADD COLUMN batch BIGINT`,
+	`CREATE TABLE questd_feed (
+		place  BIGINT NOT NULL PRIMARY KEY,
+		mark   BIGINT NOT NULL,
+		newest CHAR(28) CHARACTER SET ascii COLLATE ascii_bin NOT NULL,
+		ids    MEDIUMBLOB NOT NULL
+	)` + mysqlTable,
+	`CREATE TABLE questd_feed_head (
+		one       TINYINT NOT NULL PRIMARY KEY,
+		id        VARCHAR(64) NOT NULL,
+		place     BIGINT NOT NULL,
+		oldest_to VARCHAR(28) NOT NULL,
+		pruned_ms BIGINT NOT NULL
+	)` + mysqlTable,
+	`INSERT IGNORE INTO questd_feed_head SELECT 1, UUID(), 0, COALESCE(MAX(id), ''), 0 FROM questd_history`,
+	`CREATE TABLE questd_funnel (
+		quest      INT UNSIGNED NOT NULL,
+		experiment VARBINARY(255) NOT NULL,
+		day        DATE NOT NULL,
+		epoch      BIGINT NOT NULL,
+		arm_from   TINYINT NOT NULL,
+		arm_until  TINYINT NOT NULL,
+		task       INT UNSIGNED NOT NULL,
+		started    BIGINT NOT NULL,
+		imported   BIGINT NOT NULL,
+		completed  BIGINT NOT NULL,
+		fixed      BIGINT NOT NULL,
+		repeated   BIGINT NOT NULL,
+		done       BIGINT NOT NULL,
+		times      BLOB NOT NULL,
+		paid       MEDIUMTEXT NOT NULL,
+		PRIMARY KEY (quest, experiment, day, epoch, arm_from, arm_until, task)
+	)` + mysqlTable,
+	`CREATE TABLE questd_funnel_queue (
+		id    BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+		steps MEDIUMBLOB NOT NULL
+	)` + mysqlTable,
+	`CREATE TABLE questd_funnel_seen (
+		id      VARCHAR(64) NOT NULL PRIMARY KEY,
+		entries MEDIUMBLOB NOT NULL
+	)` + mysqlTable,
 }
 
 const mysqlTable = ` ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin`
@@ -102,5 +144,20 @@ var fileSteps = []string{`
 	);
 	CREATE TABLE questd_history_layout (
 		one INTEGER PRIMARY KEY, id TEXT NOT NULL, shard INTEGER NOT NULL, shards INTEGER NOT NULL, settled INTEGER NOT NULL
-	);`,
+	);`, `
+	ALTER TABLE questd_history ADD COLUMN batch INTEGER;
+	CREATE TABLE questd_feed (place INTEGER PRIMARY KEY, mark INTEGER NOT NULL, newest TEXT NOT NULL, ids BLOB NOT NULL);
+	CREATE TABLE questd_feed_head (
+		one INTEGER PRIMARY KEY, id TEXT NOT NULL, place INTEGER NOT NULL, oldest_to TEXT NOT NULL, pruned_ms INTEGER NOT NULL
+	);
+	INSERT INTO questd_feed_head SELECT 1, hex(randomblob(16)), 0, COALESCE(MAX(id), ''), 0 FROM questd_history;
+	CREATE TABLE questd_funnel (
+		quest INTEGER NOT NULL, experiment TEXT NOT NULL, day TEXT NOT NULL, epoch INTEGER NOT NULL,
+		arm_from INTEGER NOT NULL, arm_until INTEGER NOT NULL, task INTEGER NOT NULL,
+		started INTEGER NOT NULL, imported INTEGER NOT NULL, completed INTEGER NOT NULL, fixed INTEGER NOT NULL,
+		repeated INTEGER NOT NULL, done INTEGER NOT NULL, times BLOB NOT NULL, paid TEXT NOT NULL,
+		PRIMARY KEY (quest, experiment, day, epoch, arm_from, arm_until, task)
+	) WITHOUT ROWID;
+	CREATE TABLE questd_funnel_queue (id INTEGER PRIMARY KEY, steps BLOB NOT NULL);
+	CREATE TABLE questd_funnel_seen (id TEXT NOT NULL PRIMARY KEY, entries BLOB NOT NULL);`,
 }

@@ -42,6 +42,7 @@ type dialect struct {
 	batchBytes int // of lines in one transaction
 	// bulk is whether many rows in one statement are faster than one statement run many times.
 	bulk                bool
+	isolation           sql.IsolationLevel
 	shareLock, soleLock string
 	keepOld             string // ends an INSERT into a table that has the column id
 	keepNewerState      string
@@ -50,6 +51,8 @@ type dialect struct {
 var mysqlDialect = dialect{
 	batchBytes: 512 << 10, // far below max_allowed_packet
 	bulk:       true, shareLock: ` LOCK IN SHARE MODE`, soleLock: ` FOR UPDATE`,
+	// Writers take turns by locks, and must then see what the last one wrote. With a snapshot, MariaDB refuses that.
+	isolation: sql.LevelReadCommitted,
 	// INSERT IGNORE would also cut values to fit, and hide errors.
 	keepOld: ` ON DUPLICATE KEY UPDATE id = id`,
 	// Assignments run from left to right, so version comes last.
@@ -103,7 +106,7 @@ func unwritable(err error) bool {
 func (s *shard) transact(ctx context.Context, body func(*sql.Tx) error) error {
 	const maxTries = 5
 	for try := 1; ; try++ {
-		tx, err := s.db.BeginTx(ctx, nil)
+		tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: s.isolation})
 		if err != nil {
 			return err
 		}

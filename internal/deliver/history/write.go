@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -128,7 +129,7 @@ func (h *History) insert(ctx context.Context, s *shard, batch []item) error {
 		if err != nil {
 			return err
 		}
-		t = tables{}
+		t = tables{mark: rand.Int64()}
 		for _, it := range batch {
 			t.add(it.record, erased[it.player].covers(it.record))
 		}
@@ -142,7 +143,13 @@ func (h *History) insert(ctx context.Context, s *shard, batch []item) error {
 }
 
 // tables are the rows of one transaction.
-type tables struct{ history, states, audit [][]any }
+type tables struct {
+	history, states, audit [][]any
+	tallies                []*historyline.Record
+	// The batch that the rows of history make in the feed.
+	mark int64
+	ids  []string
+}
 
 const historyColumns = `id, kind, happened_at, quest, epoch, period, task, run, reason, ` +
 	`from_state, to_state, ref, item, amount, box, template`
@@ -152,6 +159,9 @@ var kinds = map[string]Kind{
 }
 
 func (t *tables) add(r *historyline.Record, erased bool) {
+	if r.Tally != nil {
+		t.tallies = append(t.tallies, r)
+	}
 	if r.Action != nil {
 		t.addAction(r, erased)
 	}
@@ -170,8 +180,9 @@ func (t *tables) add(r *historyline.Record, erased bool) {
 }
 
 func (t *tables) addRow(player, id string, kind Kind, row *historyline.Row) {
+	t.ids = append(t.ids, id)
 	t.history = append(t.history, []any{
-		player, id, string(kind), sqlTime(row.TimeMs), orNull(int64(row.Quest)),
+		player, t.mark, id, string(kind), sqlTime(row.TimeMs), orNull(int64(row.Quest)),
 		orNull(row.Epoch), orNull(view.Period(row.Period)),
 		orNull(int64(row.Task)), orNull(row.Run), orNull(row.Reason), orNull(row.From), orNull(row.To),
 		orNull(row.Ref), orNull(row.Item), orNull(row.Amount), orNull(row.Box), orNull(row.Text),
@@ -193,7 +204,7 @@ func (t *tables) addAction(r *historyline.Record, erased bool) {
 }
 
 func (t *tables) insert(ctx context.Context, tx *sql.Tx, s *shard) error {
-	err := s.insert(ctx, tx, `INSERT INTO questd_history (player, `+historyColumns+`)`, t.history, s.keepOld)
+	err := s.insert(ctx, tx, `INSERT INTO questd_history (player, batch, `+historyColumns+`)`, t.history, s.keepOld)
 	if err == nil {
 		err = s.insert(ctx, tx,
 			`INSERT INTO questd_quest_states (player, quest, epoch, period, state, tasks, changed_at, version)`,
@@ -201,6 +212,12 @@ func (t *tables) insert(ctx context.Context, tx *sql.Tx, s *shard) error {
 	}
 	if err == nil {
 		err = s.insert(ctx, tx, `INSERT INTO questd_audit (`+auditColumns+`)`, t.audit, s.keepOld)
+	}
+	for i := 0; i < len(t.tallies) && err == nil; i++ {
+		err = s.queueSteps(ctx, tx, t.tallies[i])
+	}
+	if err == nil {
+		err = appendBatch(ctx, tx, t.mark, t.ids)
 	}
 	return err
 }

@@ -124,7 +124,8 @@ func containsFold(list []string, text string) bool {
 const (
 	requestHeaders = "Accept-Language, Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Match, " +
 		"If-None-Match, Last-Event-ID, Questd-Key, Questd-Node, Questd-Reason"
-	answerHeaders = "Allow, Date, ETag, Questd-Node, Retry-After, WWW-Authenticate"
+	answerHeaders = "Allow, Date, ETag, Questd-Covers, Questd-Cursor, Questd-More, Questd-Node, " +
+		"Retry-After, WWW-Authenticate"
 )
 
 // share sets the CORS headers, and reports whether it has answered a preflight.

@@ -129,6 +129,8 @@ func New(options Options) *http.Server {
 	a.coldRoutes()
 	a.kafkaRoutes()
 	a.historyRoutes()
+	a.warehouseRoutes()
+	a.funnelRoutes()
 	a.fleetRoutes()
 	a.opsRoutes()
 	a.observeRoutes()

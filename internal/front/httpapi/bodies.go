@@ -95,8 +95,12 @@ func (x *exchange) send(status int, body []byte) error {
 	if x.beforeAnswer != nil {
 		x.beforeAnswer(body)
 	}
+	return x.sendAs(status, jsonType, body)
+}
+
+func (x *exchange) sendAs(status int, mediaType string, body []byte) error {
 	if len(body) <= call.FreeBytes {
-		write(x.w, status, jsonType, body)
+		write(x.w, status, mediaType, body)
 		return nil
 	}
 	held := x.api.rooms.answers.Hold()
@@ -105,7 +109,7 @@ func (x *exchange) send(status int, body []byte) error {
 	if !held.Try(len(body)) && x.r.Method == http.MethodGet {
 		return errNoRoom
 	}
-	writeHead(x.w, status, jsonType, len(body))
+	writeHead(x.w, status, mediaType, len(body))
 	interrupt := func() { _ = http.NewResponseController(x.w).SetWriteDeadline(time.Now()) }
 	for step := range slices.Chunk(body, call.StepBytes) {
 		held.Await(interrupt)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/admin/funnel"
 	"github.com/questd/questd/internal/deliver/history"
 	"github.com/questd/questd/internal/front/access"
 	"github.com/questd/questd/internal/model/call"
@@ -16,6 +17,8 @@ import (
 
 // History is what these routes drive.
 type History interface {
+	funnel.Counts
+	Feed(ctx context.Context, after string, limit int) (history.FeedPage, error)
 	Entries(ctx context.Context, player string, q history.Query) (history.EntryPage, error)
 	Actions(ctx context.Context, q history.AuditQuery) (history.AuditPage, error)
 	Aside(ctx context.Context, cursor string) (history.AsidePage, error)

@@ -72,7 +72,7 @@ type documenting struct {
 func (d documenting) DocumentOperation(registered *huma.Operation) {
 	op := *registered
 	op.Responses = map[string]*huma.Response{
-		"200":     {Description: "OK", Content: d.media(d.route.answer)},
+		"200":     {Description: "OK", Content: d.media(d.route.answer), Headers: d.route.headers},
 		"default": {Description: "A refusal", Content: d.media(content{problemType: reflect.TypeFor[Problem]()})},
 	}
 	op.Responses["default"].Headers = map[string]*huma.Header{

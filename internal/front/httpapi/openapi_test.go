@@ -80,6 +80,7 @@ var tour = []string{
 	`PUT /v1/admin/switches/cold_sink {"mode": "off"}`, "POST /v1/admin/cold/thaw",
 	"GET /v1/admin/kafka", "POST /v1/admin/kafka/accept",
 	"GET /v1/admin/overview", "GET /v1/admin/stats/quests", "GET /v1/admin/nodes", "POST /v1/admin/recordings?for=1ms",
+	"GET /v1/admin/history", "GET /v1/admin/quests/1/funnel",
 	"GET /v1/players/ann/history", "GET /v1/admin/audit", "GET /v1/admin/history/aside", "POST /v1/admin/history/replay",
 	"GET /v1/admin/players", "GET /v1/admin/players/ann", "POST /v1/admin/players/ann/export", "DELETE /v1/admin/players/ann",
 }

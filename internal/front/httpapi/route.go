@@ -28,8 +28,9 @@ type route struct {
 	bodyOptional bool
 	validated    bool // exchange.decode holds the body to its schema
 	answer       content
-	mayQueue     bool // it may answer 202
-	tagged       bool // its answer has an ETag, and may be 304
+	headers      map[string]*huma.Header // of the answer
+	mayQueue     bool                    // it may answer 202
+	tagged       bool                    // its answer has an ETag, and may be 304
 }
 
 // changes reports whether the route may change something.

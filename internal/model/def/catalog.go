@@ -32,6 +32,8 @@ type Catalog struct {
 
 	// UsesProfile is set by Link when some quest reads the player's profile.
 	UsesProfile bool
+	// Experiments are set by Link, in file order.
+	Experiments []*Arms
 
 	attrs  map[string]*Attr
 	boxes  map[string]*Box
@@ -187,6 +189,7 @@ type Quest struct {
 	OnlyAddsUp     bool     // its tasks do nothing but add up one thing each, side by side, until they reach their targets
 	Values         []*Attr  // those that the `value` conditions of its tasks name
 	StepsBy        []*Attr  // those that its amounts go by
+	Arms           *Arms    // of its audience's experiment; nil if it has none
 
 	triggers []Trigger
 	feeds    []Trigger // the events that change a statistic which it reads

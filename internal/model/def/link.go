@@ -35,6 +35,7 @@ func (c *Catalog) Link() {
 		attr.makeSieves()
 	}
 	c.linkLanguages()
+	c.linkArms()
 }
 
 // FieldIn names the quest's record in an epoch.

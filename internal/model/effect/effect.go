@@ -65,6 +65,7 @@ type Log struct {
 	Grants   []Grant
 	Messages []Message
 	Moves    []Move
+	Steps    []Step
 	Shares   []Share
 	Reissued []Reissue
 	Counts   int  // changes of a counter

@@ -80,6 +80,10 @@ func (q *Quest) decodeFrom(s *scanner) {
 		switch s.key() {
 		case "t", "tasks":
 			q.decodeTasks(s)
+		case "b", "started":
+			q.StartedSec = s.int()
+		case "q", "enough":
+			q.Completed = s.flag()
 		case "p", "period":
 			q.Period = s.day()
 		case "o", "opened":
@@ -152,6 +156,7 @@ func (q *Quest) decodeFrom(s *scanner) {
 			s.fail("a known name")
 		}
 	}
+	q.Completed = q.Completed || q.Done
 	q.EverCompleted.Reached = q.EverCompleted.Reached || q.Ever.Reached
 	q.EverCompleted.Before = q.EverCompleted.Before || q.Ever.Before
 }

@@ -112,6 +112,8 @@ func (w *writer) quest(q *Quest) {
 	w.int('g', "restarts", q.Restarts)
 	w.int('x', "phase", int64(q.Phase))
 	w.flag('f', "done", q.Done)
+	w.int('b', "started", q.StartedSec)
+	w.flag('q', "enough", q.Completed && !q.Done) // being done implies it
 	w.flag('e', "ever", q.Ever.Reached)
 	w.flag('u', "unlocked", q.Unlocked)
 	w.int('U', "unlocked_at", q.UnlockedMs)

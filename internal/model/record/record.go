@@ -90,6 +90,10 @@ type Quest struct {
 	Data     []Datum
 	Tasks    []Task
 
+	// What its funnel has counted in this period.
+	StartedSec int64 // the Unix time of its first progress, StartUntimed or StartUncounted; 0 if it has had none
+	Completed  bool  // enough of its tasks have been claimable
+
 	// What outlasts a period.
 	Ever          Milestone // it has been done
 	EverCompleted Milestone // enough of its tasks have been claimable
@@ -120,6 +124,12 @@ type Quest struct {
 	Stored bool // the store holds a record
 	Dirty  bool
 }
+
+// What Quest.StartedSec holds in place of a time.
+const (
+	StartUntimed   = -1 // an operator or an import has helped, or the time is unknown
+	StartUncounted = -2 // the progress is from format 1, and the funnel has yet to hear of it
+)
 
 // Milestone is something that a quest reaches once, for good.
 type Milestone struct {

@@ -96,6 +96,8 @@ type Request struct {
 	// Patience is how long to send it again after busy, unavailable or a lost connection.
 	// Set it only where a repeat is harmless.
 	Patience time.Duration
+	// AnswerHeader, if set, receives the header of a success.
+	AnswerHeader *http.Header
 }
 
 // Segment encodes text as one part of a path.
@@ -182,6 +184,9 @@ func (c *Client) try(ctx context.Context, req Request, body *bytes.Buffer) error
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		c.reached.Store(true)
+		if req.AnswerHeader != nil {
+			*req.AnswerHeader = response.Header
+		}
 		return nil
 	}
 	if bytes.Contains(body.Bytes(), []byte("HTTP request to an HTTPS server")) { // net/http's words

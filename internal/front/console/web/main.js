@@ -8,6 +8,7 @@ import { identify, may } from "./lib/session.js";
 import { auditPage } from "./pages/audit.js";
 import { catalogPage } from "./pages/catalog.js";
 import { eventPage } from "./pages/event.js";
+import { funnelPage } from "./pages/funnel.js";
 import { grantsPage } from "./pages/grants.js";
 import { jobsPage } from "./pages/jobs.js";
 import { overviewPage } from "./pages/overview.js";
@@ -31,6 +32,7 @@ const pages = new Map(Object.entries({
   overview: { open: overviewPage },
   quests: { open: questsPage },
   quest: { open: questPage, under: "quests" },
+  funnel: { open: funnelPage, under: "quests" },
   players: { open: playersPage },
   player: { open: playerPage, under: "players" },
   catalog: { open: catalogPage },

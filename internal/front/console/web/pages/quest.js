@@ -9,6 +9,7 @@ import { getMode, getStats, setMode } from "../lib/stats.js";
 import { censusNote, stateBar, stateLegend } from "../parts/census.js";
 import { confirmAction } from "../parts/confirm.js";
 import { segments } from "../parts/controls.js";
+import { funnelCard } from "../parts/funnel.js";
 import { prerequisiteGraph, requiredBy } from "../parts/graph.js";
 import { live } from "../parts/live.js";
 import { machine } from "../parts/machine.js";
@@ -47,7 +48,7 @@ export async function questPage({ params, signal }) {
       may("operator") && h("a", { class: "button", href: href("jobs", { quest: quest.id }) }, "Act on many players")),
     h("div", "with-aside",
       h("div", "stack", machines.element, near.length > 1 && card("Prerequisites", prerequisiteGraph(near, quest.id))),
-      h("div", "stack", card("Mode", modeControl(quest, signal)), card("Definition", definition(quest)))),
+      h("div", "stack", card("Mode", modeControl(quest, signal)), funnelCard(quest.id, signal), card("Definition", definition(quest)))),
   ];
 }
 
