@@ -1,4 +1,4 @@
-# Sourced by test.sh and .ci/run. With one set of flags for build, vet, lint and tests, each package is compiled once.
+# Sourced by test.sh and .ci/run. With one set of flags for build, lint and tests, each package is compiled once.
 
 if [[ -z ${QUESTD_GOFLAGS_SET:-} ]]; then
   export QUESTD_GOFLAGS_SET=1
@@ -19,5 +19,14 @@ if [[ -z ${QUESTD_GOFLAGS_SET:-} ]]; then
     # The detector would make SQLite ten times as slow. Leave out no package that uses sync.Map: the linker
     # may give everyone that package's unwatched copy of it, and false races follow.
     gcflags modernc.org/... "-l -race=false"
+    # These parse, compare or compress what one goroutine holds, and would take most of each process's start.
+    for pure in regexp/... compress/... math/big go.yaml.in/... github.com/alecthomas/kong github.com/aymanbagabas/... \
+      github.com/klauspost/compress/{flate,fse,huff0,internal/...}; do
+      gcflags "$pure" -race=false
+    done
+    # These are large tables of messages, which compile much faster so.
+    for messages in github.com/chromedp/cdproto/... github.com/twmb/franz-go/pkg/kmsg/...; do
+      gcflags "$messages" "-l -race=false"
+    done
   fi
 fi
