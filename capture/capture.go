@@ -4,6 +4,7 @@ package capture
 import (
 	"errors"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,8 +24,11 @@ type Metrics struct {
 	stages      *prometheus.HistogramVec
 	downstreams *prometheus.HistogramVec
 	failures    *prometheus.CounterVec
+	failing     *prometheus.GaugeVec
 	drops       *prometheus.CounterVec
 	slowCalls   *prometheus.CounterVec
+
+	failingNames sync.Map // the downstreams whose gauge is 1
 
 	muted atomic.Bool
 	slow  atomic.Pointer[slowLog]
@@ -36,6 +40,9 @@ func New() *Metrics {
 	m.stages = m.histograms("stage_seconds", "Time spent in each stage of a batch.", "stage")
 	m.downstreams = m.histograms("downstream_seconds", "Time of each call to a downstream.", "downstream")
 	m.failures = m.Counters("downstream_failures_total", "Calls to a downstream that failed.", "downstream")
+	m.failing = register(m, prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		Namespace: namespace, Name: "downstream_failing", Help: "1 from a call that failed until one succeeds.",
+	}, []string{"downstream"}))
 	m.drops = m.Counters("downstream_dropped_total", "Items given up on for a downstream.", "downstream")
 	m.slowCalls = m.Counters("slow_calls_total",
 		"Stages and downstream calls that took longer than the slow-call limit.", "call")

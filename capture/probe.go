@@ -1,7 +1,11 @@
 package capture
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -65,18 +69,39 @@ func (s *Stage) Observe(took time.Duration) {
 type Downstream struct {
 	calls           *Stage
 	failures, drops prometheus.Counter
+	failing         prometheus.Gauge
 }
 
 // Downstream returns the probe of the named service.
 func (m *Metrics) Downstream(name string) *Downstream {
-	return &Downstream{m.timer(m.downstreams, name), m.failures.WithLabelValues(name), m.drops.WithLabelValues(name)}
+	return &Downstream{
+		calls: m.timer(m.downstreams, name), failing: m.failing.WithLabelValues(name),
+		failures: m.failures.WithLabelValues(name), drops: m.drops.WithLabelValues(name),
+	}
+}
+
+// Failing lists the downstreams whose last call failed, however long ago: silence is no sign of health.
+func (m *Metrics) Failing() (names []string) {
+	for name := range m.failingNames.Range {
+		names = append(names, fmt.Sprint(name))
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Observe records one call.
 func (d *Downstream) Observe(took time.Duration, err error) {
 	d.calls.Observe(took)
-	if err != nil {
+	switch names := &d.calls.metrics.failingNames; {
+	case err == nil:
+		d.failing.Set(0)
+		names.Delete(d.calls.name)
+	case errors.Is(err, context.Canceled): // the caller gave up, which says nothing of the service
 		d.failures.Inc()
+	default:
+		d.failures.Inc()
+		d.failing.Set(1)
+		names.Store(d.calls.name, true)
 	}
 }
 

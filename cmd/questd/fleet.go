@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -49,11 +50,11 @@ func (c *nodesCommand) Run(ctx context.Context) error {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tSTATE\tHTTP\tTCP\tPARTITIONS\tCATALOG\tSTREAMS\tUP\tVERSION")
+	fmt.Fprintln(table, "NAME\tSTATE\tHTTP\tTCP\tPARTITIONS\tCATALOG\tSTREAMS\tUP\tVERSION\tFAILING")
 	for _, n := range list.Nodes {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%v\t%s\n",
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%v\t%s\t%s\n",
 			n.Name, n.State, n.HTTP, n.TCP, n.Owned, n.Catalog, n.Streams,
-			n.Seen.Sub(n.Started).Round(time.Second), n.Version)
+			n.Seen.Sub(n.Started).Round(time.Second), n.Version, strings.Join(n.Failing, ", "))
 	}
 	return table.Flush()
 }

@@ -41,6 +41,7 @@ type cli struct {
 	Publish   publishCommand   `cmd:"" group:"Operate" help:"Publish a catalog to a running server."`
 	Rollback  rollbackCommand  `cmd:"" group:"Operate" help:"Publish an earlier version again."`
 	Versions  versionsCommand  `cmd:"" group:"Operate" help:"List the published versions."`
+	Calendar  calendarCommand  `cmd:"" group:"Operate" help:"List what opens, closes, resets and is published on the coming days."`
 	Scheduled scheduledCommand `cmd:"" group:"Operate" help:"List the scheduled publishes, or cancel one."`
 	List      listCommand      `cmd:"" group:"Operate" help:"Manage the lists of players that audiences name."`
 	Switch    switchCommand    `cmd:"" group:"Operate" help:"Show the switches, or set one on all nodes."`

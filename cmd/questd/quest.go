@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/questd/questd/internal/catalog/edit"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/explain"
@@ -37,6 +38,9 @@ func printQuestMode(m *httpapi.QuestMode) {
 	text := fmt.Sprintf("Quest %d: %s", m.Quest, m.Mode)
 	if m.Ended && m.Mode == string(def.Live) {
 		text = fmt.Sprintf("Quest %d: ended; it is not paused or shadowed, but its window is over", m.Quest)
+	}
+	if m.Mode == string(def.Live) && (m.Phase == edit.Upcoming || m.Phase == edit.Between) {
+		text += ", but its window is not open yet"
 	}
 	if !m.Since.IsZero() {
 		text += " since " + m.Since.Format(time.RFC3339)

@@ -48,7 +48,7 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 
 	routes = httpapi.Options{
 		Registry: n.registry, Clock: h.clock, Switches: board, Store: n.store, Everyone: n.store, Fleet: n.roster,
-		Kafka: kafkain.Positions{Docs: n.store}, Guard: n.gate, Ready: n.ready,
+		Kafka: kafkain.Positions{Docs: n.store}, Guard: n.gate, Ready: n.ready, OnRedis: c.Redis != "",
 		Metrics: n.metrics.Handler(), Version: cmp.Or(c.Version, "dev"), Log: n.log,
 	}
 	core := engine.Options{

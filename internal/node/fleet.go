@@ -106,6 +106,7 @@ func (n *Node) describer() func() fleet.Member {
 			TLS: n.gate.TLS() != nil, Tokens: n.gate.Locked(),
 			Started: started, Seen: time.Now().UTC(), Catalog: n.catalogVersion(), CatalogFile: n.catalogFile,
 			Streams: n.hub.Subscriptions(), Duties: duties, Partitions: n.store.Info().Partitions,
+			Failing: n.metrics.Failing(),
 		}
 	}
 }

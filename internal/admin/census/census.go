@@ -41,7 +41,7 @@ type QuestStats struct {
 	Quests     []QuestCount `json:"quests" doc:"In file order."`
 }
 
-// QuestCount is the players in each state of one quest.
+// QuestCount is the players in each state of one quest. A paused one is counted as if it were live.
 type QuestCount struct {
 	ID      uint32           `json:"id"`
 	Started int64            `json:"started" doc:"Players with progress in the current period."`

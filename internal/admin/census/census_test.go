@@ -13,6 +13,7 @@ import (
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
@@ -147,5 +148,16 @@ func TestASampleIsLabelledAndDoesNotFavourOldPlayers(t *testing.T) {
 		if done := stats.Quests[0].States["done"]; !stats.Estimate || stats.Players != 800 || stats.Sampled != 200 || done < 280 || done > 520 {
 			t.Errorf("%d done in %+v", done, stats)
 		}
+	})
+}
+
+func TestAPausedQuestKeepsItsCounts(t *testing.T) {
+	const hunt = `{attributes: {wolf: {}}, quests: [{id: 1, tasks: [{id: 1, complete: {when: {gain: wolf, at_least: 3}}}]}]}`
+	storetest.Each(t, func(t *testing.T, s store.Store) {
+		c := playedIn(t, s, hunt, wolves("ann", 3), wolves("bo", 1))
+		if err := c.catalogs.SetMode(t.Context(), 1, def.Paused); err != nil {
+			t.Fatal(err)
+		}
+		wantStates(t, c.mustCount(t, 10, morning).Quests[0].States, counts{"active": 1, "done": 1})
 	})
 }

@@ -32,6 +32,7 @@ var (
 type tally struct {
 	*Census
 	catalog *def.Catalog
+	modes   def.Modes
 	nowMs   int64
 	sums    map[string]int64
 	machine hfsm.Machine
@@ -64,6 +65,9 @@ func (q *questTally) count(view *effect.QuestView, players int64) {
 
 func newTally(c *Census, catalog *def.Catalog, nowMs int64) *tally {
 	t := &tally{Census: c, catalog: catalog, nowMs: nowMs, sums: map[string]int64{}, always: alwaysIndividual(catalog)}
+	// A pause hides a quest and keeps its progress, which is what an operator then wants to see.
+	t.modes = maps.Clone(c.catalogs.Live().Modes())
+	maps.DeleteFunc(t.modes, func(_ uint32, mode def.Mode) bool { return mode.Name == def.Paused })
 	t.quests = make([]questTally, len(catalog.Quests))
 	for i, q := range catalog.Quests {
 		t.quests[i].tasks = make([][record.StateCount]int64, len(q.Tasks))
@@ -167,7 +171,7 @@ func (t *tally) view(ctx context.Context, read *store.Read, ids []uint32) ([]eff
 	peek := call.Request{Op: call.Peek, Only: ids} // named, so that those whose claims have ended show too
 	t.viewed += len(ids)
 	facts := effect.Facts{
-		Secret: t.store.Info().Secret, Lists: t.catalogs, Modes: t.catalogs.Live().Modes(),
+		Secret: t.store.Info().Secret, Lists: t.catalogs, Modes: t.modes,
 		ShowAll: true, Sums: t.sums, Values: map[effect.Remote]effect.Reading{},
 	}
 	for range maxRuns {

@@ -50,6 +50,7 @@ type Member struct {
 	Streams     int64     `json:"streams" doc:"Open streams and subscriptions."`
 	Duties      []Duty    `json:"duties" enum:"players,rewards,messages"`
 	Partitions  int       `json:"store_partitions"`
+	Failing     []string  `json:"failing,omitempty" doc:"The downstreams whose last call from this node failed."`
 }
 
 // Register is the part of a store that holds heartbeats.

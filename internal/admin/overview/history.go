@@ -65,15 +65,15 @@ func keepLast[E any](list []E, e E, n int) []E {
 // Overview reports the node as it is now, with the points that are later than since.
 func (h *History) Overview(since time.Time) Overview {
 	h.mu.Lock()
-	readings, points := slices.Clone(h.readings), append([]OverviewPoint{}, h.points...)
+	oldest, points := h.readings[0], append([]OverviewPoint{}, h.points...)
 	h.mu.Unlock()
 	now := read(h.metrics, time.Now())
-	readings = append(readings, now)
+	minute := period{oldest, now}
 
 	o := Overview{
 		Node: h.node, Started: h.started.UTC(), Time: now.time.UTC(), IntervalSeconds: interval.Seconds(),
 		Players: int64(now.sum("players")), Events: map[string]float64{}, Funnel: funnel(now),
-		Stages: period{readings[0], now}.stages(), Costs: costs(now),
+		Stages: minute.stages(), Costs: costs(now),
 		Queues: []QueueUse{}, Pools: []PoolUse{}, Downstreams: []DownstreamHealth{},
 		Points: slices.DeleteFunc(points, func(p OverviewPoint) bool { return !p.Time.After(since) }),
 	}
@@ -85,7 +85,7 @@ func (h *History) Overview(since time.Time) Overview {
 		o.Pools = append(o.Pools, PoolUse{name, now.values["pool_in_use"][name], now.values["pool_size"][name]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(now.values[failures])) {
-		o.Downstreams = append(o.Downstreams, health(name, readings))
+		o.Downstreams = append(o.Downstreams, health(name, minute))
 	}
 	return o
 }
@@ -112,27 +112,18 @@ const (
 	failures = "downstream_failures_total"
 )
 
-func health(name string, readings []*reading) DownstreamHealth {
-	now := readings[len(readings)-1]
-	minute := period{readings[0], now}
+func health(name string, minute period) DownstreamHealth {
 	d := DownstreamHealth{
 		Name: name, State: "ok", Latency: minute.latency(calls, name),
 		Failures: minute.rise(failures, name), Dropped: minute.rise("downstream_dropped_total", name),
 	}
 	switch {
+	case minute.to.values["downstream_failing"][name] > 0:
+		d.State = "down"
 	case d.Failures+d.Dropped > 0:
 		d.State = "degraded"
 	case d.Count == 0:
 		d.State = "idle"
-	}
-	for _, from := range slices.Backward(readings) {
-		latest := period{from, now}
-		if count := latest.latency(calls, name).Count; count > 0 {
-			if latest.rise(failures, name) >= count {
-				d.State = "down"
-			}
-			break
-		}
 	}
 	return d
 }

@@ -73,9 +73,16 @@ func TestADownstreamsStateFollowsItsLatestCalls(t *testing.T) {
 		probe.Observe(time.Millisecond, nil)
 		after(interval, "ok")
 		probe.Observe(time.Millisecond, errors.New("refused"))
-		after(10*interval, "down")
+		after(time.Hour, "down") // silence does not mend it
+		if got := m.Failing(); len(got) != 1 || got[0] != "rewards" {
+			t.Errorf("failing: %q", got)
+		}
+		probe.Observe(time.Millisecond, errors.New("refused"))
 		probe.Observe(time.Millisecond, nil)
 		after(interval, "degraded")
 		after(2*time.Minute, "idle")
+		if got := m.Failing(); got != nil {
+			t.Errorf("still failing: %q", got)
+		}
 	})
 }

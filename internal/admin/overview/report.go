@@ -50,7 +50,7 @@ type PoolUse struct {
 // DownstreamHealth is how the last minute's calls to a service went.
 type DownstreamHealth struct {
 	Name  string `json:"name"`
-	State string `json:"state" enum:"idle,ok,degraded,down" doc:"down: all of its latest calls failed. degraded: some failed or were dropped."`
+	State string `json:"state" enum:"idle,ok,degraded,down" doc:"down: its last call failed, however long ago. degraded: some failed or were dropped."`
 	Latency
 	Failures float64 `json:"failures"`
 	Dropped  float64 `json:"dropped"`

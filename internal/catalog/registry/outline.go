@@ -36,6 +36,8 @@ type QuestOutline struct {
 	Unlock      string   `json:"unlock,omitempty" doc:"The condition, in words."`
 	UnlockedBy  []uint32 `json:"unlocked_by,omitempty" doc:"The quests that bring its unlock nearer."`
 	Ended       bool     `json:"ended,omitempty" doc:"Its window is over for every player."`
+
+	Phase edit.Phase `json:"phase" enum:"upcoming,open,claims,between,ended" doc:"Where it stands in its window."`
 }
 
 // QuestWords is one quest with its defaults filled in and its rules put into words. The words are for people, and
@@ -103,7 +105,7 @@ func outlineQuest(q *def.Quest, now time.Time) QuestOutline {
 	outline := QuestOutline{
 		ID: q.ID, Name: q.Name.Default, Class: q.Class, Area: q.Area, Model: q.Model.Name, Reset: spellReset(q),
 		TaskCount: len(q.Tasks), Requires: ids(q.Requires), RequiresAny: ids(q.RequiresAny),
-		Ended: edit.Ended(q, now.UnixMilli()),
+		Ended: edit.Ended(q, now.UnixMilli()), Phase: edit.PhaseAt(q, now.UnixMilli()),
 	}
 	if q.Unlock != nil {
 		outline.Unlock, outline.UnlockedBy = q.Unlock.Words(), ids(q.Unlock.WantedQuests())

@@ -48,6 +48,8 @@ quests:
 	b.fill("delta", "9007199254740995")
 	b.fill("tags", fmt.Sprintf(`{"note": %q}`, markup))
 	b.click("Send for real")
+	b.see("Send an event that pays", "9,007,199,254,740,993 "+markup)
+	b.confirm("Send", "")
 	b.see("Applied to " + markup)
 	server.WantProgress(player, 1, 9007199254740995)
 
@@ -56,6 +58,7 @@ quests:
 		{"overview", "Received"},
 		{"quests", markup, long},
 		{"quest?id=1", markup, "at least 9223372036854775807"},
+		{"calendar?from=2999-01-01", "Quest 3"},
 		{"players", markup},
 		{at, strings.TrimSpace(player), "9,007,199,254,740,995 / 9,223,372,036,854,775,807", "9,007,199,254,740,993 " + markup},
 		{at, "2999-01-01 09:00:00", `"2998-01-01T00:00:00Z"`}, // a time is shown in the browser's zone, but not a designer's text

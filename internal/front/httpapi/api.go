@@ -55,6 +55,8 @@ type Options struct {
 	Clock    *clock.Clock // nil in a router
 	Switches *switches.Board
 	Store    Store
+	// OnRedis says that the store is not the embedded one.
+	OnRedis bool
 	// Everyone lists the players of every tier.
 	Everyone store.Walker
 	Auditor  call.Auditor

@@ -79,6 +79,7 @@ func (a *api) catalogRoutes() {
 		summary: "Publish an earlier version again", answer: jsonOf[registry.Report](),
 	}, a.rollback)
 	a.scheduledRoutes()
+	a.calendarRoutes()
 }
 
 func (a *api) getCatalog(x *exchange, in *catalogInput) error {

@@ -20,13 +20,8 @@ func (a *api) healthRoutes() {
 		role: Public, id: "ready", pattern: "GET /readyz",
 		summary: "Whether this node should get traffic", answer: jsonOf[health](),
 	}, func(x *exchange, _ *struct{}) error {
-		if err := a.Ready(); err != nil {
+		if err := x.ready(); err != nil {
 			return err
-		}
-		if a.Store != nil { // a router has none
-			if err := x.pingStore(); err != nil {
-				return err
-			}
 		}
 		return x.reply(http.StatusOK, health{"ok"})
 	})
@@ -38,4 +33,15 @@ func (a *api) healthRoutes() {
 		a.Metrics.ServeHTTP(x.w, x.r)
 		return nil
 	})
+}
+
+// ready says why this node should get no traffic.
+func (x *exchange) ready() error {
+	if x.api.Store != nil { // a router has none
+		// First, since a store that is down is the cause of whatever else is wrong.
+		if err := x.pingStore(); err != nil {
+			return err
+		}
+	}
+	return x.api.Ready()
 }

@@ -71,7 +71,9 @@ func (a *api) questModes(ctx context.Context) (QuestModeList, error) {
 func (a *api) questMode(ctx context.Context, live *index.Index, id uint32) (_ QuestMode, err error) {
 	mode, q := live.Modes()[id], live.Catalog().Quest(id)
 	answer := QuestMode{Quest: id, Mode: string(cmp.Or(mode.Name, def.Live)), Published: q != nil}
-	answer.Ended = q != nil && edit.Ended(q, a.Registry.Now().UnixMilli())
+	if nowMs := a.Registry.Now().UnixMilli(); q != nil {
+		answer.Ended, answer.Phase = edit.Ended(q, nowMs), edit.PhaseAt(q, nowMs)
+	}
 	if mode.SinceMs != 0 {
 		answer.Since = time.UnixMilli(mode.SinceMs).UTC()
 	}

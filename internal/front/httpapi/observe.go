@@ -38,5 +38,6 @@ func (a *api) observeRoutes() {
 			return x.reply(http.StatusOK, stats)
 		})
 	})
+	a.statusRoutes()
 	a.pprofRoutes()
 }

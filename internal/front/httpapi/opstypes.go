@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/admin/ops"
+	"github.com/questd/questd/internal/catalog/edit"
 	"github.com/questd/questd/internal/model/explain"
 )
 
@@ -34,6 +35,7 @@ type QuestMode struct {
 	Since     time.Time     `json:"since,omitzero"`
 	Published bool          `json:"published" doc:"The live catalog has this quest."`
 	Ended     bool          `json:"ended,omitempty" doc:"Its window is over for every player, whatever its mode."`
+	Phase     edit.Phase    `json:"phase,omitempty" enum:"upcoming,open,claims,between,ended"`
 	Shadow    *ShadowReport `json:"shadow,omitempty"`
 }
 

@@ -126,6 +126,7 @@ func (w *world) notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf("The list %q is empty; give it with --list.", a.List))
 		}
 	}
+	notes = append(notes, w.neverRan()...)
 	for _, attr := range w.catalog.Attrs {
 		if attr.Source != "" && len(attr.Watchers) > 0 {
 			notes = append(notes,

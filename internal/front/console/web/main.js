@@ -6,6 +6,7 @@ import { messageOf } from "./lib/format.js";
 import { here } from "./lib/place.js";
 import { identify, may } from "./lib/session.js";
 import { auditPage } from "./pages/audit.js";
+import { calendarPage } from "./pages/calendar.js";
 import { catalogPage } from "./pages/catalog.js";
 import { eventPage } from "./pages/event.js";
 import { funnelPage } from "./pages/funnel.js";
@@ -33,6 +34,7 @@ const pages = new Map(Object.entries({
   quests: { open: questsPage },
   quest: { open: questPage, under: "quests" },
   funnel: { open: funnelPage, under: "quests" },
+  calendar: { open: calendarPage },
   players: { open: playersPage },
   player: { open: playerPage, under: "players" },
   catalog: { open: catalogPage },
@@ -46,6 +48,7 @@ const pages = new Map(Object.entries({
 
 /** @type {ReturnType<typeof shell> | undefined} undefined while nobody is signed in */
 let frame;
+let stay = new AbortController();
 let visit = new AbortController();
 
 /**
@@ -80,6 +83,8 @@ async function show() {
 
 async function start() {
   frame = undefined;
+  stay.abort();
+  stay = new AbortController();
   visit.abort();
   try {
     const identity = await identify();
@@ -89,11 +94,10 @@ async function start() {
       document.querySelector("input")?.focus();
       return;
     }
-    const opened = shell(identity, signOut);
-    frame = opened;
+    frame = shell(identity, signOut, stay.signal);
     // An open dialog would be closed, and what was typed into it lost.
     const follow = () => document.querySelector("dialog") ?? show();
-    fill(document.body, identity.test_store && testClock(follow, () => frame === opened), frame.element);
+    fill(document.body, identity.test_store && testClock(follow, stay.signal), frame.element);
     await show();
   } catch (error) {
     fill(document.body, h("main", "stack", failed(error, start)));

@@ -4,6 +4,7 @@ import { get, path, send } from "./api.js";
 
 /** @import { CatalogProblem } from "./api.js" */
 /** @import { Int } from "./json.js" */
+/** @typedef {"upcoming" | "open" | "claims" | "between" | "ended"} Phase */
 /**
  * @typedef {object} QuestOutline
  * @property {number} id
@@ -17,7 +18,7 @@ import { get, path, send } from "./api.js";
  * @property {number[]} [requires_any]
  * @property {string} [unlock]
  * @property {number[]} [unlocked_by]
- * @property {boolean} [ended]
+ * @property {Phase} phase
  */
 /** @typedef {{version: number, attributes: {name: string, statistic?: string}[], quests: QuestOutline[]}} Outline */
 /** @typedef {{rule: string, when: string, do?: string}} RuleWords */

@@ -1,17 +1,19 @@
 // What this node is doing now, and the state of the fleet around it.
 
-import { get } from "../lib/api.js";
-import { getOutline } from "../lib/catalog.js";
+import { get, ifFound } from "../lib/api.js";
+import { getQuest } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
 import { duration, exact, percent, rough, share, words } from "../lib/format.js";
+import { failingNames, getStatus } from "../parts/alarm.js";
 import { chart } from "../parts/chart.js";
 import { live } from "../parts/live.js";
 import { badge, card, muted, pageHead, progress, questLink, table, tile } from "../parts/widgets.js";
 import { coldCard, nodesCard } from "../parts/fleet.js";
 
-/** @import { Outline } from "../lib/catalog.js" */
 /** @import { Visit } from "../lib/place.js" */
+/** @import { Status } from "../parts/alarm.js" */
 /** @import { Tone } from "../parts/widgets.js" */
+/** @typedef {{quest: number, compute_seconds: number, writes: number}} Cost */
 /** @typedef {{count: number, p50_seconds: number, p99_seconds: number}} Latency */
 /** @typedef {{time: string, events: Record<string, number>, rates: Record<string, number>, stages: Record<string, Latency>, queues: Record<string, number>}} Point */
 /**
@@ -22,7 +24,7 @@ import { coldCard, nodesCard } from "../parts/fleet.js";
  * @property {Record<string, Latency>} stages
  * @property {{name: string, depth: number, age_seconds: number}[] | null} queues
  * @property {(Latency & {name: string, state: string, failures: number, dropped: number})[] | null} downstreams
- * @property {{quest: number, compute_seconds: number, writes: number}[] | null} costs
+ * @property {Cost[] | null} costs
  * @property {Point[] | null} points
  */
 
@@ -35,33 +37,53 @@ const queueTones = ["accent", "warn", "info", "good"];
 const getOverview = () => get("v1/admin/overview");
 
 /** @param {Visit} visit */
-export async function overviewPage({ signal }) {
-  const outline = await getOutline();
+export function overviewPage({ signal }) {
   const about = h("span");
   const node = live({
     signal,
     everyMs: 2000,
-    load: getOverview,
-    draw: (overview) => {
+    load: async () => {
+      const [overview, status] = await Promise.all([getOverview(), getStatus()]);
+      return { overview, status, costliest: await named((overview.costs ?? []).slice(0, 6), status) };
+    },
+    draw: ({ overview, status, costliest }) => {
       about.textContent = `As node ${overview.node} sees it. The charts cover the last five minutes.`;
-      return [tiles(overview), charts(overview), tables(overview, outline)];
+      return [tiles(overview, status), charts(overview), tables(overview, costliest)];
     },
   });
   return [pageHead("Overview", about), node.element, nodesCard(signal), coldCard(signal)];
 }
 
-/** @param {Overview} overview */
-function tiles({ players, points, stages, queues, downstreams }) {
-  const recent = (points ?? []).slice(-5);
-  const rate = (/** @type {string} */ name) => rough(recent.reduce((sum, point) => sum + (point.rates[name] ?? 0) / recent.length, 0));
+/**
+ * Adds the quests' names in the live catalog, which may no longer have them.
+ * @param {Cost[]} costs
+ * @param {Status} status
+ */
+function named(costs, status) {
+  return Promise.all(costs.map(async (cost) =>
+    ({ ...cost, id: cost.quest, name: status.store_down ? undefined : (await ifFound(getQuest(cost.quest)))?.name })));
+}
+
+/**
+ * @param {Overview} overview
+ * @param {Status} status
+ */
+function tiles({ players, points, stages, queues, downstreams }, status) {
+  const recent = (points ?? []).slice(-2);
+  const rate = (/** @type {(point: Point) => number | undefined} */ of) => recent.reduce((sum, point) => sum + (of(point) ?? 0) / recent.length, 0);
+  const refused = rate(({ events }) => (events.refused ?? 0) + (events.dropped ?? 0));
+  const taken = Math.max(0, rate(({ rates }) => rates.events) - refused);
   const owed = queues?.find(({ name }) => name === "owed");
-  const unwell = (downstreams ?? []).filter(({ state }) => state === "degraded" || state === "down");
+  const unwell = new Set([
+    ...(status.store_down ? ["store"] : failingNames(status)),
+    ...(downstreams ?? []).filter(({ state }) => state === "degraded" || state === "down").map(({ name }) => name),
+  ]);
   return h("div", "tiles",
-    tile("Events", rate("events"), "a second"),
-    tile("Grants", rate("grants"), "a second"),
+    tile("Events", status.store_down ? "–" : rough(taken), refused > 0 ? `a second, and ${rough(refused)} refused` : "a second"),
+    tile("Grants", status.store_down ? "–" : rough(rate(({ rates }) => rates.grants)), "a second"),
     tile("Latency, p99", stages.pipeline ? duration(stages.pipeline.p99_seconds) : "–", "from read to commit"),
     tile("Players", exact(players), owed ? `${exact(owed.depth)} with pending grants` : "in the hot tier"),
-    tile("Downstreams", unwell.length ? `${unwell.length} failing` : "Healthy", unwell.map(({ name }) => name).join(", ") || "no failed calls"));
+    tile("Downstreams", unwell.size ? `${unwell.size} failing` : "Healthy", [...unwell].join(", ") || "no failed calls"));
 }
 
 /** @param {Overview} overview */
@@ -99,9 +121,9 @@ function charts(overview) {
 
 /**
  * @param {Overview} overview
- * @param {Outline} outline
+ * @param {(Cost & {id: number, name?: string})[]} costliest
  */
-function tables(overview, outline) {
+function tables(overview, costliest) {
   return h("div", "halves",
     card("Downstreams", table(overview.downstreams ?? [], "There are none.", [
       ["Name", (one) => one.name],
@@ -121,8 +143,8 @@ function tables(overview, outline) {
       ["p50", ([, one]) => duration(one.p50_seconds), "right"],
       ["p99", ([, one]) => duration(one.p99_seconds), "right"],
     ])),
-    card("Costliest quests", table((overview.costs ?? []).slice(0, 6), "Nothing has been sampled yet.", [
-      ["Quest", (one) => questLink(outline.quests.find(({ id }) => id === one.quest) ?? { id: one.quest })],
+    card("Costliest quests", table(costliest, "Nothing has been sampled yet.", [
+      ["Quest", questLink],
       ["Compute", (one) => duration(one.compute_seconds), "right"],
       ["Writes", (one) => rough(one.writes), "right"],
     ])));

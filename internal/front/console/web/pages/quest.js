@@ -1,21 +1,22 @@
 // One quest: its state machines, with the players in each state, and its mode.
 
-import { getOutline, getQuest } from "../lib/catalog.js";
-import { h } from "../lib/dom.js";
+import { getQuest } from "../lib/catalog.js";
+import { fill, h } from "../lib/dom.js";
 import { counted, exact } from "../lib/format.js";
 import { href } from "../lib/place.js";
 import { may } from "../lib/session.js";
-import { getMode, getStats, setMode } from "../lib/stats.js";
+import { getCountedOutline, getMode, setMode } from "../lib/stats.js";
 import { censusNote, stateBar, stateLegend } from "../parts/census.js";
 import { confirmAction } from "../parts/confirm.js";
 import { segments } from "../parts/controls.js";
 import { funnelCard } from "../parts/funnel.js";
-import { prerequisiteGraph, requiredBy } from "../parts/graph.js";
+import { prerequisiteGraph, prerequisiteWords, requiredBy } from "../parts/graph.js";
 import { live } from "../parts/live.js";
 import { machine } from "../parts/machine.js";
-import { amounts, badge, card, facts, muted, nameOf, pageHead, time } from "../parts/widgets.js";
+import { phases, standing } from "../parts/standing.js";
+import { amounts, card, facts, muted, nameOf, notice, pageHead, time } from "../parts/widgets.js";
 
-/** @import { QuestWords, TaskWords } from "../lib/catalog.js" */
+/** @import { QuestOutline, QuestWords, TaskWords } from "../lib/catalog.js" */
 /** @import { Visit } from "../lib/place.js" */
 
 /** @type {Record<string, {verb: string, effect: string}>} */
@@ -27,28 +28,43 @@ const modes = {
 
 /** @param {Visit} visit */
 export async function questPage({ params, signal }) {
-  const [quest, outline] = await Promise.all([getQuest(params.get("id") ?? ""), getOutline()]);
-  const near = outline.quests.filter((other) =>
-    other.id === quest.id || requiredBy(quest).includes(other.id) || requiredBy(other).includes(quest.id));
+  let quest = await getQuest(params.get("id") ?? "");
+  const [title, about] = [h("span", "", nameOf(quest, "Quest")), h("span")];
+  const defined = h("div");
 
   const machines = live({
     signal,
     everyMs: 10_000,
-    load: getStats,
-    draw: (stats) => {
+    load: async () => {
+      const { outline, stats } = await getCountedOutline();
+      return { outline, stats, words: outline.quests.some(({ id }) => id === quest.id) && await getQuest(quest.id) };
+    },
+    draw: ({ outline, stats, words }) => {
+      if (!words) {
+        fill(defined);
+        return notice("warn", `This quest is not in catalog version ${outline.version}, which is live now.`);
+      }
+      quest = words;
+      const byID = new Map(outline.quests.map((other) => [other.id, other]));
+      const near = outline.quests.filter((other) =>
+        other.id === quest.id || requiredBy(quest).includes(other.id) || requiredBy(other).includes(quest.id));
       const count = stats.quests.find(({ id }) => id === quest.id);
+      title.textContent = nameOf(quest, "Quest");
+      about.textContent = `Quest ${quest.id} · ${counted(quest.tasks.length, "task")} · catalog version ${outline.version}`;
+      fill(defined, definition(quest, byID));
       return [
         count && card("Players", stateBar(count.states), stateLegend(count.states), censusNote(stats)),
         ...quest.tasks.map((task) => taskCard(task, count?.tasks.find(({ id }) => id === task.id)?.states)),
+        near.length > 1 && card("Prerequisites", prerequisiteGraph(near, byID, quest.id)),
       ];
     },
   });
   return [
-    pageHead(nameOf(quest, "Quest"), `Quest ${quest.id} · ${counted(quest.tasks.length, "task")}`,
+    pageHead(title, about,
       may("operator") && h("a", { class: "button", href: href("jobs", { quest: quest.id }) }, "Act on many players")),
     h("div", "with-aside",
-      h("div", "stack", machines.element, near.length > 1 && card("Prerequisites", prerequisiteGraph(near, quest.id))),
-      h("div", "stack", card("Mode", modeControl(quest, signal)), funnelCard(quest.id, signal), card("Definition", definition(quest)))),
+      machines.element,
+      h("div", "stack", card("State", modeControl(quest, signal)), funnelCard(quest.id, signal), card("Definition", defined))),
   ];
 }
 
@@ -71,8 +87,11 @@ function taskCard(task, players) {
     ]));
 }
 
-/** @param {QuestWords} quest */
-function definition(quest) {
+/**
+ * @param {QuestWords} quest
+ * @param {Map<number, QuestOutline>} byID
+ */
+function definition(quest, byID) {
   const unlessNone = (/** @type {string} */ text) => text !== "none" && text;
   return facts([
     ["Description", quest.description],
@@ -83,7 +102,7 @@ function definition(quest) {
     ["Resets", quest.reset === "none" ? "never" : `each ${quest.reset}`],
     ["Calendar", quest.calendar],
     ["Window", unlessNone(quest.window)],
-    ["Unlocks on", quest.unlock && h("code", "", quest.unlock)],
+    ["Requires", prerequisiteWords(quest, byID)],
     ["Shown", quest.show.startsWith("always") ? quest.show : `once ${quest.show}`],
     ["Audience", quest.audience],
     ["At the finish", unlessNone(quest.finish)],
@@ -107,9 +126,9 @@ function modeControl(quest, signal) {
     signal,
     everyMs: 5000,
     load: () => getMode(quest.id),
-    draw: ({ mode, ended, since, shadow }, refresh) => [
+    draw: ({ mode, phase = "ended", since, shadow }, refresh) => [
+      h("p", "", standing(mode, phase), " ", muted(phases[phase].meaning, " ", (mode !== "live" || phase === "open") && modes[mode]?.effect)),
       h("div", "", segments("Mode", Object.keys(modes), mode, may("designer") && ((next) => change(next).then(refresh)))),
-      ended ? h("p", "muted", badge("ended"), " Its window is over, so nothing new counts.") : h("p", "muted", modes[mode]?.effect),
       facts([
         ["Since", time(since)],
         shadow && ["Players", exact(shadow.players)],

@@ -1,6 +1,5 @@
 // Describes an event, and explains it or sends it.
 
-import { send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { messageOf } from "../lib/format.js";
 import { parse, readInt } from "../lib/json.js";
@@ -8,11 +7,11 @@ import { may } from "../lib/session.js";
 import { explain } from "../lib/support.js";
 import { field, form, input, submit } from "./controls.js";
 import { explanationView } from "./explanation.js";
-import { card, notice, playerLink } from "./widgets.js";
+import { sendEvent } from "./sending.js";
+import { card } from "./widgets.js";
 
 /** @import { Outline } from "../lib/catalog.js" */
 /** @import { GameEvent } from "../lib/support.js" */
-/** @typedef {{applied: number, late: number, ignored: number, duplicate: number, rejected: {detail: string}[]}} Tally */
 
 const maxSuggestions = 1000;
 
@@ -63,15 +62,4 @@ function readTags(text) {
   } catch (cause) {
     throw new Error(`The tags must be JSON, such as {"result": "win"}. ${messageOf(cause)}`, { cause });
   }
-}
-
-/** @param {GameEvent} event */
-async function sendEvent(event) {
-  /** @type {Tally} */
-  const tally = await send("POST", "v1/events", { body: event });
-  if (tally.rejected[0]) return notice("bad", `Rejected: ${tally.rejected[0].detail}`);
-  if (tally.duplicate) return notice("warn", "Duplicate: this event id has been counted already.");
-  if (tally.ignored) return notice("warn", "Ignored: no quest had a use for it. Explain says why.");
-  if (tally.late) return notice("warn", "Applied, but too late for some quest. Explain says which.");
-  return notice("good", "Applied to ", playerLink(event.player), ".");
 }

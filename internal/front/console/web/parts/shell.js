@@ -2,6 +2,7 @@
 
 import { h, svg } from "../lib/dom.js";
 import { go, href } from "../lib/place.js";
+import { alarm } from "./alarm.js";
 import { button, form, input, select } from "./controls.js";
 import { toasts } from "./toast.js";
 
@@ -11,6 +12,7 @@ import { toasts } from "./toast.js";
 const sections = /** @type {const} */ ([
   ["overview", "Overview", "M3 12h4l3-8 4 16 3-8h4"],
   ["quests", "Quests", "M5 21V4m0 1h14l-3 4.5 3 4.5H5"],
+  ["calendar", "Calendar", "M4 5h16v16H4zM4 10h16M8 3v4M16 3v4"],
   ["players", "Players", "M8 8a4 4 0 1 0 8 0 4 4 0 1 0-8 0M4 21c0-8 16-8 16 0"],
   ["catalog", "Catalog", "M6 3h9l4 4v14H6zM10 11h5M10 16h5"],
   ["grants", "Grants", "M3 8h18v4H3zM5 12v9h14v-9M12 8v13M12 8 8 3M12 8l4-5"],
@@ -31,8 +33,9 @@ export const brand = () => h("div", "brand", h("img", { src: "console/icon.svg",
 /**
  * @param {Identity} identity
  * @param {() => unknown} signOut
+ * @param {AbortSignal} signal aborted when the frame is taken down
  */
-export function shell(identity, signOut) {
+export function shell(identity, signOut, signal) {
   const main = h("main", { class: "stack", tabindex: -1 });
   const links = sections.map(([page, label, icon]) => h("a", { href: href(page) },
     svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: icon })), label));
@@ -59,7 +62,7 @@ export function shell(identity, signOut) {
       h("div", "side-foot", theme, identity.tokens && h("div", "row apart",
         h("span", "muted small", `${identity.name} (${identity.roles.join(", ")})`),
         button("Sign out", signOut, { class: "small" }))))),
-    main,
+    h("div", "", alarm(signal), main),
     toasts);
 
   return {

@@ -16,9 +16,9 @@ export const testStoreBand = () => h("aside", { class: "test-store", "aria-label
 
 /**
  * @param {() => unknown} onMoved
- * @param {() => boolean} isShown false once the page has let go of the band
+ * @param {AbortSignal} signal aborted once the page has let go of the band
  */
-export function testClock(onMoved, isShown) {
+export function testClock(onMoved, signal) {
   const reading = h("span", "grow");
   const band = testStoreBand();
   /** @type {number | undefined} */
@@ -36,7 +36,7 @@ export function testClock(onMoved, isShown) {
       reading.textContent = "Its clock cannot be read now.";
     }
   }
-  const poll = setInterval(() => (isShown() ? read() : clearInterval(poll)), 1000);
+  const poll = setInterval(() => (signal.aborted ? clearInterval(poll) : read()), 1000);
   read();
 
   band.append(reading);
