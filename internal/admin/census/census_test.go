@@ -158,6 +158,6 @@ func TestAPausedQuestKeepsItsCounts(t *testing.T) {
 		if err := c.catalogs.SetMode(t.Context(), 1, def.Paused); err != nil {
 			t.Fatal(err)
 		}
-		wantStates(t, c.mustCount(t, 10, morning).Quests[0].States, counts{"active": 1, "done": 1})
+		wantStates(t, c.mustCount(t, 10, morning).Quests[0].Tasks[0].States, counts{"active": 1, "claimable": 1})
 	})
 }

@@ -79,7 +79,7 @@ func (r *Registry) Calendar(ctx context.Context, req CalendarRequest) (Calendar,
 	if err != nil {
 		return c, unavailable(err)
 	}
-	c.addRows(known.matching(req.Find), live.index.Modes())
+	c.addRows(known.matching(req.Find), r.Live().Modes())
 	return c, nil
 }
 

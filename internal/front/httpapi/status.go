@@ -6,8 +6,8 @@ import (
 	"github.com/questd/questd/internal/model/fault"
 )
 
-// Status is what an operator must know before anything else.
-type Status struct {
+// NodeStatus is what an operator must know before anything else.
+type NodeStatus struct {
 	OnRedis bool          `json:"on_redis"`
 	Down    bool          `json:"store_down" doc:"The store does not answer, so nothing is counted or paid."`
 	Problem string        `json:"problem,omitempty" doc:"Why this node should get no traffic, as /readyz says it."`
@@ -23,14 +23,14 @@ type FailingCall struct {
 func (a *api) statusRoutes() {
 	handle(a, route{
 		role: ReadOnly, id: "status", pattern: "GET /v1/admin/status",
-		summary: "What is down or failing now", answer: jsonOf[Status](),
+		summary: "What is down or failing now", answer: jsonOf[NodeStatus](),
 	}, func(x *exchange, _ *struct{}) error {
 		return x.reply(http.StatusOK, x.status())
 	})
 }
 
-func (x *exchange) status() Status {
-	status := Status{OnRedis: x.api.OnRedis, Failing: []FailingCall{}}
+func (x *exchange) status() NodeStatus {
+	status := NodeStatus{OnRedis: x.api.OnRedis, Failing: []FailingCall{}}
 	if err := x.pingStore(); err != nil {
 		status.Down, status.Problem = true, fault.From(err).Detail
 		return status
