@@ -126,7 +126,7 @@ func TestQuestsAndTheCalendarSayWhatIsTrueNow(t *testing.T) {
 	b.click("Show")
 	b.see("Fair from 2040-01-09 19:00")
 
-	listed := harness.Run(t, "calendar", "--url", "http://"+server.HTTP, "--zone", "Asia/Tokyo", "--find", "fair")
+	listed := harness.Run(t, "calendar", "--http", server.HTTP, "--zone", "Asia/Tokyo", "--find", "fair")
 	if want := "Tue 2040-01-10 09:00  opens       10 Fair"; !strings.Contains(listed.Stdout, want) {
 		t.Errorf("questd calendar lacks %q: %+v", want, listed)
 	}

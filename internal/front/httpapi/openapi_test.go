@@ -78,6 +78,7 @@ var tour = []string{
 	"POST /v1/admin/cold/sink?idle=0", "GET /v1/admin/cold", "GET /v1/admin/players/ann/tier",
 	"POST /v1/admin/cold/verify", "POST /v1/admin/cold/rebuild",
 	`PUT /v1/admin/switches/cold_sink {"mode": "off"}`, "POST /v1/admin/cold/thaw",
+	"GET /v1/admin/clock", `POST /v1/admin/clock {"by": "1s"}`,
 	"GET /v1/admin/status", "GET /v1/admin/calendar?zone=Asia/Tokyo", "GET /v1/admin/kafka", "POST /v1/admin/kafka/accept",
 	"GET /v1/admin/overview", "GET /v1/admin/stats/quests", "GET /v1/admin/nodes", "POST /v1/admin/recordings?for=1ms",
 	"GET /v1/admin/history", "GET /v1/admin/quests/1/funnel",
@@ -118,6 +119,7 @@ func TestEveryRouteAnswersAsDescribed(t *testing.T) {
 		MessageURL: backend.URL + "/messages", Source: map[string]string{"scores": backend.URL},
 	}
 	config.Mongo, config.MySQL = testenv.Mongo(t).URL, testenv.MySQL(t).URL
+	config.TestClock = true
 	config.Tokens = harness.File(t, "tokens", "alice operator "+tourToken+"\n")
 	stranger, _ := start(t, config)
 	api := stranger.As(tourToken)

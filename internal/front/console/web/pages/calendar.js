@@ -56,7 +56,7 @@ export function calendarPage({ params, signal }) {
         calendar.rows.length + calendar.publishes.length ? timeLine(calendar) : empty("Nothing opens, closes or resets on these days."),
         calendar.more_rows > 0 && notice("warn", `${counted(calendar.more_rows, "more row")} did not fit. Search to see them.`),
         h("div", "row legend", h("span", "tone-accent", "open"), h("span", "tone-warn", "claims only"), h("span", "tone-plain", "paused or in shadow"),
-          h("span", "tone-good", "publish"), h("span", "tone-bad", `now, ${wall(calendar.now)}`), muted("A notch is a reset."))),
+          h("span", "tone-good", "publish"), h("span", "tone-bad", `now, ${wall(calendar.now)}`), h("div", "", "A notch is a reset."))),
       calendar.publishes.length > 0 && card("Scheduled publishes", publishTable(calendar.publishes)),
       calendar.rows.length > 0 && card("In words", rowTable(calendar)),
     ],

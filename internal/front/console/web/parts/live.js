@@ -1,5 +1,6 @@
 // A part of a page that keeps itself up to date.
 
+import { Refusal } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { messageOf } from "../lib/format.js";
 import { stringify } from "../lib/json.js";
@@ -38,7 +39,9 @@ export function live({ signal, everyMs, load, draw }) {
     } catch (error) {
       if (turn !== latest) return;
       if (drawn === undefined) fill(content);
-      const message = messageOf(error) + (drawn === undefined ? "" : " What follows may be out of date.");
+      // The alarm at the top of the page names the cause of an outage once.
+      const cause = drawn !== undefined && error instanceof Refusal && error.status === 503 ? "This cannot be read now." : messageOf(error);
+      const message = cause + (drawn === undefined ? "" : " What follows may be out of date.");
       if (failure.textContent !== message) fill(failure, notice("bad", message));
     } finally {
       element.ariaBusy = null;
