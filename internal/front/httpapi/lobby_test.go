@@ -169,6 +169,7 @@ func TestASlipInARequestChangesNothing(t *testing.T) {
 	api := startPhone(t)
 	api.Send(strings.Repeat(annKills, 3))
 	for _, request := range []string{
+		"POST /v1/players/ann/claim-all?class=", "POST /v1/players/ann/claim-all?area=,",
 		"POST /v1/players/ann/claim-all?clas=pass", "POST /v1/players/ann/claim-all?class=pass;area=x",
 		"POST /v1/players/ann/claim-all?class=%zz", "POST /v1/players/ann/claim-all?quest=&quest=2",
 		`POST /v1/players/ann/claim-all {"class": "pass"}`, "POST " + annsLobby + "/1/tasks/1/claim?option=a",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/questd/questd/client"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/fault"
 )
 
 // Filter narrows a request to some quests.
@@ -84,6 +85,12 @@ func (a *api) questRoutes() {
 		// A filter that was put in the body by mistake must not claim everything.
 		if err := x.decode(&struct{}{}); err != nil {
 			return err
+		}
+		// Nor must one that a game has built from an empty list.
+		for name, values := range x.r.URL.Query() {
+			if strings.Trim(strings.Join(values, ""), ", ") == "" {
+				return fault.New(fault.InvalidRequest, "%s is empty; leave it out to claim everything", name)
+			}
 		}
 		req := in.request(call.ClaimAll, in.Player)
 		req.Key = in.Key
