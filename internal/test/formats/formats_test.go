@@ -28,7 +28,7 @@ import (
 var add = flag.Bool("add", false, "write the fixtures of a new format; those of a released one never change")
 
 // released is the newest format that a release has stored. Each up to it has fixtures.
-const released = 1
+const released = 2
 
 func fixture(format int, name string) string {
 	return fmt.Sprintf("testdata/format-%d/%s", format, name)

@@ -19,6 +19,7 @@ import (
 	"github.com/questd/questd/internal/catalog"
 	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/store"
@@ -33,11 +34,13 @@ var (
 
 const partitions = 2
 
-// extra has what the sample game lacks: a list, and a record long enough to be compressed.
+// extra has what the sample game lacks: a list, a record long enough to be compressed, and a quest to pause.
 var extra = `quests:
   - id: 9
     audience: {list: testers}
-    tasks: [{id: 1, complete: {when: {count: battle, at_least: 1}, do: [{set: tale, to: ` + strings.Repeat("la", 300) + `}]}}]`
+    tasks: [{id: 1, complete: {when: {count: battle, at_least: 1}, do: [{set: tale, to: ` + strings.Repeat("la", 300) + `}]}}]
+  - id: 10
+    tasks: [{id: 1, complete: {when: {count: battle, at_least: 9}}}]`
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -122,6 +125,11 @@ func (g *game) play() {
 		g.push(player, "second", "damage", 30_000) // stays in the outbox
 		must(g.switches.Set(ctx, "short_names", switches.Off))
 	}
+	if err := g.catalogs.SetMode(ctx, 10, def.Paused); err != nil {
+		g.t.Fatal(err)
+	}
+	without := registry.Publish{Files: files[1:], Note: "third"}
+	must(g.catalogs.Schedule(ctx, registry.Schedule{Publish: without, At: start.AddDate(1, 0, 0)}))
 }
 
 func (g *game) note(format string, args ...any) { fmt.Fprintf(&g.seen, format+"\n", args...) }
@@ -137,6 +145,12 @@ func (g *game) look() string {
 	ctx := g.t.Context()
 	for _, v := range must(g.catalogs.Versions(ctx)) {
 		g.note("version %d, %q, has %d quests", v.Version, v.Note, v.Quests)
+	}
+	for _, s := range must(g.catalogs.Scheduled(ctx)) {
+		g.note("%s is %s: %s%s", s, s.State, s.Changes, s.Problem)
+	}
+	for quest, mode := range g.catalogs.Live().Modes() {
+		g.note("quest %d is %s", quest, mode.Name)
 	}
 	if err := g.switches.Refresh(ctx); err != nil {
 		g.t.Fatal(err)
