@@ -61,6 +61,6 @@ func TestAWeekendGoesFromASpreadsheetToItsFunnel(t *testing.T) {
 	claim(live, "ann")
 	testenv.Eventually(t, "3 started, 2 completed and 1 done, for 50 gems", func() bool {
 		table := strings.Join(strings.Fields(harness.Run(t, "funnel", "7", "--http", live.HTTP).Stdout), " ")
-		return strings.Contains(table, "2040-01-07 3 2 1 ") && strings.Contains(table, "50 gem")
+		return strings.Contains(table, "2040-01-07 3 2 1 ") && strings.Contains(table, `50 "gem"`)
 	})
 }
