@@ -48,10 +48,10 @@ func TestADesignerSeesWherePlayersDropOut(t *testing.T) {
 	b.until("the overview's plots", painted, 1)
 	b.shoot("funnel-overview")
 	b.visit("quest?id=3")
-	b.see("Started 40 100% Completed 10 25% Done 10 25%")
+	b.see("Started 40 (100%) Completed 10 (25%) Done 10 (25%)")
 	b.shoot("funnel-card")
 	b.click("By task, day and arm")
-	b.see("Funnel: For all", "Warm up 30 75% 30 75% 1 h 150 <u>gold", day(0)+" 10 2 2 3 h 35 <u>gold")
+	b.see("Funnel: For all", "Warm up 30 (75%) 30 (75%) 1 h 150 <u>gold", day(0)+" 10 2 2 3 h 35 <u>gold")
 	b.until("the plots", painted, 2)
 
 	b.fill("experiment", "<i>price")

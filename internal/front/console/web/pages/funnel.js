@@ -120,7 +120,7 @@ function stages({ total }) {
   const tasks = total.tasks.map((task) => [nameOf(task, "Task"), task.completed, "info"]);
   return card("How far attempts came",
     stageBars(total, tasks),
-    table([total], "", stageColumns((row) => row, true)),
+    table([total], "", [["Quest", () => "All tasks"], ...stageColumns((/** @type {Stages} */ row) => row, true)]),
     table(total.tasks, "", [["Task", (task) => nameOf(task, "Task")], ...taskColumns((/** @type {TaskStages} */ task) => task, attempts(total))]));
 }
 
@@ -150,6 +150,9 @@ function byDay({ total, days }, taskID) {
   const counts = (/** @type {string} */ name, /** @type {Tone} */ tone, /** @type {(day: Day) => number} */ count) =>
     ({ name, tone, values: valuesOn(dates, days, (day) => (day ? count(day) : 0)) });
   const medians = valuesOn(dates, days, (day) => day && outcome(day).median_seconds);
+  // Plotted in a unit that suits them, so that the axis has round numbers.
+  const unit = [86400, 3600, 60].find((seconds) => medians.some((one) => one !== undefined && one >= 2 * seconds)) ?? 1;
+  const inUnits = medians.map((seconds) => seconds && seconds / unit);
   return card(task ? `By day: ${nameOf(task, "Task")}` : "By day",
     h("div", "halves",
       chart(dates, [
@@ -157,7 +160,7 @@ function byDay({ total, days }, taskID) {
         counts("completed", "warn", (day) => outcome(day).completed),
         task ? counts("claimed", "good", (day) => ofTask(day).claimed) : counts("done", "good", (day) => day.done),
       ], wholeCount),
-      chart(dates, [{ name: "median time to complete", tone: "info", values: medians }], span)),
+      chart(dates, [{ name: "median time to complete", tone: "info", values: inUnits }], (n) => span(n * unit))),
     table(days.toReversed(), "", [
       ["Day", ({ day }) => day, "nowrap"],
       ...(task ? taskColumns(ofTask, 0) : stageColumns((/** @type {Day} */ day) => day, false)),

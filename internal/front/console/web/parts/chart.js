@@ -48,9 +48,13 @@ export function chart(times, series, format) {
         { ...axis, size: 26, space: 90, grid: { show: false }, incrs: daily ? daySteps : clockSteps, values: (_plot, ticks) => ticks.map((at) => label(at, daily)) },
         { ...axis, size: 56, grid: { stroke: paint("--line"), width: 1 }, splits: (_plot, _axis, _least, most) => [0, most / 2, most], values: (_plot, ticks) => ticks.map(format) },
       ],
-      series: [{}, ...keys.map((key) => {
+      series: [{}, ...keys.map((key, i) => {
         const stroke = () => colour(key, "--paint");
-        return { stroke, width: 2, points: { show: daily && times.length <= 60, size: 6, fill: stroke } };
+        const values = series[i]?.values ?? [];
+        // A line that a later one would hide is wider.
+        const hidden = series.slice(i + 1).some((later) => values.some(Boolean) && values.every((value, at) => value === later.values[at]));
+        const dots = daily && times.length <= 60 ? null : lonePoints(values);
+        return { stroke, width: hidden ? 5 : 2, points: { show: dots === null, filter: dots, size: hidden ? 10 : 6, fill: stroke } };
       })],
       hooks: { setCursor: [({ cursor }) => showValues(cursor.idx)] },
     }, [seconds, ...series.map(({ values }) => values.map((value) => value ?? null))], element);
@@ -108,6 +112,13 @@ function colour(element, name) {
   element.style.outlineColor = `var(${name})`;
   return getComputedStyle(element).outlineColor;
 }
+
+/**
+ * Finds the values that have a gap on either side, which no line shows.
+ * @param {Series["values"]} values
+ */
+const lonePoints = (values) =>
+  values.flatMap((value, i) => (value !== undefined && values[i - 1] === undefined && values[i + 1] === undefined ? i : []));
 
 const daySteps = [1, 2, 7, 14, 28, 91, 182, 364, 3640].map((days) => days * daySeconds);
 const clockSteps = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 6 * 3600, ...daySteps];

@@ -64,7 +64,7 @@ export function stageBars(total, between) {
  * @param {number} count
  * @param {number} all
  */
-export const countOf = (count, all) => [exact(count), all > 0 && muted(` ${percent(count / all)}`)];
+export const countOf = (count, all) => [exact(count), all > 0 && muted(` (${percent(count / all)})`)];
 
 /** @param {number} seconds */
 export const span = (seconds) => (seconds === 0 ? "0 s" : duration(seconds));
