@@ -130,19 +130,38 @@ func (s *shard) insert(ctx context.Context, tx *sql.Tx, head string, rows [][]an
 		_, err := tx.ExecContext(ctx, head+" VALUES "+values+tail, slices.Concat(rows...)...)
 		return err
 	}
-	statement, err := tx.PrepareContext(ctx, head+" VALUES "+marks(len(rows[0]))+tail)
-	if err != nil {
-		return err
-	}
-	defer statement.Close()
-	// A context that can end costs a goroutine a row. The transaction still ends with ctx.
-	ctx = context.WithoutCancel(ctx)
+	// Binding a value costs the driver much, even a NULL. So each pattern of NULLs has a statement that spells them.
+	statements := map[string]*sql.Stmt{} // the transaction closes them
+	var pattern []byte
+	var values []any
 	for _, row := range rows {
-		if _, err := statement.ExecContext(ctx, row...); err != nil {
+		pattern, values = spellNulls(pattern[:0], values[:0], row)
+		statement := statements[string(pattern)]
+		if statement == nil {
+			var err error
+			if statement, err = tx.PrepareContext(ctx, head+" VALUES ("+string(pattern[1:])+")"+tail); err != nil {
+				return err
+			}
+			statements[string(pattern)] = statement
+		}
+		// A context that can end costs a goroutine a row. The transaction still ends with ctx.
+		if _, err := statement.ExecContext(context.Background(), values...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// spellNulls appends a comma and a NULL or a mark for each of a row's values, and the values that have a mark.
+func spellNulls(pattern []byte, values, row []any) ([]byte, []any) {
+	for _, value := range row {
+		if value == nil {
+			pattern = append(pattern, ",NULL"...)
+		} else {
+			pattern, values = append(pattern, ",?"...), append(values, value)
+		}
+	}
+	return pattern, values
 }
 
 func marks(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" }

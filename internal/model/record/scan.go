@@ -94,10 +94,15 @@ func (s *scanner) unescape(quoted string) (text string) {
 }
 
 func (s *scanner) int() int64 {
-	start := s.at
-	s.take('-')
+	const safeDigits = 18 // so many cannot overflow
+	start, n := s.at, int64(0)
+	negative := s.take('-')
 	for s.at < len(s.text) && s.text[s.at]-'0' <= 9 {
+		n = 10*n + int64(s.text[s.at]-'0')
 		s.at++
+	}
+	if !negative && s.at > start && s.at-start <= safeDigits {
+		return n
 	}
 	n, err := strconv.ParseInt(s.text[start:s.at], 10, 64)
 	if err != nil {
