@@ -78,7 +78,7 @@ func (p *parser) noteLanguage(at *value, tag string) {
 	case len(known) >= p.limit(maxLanguages):
 		p.errorf(at, "the catalog has more than the limit of %d languages", maxLanguages)
 	default:
-		p.catalog.Languages = append(known, tag)
+		p.catalog.Languages = append(p.catalog.Languages, tag)
 	}
 }
 

@@ -42,7 +42,7 @@ func wantExpansion(t *testing.T, given []File, written string) *Parsed {
 	return parsed
 }
 
-func wantRefusal(t *testing.T, given []File, want string) Errors {
+func wantRefusal(t *testing.T, given []File, want string) []Problem {
 	t.Helper()
 	_, err := Parse(given)
 	problems, _ := errors.AsType[Errors](err)
@@ -207,7 +207,7 @@ func TestWhatAnEmptyCellLeavesOut(t *testing.T) {
 		{inTask, `complete: {when: {count: x, at_least: @}}`, needed},
 		{inTask, `complete: {when: {all: [{value: y, at_least: @}]}}`, needed},
 		{inQuest, `tasks: [{id: @, ` + anyGoal + `}]`, needed},
-		{inQuest, `nmae: @`, `!unknown field "nmae"`},
+		{inQuest, `naame: @`, `!unknown field "naame"`},
 		{inWhere, `a: @`, inAWhere},
 		{inWhere, `a: [b, @]`, inAWhere},
 		{inWhere, `a: "boss_${c}"`, inAWhere},
@@ -446,7 +446,7 @@ func TestSchemaTakesHolesOnlyInTemplates(t *testing.T) {
 		withTask(`complete: {when: {count: x, at_least: "${n}"}}`):                       false,
 		withTask(`each: t.csv, `+anyGoal, `reset: "${a}"`):                               false,
 		inQuest(`name: "${a}", reset: fortnight`):                                        false,
-		inQuest(`nmae: "${a}"`):               false,
+		inQuest(`naame: "${a}"`):               false,
 		inDo(`{grant: "${a}", amount: many}`): false,
 		tiered("{row: u.csv}"):                false,
 	} {

@@ -52,7 +52,8 @@ func TestDifferencesAreToldExactlyUpToTheCapacityAndRefusedPastIt(t *testing.T) 
 			t.Fatal("a sketch does not parse")
 		}
 		changed, gone, ok := Of(present, capacity+int(seed%3)).Diff(sent, present)
-		if ok != (differences <= capacity) || ok && !(slices.Equal(changed, wantChanged) && slices.Equal(gone, wantGone)) {
+		right := slices.Equal(changed, wantChanged) && slices.Equal(gone, wantGone)
+		if ok != (differences <= capacity) || ok && !right {
 			t.Fatalf("seed %d: got %v, %v, %v; want %v, %v", seed, changed, gone, ok, wantChanged, wantGone)
 		}
 	}

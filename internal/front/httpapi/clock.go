@@ -73,7 +73,8 @@ func (m ClockMove) move(key string) (clock.Move, error) {
 	move := clock.Move{To: m.To, Key: key}
 	switch {
 	case len(key) > call.MaxKeyBytes:
-		return move, fault.New(fault.LimitExceeded, "Idempotency-Key has %d bytes; the limit is %d", len(key), call.MaxKeyBytes)
+		return move, fault.New(fault.LimitExceeded,
+			"Idempotency-Key has %d bytes; the limit is %d", len(key), call.MaxKeyBytes)
 	case (m.By == "") == m.To.IsZero():
 		return move, fault.New(fault.InvalidRequest, "give either by, such as 3d, or to, a time")
 	case strings.HasPrefix(m.By, "-"):

@@ -43,7 +43,8 @@ type Rejection struct {
 	Detail string     `json:"detail"`
 }
 
-// pushedEvent documents what intake reads. Optional fields are nullable, or a generated client might send 0 for none.
+// pushedEvent documents what intake reads. Optional fields are nullable, or a generated client
+// might send 0 for none.
 type pushedEvent struct {
 	ID     string                     `json:"id,omitempty" nullable:"true" doc:"Makes the event count once, however often it is sent."`
 	Player string                     `json:"player"`

@@ -68,7 +68,7 @@ func (s *streams) add(player string, style call.Style, deliver *func([]byte)) (w
 		return nil, false, fault.New(fault.LimitExceeded, "the player has %d subscriptions, which is the limit", own)
 	case w == nil:
 		w, first = &watch{player: strings.Clone(player), style: style}, true
-		s.watches[w.player] = append(s.watches[player], w)
+		s.watches[w.player] = append(s.watches[w.player], w)
 	}
 	w.delivers = append(slices.Clone(w.delivers), deliver)
 	s.count++
