@@ -177,7 +177,7 @@ func (b *binary) disturb(thaw, atReply, mongoOnly bool, harm, heal func()) (step
 		b.sink(player)
 		b.wolf(player, "3")
 		b.WantProgress(player, 1, 3)
-		lobbies = append(lobbies, b.Do(http.MethodGet, harness.Player(player)+"/quests", "").Want(http.StatusOK).Body)
+		lobbies = append(lobbies, b.Do(http.MethodGet, harness.Player(player)+"/quests", "").Want(http.StatusOK).Unstamped())
 	}
 	for i, lobby := range lobbies {
 		equal(b.t, fmt.Sprintf("the lobby after harm at request %d", i+1), lobby, lobbies[len(lobbies)-1])

@@ -229,12 +229,18 @@ func (n *node) wantWolves(want int64, players ...string) {
 func (n *node) wantUnavailable(cause string, players ...string) {
 	n.t.Helper()
 	for _, player := range players {
-		_, err := n.do(call.Quest, player)
-		for _, refusal := range []*fault.Error{fault.From(err), n.push(player, "wolf", "").err} {
-			if refusal == nil || refusal.Code != fault.Unavailable || !strings.Contains(refusal.Detail, cause) {
-				n.t.Fatalf("%q: got %v, want unavailable: …%s…", player, refusal, cause)
+		// On a busy machine a deadline may pass first, and is then the cause that is named.
+		testenv.Eventually(n.t, "a refusal that names "+cause, func() bool {
+			_, err := n.do(call.Quest, player)
+			named := true
+			for _, refusal := range []*fault.Error{fault.From(err), n.push(player, "wolf", "").err} {
+				if refusal == nil || refusal.Code != fault.Unavailable {
+					n.t.Fatalf("%q: got %v, want unavailable: …%s…", player, refusal, cause)
+				}
+				named = named && strings.Contains(refusal.Detail, cause)
 			}
-		}
+			return named
+		})
 	}
 }
 

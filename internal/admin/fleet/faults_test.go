@@ -55,7 +55,7 @@ func pauseHoldingLock(t *testing.T, db redis.Cmdable, victim *harness.Server, ot
 			t.Fatal(err)
 		}
 		signal(syscall.SIGCONT, victim)
-		time.Sleep(time.Millisecond)
+		time.Sleep(time.Millisecond << (step % 6)) // a busy machine may not run it at all in the shortest
 		signal(syscall.SIGSTOP, victim)
 		time.Sleep(20 * time.Millisecond) // for what it has sent; too short a wait only picks a worse moment
 		return slices.ContainsFunc(locks, func(key string) bool {

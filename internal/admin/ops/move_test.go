@@ -34,7 +34,7 @@ func TestAGameMovesFromTheEmbeddedStoreToRedis(t *testing.T) {
 		}
 		for _, player := range players {
 			for _, path := range []string{"/quests", "/boxes", "/profile", "/history?kind=transition,grant"} {
-				all = append(all, d.Do(http.MethodGet, harness.Player(player)+path, "").Body)
+				all = append(all, d.Do(http.MethodGet, harness.Player(player)+path, "").Unstamped())
 			}
 			all = append(all, d.stored(player))
 		}

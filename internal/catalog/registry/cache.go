@@ -34,8 +34,8 @@ func newVersionCache(bytes int) *versionCache {
 // About what each part of a catalog takes in memory, rounded up.
 const (
 	catalogBytes = 4 << 10
-	questBytes   = 640
-	taskBytes    = 512
+	questBytes   = 896
+	taskBytes    = 640
 	partBytes    = 288 // an attribute, a box, a condition with its rule, an action, a branch or a test
 	valueBytes   = 64
 )

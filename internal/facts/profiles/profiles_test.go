@@ -143,7 +143,7 @@ func sameQuests(t *testing.T, g *game) {
 		}
 		lobby := func(s server) string {
 			s.put(player, ios)
-			return s.Do(http.MethodGet, harness.Player(player)+"/quests", "").Want(http.StatusOK).Body
+			return s.Do(http.MethodGet, harness.Player(player)+"/quests", "").Want(http.StatusOK).Unstamped()
 		}
 		if got, want := lobby(nodes[1]), lobby(plain); got != want {
 			t.Errorf("%s has\n%s\nwant\n%s", player, got, want)

@@ -57,7 +57,7 @@ func TestTheLobbySpeaksThePlayersLanguage(t *testing.T) {
 func TestAHiddenQuestIsNamedNowhereAndAPreviewSaysWhenItStarts(t *testing.T) {
 	api := startSpoken(t)
 	api.Send(`{"player": "ann", "attr": "kill", "tags": {"enemy": "wolf"}}`)
-	if lobby := api.Do("GET", "/v1/players/ann/quests", "").Want(200).Body; strings.Contains(lobby, "77") || strings.Contains(lobby, "2999") {
+	if lobby := api.Do("GET", "/v1/players/ann/quests", "").Want(200).Unstamped(); strings.Contains(lobby, "77") || strings.Contains(lobby, "2999") {
 		t.Errorf("the lobby is %s", lobby)
 	}
 	if q := api.Quest("ann", 3); q.State != "locked" || q.StartsAt.Year() != 2100 || q.Tasks[0].State != "locked" {

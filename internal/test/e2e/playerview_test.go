@@ -48,7 +48,7 @@ quests:
 
 	whole := operator.Do("GET", "/v1/players/ann/history", "").Want(200).Body
 	own := player.Do("GET", "/v1/players/ann/history", "").Want(200).Body
-	own += player.Do("GET", "/v1/players/ann/quests", "").Want(200).Body
+	own += player.Do("GET", "/v1/players/ann/quests", "").Want(200).Unstamped()
 	for _, private := range []string{`"quest":77002`, `"action"`, `"export-player"`, `"operator"`} {
 		if !strings.Contains(whole, private) || strings.Contains(own, private) {
 			t.Errorf("%s should be in the operator's answer alone:\n%s\n%s", private, whole, own)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,6 +42,11 @@ type Reply struct {
 	Header http.Header
 	Body   string
 }
+
+var lobbyStamp = regexp.MustCompile(`"cursor":"[^"]*","now":"[^"]*",`)
+
+// Unstamped is the body without a lobby's cursor and time, which differ between lobbies that say the same.
+func (r Reply) Unstamped() string { return lobbyStamp.ReplaceAllString(r.Body, "") }
 
 // Try sends a body as `curl -d` does. header is pairs of a name and a value.
 // An answer that differs from /openapi.json fails the test.
