@@ -446,9 +446,9 @@ func TestSchemaTakesHolesOnlyInTemplates(t *testing.T) {
 		withTask(`complete: {when: {count: x, at_least: "${n}"}}`):                       false,
 		withTask(`each: t.csv, `+anyGoal, `reset: "${a}"`):                               false,
 		inQuest(`name: "${a}", reset: fortnight`):                                        false,
-		inQuest(`naame: "${a}"`):               false,
-		inDo(`{grant: "${a}", amount: many}`): false,
-		tiered("{row: u.csv}"):                false,
+		inQuest(`naame: "${a}"`):                                                         false,
+		inDo(`{grant: "${a}", amount: many}`):                                            false,
+		tiered("{row: u.csv}"):                                                           false,
 	} {
 		if err := validate([]byte(text)); (err == nil) != valid {
 			t.Errorf("%s\nvalid must be %v; got %v", text, valid, err)
