@@ -29,6 +29,12 @@ func newProxy(t *testing.T, target string) *proxy {
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: target})
 	forward.Transport = &http.Transport{DisableCompression: true, DisableKeepAlives: true}
 	forward.ErrorLog = log.New(io.Discard, "", 0)
+	forward.ModifyResponse = func(answer *http.Response) error {
+		if answer.Header.Get("Content-Encoding") != "" {
+			p.hasCompressed.Store(true)
+		}
+		return nil
+	}
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if p.isCut.Load() {
 			panic(http.ErrAbortHandler)
@@ -41,12 +47,6 @@ func newProxy(t *testing.T, target string) *proxy {
 		}
 		forward.ServeHTTP(w, r)
 	}))
-	forward.ModifyResponse = func(answer *http.Response) error {
-		if answer.Header.Get("Content-Encoding") != "" {
-			p.hasCompressed.Store(true)
-		}
-		return nil
-	}
 	t.Cleanup(func() {
 		p.cut()
 		p.Close()

@@ -152,7 +152,7 @@ func TestRecordingEnds(t *testing.T) {
 	if result := r.Stop(); result.Status != 1 || !strings.Contains(result.Stderr, "the recording has 1 gap") {
 		t.Errorf("through a restart: %+v", result)
 	}
-	if report := simulated(t, harness.File(t, "c.yaml", gemsForWins), "--events", r.path); len(report.Notes) != 2 || !strings.Contains(report.Notes[1], "gap") {
+	if report := simulated(t, harness.File(t, "c.yaml", gemsForWins), "--events", r.path); len(report.Notes) != 3 || !strings.Contains(report.Notes[1], "gap") {
 		t.Errorf("the notes are %q", report.Notes)
 	}
 }
