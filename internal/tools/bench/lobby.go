@@ -29,13 +29,14 @@ func (r *run) lobby(ctx context.Context) error {
 			return err
 		}
 		latencies = append(latencies, time.Since(asked))
-		// Every answer is checked, but only a new one needs decoding.
-		if bytes.Equal(answer.Bytes(), checked) {
+		// Every answer is checked, but only one with new quests needs decoding. The time before them always differs.
+		_, quests, found := bytes.Cut(answer.Bytes(), []byte(`"quests":`))
+		if found && bytes.Equal(quests, checked) {
 			continue
 		}
-		checked = bytes.Clone(answer.Bytes())
+		checked = bytes.Clone(quests)
 		var lobby shownLobby
-		if err := json.Unmarshal(checked, &lobby); err != nil {
+		if err := json.Unmarshal(answer.Bytes(), &lobby); err != nil {
 			r.differs("the lobby is not JSON: %v", err)
 		} else if difference := lobby.compare(r.Quests, sent); difference != "" {
 			r.differs("%s", difference)
