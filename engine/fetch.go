@@ -23,20 +23,24 @@ var (
 	errNoColdTier   = fault.New(fault.Unavailable, "the player may be in the cold tier, and this node has no --mongo")
 )
 
-// park takes the job out of the batch, calls fetch off the lane, and then has the turn served again.
-// The job is reused meanwhile, so fetch must not refer to it.
+// park has the job wait for a fetch, and refuses those of its callers who have waited too long.
 func (j *job) park(timeout time.Duration, fetch func(context.Context, *turnState) error) {
-	e := j.batch.engine
-	if e.uptime()-j.Items[0].arrived > callerPatience && j.State.tries > 0 {
+	if j.batch.engine.uptime()-j.Items[0].arrived > callerPatience && j.State.tries > 0 {
 		j.fail(errFetchTooSlow, contention)
 	}
 	j.State.tries++
+	j.leaveLane(timeout, fetch)
+}
+
+// leaveLane takes the job out of the batch, calls fetch off the lane, and then has the turn served again.
+// The job is reused meanwhile, so fetch must not refer to it.
+func (j *job) leaveLane(timeout time.Duration, fetch func(context.Context, *turnState) error) {
+	yield, state, player := j.batch.engine.opts.Yield, &j.State, j.Player
 	j.stage = done
-	state, player := &j.State, j.Player
 	j.Wait = func() {
-		if e.opts.Yield != nil {
-			e.opts.Yield(player)
-			defer e.opts.Yield(player)
+		if yield != nil {
+			yield(player)
+			defer yield(player)
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), timeout)
 		defer cancel()

@@ -1,11 +1,11 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"github.com/questd/questd/internal/model/fault"
-	"github.com/questd/questd/internal/model/rescue"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -56,18 +56,13 @@ func (j *job) resolveLostReply() {
 }
 
 func (j *job) askForReceipt(lost *lostReply) {
-	players, partition, state := j.batch.engine.opts.Store, j.read.Partition, &j.State
-	j.stage = done
-	j.Wait = func() {
-		ctx, cancel := storeContext()
-		defer cancel()
-		state.waitErr = fault.From(rescue.Try("a lost reply", func() error {
-			results, err := players.Resolve(ctx, lost.token, partition)
-			lost.resolved = err == nil
-			lost.committed = lost.place < len(results) && results[lost.place] == store.Committed
-			return err
-		}))
-	}
+	players, partition := j.batch.engine.opts.Store, j.read.Partition
+	j.leaveLane(storeTimeout, func(ctx context.Context, _ *turnState) error {
+		results, err := players.Resolve(ctx, lost.token, partition)
+		lost.resolved = err == nil
+		lost.committed = lost.place < len(results) && results[lost.place] == store.Committed
+		return err
+	})
 }
 
 // giveUpOnReceipt follows an outage that has outlasted the receipt. An event whose id is still remembered can safely

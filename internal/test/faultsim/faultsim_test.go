@@ -22,6 +22,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", 4, "how many seeds to run")
+	replays   = flag.Uint64("replays", 1, "how many seeds to run twice")
 	showTrace = flag.Bool("steps", false, "print every step of a run that fails")
 )
 
@@ -102,13 +103,19 @@ func TestFaultsChangeNoOutcome(t *testing.T) {
 }
 
 func TestASeedReplays(t *testing.T) {
-	v, seed := &servers{redis: testenv.Redis(t), mongo: testenv.Mongo(t)}, *firstSeed
-	first, second := faultyRun(t, v.withArchive(t, v.open(t, seed)), newScript(seed), seed), faultyRun(t, v.withArchive(t, v.open(t, seed)), newScript(seed), seed)
-	if !slices.Equal(first.trace, second.trace) {
-		at := 0
-		for at < min(len(first.trace), len(second.trace))-1 && first.trace[at] == second.trace[at] {
-			at++
-		}
-		t.Errorf("after\n%s\nstep %d was %q, and then %q", strings.Join(first.trace[max(at-40, 0):at], "\n"), at, first.trace[at], second.trace[at])
+	v := &servers{redis: testenv.Redis(t), mongo: testenv.Mongo(t)}
+	for seed := *firstSeed; seed < *firstSeed+*replays; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			trace := func() []string { return faultyRun(t, v.withArchive(t, v.open(t, seed)), newScript(seed), seed).trace }
+			first, second := trace(), trace()
+			if slices.Equal(first, second) {
+				return
+			}
+			at := 0
+			for at < min(len(first), len(second))-1 && first[at] == second[at] {
+				at++
+			}
+			t.Errorf("after\n%s\nstep %d was %q, and then %q", strings.Join(first[max(at-40, 0):at], "\n"), at, first[at], second[at])
+		})
 	}
 }
