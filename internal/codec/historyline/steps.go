@@ -14,13 +14,14 @@ import (
 // The steps that funnels count travel beside a commit's records, in lines that name nobody. Most commits have some,
 // so they are shorter than JSON. A line has the revision, the player's arms, and the steps:
 //
-//	+1803895260000 @price,0,50 s12,1,20878 c12,1,20878,3,45 p12,1,20878,3,100,gem,piggy
+//	+1803895260000 @price,0,50 #1,20878 s12 s13 c12,3,45 p12,3,100,gem,piggy
 //
-// A step is its kind, quest, epoch and day and, as far as it has them, its task, amount, item and box.
-
+// An epoch and a day hold for the steps that follow them. A step is its kind and quest and, as far as it has them,
+// its task, amount, item and box.
 const (
 	stepsMark = '+'
 	armMark   = '@'
+	whenMark  = '#'
 )
 
 // AppendSteps adds the lines of one commit's steps, each of which counts in the player's arm of every shared
@@ -35,8 +36,10 @@ func AppendSteps(buf []byte, player string, rev int64, shared []*def.Arms, steps
 		if own != nil {
 			buf = appendArm(buf, own.Of(player))
 		}
-		for more := true; more; more = len(steps) > 0 && ownArms(&steps[0]) == own && len(buf)-start < lineBytes {
-			buf, steps = appendStep(buf, &steps[0]), steps[1:]
+		var previous *effect.Step
+		for previous == nil || len(steps) > 0 && ownArms(&steps[0]) == own && len(buf)-start < lineBytes {
+			buf = appendStep(buf, &steps[0], previous)
+			previous, steps = &steps[0], steps[1:]
 		}
 		buf = append(buf, '\n')
 	}
@@ -56,9 +59,13 @@ func appendArm(buf []byte, arm def.Experiment) []byte {
 	return appendField(appendField(buf, int64(arm.From)), int64(arm.Until))
 }
 
-func appendStep(buf []byte, step *effect.Step) []byte {
+// appendStep takes nil for the previous step at the start of a line.
+func appendStep(buf []byte, step, previous *effect.Step) []byte {
+	if previous == nil || step.Epoch != previous.Epoch || step.Day != previous.Day {
+		buf = strconv.AppendInt(append(buf, ' ', whenMark), step.Epoch, 10)
+		buf = appendField(buf, int64(step.Day))
+	}
 	buf = strconv.AppendUint(append(buf, ' ', byte(step.Kind)), uint64(step.Quest), 10)
-	buf = appendField(appendField(buf, step.Epoch), int64(step.Day))
 	if step.Task != 0 || step.Amount != 0 {
 		buf = appendField(appendField(buf, int64(step.Task)), step.Amount)
 	}
@@ -98,22 +105,26 @@ func ReadSteps(lines string, visit func(step *effect.Step, arms []def.Experiment
 	var step effect.Step
 	var arms []def.Experiment
 	for line := range strings.Lines(lines) {
-		arms = arms[:0]
+		step, arms = effect.Step{}, arms[:0]
 		for word := range strings.SplitSeq(strings.TrimSuffix(line, "\n"), " ") {
 			if word == "" {
 				continue
 			}
-			in := fields{rest: word[1:]}
-			if word[0] == armMark {
+			in, isStep := fields{rest: word[1:]}, false
+			switch word[0] {
+			case armMark:
 				arms = append(arms, def.Experiment{Name: in.text(), From: int(in.number(8)), Until: int(in.number(8))})
-			} else {
-				step = in.step(effect.StepKind(word[0]))
+			case whenMark:
+				step.Epoch, step.Day = in.number(64), def.Day(in.number(32))
+			default:
+				step.Kind, isStep = effect.StepKind(word[0]), true
+				in.step(&step)
 			}
 			if in.damaged || in.rest != "" {
 				err = fmt.Errorf("%.64q is not a step of a funnel", word)
 				break
 			}
-			if word[0] != armMark {
+			if isStep {
 				visit(&step, arms)
 			}
 		}
@@ -127,12 +138,11 @@ type fields struct {
 	damaged bool
 }
 
-func (in *fields) step(kind effect.StepKind) effect.Step {
+// step reads all that follows a step's kind.
+func (in *fields) step(into *effect.Step) {
 	const idBits = 33 // with the sign
-	return effect.Step{
-		Kind: kind, Quest: uint32(in.number(idBits)), Epoch: in.number(64), Day: def.Day(in.number(32)),
-		Task: uint32(in.number(idBits)), Amount: in.number(64), Item: in.text(), Box: in.text(),
-	}
+	into.Quest, into.Task = uint32(in.number(idBits)), uint32(in.number(idBits))
+	into.Amount, into.Item, into.Box = in.number(64), in.text(), in.text()
 }
 
 func (in *fields) number(bits int) int64 {

@@ -162,15 +162,18 @@ func (q *Quest) decodeFrom(s *scanner) {
 }
 
 func (q *Quest) decodeTasks(s *scanner) {
+	var lastID uint32
 	for more := s.first('[', ']'); more; more = s.next(']') {
 		first := len(q.Tasks)
+		q.addTask().ID = lastID + 1
 		var ids [8]uint32
-		for _, id := range q.addTask().decode(s, ids[:0]) {
+		for _, id := range q.Tasks[first].decode(s, ids[:0]) {
 			t := q.addTask()
 			room := t.Counters
 			*t = q.Tasks[first]
 			t.ID, t.Counters = id, append(room, t.Counters...)
 		}
+		lastID = q.Tasks[len(q.Tasks)-1].ID
 	}
 }
 
@@ -213,9 +216,7 @@ func (t *Task) decode(s *scanner, alike []uint32) []uint32 {
 		case "c", "counters":
 			t.decodeCounters(s)
 		case "+", "alike":
-			for more := s.first('[', ']'); more; more = s.next(']') {
-				alike = append(alike, uint32(s.upTo(math.MaxUint32)))
-			}
+			alike = decodeAlike(s, t.ID, alike)
 		case "s", "state":
 			t.State = State(s.upTo(int64(Expired)))
 		case "f", "did":
@@ -251,6 +252,20 @@ func (t *Task) decode(s *scanner, alike []uint32) []uint32 {
 		}
 	}
 	return alike
+}
+
+// decodeAlike appends a list of ids, or so many as a number says, counting on from first.
+func decodeAlike(s *scanner, first uint32, ids []uint32) []uint32 {
+	if s.peek() != '[' {
+		for i := range uint32(s.upTo(def.MaxTasks)) {
+			ids = append(ids, first+1+i)
+		}
+		return ids
+	}
+	for more := s.first('[', ']'); more; more = s.next(']') {
+		ids = append(ids, uint32(s.upTo(math.MaxUint32)))
+	}
+	return ids
 }
 
 func (t *Task) decodeCounters(s *scanner) {

@@ -3,6 +3,7 @@ package record
 import (
 	"strconv"
 
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/jsonout"
 )
 
@@ -153,18 +154,7 @@ func (w *writer) quest(q *Quest) {
 	}
 	if q.Begun() {
 		w.name('t', "tasks")
-		w.put('[')
-		for rest := q.Tasks; len(rest) > 0; {
-			alike := 1
-			for alike < len(rest) && rest[0].equalButForID(&rest[alike]) {
-				alike++
-			}
-			if rest[0].Persistent {
-				w.task(&rest[0], rest[1:alike])
-			}
-			rest = rest[alike:]
-		}
-		w.put(']')
+		w.tasks(q.Tasks)
 	}
 	w.put('}')
 }
@@ -179,10 +169,54 @@ func AppendData(buf []byte, data []Datum) []byte {
 	return append(w.buf, '}')
 }
 
-// task writes a task, and the ids of those after it that stand just as it does, so that tiers are stored once.
-func (w *writer) task(t *Task, alike []Task) {
-	w.begin('{')
-	w.int('i', "id", int64(t.ID))
+// tasks writes those that stand alike only once, so that tiers take little room.
+func (w *writer) tasks(rest []Task) {
+	w.put('[')
+	var lastID uint32
+	for len(rest) > 0 {
+		alike := 1
+		for alike < len(rest) && rest[0].equalButForID(&rest[alike]) {
+			alike++
+		}
+		if rest[0].Persistent {
+			w.begin('{')
+			w.ids(rest[:alike], lastID)
+			w.task(&rest[0])
+			w.put('}')
+			lastID = rest[alike-1].ID
+		}
+		rest = rest[alike:]
+	}
+	w.put(']')
+}
+
+// ids names tasks that stand alike. Most quests number theirs 1, 2, 3, so a first id that follows lastID is left
+// out, and the others are given by their number if they go on counting.
+func (w *writer) ids(alike []Task, lastID uint32) {
+	first := int64(alike[0].ID)
+	if first != int64(lastID)+1 {
+		w.name('i', "id")
+		w.number(first)
+	}
+	counting := len(alike) <= def.MaxTasks
+	for i := range alike {
+		counting = counting && int64(alike[i].ID) == first+int64(i)
+	}
+	if counting {
+		w.int('+', "alike", int64(len(alike)-1))
+		return
+	}
+	w.name('+', "alike")
+	w.put('[')
+	for i := range alike[1:] {
+		w.buf = jsonout.Comma(w.buf)
+		w.number(int64(alike[1+i].ID))
+	}
+	w.put(']')
+}
+
+// task writes all but the id.
+func (w *writer) task(t *Task) {
 	if t.State != Active {
 		w.name('s', "state")
 		w.number(int64(t.State))
@@ -204,15 +238,6 @@ func (w *writer) task(t *Task, alike []Task) {
 	w.int('u', "used", t.Used)
 	w.flag('k', "claimed_late", t.ClaimedLate)
 	w.flag('n', "opened_late", t.OpenedLate)
-	if len(alike) > 0 {
-		w.name('+', "alike")
-		w.put('[')
-		for i := range alike {
-			w.buf = jsonout.Comma(w.buf)
-			w.number(int64(alike[i].ID))
-		}
-		w.put(']')
-	}
 	if len(t.Counters) > 0 {
 		w.name('c', "counters")
 		w.put('{')
@@ -221,5 +246,4 @@ func (w *writer) task(t *Task, alike []Task) {
 		}
 		w.put('}')
 	}
-	w.put('}')
 }

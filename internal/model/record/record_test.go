@@ -53,20 +53,38 @@ func TestEveryStyleReadsBackWhole(t *testing.T) {
 }
 
 func TestTiersStoreTheirCountOnce(t *testing.T) {
-	p, _ := load(nil)
-	q := p.Quest("1")
-	q.Dirty = true
-	for id := range uint32(3) {
-		q.Tasks = append(q.Tasks, Task{ID: id + 1, State: Active, Persistent: true, Counters: []Counter{{Key: "k", N: 900}}})
-	}
-	fields, _ := p.Changes(nil, nil, Style{})
-	if got, want := string(fields[1].Value), `{"t":[{"i":1,"+":[2,3],"c":{"k":900}}]}`; got != want {
-		t.Errorf("stored as %s, not %s", got, want)
+	const split = 0 // the tiers after it have another count
+	for want, ids := range map[string][]uint32{
+		`{"t":[{"+":2,"c":{"k":900}}]}`:                                {1, 2, 3},
+		`{"t":[{"i":7,"+":1,"c":{"k":900}}]}`:                          {7, 8},
+		`{"t":[{"i":10,"+":[20,30],"c":{"k":900}}]}`:                   {10, 20, 30},
+		`{"t":[{"+":1,"c":{"k":900}},{"+":1,"c":{"k":901}}]}`:          {1, 2, split, 3, 4},
+		`{"t":[{"+":[3],"c":{"k":900}},{"c":{"k":901}}]}`:              {1, 3, split, 4},
+		`{"t":[{"i":4294967295,"c":{"k":900}},{"i":1,"c":{"k":901}}]}`: {math.MaxUint32, split, 1},
+		`{"t":[{"i":3,"+":[2],"c":{"k":900}},{"i":1,"c":{"k":901}}]}`:  {3, 2, split, 1},
+	} {
+		p, _ := load(nil)
+		q, count := p.Quest("1"), int64(900)
+		q.Dirty = true
+		for _, id := range ids {
+			if id == split {
+				count++
+				continue
+			}
+			q.Tasks = append(q.Tasks, Task{ID: id, State: Active, Persistent: true, Counters: []Counter{{Key: "k", N: count}}})
+		}
+		fields, _ := p.Changes(nil, nil, Style{})
+		if got := string(fields[1].Value); got != want {
+			t.Errorf("%v are stored as %s, not %s", ids, got, want)
+		}
+		if read, err := load(fields); err != nil || !reflect.DeepEqual(read.Quest("1").Tasks, q.Tasks) {
+			t.Errorf("%v read back as %+v: %v", ids, read.Quest("1").Tasks, err)
+		}
 	}
 }
 
 func TestADamagedRecordIsAnError(t *testing.T) {
-	for _, text := range []string{``, `{`, `{"?":1}`, `{"t":[{"i":1,"s":7}]}`, `{"p":1}x`, `{"p":-1}`, `{"m":"a`, "x\x9c\x00", `{"g":99999999999999999999}`} {
+	for _, text := range []string{``, `{`, `{"?":1}`, `{"t":[{"i":1,"s":7}]}`, `{"t":[{"+":99999999}]}`, `{"p":1}x`, `{"p":-1}`, `{"m":"a`, "x\x9c\x00", `{"g":99999999999999999999}`} {
 		if _, err := load([]Field{{Name: "1", Value: []byte(text)}}); err == nil {
 			t.Errorf("%q was read", text)
 		}
