@@ -83,6 +83,13 @@ groups:
           summary: "The nodes run different catalogs."
           runbook: docs/operate/runbook.md#questdcatalogsdiffer
 
+      - alert: QuestdScheduledPublishFailed
+        expr: sum by (job) (increase(questd_scheduled_publishes_total{outcome="failed"}[30m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A scheduled publish has failed, so what it was to open or end is unchanged."
+          runbook: docs/operate/runbook.md#questdscheduledpublishfailed
+
       - alert: QuestdCertificateExpiring
         expr: questd_tls_certificate_expiry_seconds < 14 * 86400
         for: 10m

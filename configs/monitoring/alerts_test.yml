@@ -95,6 +95,16 @@ tests:
         exp_samples: [{labels: '{alertname="QuestdCatalogsDiffer",job="questd-bad"}', value: 1}]
 
   - input_series:
+      - {series: 'questd_scheduled_publishes_total{job="questd-bad",outcome="failed"}', values: 0x50 1x20}
+      - {series: 'questd_scheduled_publishes_total{job="questd-ok",outcome="failed"}', values: 0x10 1x60}
+      - {series: 'questd_scheduled_publishes_total{job="questd-ok",outcome="made"}', values: 0x50 1x20}
+    interval: 1m
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1h
+        exp_samples: [{labels: '{alertname="QuestdScheduledPublishFailed",job="questd-bad"}', value: 1}]
+
+  - input_series:
       - {series: 'questd_tls_certificate_expiry_seconds{job="questd-bad"}', values: 86400x70}
       - {series: 'questd_tls_certificate_expiry_seconds{job="questd-ok"}', values: 2000000x70}
     interval: 1m
