@@ -33,7 +33,7 @@ type appointment struct {
 
 func (c *calendarCommand) Run(ctx context.Context) error {
 	query := url.Values{"from": {c.From}, "days": {strconv.Itoa(c.Days)}, "zone": {c.Zone}, "find": {c.Find}}
-	req := apiclient.Request{Method: http.MethodGet, Path: "/v1/admin/calendar?" + query.Encode()}
+	req := apiclient.Request{Method: http.MethodGet, Path: "/v1/admin/calendar", Query: query}
 	calendar, err := ask[registry.Calendar](ctx, &c.remote, req, nil)
 	if err != nil {
 		return err

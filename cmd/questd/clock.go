@@ -5,9 +5,9 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
+	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/front/httpapi"
 	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/model/span"
@@ -17,7 +17,7 @@ import (
 const clockPath = "/v1/admin/clock"
 
 type clockCommand struct {
-	Move string `arg:"" optional:"" help:"A span such as +3d, or a time with its offset such as 2027-03-05T18:00:00+01:00."`
+	Move string `arg:"" optional:"" help:"A span such as +3d, or a time with its offset or zone, as for publish --at."`
 	remote
 }
 
@@ -44,13 +44,11 @@ func (c *clockCommand) Run(ctx context.Context) error {
 	return nil
 }
 
+// readClockMove leaves a span to the server, whose clock is not this machine's.
 func readClockMove(text string) (httpapi.ClockMove, error) {
-	if to, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1)); err == nil {
-		return httpapi.ClockMove{To: to}, nil
+	if _, err := span.Parse(text); err == nil {
+		return httpapi.ClockMove{By: text}, nil
 	}
-	if _, err := span.Parse(text); err != nil {
-		return httpapi.ClockMove{}, fmt.Errorf(
-			"%.64q is neither a span such as +3d nor a time with its offset, such as 2027-03-05T18:00:00+01:00", text)
-	}
-	return httpapi.ClockMove{By: text}, nil
+	to, err := registry.ParseTime(text, time.Now())
+	return httpapi.ClockMove{To: to}, err
 }

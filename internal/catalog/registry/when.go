@@ -4,12 +4,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/span"
 )
 
-// ParseTime reads the time of a publish: a date and a time with an offset or a zone's name, or a span from now such
-// as +2h. A time with no zone is refused, since the publisher's, the server's and the catalog's may all differ.
+// ParseTime reads a time as an operator types it: a date and a time with an offset or a zone's name, or a span from now such
+// as +2h. A time with no zone is refused, since the operator's, the server's and the catalog's may all differ.
 func ParseTime(text string, now time.Time) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if ahead, isSpan := strings.CutPrefix(text, "+"); isSpan {
@@ -38,8 +39,8 @@ func parseInZone(layout, text string) (time.Time, bool) {
 	if cut < 0 {
 		return time.Time{}, false
 	}
-	zone, err := time.LoadLocation(text[cut+1:])
-	if err != nil || zone == time.Local {
+	zone, known := def.LoadZone(text[cut+1:])
+	if !known {
 		return time.Time{}, false
 	}
 	at, err := time.ParseInLocation(layout, text[:cut], zone)

@@ -30,11 +30,9 @@ func (a *api) clockRoutes() {
 		role: ReadOnly, id: "get-clock", pattern: "GET /v1/admin/clock",
 		summary: "The game time, and whether this is a test store", answer: jsonOf[ClockReading](),
 	}, func(x *exchange, _ *struct{}) error {
-		return x.job(func(ctx context.Context) error {
-			if err := a.Clock.Refresh(ctx); err != nil {
-				return err
-			}
-			return x.reply(http.StatusOK, a.readClock())
+		return answerWith(x, func(ctx context.Context) (ClockReading, error) {
+			err := a.Clock.Refresh(ctx)
+			return a.readClock(), err
 		})
 	})
 	handle(a, route{

@@ -36,7 +36,7 @@ func TestAWeekendGoesFromASpreadsheetToItsFunnel(t *testing.T) {
 	}
 
 	rehearsal := harness.Serve(t, "--test-clock", "--data", t.TempDir(), "--catalog", next)
-	wantOutput(t, 0, "It is 2040-01-07", "clock", "2040-01-07T10:00:00Z", "--http", rehearsal.HTTP)
+	wantOutput(t, 0, "It is 2040-01-07T10:00", "clock", "2040-01-07 11:00 Europe/Berlin", "--http", rehearsal.HTTP)
 	wins(rehearsal, "tester", 2)
 	claim(rehearsal, "tester")
 
