@@ -123,13 +123,13 @@ func (r *Registry) Scheduled(ctx context.Context) ([]Scheduled, error) {
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	problems, err := r.standingProblems(ctx, live)
+	ahead, err := r.standingOf(ctx, live)
 	if err != nil {
 		return nil, unavailable(err)
 	}
 	list := []Scheduled{}
 	for _, one := range a.Waiting {
-		one.Problem = problems[one.ID]
+		one.Problem = ahead.problems[one.ID]
 		list = append(list, one.Scheduled)
 	}
 	for _, one := range a.Ended {

@@ -74,12 +74,11 @@ func (r *Registry) Calendar(ctx context.Context, req CalendarRequest) (Calendar,
 		return c, err
 	}
 	c.addPublishes(scheduled)
-	live := r.live.Load()
-	known, err := r.timingsOf(ctx, live)
+	ahead, err := r.standingOf(ctx, r.live.Load())
 	if err != nil {
 		return c, unavailable(err)
 	}
-	c.addRows(known.matching(req.Find), r.Live().Modes())
+	c.addRows(ahead.timings.matching(req.Find), r.Live().Modes())
 	return c, nil
 }
 

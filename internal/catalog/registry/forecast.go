@@ -67,7 +67,10 @@ func placeless(problems []catalog.Problem) (list catalog.Errors) {
 }
 
 // forecast makes the plans in turn, in memory, and says by id why each that would fail would.
-func (r *Registry) forecast(ctx context.Context, from outlook, plans []plan) (outlook, map[int64]string, error) {
+// If times is not nil, it is told of each catalog that would go live.
+func (r *Registry) forecast(
+	ctx context.Context, from outlook, plans []plan, times *timings,
+) (outlook, map[int64]string, error) {
 	problems := map[int64]string{}
 	for _, one := range plans {
 		if ctx.Err() != nil {
@@ -77,44 +80,48 @@ func (r *Registry) forecast(ctx context.Context, from outlook, plans []plan) (ou
 		if err != nil {
 			return from, nil, err
 		}
-		if next, problem := r.step(from, &patch); problem != "" {
+		next, problem := r.step(from, &patch)
+		if problem != "" {
 			problems[one.ID] = problem
-		} else {
-			from = *next
+			continue
+		}
+		from = *next
+		if times != nil {
+			times.add(from.catalog, one.At.UnixMilli())
 		}
 	}
 	return from, problems, nil
 }
 
-// standing is the forecast for one revision of the head.
+// standing is the forecast from the live catalog, for one revision of the head.
 type standing struct {
 	rev      int64
 	problems map[int64]string
+	timings  *timings
 }
 
-// standingProblems is the forecast from the live catalog. It is kept, since open pages keep asking.
-func (r *Registry) standingProblems(ctx context.Context, live *edition) (map[int64]string, error) {
-	if live.head.Due.IsZero() {
-		return nil, nil
-	}
+// standingOf keeps its result, since open pages keep asking.
+func (r *Registry) standingOf(ctx context.Context, live *edition) (*standing, error) {
 	if known := r.standing.Load(); known != nil && known.rev == live.rev {
-		return known.problems, nil
+		return known, nil
 	}
-	key := fmt.Sprint("forecast/", live.rev)
-	return share(ctx, &r.flights, key, func(ctx context.Context) (map[int64]string, error) {
-		from, err := r.liveOutlook(ctx, live)
-		if err != nil {
-			return nil, err
-		}
+	return share(ctx, &r.flights, fmt.Sprint("forecast/", live.rev), func(ctx context.Context) (*standing, error) {
+		s := &standing{rev: live.rev, timings: newTimings(live.index.Catalog())}
 		a, err := r.getAgenda(ctx, live.head)
 		if err != nil {
 			return nil, err
 		}
-		_, problems, err := r.forecast(ctx, from, a.Waiting)
-		if err == nil {
-			r.standing.Store(&standing{live.rev, problems})
+		if len(a.Waiting) > 0 {
+			from, err := r.liveOutlook(ctx, live)
+			if err != nil {
+				return nil, err
+			}
+			if _, s.problems, err = r.forecast(ctx, from, a.Waiting, s.timings); err != nil {
+				return nil, err
+			}
 		}
-		return problems, err
+		r.standing.Store(s)
+		return s, nil
 	})
 }
 
@@ -122,17 +129,17 @@ func (r *Registry) standingProblems(ctx context.Context, live *edition) (map[int
 func (r *Registry) checkLater(
 	ctx context.Context, report *Report, live *edition, before, after outlook, later []plan,
 ) error {
-	_, problems, err := r.forecast(ctx, after, later)
-	var known map[int64]string
+	_, problems, err := r.forecast(ctx, after, later, nil)
+	var known *standing
 	if err == nil && len(problems) > 0 {
-		known, err = r.standingProblems(ctx, live)
+		known, err = r.standingOf(ctx, live)
 	}
 	if err != nil {
 		return err
 	}
 	for _, one := range later {
 		// One that would fail anyway must not stand in the way of every publish.
-		if problem := problems[one.ID]; problem != "" && known[one.ID] == "" {
+		if problem := problems[one.ID]; problem != "" && known.problems[one.ID] == "" {
 			report.Conflicts = append(report.Conflicts, fmt.Sprintf("%s would then fail: %s", one, problem))
 		}
 		patch, err := getJSONBlob[catalog.Patch](ctx, r, one.Patch)

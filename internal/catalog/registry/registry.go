@@ -46,7 +46,6 @@ type Registry struct {
 
 	serving  serving
 	standing atomic.Pointer[standing]
-	timings  atomic.Pointer[timings]
 
 	flights singleflight.Group
 	reads   atomic.Int64 // counts the reads of the head that have begun

@@ -154,7 +154,7 @@ func (b *booking) foresee(ctx context.Context, report *Report) error {
 		return err
 	}
 	earlier, later := b.agenda.Waiting[:b.place], b.agenda.Waiting[b.place:]
-	before, _, err := b.forecast(ctx, now, earlier)
+	before, _, err := b.forecast(ctx, now, earlier, nil)
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,14 @@
 package registry
 
 import (
-	"context"
 	"fmt"
 	"math"
 
 	"github.com/questd/questd/internal/model/def"
 )
 
-// timings is when each quest runs, by the live catalog and the publishes that wait. It is for one revision of the
-// head, and keeps no catalog alive.
+// timings is when each quest runs, by the live catalog and the publishes that wait. It keeps no catalog alive.
 type timings struct {
-	rev    int64
 	quests []*timing // in file order, then as they are added
 	byID   map[uint32]*timing
 }
@@ -29,38 +26,10 @@ type stretch struct {
 	words           string
 }
 
-func (r *Registry) timingsOf(ctx context.Context, live *edition) (*timings, error) {
-	if known := r.timings.Load(); known != nil && known.rev == live.rev {
-		return known, nil
-	}
-	return share(ctx, &r.flights, fmt.Sprint("timings/", live.rev), func(ctx context.Context) (*timings, error) {
-		t := &timings{rev: live.rev, byID: map[uint32]*timing{}}
-		t.add(live.index.Catalog(), math.MinInt64)
-		if err := r.addWaiting(ctx, t, live); err != nil {
-			return nil, err
-		}
-		r.timings.Store(t)
-		return t, nil
-	})
-}
-
-func (r *Registry) addWaiting(ctx context.Context, t *timings, live *edition) error {
-	a, err := r.getAgenda(ctx, live.head)
-	if err != nil || len(a.Waiting) == 0 {
-		return err
-	}
-	ahead, err := r.liveOutlook(ctx, live)
-	if err != nil {
-		return err
-	}
-	for _, one := range a.Waiting {
-		// One that would fail leaves the outlook as it is.
-		if ahead, _, err = r.forecast(ctx, ahead, []plan{one}); err != nil {
-			return err
-		}
-		t.add(ahead.catalog, one.At.UnixMilli())
-	}
-	return nil
+func newTimings(live *def.Catalog) *timings {
+	t := &timings{byID: map[uint32]*timing{}}
+	t.add(live, math.MinInt64)
+	return t
 }
 
 // add records that a catalog is live from a time on.
