@@ -24,11 +24,10 @@ type Metrics struct {
 	stages      *prometheus.HistogramVec
 	downstreams *prometheus.HistogramVec
 	failures    *prometheus.CounterVec
-	failing     *prometheus.GaugeVec
 	drops       *prometheus.CounterVec
 	slowCalls   *prometheus.CounterVec
 
-	failingNames sync.Map // the downstreams whose gauge is 1
+	failing sync.Map // a downstream's name → *atomic.Bool
 
 	muted atomic.Bool
 	slow  atomic.Pointer[slowLog]
@@ -40,9 +39,6 @@ func New() *Metrics {
 	m.stages = m.histograms("stage_seconds", "Time spent in each stage of a batch.", "stage")
 	m.downstreams = m.histograms("downstream_seconds", "Time of each call to a downstream.", "downstream")
 	m.failures = m.Counters("downstream_failures_total", "Calls to a downstream that failed.", "downstream")
-	m.failing = register(m, prometheus.NewGaugeVec(prometheus.GaugeOpts{
-		Namespace: namespace, Name: "downstream_failing", Help: "1 from a call that failed until one succeeds.",
-	}, []string{"downstream"}))
 	m.drops = m.Counters("downstream_dropped_total", "Items given up on for a downstream.", "downstream")
 	m.slowCalls = m.Counters("slow_calls_total",
 		"Stages and downstream calls that took longer than the slow-call limit.", "call")

@@ -69,21 +69,33 @@ func (s *Stage) Observe(took time.Duration) {
 type Downstream struct {
 	calls           *Stage
 	failures, drops prometheus.Counter
-	failing         prometheus.Gauge
+	failing         *atomic.Bool // its last call failed
 }
 
 // Downstream returns the probe of the named service.
 func (m *Metrics) Downstream(name string) *Downstream {
+	shared, _ := m.failing.LoadOrStore(name, new(atomic.Bool))
+	failing, _ := shared.(*atomic.Bool)
+	label := prometheus.Labels{"downstream": name}
+	m.gauge("downstream_failing", "1 from a call that failed until one succeeds.", label, func() float64 {
+		if failing.Load() {
+			return 1
+		}
+		return 0
+	})
 	return &Downstream{
-		calls: m.timer(m.downstreams, name), failing: m.failing.WithLabelValues(name),
+		calls: m.timer(m.downstreams, name), failing: failing,
 		failures: m.failures.WithLabelValues(name), drops: m.drops.WithLabelValues(name),
 	}
 }
 
 // Failing lists the downstreams whose last call failed, however long ago: silence is no sign of health.
 func (m *Metrics) Failing() (names []string) {
-	for name := range m.failingNames.Range {
-		names = append(names, fmt.Sprint(name))
+	for name, shared := range m.failing.Range {
+		failing, _ := shared.(*atomic.Bool)
+		if failing.Load() {
+			names = append(names, fmt.Sprint(name))
+		}
 	}
 	slices.Sort(names)
 	return names
@@ -92,16 +104,11 @@ func (m *Metrics) Failing() (names []string) {
 // Observe records one call.
 func (d *Downstream) Observe(took time.Duration, err error) {
 	d.calls.Observe(took)
-	switch names := &d.calls.metrics.failingNames; {
-	case err == nil:
-		d.failing.Set(0)
-		names.Delete(d.calls.name)
-	case errors.Is(err, context.Canceled): // the caller gave up, which says nothing of the service
+	if err != nil {
 		d.failures.Inc()
-	default:
-		d.failures.Inc()
-		d.failing.Set(1)
-		names.Store(d.calls.name, true)
+	}
+	if !errors.Is(err, context.Canceled) { // a caller who gives up says nothing of the service
+		d.failing.Store(err != nil)
 	}
 }
 
