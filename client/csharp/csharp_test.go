@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/questd/questd/internal/test/harness"
+	"github.com/questd/questd/internal/test/testenv"
 )
 
 const (
@@ -55,7 +56,7 @@ func runTests(t *testing.T, sdk *sdk) {
 	rewards := newReceiver(t)
 	server := harness.Serve(t, "--data", t.TempDir(), "--catalog", catalog, "--tokens", harness.File(t, "tokens", tokens),
 		"--reward-url", rewards.URL, "--reward-secret", secret, "--reward-secret", oldSecret)
-	network := newProxy(t, server.HTTP)
+	network := testenv.NewNetwork(t, server.HTTP)
 
 	program := sdk.program(t.Context(), "Tests")
 	program.Env = append(program.Env,
@@ -78,15 +79,15 @@ func runTests(t *testing.T, sdk *sdk) {
 			server.Kill()
 			server = server.Restart()
 		case "cut":
-			network.cut()
+			network.Cut()
 		case "mend":
-			network.isCut.Store(false)
+			network.Mend()
 		case "lose-answer":
-			network.losesAnswer.Store(true)
+			network.LosesAnswer.Store(true)
 		case "is-losing":
-			reply = strconv.FormatBool(network.losesAnswer.Load())
+			reply = strconv.FormatBool(network.LosesAnswer.Load())
 		case "has-compressed":
-			reply = strconv.FormatBool(network.hasCompressed.Load())
+			reply = strconv.FormatBool(network.SawCompressed.Load())
 		case "delivery":
 			reply = rewards.deliveryOf(t, argument)
 		default:

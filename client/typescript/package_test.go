@@ -80,7 +80,8 @@ func testAgainstQuestd(t *testing.T, project string) {
 	pusher := harness.Serve(t, "--data", t.TempDir(), "--catalog", catalog,
 		"--reward-url", "http://"+webhook, "--reward-secret", rewardSecret)
 	restarts := make(chan struct{}, 1)
-	proxy, controls := startProxy(t, server.HTTP, sync.OnceFunc(func() {
+	network := testenv.NewNetwork(t, server.HTTP)
+	controls := startControls(t, network, sync.OnceFunc(func() {
 		server.Kill()
 		restarts <- struct{}{} // only the test's own goroutine may start a server
 	}))
@@ -89,7 +90,7 @@ func testAgainstQuestd(t *testing.T, project string) {
 	defer cancel()
 	// It must also end by itself: a closed copy may leave no timer or connection behind.
 	node := exec.CommandContext(ctx, "node", "--enable-source-maps", "--test-reporter=spec", bundle)
-	node.Env = append(os.Environ(), "DIRECT=http://"+server.HTTP, "PROXY="+proxy.URL, "CONTROLS="+controls,
+	node.Env = append(os.Environ(), "DIRECT=http://"+server.HTTP, "PROXY="+network.URL, "CONTROLS="+controls,
 		"PUSHER=http://"+pusher.HTTP, "WEBHOOK=http://"+webhook, "REWARD_SECRET="+rewardSecret,
 		"GAME_TOKEN="+gameToken, "OPERATOR_TOKEN="+operatorToken, "CATALOG="+catalog)
 	ended := make(chan error)

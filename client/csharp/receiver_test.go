@@ -4,60 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/questd/questd/internal/test/testenv"
 )
-
-// proxy is a phone's network between the client and questd.
-type proxy struct {
-	*httptest.Server
-	isCut         atomic.Bool
-	losesAnswer   atomic.Bool // of the next POST, after questd has served it
-	hasCompressed atomic.Bool
-}
-
-func newProxy(t *testing.T, target string) *proxy {
-	p := &proxy{}
-	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: target})
-	forward.Transport = &http.Transport{DisableCompression: true, DisableKeepAlives: true}
-	forward.ErrorLog = log.New(io.Discard, "", 0)
-	forward.ModifyResponse = func(answer *http.Response) error {
-		if answer.Header.Get("Content-Encoding") != "" {
-			p.hasCompressed.Store(true)
-		}
-		return nil
-	}
-	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if p.isCut.Load() {
-			panic(http.ErrAbortHandler)
-		}
-		if r.Method == http.MethodPost && p.losesAnswer.Swap(false) {
-			forward.ServeHTTP(httptest.NewRecorder(), r)
-			// Without the start of an answer, HttpClient may repeat the request by itself.
-			_ = http.NewResponseController(w).Flush()
-			panic(http.ErrAbortHandler)
-		}
-		forward.ServeHTTP(w, r)
-	}))
-	t.Cleanup(func() {
-		p.cut()
-		p.Close()
-	})
-	return p
-}
-
-func (p *proxy) cut() {
-	p.isCut.Store(true)
-	p.CloseClientConnections()
-}
 
 // receiver keeps what questd posts to the reward URL. It refuses all of it, so that grants stay pending.
 type receiver struct {
