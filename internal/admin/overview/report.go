@@ -1,6 +1,10 @@
 package overview
 
-import "time"
+import (
+	"time"
+
+	"github.com/questd/questd/internal/model/def"
+)
 
 // Overview is how one node is doing. Totals count from its start.
 type Overview struct {
@@ -56,9 +60,20 @@ type DownstreamHealth struct {
 	Dropped  float64 `json:"dropped"`
 }
 
+// NameQuests names those of the costs' quests that a catalog has.
+func (o *Overview) NameQuests(catalog *def.Catalog) {
+	for i := range o.Costs {
+		q := catalog.Quest(o.Costs[i].Quest)
+		if q != nil {
+			o.Costs[i].Name = q.Name.Default
+		}
+	}
+}
+
 // QuestCost is an estimate of what one quest has cost.
 type QuestCost struct {
 	Quest          uint32  `json:"quest"`
+	Name           string  `json:"name,omitempty" doc:"In the live catalog."`
 	Class          string  `json:"class"`
 	ComputeSeconds float64 `json:"compute_seconds"`
 	Writes         float64 `json:"writes"`

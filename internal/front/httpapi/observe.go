@@ -24,7 +24,9 @@ func (a *api) observeRoutes() {
 		role: ReadOnly, id: "overview", pattern: "GET /v1/admin/overview",
 		summary: "This node's rates, latency, queues and downstreams", answer: jsonOf[overview.Overview](),
 	}, func(x *exchange, in *overviewInput) error {
-		return x.reply(http.StatusOK, a.Observe.History.Overview(in.Since))
+		answer := a.Observe.History.Overview(in.Since)
+		answer.NameQuests(a.Registry.Live().Catalog())
+		return x.reply(http.StatusOK, answer)
 	})
 	handle(a, route{
 		role: ReadOnly, id: "quest-stats", pattern: "GET /v1/admin/stats/quests",

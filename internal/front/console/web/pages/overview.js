@@ -1,7 +1,6 @@
 // What this node is doing now, and the state of the fleet around it.
 
-import { get, ifFound } from "../lib/api.js";
-import { getQuest } from "../lib/catalog.js";
+import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { duration, exact, percent, rough, share, words } from "../lib/format.js";
 import { failingNames, getStatus } from "../parts/alarm.js";
@@ -13,7 +12,7 @@ import { coldCard, nodesCard } from "../parts/fleet.js";
 /** @import { Visit } from "../lib/place.js" */
 /** @import { Status } from "../parts/alarm.js" */
 /** @import { Tone } from "../parts/widgets.js" */
-/** @typedef {{quest: number, compute_seconds: number, writes: number}} Cost */
+/** @typedef {{quest: number, name?: string, compute_seconds: number, writes: number}} Cost */
 /** @typedef {{count: number, p50_seconds: number, p99_seconds: number}} Latency */
 /** @typedef {{time: string, events: Record<string, number>, rates: Record<string, number>, stages: Record<string, Latency>, queues: Record<string, number>}} Point */
 /**
@@ -42,26 +41,13 @@ export function overviewPage({ signal }) {
   const node = live({
     signal,
     everyMs: 2000,
-    load: async () => {
-      const [overview, status] = await Promise.all([getOverview(), getStatus()]);
-      return { overview, status, costliest: await named((overview.costs ?? []).slice(0, 6), status) };
-    },
-    draw: ({ overview, status, costliest }) => {
+    load: () => Promise.all([getOverview(), getStatus()]),
+    draw: ([overview, status]) => {
       about.textContent = `As node ${overview.node} sees it. The charts cover the last five minutes.`;
-      return [tiles(overview, status), charts(overview), tables(overview, costliest)];
+      return [tiles(overview, status), charts(overview), tables(overview)];
     },
   });
   return [pageHead("Overview", about), node.element, nodesCard(signal), coldCard(signal)];
-}
-
-/**
- * Adds the quests' names in the live catalog, which may no longer have them.
- * @param {Cost[]} costs
- * @param {Status} status
- */
-function named(costs, status) {
-  return Promise.all(costs.map(async (cost) =>
-    ({ ...cost, id: cost.quest, name: status.store_down ? undefined : (await ifFound(getQuest(cost.quest)))?.name })));
 }
 
 /**
@@ -119,11 +105,8 @@ function charts(overview) {
     }), rough)));
 }
 
-/**
- * @param {Overview} overview
- * @param {(Cost & {id: number, name?: string})[]} costliest
- */
-function tables(overview, costliest) {
+/** @param {Overview} overview */
+function tables(overview) {
   return h("div", "halves",
     card("Downstreams", table(overview.downstreams ?? [], "There are none.", [
       ["Name", (one) => one.name],
@@ -143,8 +126,8 @@ function tables(overview, costliest) {
       ["p50", ([, one]) => duration(one.p50_seconds), "right"],
       ["p99", ([, one]) => duration(one.p99_seconds), "right"],
     ])),
-    card("Costliest quests", table(costliest, "Nothing has been sampled yet.", [
-      ["Quest", questLink],
+    card("Costliest quests", table((overview.costs ?? []).slice(0, 6), "Nothing has been sampled yet.", [
+      ["Quest", ({ quest, name }) => questLink({ id: quest, name })],
       ["Compute", (one) => duration(one.compute_seconds), "right"],
       ["Writes", (one) => rough(one.writes), "right"],
     ])));
