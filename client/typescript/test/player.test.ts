@@ -16,7 +16,7 @@ test("a claim whose answer is lost pays once, and still tells what it paid", asy
   assert.deepEqual(
     sent.map(({ body, status }) => [body, status]),
     [
-      ["{}", undefined],
+      ["{}", 200], // and then no body
       ["{}", 200],
     ],
   );
