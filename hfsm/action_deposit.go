@@ -1,6 +1,7 @@
 package hfsm
 
 import (
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/explain"
@@ -18,7 +19,7 @@ func init() {
 			box := m.player.Box(a.Box.Name)
 			before := box.Amount
 			// A cap that was lowered takes nothing out.
-			box.Amount = max(box.Amount, min(saturatingAdd(box.Amount, a.Amount), a.Box.Cap))
+			box.Amount = max(box.Amount, min(capped.Add(box.Amount, a.Amount), a.Box.Cap))
 			m.changed, m.log.Boxes = true, true
 			at.notePaid(a.Box.Item, a.Box.Name, box.Amount-before)
 			if m.explainer != nil {

@@ -3,6 +3,7 @@ package hfsm
 import (
 	"strconv"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 )
 
@@ -16,7 +17,7 @@ func init() {
 		do: func(at actionSite, a *def.Action) {
 			var total int64
 			for _, branch := range a.Branches {
-				total = saturatingAdd(total, branch.Weight)
+				total = capped.Add(total, branch.Weight)
 			}
 			if total == 0 {
 				return

@@ -1,6 +1,7 @@
 package hfsm
 
 import (
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
@@ -16,7 +17,7 @@ func init() {
 		progress: counterProgress,
 		count: func(_ task, c *def.Cond, n *record.Counter, ev *event.Event) bool {
 			if seen, isNew := n.Seen.With(def.TagOf(ev, c.Tag)); isNew {
-				n.Seen, n.N = seen, saturatingAdd(n.N, 1)
+				n.Seen, n.N = seen, capped.Add(n.N, 1)
 			}
 			return true
 		},

@@ -97,15 +97,3 @@ func progressIf(met bool) effect.Progress {
 func counterProgress(t task, c *def.Cond) effect.Progress {
 	return progressOf(t.rec.Count(c.Key), c.AtLeast)
 }
-
-// saturatingAdd stops at the limits of int64.
-func saturatingAdd(a, b int64) int64 {
-	switch sum := a + b; {
-	case b > 0 && sum < a:
-		return math.MaxInt64
-	case b < 0 && sum > a:
-		return math.MinInt64
-	default:
-		return sum
-	}
-}

@@ -1,6 +1,7 @@
 package hfsm
 
 import (
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
@@ -27,7 +28,7 @@ func (q *quest) countFast(attr *def.Attr, ev *event.Event) bool {
 			amounts = append(amounts, 0)
 		case t.Persistent && t.State != record.Active, t.Undealt, t.Deferred, t.FromMs != 0:
 			return false
-		case saturatingAdd(t.Count(goal.Key), amount) >= goal.AtLeast:
+		case capped.Add(t.Count(goal.Key), amount) >= goal.AtLeast:
 			return false
 		default:
 			amounts = append(amounts, amount)

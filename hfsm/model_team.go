@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/record"
@@ -132,7 +133,7 @@ func (m team) sumAfter(t task, raises []def.Raise) (sum int64) {
 		if !known && !slices.Contains(machine.need.Sums, name) {
 			machine.need.Sums = append(machine.need.Sums, name)
 		}
-		sum = saturatingAdd(sum, part)
+		sum = capped.Add(sum, part)
 	}
 	if stateBeforeEnd(t.rec) <= record.Active {
 		return max(sum, m.mine(t))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/record"
 )
@@ -110,7 +111,7 @@ func (t task) nextRun() {
 		case !t.def.Carry || t.rec.State != record.Done:
 			n.N, n.Wins, n.Seen = 0, nil, ""
 		case c.Kind.Falls():
-			n.N = saturatingAdd(n.N, -t.used(c)) // a refund of what was paid for must be made up first
+			n.N = capped.Add(n.N, -t.used(c)) // a refund of what was paid for must be made up first
 		default:
 			n.N = max(n.N-t.used(c), 0)
 		}

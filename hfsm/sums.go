@@ -3,6 +3,7 @@ package hfsm
 import (
 	"slices"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/record"
@@ -33,7 +34,7 @@ func summing(name, doc string, amount func(delta int64) int64, fields ...string)
 			if c.ResetOn != nil && more > 0 {
 				noteWin(n, record.Win{AtMs: ev.TimeMs, N: more})
 			}
-			n.N = saturatingAdd(n.N, more)
+			n.N = capped.Add(n.N, more)
 			return true
 		},
 	}
@@ -116,7 +117,7 @@ func (t task) applyLoss(c *def.Cond, n *record.Counter, loss *event.Event) {
 	}
 	n.Wins = n.Wins[winsUpTo(n.Wins, loss.TimeMs):]
 	for _, win := range n.Wins {
-		left = saturatingAdd(left, win.N)
+		left = capped.Add(left, win.N)
 	}
 	n.N, n.ResetMs = min(n.N, left), loss.TimeMs
 }

@@ -3,6 +3,7 @@ package hfsm
 import (
 	"slices"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/event"
@@ -41,7 +42,7 @@ func (m *Machine) addToValue(attr *def.Attr, delta, atMs int64) (previousMs int6
 	if !attr.Remember {
 		delta = 0
 	}
-	m.setValue(attr, saturatingAdd(v.N, delta), atMs)
+	m.setValue(attr, capped.Add(v.N, delta), atMs)
 	return previousMs
 }
 

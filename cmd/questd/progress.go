@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/questd/questd/internal/admin/ops"
 	"github.com/questd/questd/internal/codec/intake"
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/jsonout"
 	"github.com/questd/questd/internal/tools/apiclient"
@@ -125,7 +125,7 @@ func (c *progressImportCommand) send(
 		}
 		total.Changed, total.Unchanged, rows = total.Changed+report.Changed, total.Unchanged+report.Unchanged, rows[n:]
 		for item, amount := range report.Paid {
-			total.Paid[item] += min(amount, math.MaxInt64-total.Paid[item])
+			total.Paid[item] = capped.Add(total.Paid[item], amount)
 		}
 		_ = bar.Add(n)
 	}

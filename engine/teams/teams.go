@@ -8,13 +8,13 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"math"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/rescue"
@@ -215,7 +215,7 @@ func Fold(shares []effect.Share) (folded []effect.Share) {
 	places := map[string]int{}
 	for _, share := range shares {
 		if i, ok := places[share.Sum]; ok {
-			folded[i].Amount += min(share.Amount, math.MaxInt64-folded[i].Amount)
+			folded[i].Amount = capped.Add(folded[i].Amount, share.Amount)
 		} else {
 			places[share.Sum] = len(folded)
 			folded = append(folded, share)

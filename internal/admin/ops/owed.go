@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/questd/questd/client"
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -93,7 +93,7 @@ func (t *OwedTotal) add(d *debt) {
 		t.Failing++
 	}
 	for _, grant := range d.grants {
-		t.Items[grant.Item] += min(grant.Amount, math.MaxInt64-t.Items[grant.Item])
+		t.Items[grant.Item] = capped.Add(t.Items[grant.Item], grant.Amount)
 	}
 }
 

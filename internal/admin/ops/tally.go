@@ -2,8 +2,8 @@ package ops
 
 import (
 	"fmt"
-	"math"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 )
@@ -51,7 +51,7 @@ func addAmounts(sums, more map[string]int64) map[string]int64 {
 		if sums == nil {
 			sums = map[string]int64{}
 		}
-		sums[item] += min(amount, math.MaxInt64-sums[item])
+		sums[item] = capped.Add(sums[item], amount)
 	}
 	return sums
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/questd/questd/hfsm"
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/record"
@@ -276,7 +276,7 @@ func (e *exporter) sums(ctx context.Context) error {
 		}
 		for _, s := range waiting[stored.Name] {
 			if s.seq > stored.Marks[s.partition] {
-				stored.Total, stored.Keep = stored.Total+min(s.Amount, math.MaxInt64-stored.Total), s.Keep
+				stored.Total, stored.Keep = capped.Add(stored.Total, s.Amount), s.Keep
 			}
 		}
 		written[stored.Name] = true

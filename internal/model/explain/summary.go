@@ -3,9 +3,10 @@ package explain
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
+
+	"github.com/questd/questd/internal/model/capped"
 )
 
 // Narrow keeps only what concerns one quest.
@@ -80,7 +81,7 @@ func (e *Effects) Paid() map[string]int64 {
 	sums := map[string]int64{}
 	for _, p := range e.Grants {
 		if p.ID != "" {
-			sums[p.Item] += min(p.Amount, math.MaxInt64-sums[p.Item])
+			sums[p.Item] = capped.Add(sums[p.Item], p.Amount)
 		}
 	}
 	return sums

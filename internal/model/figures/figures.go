@@ -3,9 +3,9 @@ package figures
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/effect"
 )
 
@@ -69,7 +69,7 @@ func (p *Payments) Add(more ...Payment) {
 			return cmp.Or(cmp.Compare(a.Item, b.Item), cmp.Compare(a.Box, b.Box))
 		})
 		if found {
-			(*p)[i].Amount += min(one.Amount, math.MaxInt64-(*p)[i].Amount)
+			(*p)[i].Amount = capped.Add((*p)[i].Amount, one.Amount)
 		} else {
 			*p = slices.Insert(*p, i, one)
 		}

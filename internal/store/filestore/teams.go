@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/store"
 )
 
@@ -47,7 +48,7 @@ func sum(c *session, name string) (total int64) {
 
 func addToLimit(total, amount int64) int64 {
 	if amount > 0 {
-		return min(total, math.MaxInt64-amount) + amount
+		return capped.Add(total, amount)
 	}
 	return max(total, math.MinInt64-amount) + amount
 }

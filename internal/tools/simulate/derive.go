@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 )
@@ -104,7 +105,7 @@ func (c choices) add(where def.Where) {
 		}
 		for i, bound := range []event.Scalar{test.AtLeast, test.AtMost} {
 			if outward := int64(2*i - 1); bound.Kind == event.Int {
-				values = append(values, bound, event.IntOf(add(bound.Int, outward)))
+				values = append(values, bound, event.IntOf(capped.Add(bound.Int, outward)))
 			} else if bound.Kind == event.Float {
 				values = append(values, bound, event.FloatOf(bound.Float+float64(outward)))
 			}

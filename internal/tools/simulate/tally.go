@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/record"
@@ -143,8 +144,8 @@ func (t *tally) pay(p *tracks, grant *effect.Grant) {
 		p.items, item.players = append(p.items, item), item.players+1
 	}
 	day, from := min(int(max(grant.TimeMs-t.startMs, 0)/dayMs), t.days-1), source{grant.Quest, grant.Box}
-	item.total, item.grants = add(item.total, grant.Amount), item.grants+1
-	item.daily[day], item.sources[from] = add(item.daily[day], grant.Amount), add(item.sources[from], grant.Amount)
+	item.total, item.grants = capped.Add(item.total, grant.Amount), item.grants+1
+	item.daily[day], item.sources[from] = capped.Add(item.daily[day], grant.Amount), capped.Add(item.sources[from], grant.Amount)
 }
 
 func (w *world) result(name string) Result {

@@ -13,6 +13,7 @@ import (
 	"github.com/questd/questd/index"
 	"github.com/questd/questd/internal/admin/recorder"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/capped"
 	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/effect"
 	"github.com/questd/questd/internal/model/event"
@@ -168,7 +169,7 @@ func (p *player) follow(attr *def.Attr, ev *event.Event) {
 	if p.remote == nil {
 		p.remote = map[*def.Attr]int64{}
 	}
-	p.remote[attr] = add(p.remote[attr], ev.Change())
+	p.remote[attr] = capped.Add(p.remote[attr], ev.Change())
 	if ev.HasValue {
 		p.remote[attr] = ev.Value
 	}
@@ -263,24 +264,12 @@ func (w *world) commit(p *player, log *effect.Log) {
 		}
 	}
 	for _, share := range log.Shares {
-		w.facts.Sums[share.Sum] = add(w.facts.Sums[share.Sum], scale(share.Amount, w.opts.Inputs.Sample))
+		w.facts.Sums[share.Sum] = capped.Add(w.facts.Sums[share.Sum], scale(share.Amount, w.opts.Inputs.Sample))
 	}
 	w.tally.note(&p.tracks, log)
 	if wakeMs := w.machine.WakeMs(); wakeMs != 0 && (p.wakeMs == 0 || wakeMs < p.wakeMs) {
 		p.wakeMs = max(wakeMs, w.nowMs+1) // a timer that turns out early only sets the next
 		heap.Push(&w.timers, timer{p.wakeMs, p})
-	}
-}
-
-// add stops at the limits, as the state machines' sums do.
-func add(a, b int64) int64 {
-	switch sum := a + b; {
-	case b > 0 && sum < a:
-		return math.MaxInt64
-	case b < 0 && sum > a:
-		return math.MinInt64
-	default:
-		return sum
 	}
 }
 
