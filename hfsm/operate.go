@@ -140,18 +140,38 @@ func (q *quest) operateInPeriod(op *call.Operation, result *explain.ActionResult
 func (q *quest) advance(op *call.Operation, result *explain.ActionResult) (refusal *fault.Error) {
 	if op.Task == nil {
 		q.completeAll(op.Claim)
-	} else if t := q.task(q.def.Task(*op.Task).Index); t.rec.Undealt {
-		refusal = t.undealtError()
-	} else if op.Action == call.SetProgress {
-		result.Warnings = q.sharedWarnings(op)
-		refusal = t.setProgress(op.Part, *op.Progress)
 	} else {
-		t.force(op.Claim)
+		refusal = q.task(q.def.Task(*op.Task).Index).advance(op, result)
 	}
 	if q.m.acted {
 		q.resume()
 	}
 	return refusal
+}
+
+func (t task) advance(op *call.Operation, result *explain.ActionResult) *fault.Error {
+	switch {
+	case t.rec.Undealt:
+		return t.undealtError()
+	case t.lostRace():
+		return t.q.raceWonError()
+	case op.Action == call.SetProgress:
+		result.Warnings = t.q.sharedWarnings(op)
+		return t.setProgress(op.Part, *op.Progress)
+	default:
+		t.force(op.Claim)
+		return nil
+	}
+}
+
+// lostRace reports whether only one of the quest's tasks may pay, and another has come so far.
+func (t task) lostRace() bool {
+	won := func(rec record.Task) bool { return wasClaimable(&rec) }
+	return t.q.def.Model.OneWinner && !won(*t.rec) && slices.ContainsFunc(t.q.rec.Tasks, won)
+}
+
+func (q *quest) raceWonError() *fault.Error {
+	return fault.New(fault.WrongState, "another task has won the race of quest %d", q.def.ID)
 }
 
 func (t task) undealtError() *fault.Error {

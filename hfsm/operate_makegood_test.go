@@ -74,9 +74,7 @@ func TestAMissedDayIsMadeGoodOnceAsItWouldHaveBeenPaid(t *testing.T) {
 		w.leaveAlone(24 * time.Hour)
 		w.wantItems("", nil, &call.Operation{Action: verb, Quest: new(uint32(1)), Period: w.date(1)})
 		w.wantItems("", nil, yesterday)
-		if answer := w.answers[len(w.answers)-1]; !strings.Contains(answer, "nothing tells whether it was paid") {
-			t.Errorf("a period that is off the record: %.200s", answer)
-		}
+		w.wantLastAnswer("nothing tells whether it was paid")
 	}
 }
 
@@ -101,4 +99,48 @@ func TestAQuestIsOpenedOrRewardedForOnePlayerAndPaysOnce(t *testing.T) {
 	outside.wantItems("apple", nil, on(call.GrantReward, 2))
 	outside.wantItems("", nil, on(call.Admit, 2))
 	outside.wantItems("gold chest", outside.eventAgo(0), nil)
+}
+
+func (w *world) wantLastAnswer(words string) {
+	w.t.Helper()
+	if answer := w.answers[len(w.answers)-1]; !strings.Contains(answer, words) {
+		w.t.Errorf("want %q, got %.200s", words, answer)
+	}
+}
+
+func TestNoFixPaysASecondWinnerOfARace(t *testing.T) {
+	w := newWorld(t, missable, true)
+	w.wantItems("gold chest", w.eventAgo(0), nil)
+	w.wantItems("ring", w.eventAgo(0), nil)
+	for _, verb := range []call.Verb{call.Complete, call.GrantReward} {
+		op := &call.Operation{Action: verb, Quest: new(uint32(4)), Claim: verb == call.Complete}
+		w.wantItems("", nil, op)
+		op.Task = new(uint32(1))
+		w.wantItems("", nil, op)
+		w.wantLastAnswer("another task has won the race")
+	}
+}
+
+func TestARewardThatComesToNothingIsNotUsedUp(t *testing.T) {
+	w := newWorld(t, `
+attributes: {a: {}, level: {remember: true}}
+quests:
+  - id: 1
+    finish: {do: [{grant: chest, amount: {by: level, steps: {9: 1}}}]}
+    tasks:
+      - id: 1
+        complete: {when: {count: a, at_least: 1}}
+        claim: {do: [{grant: gem, amount: {by: level, steps: {5: 100}}}]}
+`, true)
+	level := func(n int64) *event.Event {
+		return &event.Event{Player: "p", Attr: "level", HasValue: true, Value: n, TimeMs: w.nowMs}
+	}
+	whole := &call.Operation{Action: call.GrantReward, Quest: new(uint32(1))}
+	w.wantItems("", nil, whole)
+	w.wantLastAnswer("task 1/1 goes by steps")
+	w.wantItems("", level(5), nil)
+	w.wantItems("", nil, whole)
+	w.wantLastAnswer("finishing quest 1 goes by steps")
+	w.wantItems("", level(9), nil)
+	w.wantItems("gem chest", nil, whole)
 }

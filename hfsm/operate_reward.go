@@ -1,6 +1,7 @@
 package hfsm
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/questd/questd/internal/model/def"
@@ -24,16 +25,25 @@ func (q *quest) grantReward(only *uint32) *fault.Error {
 			return t.undealtError()
 		}
 		if q.def.Model.OneWinner && !t.earned() && slices.ContainsFunc(tasks, task.earned) {
-			return fault.New(fault.WrongState, "another task has won the race of quest %d", q.def.ID)
+			return q.raceWonError()
 		}
 		tasks = []task{t}
 	}
+	tasks = slices.DeleteFunc(tasks, func(t task) bool { return only == nil && t.rec.WasDone })
+	finishes := only == nil && !q.rec.Done && !q.rec.PaidFinish && len(q.def.Finish) > 0
 	for _, t := range tasks {
-		if only != nil || !t.rec.WasDone {
-			t.grantReward()
+		if q.comesToNothing(t.unpaidReward()) {
+			return emptyRewardError(fmt.Sprintf("task %d/%d", q.def.ID, t.def.ID))
 		}
 	}
-	if only == nil && !q.rec.Done && !q.rec.PaidFinish && len(q.def.Finish) > 0 {
+	if finishes && q.comesToNothing(q.def.Finish) {
+		return emptyRewardError(fmt.Sprintf("finishing quest %d", q.def.ID))
+	}
+
+	for _, t := range tasks {
+		t.grantReward()
+	}
+	if finishes {
 		at := actionSite{q: q, origin: q.origin("finish"), path: "finish"}
 		q.noteRewarded(at)
 		at.give(q.def.Finish)
@@ -66,12 +76,39 @@ func (t task) earned() bool {
 	return wasClaimable(t.rec) || t.q.rec.WasPaid(t.def.ID, t.rec.Loops+1, def.Claim)
 }
 
-func (t task) grantReward() {
+// unpaidRules are those of rewardRules that the task's present run has yet to pay.
+func (t task) unpaidRules() []def.RuleName {
 	paid := paidBy(t.rec)
-	for _, name := range rewardRules {
-		if paid.Rules&(1<<name) != 0 || t.q.rec.WasPaid(t.def.ID, paid.Runs+1, name) {
-			continue
+	return slices.DeleteFunc(slices.Clone(rewardRules), func(name def.RuleName) bool {
+		return paid.Rules&(1<<name) != 0 || t.q.rec.WasPaid(t.def.ID, paid.Runs+1, name)
+	})
+}
+
+// unpaidReward is all that grantReward would run.
+func (t task) unpaidReward() (do []*def.Action) {
+	for _, name := range t.unpaidRules() {
+		do = append(do, t.def.Rules[name].Do...)
+		if name == def.Claim && len(t.def.Options) > 0 {
+			do = append(do, t.def.Options[0].Do...)
 		}
+	}
+	return do
+}
+
+// comesToNothing reports whether there are rewards among the actions, and the player is below the steps of them all.
+func (q *quest) comesToNothing(do []*def.Action) bool {
+	isReward := func(a *def.Action) bool { return a.Kind.Reward }
+	pays := func(a *def.Action) bool { return isReward(a) && (a.By == nil || q.atPresentStep(a) != nil) }
+	return slices.ContainsFunc(do, isReward) && !slices.ContainsFunc(do, pays) && q.m.refusal == nil
+}
+
+func emptyRewardError(what string) *fault.Error {
+	return fault.New(fault.WrongState,
+		"the reward for %s goes by steps, and is nothing at this player's present value; granting it would use it up", what)
+}
+
+func (t task) grantReward() {
+	for _, name := range t.unpaidRules() {
 		at := actionSite{q: t.q, origin: t.origin(name.String()), path: name.String()}
 		if name == def.Claim {
 			t.q.noteRewarded(at)
