@@ -43,7 +43,7 @@ func (c *jobAction[A]) Run(ctx context.Context) (err error) {
 	req := ops.JobRequest{Operation: c.Args.operation(), List: c.List, Everyone: c.Everyone, PerSecond: c.PerSecond}
 	req.DryRun = c.DryRun
 	if !c.Yes {
-		req.Unless = []string{ops.SameJob, explain.TeamWarning, explain.StatisticWarning}
+		req.Unless = []string{ops.SameJob, ops.SameAction, explain.TeamWarning, explain.StatisticWarning}
 	}
 	if c.File != "" {
 		if req.Players, err = readJobPlayers(c.File); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/questd/questd/internal/catalog/registry"
 	"github.com/questd/questd/internal/codec/intake"
 	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/event"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
@@ -103,7 +104,7 @@ func (d *Desk) changeBoard(ctx context.Context, change func(*board) error) error
 
 // StartJob records a job, for whichever node takes it. A repeat under the same key returns the same job.
 func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, error) {
-	shared, err := d.checkJob(ctx, &req)
+	quest, shared, err := d.checkJob(ctx, &req)
 	if err != nil {
 		return Job{}, err
 	}
@@ -128,8 +129,8 @@ func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, e
 		if earlier, err = b.startedBefore(&this); earlier != 0 || err != nil {
 			return cmp.Or(err, jsondoc.ErrNoChange)
 		}
-		if req.Quest != nil { // the others pay nothing
-			job.Warnings = append(b.repeatWarnings(&this), shared...)
+		if quest != nil { // the others pay nothing
+			job.Warnings = append(b.repeatWarnings(&this, canPayAgain(quest, &req.Operation)), shared...)
 		}
 		if err := req.heed(job.Warnings); err != nil {
 			return err
@@ -155,22 +156,22 @@ func (d *Desk) StartJob(ctx context.Context, req JobRequest, key string) (Job, e
 	return job.Job, err
 }
 
-// checkJob reads the request's players, and returns the warnings that the catalog gives cause for.
-func (d *Desk) checkJob(ctx context.Context, req *JobRequest) ([]explain.Cause, error) {
+// checkJob reads the request's players. It returns its quest, if any, and the warnings that this gives cause for.
+func (d *Desk) checkJob(ctx context.Context, req *JobRequest) (*def.Quest, []explain.Cause, error) {
 	if refusal := req.Check(); refusal != nil {
-		return nil, refusal
+		return nil, nil, refusal
 	}
 	if err := d.Registry.Refresh(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := d.checkReach(req); err != nil || req.Quest == nil {
-		return nil, err
+		return nil, nil, err
 	}
 	catalog := d.Registry.Live().Catalog()
 	if refusal := hfsm.CheckOperation(catalog, &req.Operation); refusal != nil {
-		return nil, refusal
+		return nil, nil, refusal
 	}
-	return hfsm.SharedWarnings(catalog, &req.Operation), nil
+	return catalog.Quest(*req.Quest), hfsm.SharedWarnings(catalog, &req.Operation), nil
 }
 
 // ReadPlayers reads a job's players as a list's file is read.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/questd/questd/internal/model/call"
+	"github.com/questd/questd/internal/model/def"
 	"github.com/questd/questd/internal/model/explain"
 	"github.com/questd/questd/internal/model/fault"
 	"github.com/questd/questd/internal/model/jsonout"
@@ -64,8 +66,9 @@ func (b *board) startedBefore(s *start) (job int64, err error) {
 	}
 }
 
-// repeatWarnings names the latest job that did the same for the same players or, failing that, for others.
-func (b *board) repeatWarnings(s *start) (warnings []explain.Cause) {
+// repeatWarnings names the latest job that did the same for the same players. Failing that, it names one that may
+// share some players, if those could be paid again: who they were is not kept.
+func (b *board) repeatWarnings(s *start, paysAgain bool) (warnings []explain.Cause) {
 	for _, old := range slices.Backward(b.Starts) {
 		if old.Action != s.Action || s.Time.Sub(old.Time) > lately {
 			continue
@@ -74,11 +77,19 @@ func (b *board) repeatWarnings(s *start) (warnings []explain.Cause) {
 		if old.Players == s.Players {
 			return []explain.Cause{{Code: SameJob, Text: ran + " for the same players, who may be paid again."}}
 		}
-		if warnings == nil {
-			warnings = []explain.Cause{{Code: SameAction, Text: ran + " for other players. Any in both may be paid again."}}
+		if warnings == nil && paysAgain {
+			warnings = []explain.Cause{{Code: SameAction, Text: ran + ". Any player who is in both may be paid again."}}
 		}
 	}
 	return warnings
+}
+
+// canPayAgain reports whether doing an action twice can pay a player twice.
+func canPayAgain(q *def.Quest, op *call.Operation) bool {
+	loops := func(t *def.Task) bool { return t.Rules[def.Loop] != nil }
+	ownWindow := q.Window != nil && q.Window.FromEvent != nil
+	return op.RewardsAgain != nil && *op.RewardsAgain ||
+		q.Reset != def.NoReset || q.Recurs() || ownWindow || slices.ContainsFunc(q.Tasks, loops)
 }
 
 // heed refuses a job that has a warning which the request does not accept.

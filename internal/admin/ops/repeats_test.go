@@ -2,6 +2,7 @@ package ops_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/questd/questd/internal/admin/ops"
@@ -70,7 +71,16 @@ func TestAJobThatRanLatelyIsNotStartedAgainUnasked(t *testing.T) {
 	d.wantText(job(0, "ann\nbo\n", "--dry-run"), "Warning: Job 2")
 	d.wantPending("ann", "100 gold")
 
-	d.wantText(job(0, "bo\ncy\n"), "Warning: Job 2", "for other players")
+	d.wantText(job(1, "ann\nbo\nforgotten\n"), "Job 2, started at", "in both may be paid again", "--yes")
+	d.run(0, "list", "import", "hit", harness.File(t, "ids", "ann\nbo\n"))
+	d.wantText(d.run(1, "job", "complete", "1/1", "--claim", "--list", "hit"), "in both may be paid again")
+	d.wantPending("ann", "100 gold")
 	job(0, "ann\nbo\n", "--yes")
 	d.wantPending("ann", "200 gold")
+
+	once := serve(t, strings.Replace(looping, "loop: {when: auto}", "name: Once", 1))
+	for _, players := range []string{"ann\n", "ann\nbo\n"} {
+		once.run(0, "job", "complete", "1/1", "--claim", "--players-file", harness.File(t, "ids", players))
+	}
+	once.wantPending("ann", "100 gold")
 }

@@ -102,13 +102,15 @@ const postJob = (job, reason) => send("POST", "v1/admin/jobs", { body: job, reas
 /** @type {(job: Job, reason?: string) => Promise<Job>} */
 const stopJob = (job, reason) => send("POST", path`v1/admin/jobs/${job.id}/cancel`, { reason });
 
+const repeatWarnings = ["same_job", "same_action"];
+
 /**
  * Starts a job, once a dry run of it has shown what it would do.
  * @param {JobRequest} job
  */
 async function start(job) {
   let trial = await postJob({ ...job, dry_run: true, per_second: trialRate });
-  const ranLately = trial.warnings?.some(({ code }) => code === "same_job");
+  const ranLately = trial.warnings?.some(({ code }) => repeatWarnings.includes(code));
   const closed = new AbortController();
   const outlook = h("div", { class: "preview", tabindex: 0, role: "group", "aria-label": "What would happen", "aria-busy": "true" });
   outlook.append(live({
@@ -135,7 +137,7 @@ async function start(job) {
       erases && field("Type “erase”", input("again", { required: true, pattern: "erase", "data-fresh": true })),
     ],
     // Someone else may start the same job while the dialog is open.
-    run: async (reason) => `Job ${(await postJob({ ...job, unless: ranLately ? undefined : ["same_job"] }, reason)).id} has started.`,
+    run: async (reason) => `Job ${(await postJob({ ...job, unless: ranLately ? undefined : repeatWarnings }, reason)).id} has started.`,
   });
   closed.abort();
   if (trial.state === "running") await stopJob(trial);
