@@ -113,6 +113,7 @@ func (n *Node) assemble(ctx context.Context, withHistory bool) (routes httpapi.O
 	h.background(func(ctx context.Context) { traces.Run(ctx, n.log) })
 
 	n.engine = engine.New(core)
+	routes.FireTimers = n.engine.CatchUp
 	h.background(n.engine.Run, func(ctx context.Context) { n.hub.Run(ctx, n.engine) })
 	tap := recorder.NewTap(n.engine, h.clock.Now, n.metrics)
 	n.service, routes.Recorder = tap, tap

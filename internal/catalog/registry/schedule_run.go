@@ -31,6 +31,20 @@ func (r *Registry) RunSchedule(ctx context.Context, ended func(context.Context, 
 	}
 }
 
+// AwaitDue waits until the scheduled publishes that are due have ended. It returns the time of the next, or zero.
+func (r *Registry) AwaitDue(ctx context.Context) (next time.Time, err error) {
+	for {
+		if err := r.Refresh(ctx); err != nil {
+			return next, unavailable(err)
+		}
+		live := r.live.Load()
+		if !r.isDue(live) {
+			return live.head.Due, nil
+		}
+		span.Sleep(ctx, pollEvery/4)
+	}
+}
+
 func (r *Registry) isDue(live *edition) bool {
 	return !live.head.Due.IsZero() && !live.head.Due.After(r.opts.Now())
 }

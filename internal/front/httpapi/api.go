@@ -70,6 +70,8 @@ type Options struct {
 	Observe  Observe
 	Recorder Recorder
 	Metrics  http.Handler
+	// FireTimers settles all who are due, without waiting for their turn.
+	FireTimers func(context.Context) error
 	// Pages, if set, adds web pages beside the console. They need no token.
 	Pages func(*http.ServeMux)
 	// Ready says why the node should get no traffic, apart from the state of its store.

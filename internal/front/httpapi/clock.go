@@ -58,13 +58,28 @@ func (a *api) moveClock(x *exchange, in *Repeatable) error {
 		return err
 	}
 	return x.job(func(ctx context.Context) error {
-		if err := a.Clock.Advance(ctx, move); err != nil {
+		if err := a.Clock.Advance(ctx, move, a.stopForPublishes); err != nil {
 			return err
 		}
 		span.Sleep(ctx, 3*clock.Poll) // so that the caller's next request meets the new time on any node
 		a.setDate(x.w)
 		return x.reply(http.StatusOK, a.readClock())
 	})
+}
+
+// stopForPublishes is a clock.Stop. It makes each scheduled publish at its own time, and first fires the timers that
+// come before it, so that a jump pays what the same days would have paid.
+func (a *api) stopForPublishes(ctx context.Context) (time.Time, error) {
+	due, err := a.Registry.AwaitDue(ctx)
+	if err != nil || due.IsZero() {
+		return due, err
+	}
+	// The clock runs on during a stop, so the timers get a head start.
+	const headStart = 10 * time.Second
+	if early := due.Add(-headStart); a.Clock.Now().Before(early) {
+		return early, nil
+	}
+	return due, a.FireTimers(ctx)
 }
 
 func (m ClockMove) move(key string) (clock.Move, error) {

@@ -40,6 +40,7 @@ type Clock struct {
 
 type document struct {
 	AheadMs int64  `json:"ahead_ms"`
+	GoalMs  int64  `json:"goal_ms"`         // what AheadMs will be once all moves have ended
 	Moves   []Move `json:"moves,omitempty"` // the latest of those that had a key
 }
 
@@ -96,52 +97,87 @@ func (c *Clock) adopt(aheadMs int64) {
 	}
 }
 
-// Advance moves a test clock. It holds on this node at once, and on the others at their next poll.
-func (c *Clock) Advance(ctx context.Context, move Move) error {
+// A Stop does what is due now, and says when the clock must stop next. The zero time means never.
+type Stop func(context.Context) (next time.Time, err error)
+
+// Advance moves a test clock, from stop to stop. It holds on this node at once, and on the others at their next poll.
+// A move that is cut short goes on with its repeat, or with the next move.
+func (c *Clock) Advance(ctx context.Context, move Move, stop Stop) error {
 	if !c.IsTest() {
 		return ErrNoTestClock
 	}
+	stored, err := c.change(ctx, func(d *document) error { return d.aim(move) })
+	for err == nil && stored.AheadMs < stored.GoalMs {
+		var next time.Time
+		if next, err = stop(ctx); err != nil {
+			break
+		}
+		stored, err = c.change(ctx, func(d *document) error {
+			d.stepUntil(next)
+			return nil
+		})
+	}
+	return err
+}
+
+// change tries again when another node has changed the clock meanwhile.
+func (c *Clock) change(ctx context.Context, edit func(*document) error) (document, error) {
 	for {
-		err := c.advance(ctx, move)
+		stored, rev, err := c.read(ctx)
+		if err == nil {
+			err = edit(&stored)
+		}
+		if err == nil {
+			_, err = c.docs.PutDoc(ctx, store.Doc{Name: docName, Rev: rev, Data: jsonout.Must(stored)})
+		}
+		if err == nil {
+			c.adopt(stored.AheadMs)
+		}
 		if !errors.Is(err, store.ErrConflict) || ctx.Err() != nil {
-			return err
+			return stored, err
 		}
 	}
 }
 
-func (c *Clock) advance(ctx context.Context, move Move) error {
-	stored, rev, err := c.read(ctx)
-	if err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(stored.Moves, func(made Move) bool { return made.Key == move.Key }); i >= 0 {
-		if made := stored.Moves[i]; made.By != move.By || !made.To.Equal(move.To) {
+// aim adds a move to the goal, unless it is a repeat.
+func (d *document) aim(move Move) error {
+	if i := slices.IndexFunc(d.Moves, func(made Move) bool { return made.Key == move.Key }); i >= 0 {
+		if made := d.Moves[i]; made.By != move.By || !made.To.Equal(move.To) {
 			return fault.New(fault.InvalidRequest, "this idempotency key was used for a different move")
 		}
 		return nil
 	}
 
-	step := move.By
+	goal := time.Duration(d.GoalMs) * time.Millisecond
+	step, now := move.By, time.Now().Add(goal)
 	if !move.To.IsZero() {
-		step = move.To.Sub(c.Now())
+		step = move.To.Sub(now)
 	}
 	switch {
 	case step <= 0:
 		return fault.New(fault.InvalidRequest, "the clock only moves forward, and it is %s already",
-			c.Now().UTC().Format(time.RFC3339))
-	case step > maxAhead-c.Ahead():
+			now.UTC().Format(time.RFC3339))
+	case step > maxAhead-goal:
 		return fault.New(fault.LimitExceeded, "the clock can be at most %s ahead of the real time", span.Span(maxAhead))
 	}
-	stored.AheadMs += (step + time.Millisecond - 1).Milliseconds() // rounded up, so that a time has been reached
+	d.GoalMs += wholeMs(step)
 	if move.Key != "" {
-		stored.Moves = append(stored.Moves[max(len(stored.Moves)+1-keptKeys, 0):], move)
+		d.Moves = append(d.Moves[max(len(d.Moves)+1-keptKeys, 0):], move)
 	}
-	if _, err := c.docs.PutDoc(ctx, store.Doc{Name: docName, Rev: rev, Data: jsonout.Must(stored)}); err != nil {
-		return err
-	}
-	c.adopt(stored.AheadMs)
 	return nil
 }
+
+// stepUntil goes to the goal, or to a stop that comes before it.
+func (d *document) stepUntil(stop time.Time) {
+	if stop.IsZero() {
+		d.AheadMs = d.GoalMs
+		return
+	}
+	d.AheadMs = min(max(d.AheadMs, wholeMs(min(time.Until(stop), maxAhead))), d.GoalMs)
+}
+
+// wholeMs rounds up, so that a time has been reached.
+func wholeMs(d time.Duration) int64 { return (d + time.Millisecond - 1).Milliseconds() }
 
 // Run follows other nodes' moves until ctx ends.
 func (c *Clock) Run(ctx context.Context, log *slog.Logger) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +55,39 @@ func TestATestClockMovesWindowsTimersAndEventsOnEveryNode(t *testing.T) {
 		}
 		if now := harness.Get[httpapi.ClockReading](first.API, "/v1/admin/clock").Now; now.Format(time.DateOnly) != "2040-01-09" {
 			t.Errorf("it is %v", now)
+		}
+	})
+}
+
+func TestAJumpMakesEachScheduledPublishAtItsOwnTime(t *testing.T) {
+	t.Parallel()
+	paying := func(gems int) string {
+		return harness.File(t, "game.yaml", fmt.Sprintf(`
+attributes: {race: {}}
+quests:
+  - {id: 1, reset: day, tasks: [{id: 1, complete: {when: {count: race, at_least: 1}}, claim: {do: [{grant: gem, amount: %d}]}}]}
+`, gems))
+	}
+	harness.EachStore(t, func(t *testing.T, store []string) {
+		server := harness.Serve(t, slices.Concat(store, []string{"--test-clock", "--catalog", paying(10)})...)
+		run := func(text string, args ...string) {
+			t.Helper()
+			wantOutput(t, 0, text, append(args, "--http", server.HTTP)...)
+		}
+		run("It is 2040-01-06", "clock", "2040-01-06T10:00Z")
+		server.Send(`{"player": "ann", "attr": "race"}`)
+		run("Scheduled publish 1", "publish", paying(20), "--at", "2040-01-06T18:00Z")
+		run("Scheduled publish 2", "publish", paying(10), "--at", "2040-01-08T05:00Z", "--after", "1")
+
+		run("It is 2040-01-09T10:0", "clock", "+3d")
+		testenv.Eventually(t, "the unclaimed reward", func() bool { return len(server.Grants("ann")) == 1 })
+		if grants := server.Grants("ann"); grants[0].Amount != 20 {
+			t.Errorf("the midnight between the two paid %+v", grants)
+		}
+		for _, made := range harness.Get[httpapi.ScheduledList](server.API, "/v1/admin/catalog/scheduled").Scheduled {
+			if made.Ended.Before(made.At) || made.Ended.After(made.At.Add(time.Hour)) {
+				t.Errorf("%s ended at %v", made, made.Ended)
+			}
 		}
 	})
 }
