@@ -53,5 +53,11 @@ func (c Change) Sooner() bool {
 	return rule.Is != nil && (rule.Was == nil || !noEasier(rule.Was.When, rule.Is.When))
 }
 
+// Later reports whether a change of kind Condition may make the rule fire later than it would have, or never.
+func (c Change) Later() bool {
+	rule := c.Rules()
+	return rule.Was != nil && (rule.Is == nil || !noEasier(rule.Is.When, rule.Was.When))
+}
+
 // EndsTask reports whether the rule that changed is one that ends a task unpaid.
 func (c Change) EndsTask() bool { return c.Rule == def.Timeout || c.Rule == def.Abandon }

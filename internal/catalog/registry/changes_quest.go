@@ -25,13 +25,7 @@ var questFields = map[edit.Kind]struct {
 		"deadlines move, no period comes twice, and no streak breaks unless its gap is too long by both calendars"},
 	edit.WeekStart: {"week_starts", func(q *def.Quest) string { return q.Calendar.WeekStarts.String() },
 		"the running week ends at the new start, still ahead, that is nearest to its old end"},
-	edit.Reset:  {"reset", spellReset, "deadlines move"},
 	edit.Window: {"window", spellWindow, "deadlines move"},
-	edit.Audience: {
-		"audience",
-		spellAudience,
-		"players who fall outside it count nothing more, and can still claim",
-	},
 	edit.Requires: {"prerequisites", spellRequires,
 		"they are judged before the player's next input; who has met the old ones keeps the quest, and who has " +
 			"progress keeps it until the period ends; for anyone else it is locked until they hold"},
@@ -67,6 +61,10 @@ func (t *reportWriter) quest(change edit.Change) {
 			"players resume the progress that they had then; what was dropped is claimable again, and what was paid stays done")
 	case edit.Unclaimed:
 		t.unclaimed(change.Quest)
+	case edit.Reset:
+		t.reset(change.Quest)
+	case edit.Audience:
+		t.audience(change.Quest)
 	case edit.Model:
 		t.model(change.Quest)
 	case edit.QuestLabels:
@@ -77,6 +75,32 @@ func (t *reportWriter) quest(change edit.Change) {
 		if field, told := questFields[change.Kind]; told {
 			t.say(questName(q), "%s", changed(field.name, change.Quest, field.spell, field.effect))
 		}
+	}
+}
+
+// hasPlayers reports whether anyone can have progress in a quest, or something to claim.
+func (t *reportWriter) hasPlayers(q *def.Quest) bool {
+	return edit.Begins(q).FirstMs <= t.NowMs && t.NowMs < edit.ClaimsEnd(q).LastMs
+}
+
+func (t *reportWriter) reset(q edit.Versions[def.Quest]) {
+	if edit.ResetsSooner(q) && t.hasPlayers(q.Was) && !t.EndsPeriod(q) { // deadlines tells of a period that ends now
+		t.alert(questName(q.Is), "%s", changed("reset", q, spellReset, "present progress is lost at the next reset"))
+		return
+	}
+	t.say(questName(q.Is), "%s", changed("reset", q, spellReset, "deadlines move"))
+}
+
+func (t *reportWriter) audience(q edit.Versions[def.Quest]) {
+	if !edit.NarrowsAudience(q) {
+		t.say(questName(q.Is), "%s", changed("audience", q, spellAudience, "everyone who had it keeps it"))
+		return
+	}
+	line := changed("audience", q, spellAudience, "players who fall outside it count nothing more, and can still claim")
+	if t.hasPlayers(q.Was) {
+		t.alert(questName(q.Is), "%s", line)
+	} else {
+		t.say(questName(q.Is), "%s", line)
 	}
 }
 

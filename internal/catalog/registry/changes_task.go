@@ -88,7 +88,7 @@ func (t *reportWriter) condition(change edit.Change) {
 		func(s string) bool { return s == "" },
 	)
 	line := changed(field, change.Rules(), spellWhen, strings.Join(effects, "; "))
-	if endsNow || change.Rule == def.Complete && counts.Dropped > 0 && counts.Fresh+counts.Restored > 0 {
+	if endsNow || t.barsClaims(change) || change.Rule == def.Complete && counts.Dropped > 0 && counts.Fresh+counts.Restored > 0 {
 		t.alert(taskName(change), "%s", line)
 	} else {
 		t.say(taskName(change), "%s", line)
@@ -140,9 +140,17 @@ func (t *reportWriter) timing(change edit.Change) (text string, endsNow bool) {
 	}
 }
 
-// earned says what a changed goal leaves to those who had reached the old one.
+// barsClaims reports whether players may no longer be able to claim what they have earned.
+func (t *reportWriter) barsClaims(change edit.Change) bool {
+	return change.Rule == def.Claim && claimHasCondition(change.Task.Is) && change.Later() &&
+		t.hasPlayers(change.Quest.Was)
+}
+
+// earned says what a changed rule leaves to those who had reached the old goal.
 func (t *reportWriter) earned(change edit.Change) string {
 	switch {
+	case t.barsClaims(change):
+		return "what is claimable now can be claimed only once this holds"
 	case change.Rule != def.Complete:
 		return ""
 	case len(change.Task.Is.Raises) > len(change.Task.Was.Raises):

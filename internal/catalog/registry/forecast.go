@@ -137,6 +137,7 @@ func (r *Registry) checkLater(
 	if err != nil {
 		return err
 	}
+	changedBefore := map[catalog.Entry]bool{} // by an earlier plan, so that a later one still has its work to do
 	for _, one := range later {
 		// One that would fail anyway must not stand in the way of every publish.
 		if problem := problems[one.ID]; problem != "" && known.problems[one.ID] == "" {
@@ -147,7 +148,9 @@ func (r *Registry) checkLater(
 			return err
 		}
 		early := slices.DeleteFunc(patch.Changes, func(change catalog.Change) bool {
-			return change.MadeIn(before.content) || !change.MadeIn(after.content)
+			again := changedBefore[change.Entry]
+			changedBefore[change.Entry] = true
+			return again || change.MadeIn(before.content) || !change.MadeIn(after.content)
 		})
 		if len(early) > 0 {
 			message := fmt.Sprintf("this does early what %s was to do: %s", one, named(early))

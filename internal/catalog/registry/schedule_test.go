@@ -287,7 +287,7 @@ func TestTheTimeOfAPublishNeedsAZone(t *testing.T) {
 			t.Errorf("%s: %v, %v", text, at, err)
 		}
 	}
-	for _, text := range []string{"2027-01-01 05:00", "2027-01-01", "2027-01-01 05:00 Local", "5h", "+soon", ""} {
+	for _, text := range []string{"2027-01-01 05:00", "2027-01-01", "2027-01-01 05:00 Local", "2027-07-01 05:00 EST", "5h", "+soon", ""} {
 		if _, err := ParseTime(text, hour(0)); !hasCode(err, fault.InvalidRequest) {
 			t.Errorf("%s: %v", text, err)
 		}

@@ -313,7 +313,7 @@ func (r *reader) readOfQuest(line string, was design) bool {
 				task.state = "claimable"
 			}
 		}
-	case says("held tasks lose their progress at the next reset"):
+	case says("held tasks lose their progress at the next reset"), says("progress is lost at the next reset"):
 		return true
 	case says("deadlines move"), says("progress is kept"), says("done stays so"), says("no longer recurs"):
 	default:

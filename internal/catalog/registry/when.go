@@ -39,8 +39,10 @@ func parseInZone(layout, text string) (time.Time, bool) {
 	if cut < 0 {
 		return time.Time{}, false
 	}
-	zone, known := def.LoadZone(text[cut+1:])
-	if !known {
+	name := text[cut+1:]
+	zone, known := def.LoadZone(name)
+	// People mean a place by EST or CET, but some of those names keep summer time and some do not.
+	if !known || !strings.Contains(name, "/") && name != "UTC" {
 		return time.Time{}, false
 	}
 	at, err := time.ParseInLocation(layout, text[:cut], zone)

@@ -34,6 +34,9 @@ func (a *Audience) Admits(player string, lists Lists) bool {
 	return a.List == "" || lists != nil && lists.Has(a.List, player)
 }
 
+// Buckets is how many places an experiment has.
+const Buckets = 100
+
 // Bucket is a player's stable place, 0 to 99, in an experiment.
 func Bucket(experiment, player string) int {
 	var d xxhash.Digest
@@ -41,5 +44,5 @@ func Bucket(experiment, player string) int {
 	_, _ = d.WriteString(experiment)
 	_, _ = d.WriteString("\x00")
 	_, _ = d.WriteString(player)
-	return int(d.Sum64() % 100)
+	return int(d.Sum64() % Buckets)
 }
