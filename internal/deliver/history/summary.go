@@ -26,6 +26,8 @@ type audited struct {
 		Everyone bool            `json:"everyone"`
 		Mode     string          `json:"mode"`
 		For      string          `json:"for"`
+		By       string          `json:"by"`
+		To       string          `json:"to"`
 	}
 }
 
@@ -61,7 +63,8 @@ var plainWords = map[string]string{
 	"record": "record events", "pprof": "profile the node", "kafka-accept": "accept a gap in Kafka's records",
 	"cold-sink": "sink idle players", "cold-thaw": "thaw sunk players", "cold-verify": "verify the cold tier",
 	"cold-rebuild": "rebuild the index of the cold tier", "stop-messages": "stop recording messages",
-	"retry-owed": "retry deliveries", "start-job": "start a job",
+	"retry-owed": "retry deliveries", "start-job": "start a job", "move-clock": "move the test clock",
+	"schedule-publish": "schedule a publish",
 }
 
 func (r *audited) words(what string) string {
@@ -79,6 +82,18 @@ func (r *audited) words(what string) string {
 		return "a job: " + body.Words() + r.forWhom()
 	case what == "cancel-job":
 		return "cancel job " + subject
+	case what == "cancel-scheduled":
+		return "cancel scheduled publish " + r.path[len(r.path)-1]
+	case what == "schedule-publish" && r.query.Has("at"):
+		return plain + " for " + r.query.Get("at") + r.note()
+	case what == "move-clock" && body.By != "":
+		return plain + " by " + body.By
+	case what == "move-clock" && body.To != "":
+		return plain + " to " + body.To
+	case what == "put-quest-mode" && body.Mode == "":
+		return "change the mode of quest " + subject
+	case what == "put-switch" && body.Mode == "":
+		return "set the switch " + subject
 	case what == "put-quest-mode":
 		return fmt.Sprintf("make quest %s %s", subject, body.Mode)
 	case what == "put-switch":
@@ -91,11 +106,18 @@ func (r *audited) words(what string) string {
 		return "stop the player's trace"
 	case what == "rollback" && r.query.Has("to"):
 		return plain + " to version " + r.query.Get("to")
-	case what == "publish" && r.query.Get("note") != "":
-		return fmt.Sprintf("%s: %q", plain, r.query.Get("note"))
+	case what == "publish":
+		return plain + r.note()
 	default:
 		return plain + r.forWhom()
 	}
+}
+
+func (r *audited) note() string {
+	if r.query.Get("note") == "" {
+		return ""
+	}
+	return fmt.Sprintf(": %q", r.query.Get("note"))
 }
 
 func (r *audited) forWhom() string {

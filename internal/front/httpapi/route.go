@@ -30,6 +30,7 @@ type route struct {
 	answer       content
 	headers      map[string]*huma.Header // of the answer
 	mayQueue     bool                    // it may answer 202
+	strict       bool                    // it changes nothing, but a misspelt parameter would mislead
 	tagged       bool                    // its answer has an ETag, and may be 304
 }
 
@@ -75,7 +76,7 @@ func handle[In any](a *api, rt route, serve func(*exchange, *In) error) {
 		Security:      rt.security(),
 		Middlewares:   huma.Middlewares{a.admit(rt)},
 		// A misspelt dry_run must not publish, nor a misspelt class claim everything.
-		RejectUnknownQueryParameters: rt.changes(),
+		RejectUnknownQueryParameters: rt.changes() || rt.strict,
 	}
 	var schema *huma.Schema
 	if rt.validated {

@@ -27,6 +27,7 @@ type warehouseInput struct {
 func (a *api) warehouseRoutes() {
 	handle(a, route{
 		role: ReadOnly, id: "list-history", pattern: "GET /v1/admin/history",
+		strict:  true, // cursor= in place of after= would start from the oldest row
 		summary: "Everyone's history as JSON Lines, resumable with nothing skipped",
 		answer:  content{linesType: reflect.TypeFor[history.FeedLine]()},
 		headers: map[string]*huma.Header{
