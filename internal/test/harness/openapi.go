@@ -87,7 +87,8 @@ func Route(method, target string) string {
 func Conforms(method, target string, status int, header http.Header, body string) error {
 	d, err := described()
 	route := Route(method, target)
-	if err != nil || route == "" {
+	// net/http refuses headers that are too large before any route sees the request.
+	if err != nil || route == "" || status == http.StatusRequestHeaderFieldsTooLarge {
 		return err
 	}
 	operation, response := strings.ToLower(method), strconv.Itoa(status)
