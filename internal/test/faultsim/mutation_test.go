@@ -37,7 +37,7 @@ func TestTheSimulationCatchesAMissingGuard(t *testing.T) {
 				}
 			}
 			printed, _ := exec.Command("go", "test", "-overlay", overlay, "-count=1", "-failfast", "-run", "FaultsChange", ".", "-seeds", "60").CombinedOutput()
-			caught := regexp.MustCompile(`(?s)FAIL: \w+/(seed=\d+).*?(counted \d times|only without faults|was answered)`).FindSubmatch(printed)
+			caught := regexp.MustCompile(`(?s)FAIL: \w+/(seed=\d+).*?(counted \d times|only without faults|was answered|different progress)`).FindSubmatch(printed)
 			if caught == nil {
 				t.Fatalf("not caught:\n%s", printed)
 			}

@@ -54,16 +54,20 @@ func (o *outcome) collect(service call.Service) {
 func (o *outcome) close(service call.Service) {
 	o.collect(service)
 	for _, player := range players {
-		for _, q := range ask[client.Lobby](service, call.Request{Op: call.Quests, Player: player}).Quests {
-			for _, task := range q.Tasks {
-				if q.ID != tickQuest {
-					*o = append(*o, fmt.Sprintf("%s: %d %s, task %d %s at %d in run %d", player, q.ID, q.State, task.ID, task.State, task.Progress, task.Run))
-				}
-			}
-		}
+		*o = append(*o, screen(service, player, "own,shared")...)
 		*o = append(*o, player+": "+string(ask[json.RawMessage](service, call.Request{Op: call.Boxes, Player: player})))
 	}
 	slices.Sort(*o)
+}
+
+// screen has a line for each of a player's tasks in some classes.
+func screen(service call.Service, player, classes string) (lines []string) {
+	for _, q := range ask[client.Lobby](service, call.Request{Op: call.Quests, Player: player, Class: classes}).Quests {
+		for _, task := range q.Tasks {
+			lines = append(lines, fmt.Sprintf("%s: %d %s, task %d %s at %d in run %d", player, q.ID, q.State, task.ID, task.State, task.Progress, task.Run))
+		}
+	}
+	return lines
 }
 
 // without returns the lines of o that other lacks, or has fewer times.
@@ -123,6 +127,9 @@ func plainRun(t *testing.T, s store.Store, script []phase) (result outcome) {
 			}
 		}
 		catchUp()
+		for _, player := range p.present() {
+			screen(e, player, "own") // as checkScreens does, since a first look starts a task's clock
+		}
 	}
 	now = lastLook(script)
 	catchUp()

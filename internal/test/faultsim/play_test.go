@@ -3,6 +3,7 @@ package faultsim
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -127,7 +128,22 @@ func (p *play) phase(phase phase) {
 		}
 	}
 	p.catchUp()
+	for _, player := range phase.present() {
+		p.checkScreens(player)
+	}
 	p.await(func() { p.result.collect(p.nodes[0]) })
+}
+
+// checkScreens holds every node to the same progress, whatever its cache has of the player.
+// It leaves out the teams' quests, about whose end the nodes' clocks may disagree.
+func (p *play) checkScreens(player string) {
+	screens := make([][]string, len(p.nodes))
+	for i, n := range p.nodes {
+		p.await(func() { screens[i] = screen(n, player, "own") })
+		if !slices.Equal(screens[i], screens[0]) {
+			p.t.Errorf("two nodes show different progress:\n%q\n%q", screens[0], screens[i])
+		}
+	}
 }
 
 func (p *play) begin(s step) (begun []*sending) {

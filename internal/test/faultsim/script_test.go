@@ -43,6 +43,16 @@ type phase struct {
 	steps [][]step // by player
 }
 
+// present lists the players who do not stay away.
+func (p phase) present() (list []string) {
+	for i, steps := range p.steps {
+		if len(steps) > 0 {
+			list = append(list, players[i])
+		}
+	}
+	return list
+}
+
 // A step is inputs whose order among themselves does not matter.
 type step []op
 
