@@ -186,7 +186,7 @@ func (t task) finding() explain.TaskFinding {
 	if t.rec.Undealt {
 		f.State = "undealt"
 	}
-	if t.unfinished() && t.q.rec.WasPaid(t.def.ID, v.Run, def.Claim) {
+	if t.unfinished() && t.wasPaid(def.Claim) {
 		f.Why += " It has been paid, before a reset or by an operator, and will not pay again."
 	}
 	return f

@@ -69,6 +69,16 @@ func (pool) persistHand(q *quest) {
 	}
 }
 
+// freshHand copies a pool's stored hand, without its progress.
+func (q *quest) freshHand() (hand []record.Task) {
+	for _, rec := range q.rec.Tasks[:len(q.def.Tasks)] {
+		if q.def.Model.Deals && rec.Persistent {
+			hand = append(hand, record.Task{ID: rec.ID, Undealt: rec.Undealt, DealtMs: rec.DealtMs, Persistent: true})
+		}
+	}
+	return hand
+}
+
 // deck lists the chosen tasks in the order of dealing. Each task draws its own key from an exponential
 // distribution. Sorting by it deals by weight, and adding a task changes few players' hands.
 func (pool) deck(q *quest, chosen func(*record.Task) bool) []task {
@@ -91,6 +101,8 @@ func (p pool) reroll(t task) *fault.Error {
 	switch {
 	case t.rec.WasDone || t.rec.State == record.Claimable || !q.running():
 		return t.wrongState("rerolled")
+	case t.wasPaid(def.Complete):
+		return fault.New(fault.WrongState, "task %d/%d has been paid, so it cannot be rerolled", q.def.ID, t.def.ID)
 	case q.rec.Rerolls >= q.def.Rerolls:
 		return fault.New(fault.ConditionUnmet, "quest %d has no rerolls left", q.def.ID)
 	}

@@ -87,7 +87,11 @@ func (t task) heldAs() (present task, held bool) {
 // movedOn reports whether a held task has ended in the present period, so that it must not in the archived one too.
 func (t task) movedOn() bool {
 	present, held := t.heldAs()
-	return held && (!staysInHand(present.rec) || present.rec.Loops > t.rec.Loops)
+	if !held {
+		return false
+	}
+	paidBeforeReset := present.q.rec.PaidFor(t.def.ID).Fired(t.rec.Loops+1, def.Complete)
+	return !staysInHand(present.rec) || present.rec.Loops > t.rec.Loops || paidBeforeReset
 }
 
 // acceptedSince reports whether a held task has run its accept in the present period.

@@ -21,6 +21,15 @@ func (race) completed(winner task) {
 			t.move(record.Abandoned, "race")
 		}
 	}
+	// Tasks that a publish has removed lose too, or a rollback would let them win as well.
+	q := winner.q
+	for i, removed := range q.rec.Tasks[len(q.def.Tasks):] {
+		if removed.Persistent && !removed.WasDone && stateBeforeEnd(&removed) <= record.Claimable {
+			removed.State, removed.Interrupted, removed.InterruptedIn = record.Abandoned, false, 0
+			removed.SinceMs = q.m.nowMs
+			q.rec.Tasks[len(q.def.Tasks)+i] = removed
+		}
+	}
 }
 
 // prepare keeps a task that a publish added out of a race that is already won.

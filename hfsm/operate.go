@@ -155,6 +155,11 @@ func (t task) advance(op *call.Operation, result *explain.ActionResult) *fault.E
 		return t.undealtError()
 	case t.lostRace():
 		return t.q.raceWonError()
+	case t.movedOn():
+		return fault.New(fault.WrongState, "task %d/%d was held, and has ended in the present period", t.q.def.ID, t.def.ID)
+	case op.Action == call.SetProgress && t.openedAfterEnd():
+		return fault.New(fault.WrongState,
+			"task %d/%d opened only when its period ended, so it counts nothing; complete it instead", t.q.def.ID, t.def.ID)
 	case op.Action == call.SetProgress:
 		result.Warnings = t.q.sharedWarnings(op)
 		return t.setProgress(op.Part, *op.Progress)
@@ -290,43 +295,6 @@ func (q *quest) completeAll(claim bool) {
 			t.force(claim)
 		}
 	}
-}
-
-// restart begins the quest's period again. What it has unlocked stays unlocked.
-func (q *quest) restart(rewardsAgain bool) *fault.Error {
-	rec := q.rec
-	if q.eligible && !q.paused {
-		q.enterPeriod()
-	}
-	reopens := rewardsAgain && q.ownWindow() && rec.Opened != 0
-	switch {
-	case !rec.Begun() && !reopens && (!rewardsAgain || !wasRestarted(rec)):
-		return nil
-	case rec.Phase != record.Open && !reopens:
-		return q.notOpenError()
-	}
-	if !rewardsAgain {
-		for i := range rec.Tasks {
-			if t := &rec.Tasks[i]; t.Persistent {
-				rec.NotePaid(paidBy(t))
-			}
-		}
-	}
-	paid, paidFinish, rewarded := rec.Paid, rec.PaidFinish || rec.Done, rec.Rewarded
-	q.m.logMove(q.origin(byOperator), q.state(), "reset")
-	q.clear()
-	if rewardsAgain {
-		rec.Restarts++
-	} else {
-		rec.Paid, rec.PaidFinish, rec.Rewarded = paid, paidFinish, rewarded
-	}
-	if reopens {
-		rec.Opened, rec.Phase = q.today(), record.Open
-	}
-	q.markDirty()
-	q.m.acted = true
-	q.advanceToNow()
-	return nil
 }
 
 // reissue sends an earlier grant again, exactly as it was. It is not a new reward, so it is not among the log's

@@ -11,16 +11,19 @@ import (
 // This file lets an operator act in a period that has ended. It goes the way of a late event, so what is paid has
 // the ids that it would have had on time, and the period's record keeps it from being paid twice.
 
-// periodNamed returns the quest in the period that holds a date: the present one, or the one that ended last.
-// No date means the present one.
+// periodNamed returns the quest in the period that holds a date: the one that ended last, or the present one.
+// A date on which one ended and the other began means the first, since no date means the present one.
 func (q *quest) periodNamed(date string) (*quest, *fault.Error) {
-	day, _ := def.ParseDay(date) // Operation.Check has seen it
-	if date == "" || q.holdsDay(day) {
+	if date == "" {
 		return q, nil
 	}
-	past := q.latestEnded()
+	day, _ := def.ParseDay(date) // Operation.Check has seen it
+	past, dawnMs := q.latestEnded(), q.calendar.Start(day)
 	if past == nil || !past.holdsDay(day) {
-		return nil, fault.New(fault.WrongState, "%s is not in the present period of quest %d, nor in the one that "+
+		if q.holdsDay(day) && (dawnMs >= q.startsAt() || !q.recurredAt(dawnMs)) {
+			return q, nil
+		}
+		return nil, fault.New(fault.WrongState, "%s is not in the present period of quest %d alone, nor in the one that "+
 			"ended last and is still on record, so nothing tells whether it was paid", day, q.def.ID)
 	}
 	if until, _ := past.ends(); q.def.AddedMs >= until {
@@ -30,11 +33,9 @@ func (q *quest) periodNamed(date string) (*quest, *fault.Error) {
 }
 
 func (q *quest) holdsDay(day def.Day) bool {
-	if q.def.Reset != def.NoReset {
-		return q.calendar.Period(q.def.Reset, day) == q.rec.Period
-	}
 	until, _ := q.ends()
-	return q.firstDay() <= day && q.calendar.Start(day) < until
+	inWindow := q.firstDay() <= day && q.calendar.Start(day) < until
+	return inWindow && (q.def.Reset == def.NoReset || q.calendar.Period(q.def.Reset, day) == q.rec.Period)
 }
 
 // advanceAtItsEnd acts at the last instant of an ended period, which then ends again and settles what is unclaimed.

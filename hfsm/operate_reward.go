@@ -24,12 +24,11 @@ func (q *quest) grantReward(only *uint32) *fault.Error {
 		if t.rec.Undealt {
 			return t.undealtError()
 		}
-		if q.def.Model.OneWinner && !t.earned() && slices.ContainsFunc(tasks, task.earned) {
+		if t.lostRace() {
 			return q.raceWonError()
 		}
 		tasks = []task{t}
 	}
-	tasks = slices.DeleteFunc(tasks, func(t task) bool { return only == nil && t.rec.WasDone })
 	finishes := only == nil && !q.rec.Done && !q.rec.PaidFinish && len(q.def.Finish) > 0
 	for _, t := range tasks {
 		if q.comesToNothing(t.unpaidReward()) {
@@ -49,38 +48,37 @@ func (q *quest) grantReward(only *uint32) *fault.Error {
 		at.give(q.def.Finish)
 		q.rec.PaidFinish = true
 	}
-	if q.m.acted {
-		q.barOtherRewards()
-	}
 	q.saveEnded()
 	return nil
 }
 
 // tasksToReward picks as completeAll does: those that are there already, and then others in catalog order.
 func (q *quest) tasksToReward() (tasks []task) {
-	_, need := q.tally()
+	done, need := q.tally()
 	for t := range q.tasks {
-		if t.earned() {
+		if t.earned() && !t.rec.WasDone {
+			done++
 			tasks = append(tasks, t)
 		}
 	}
 	for t := range q.tasks {
-		if len(tasks) < need && !t.earned() {
+		if done < need && !t.earned() {
+			done++
 			tasks = append(tasks, t)
 		}
 	}
 	return tasks
 }
 
+// earned reports whether the task has reached its goal, or is to count as if it had.
 func (t task) earned() bool {
-	return wasClaimable(t.rec) || t.q.rec.WasPaid(t.def.ID, t.rec.Loops+1, def.Claim)
+	return wasClaimable(t.rec) || t.q.rec.PaidFor(t.def.ID).Rewarded(def.Claim)
 }
 
 // unpaidRules are those of rewardRules that the task's present run has yet to pay.
 func (t task) unpaidRules() []def.RuleName {
-	paid := paidBy(t.rec)
 	return slices.DeleteFunc(slices.Clone(rewardRules), func(name def.RuleName) bool {
-		return paid.Rules&(1<<name) != 0 || t.q.rec.WasPaid(t.def.ID, paid.Runs+1, name)
+		return paidBy(t.rec).Rules&(1<<name) != 0 || t.wasPaid(name)
 	})
 }
 
@@ -108,7 +106,11 @@ func emptyRewardError(what string) *fault.Error {
 }
 
 func (t task) grantReward() {
-	for _, name := range t.unpaidRules() {
+	unpaid := t.unpaidRules()
+	if len(unpaid) == 0 {
+		return
+	}
+	for _, name := range unpaid {
 		at := actionSite{q: t.q, origin: t.origin(name.String()), path: name.String()}
 		if name == def.Claim {
 			t.q.noteRewarded(at)
@@ -118,15 +120,12 @@ func (t task) grantReward() {
 			at.within("option").give(t.def.Options[0].Do)
 		}
 	}
-	t.noteRewardPaid()
-}
-
-func (t task) noteRewardPaid() {
-	paid := record.Paid{Task: t.def.ID, Runs: t.rec.Loops}
-	for _, name := range rewardRules {
-		paid.Rules |= 1 << name
-	}
+	paid := paidBy(t.rec)
+	paid.Rules = record.RewardRules
 	t.q.rec.NotePaid(paid)
+	if t.q.running() {
+		t.persist() // so that a publish treats it as progress, and keeps its period and a pool's hand
+	}
 }
 
 // give runs a rule's actions, but for those that take a price or write the quest's data. The others keep their
@@ -144,14 +143,4 @@ func (q *quest) noteRewarded(at actionSite) {
 	q.m.logMove(at.origin, "unpaid", "rewarded")
 	q.rec.Rewarded, q.m.acted = true, true
 	q.markDirty()
-}
-
-// barOtherRewards keeps the player from earning another task in the place of the one that was rewarded.
-func (q *quest) barOtherRewards() {
-	q.rec.Rerolls = max(q.rec.Rerolls, q.def.Rerolls)
-	if q.def.Model.OneWinner {
-		for t := range q.tasks {
-			t.noteRewardPaid()
-		}
-	}
 }

@@ -45,7 +45,17 @@ var firedIn = [record.StateCount]int64{
 
 // paidBy says which of the task's runs and rules have already run their actions.
 func paidBy(t *record.Task) record.Paid {
-	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[stateBeforeEnd(t)]}
+	return record.Paid{Task: t.ID, Runs: t.Loops, Rules: firedIn[stateBeforeEnd(t)], OnlyFailed: t.Loops > 0 && !t.WasDone}
+}
+
+// wasPaid reports whether a rule of the present run has run its actions already, before an operator's reset or as an
+// operator's reward. The first success is paid once however many tries it takes, and whichever task wins a race.
+func (t task) wasPaid(rule def.RuleName) bool {
+	rewardedFirst := func(paid record.Paid) bool {
+		return (paid.Task == t.def.ID || t.q.def.Model.OneWinner) && paid.Rewarded(rule)
+	}
+	return t.q.rec.PaidFor(t.def.ID).Fired(t.rec.Loops+1, rule) ||
+		!t.rec.WasDone && slices.ContainsFunc(t.q.rec.Paid, rewardedFirst)
 }
 
 // stateBeforeEnd is the task's state or, if the end of its period has interrupted it, the state that it was in.

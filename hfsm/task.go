@@ -69,15 +69,19 @@ func (t task) start() {
 			t.rec.State = record.Available
 		}
 	}
-	accept := t.def.Rules[def.Accept]
-	silentAccept := accept.When.Kind.Drive == def.Always && len(accept.Do) == 0
-	if t.rec.State == record.Available && !t.rec.Persistent && silentAccept {
+	if t.rec.State == record.Available && !t.rec.Persistent && t.acceptsSilently() {
 		t.rec.State = record.Active
 	}
 	if t.rec.State == record.Locked && !t.rec.Persistent && t.def.Eager && t.opensAt() > t.q.m.calendarMs() {
 		t.persist() // storing it gives it a deadline, so that it opens even if the player is away
 	}
 	t.startClock()
+}
+
+// acceptsSilently reports whether the task needs no accept, and does nothing at one.
+func (t task) acceptsSilently() bool {
+	accept := t.def.Rules[def.Accept]
+	return accept.When.Kind.Drive == def.Always && len(accept.Do) == 0
 }
 
 // inForce reports whether the rule exists and is in force, whatever its condition says.
@@ -146,7 +150,7 @@ func (t task) step() bool {
 // fire moves the task and runs the rule's actions. A claim with no option named takes the first.
 func (t task) fire(name def.RuleName, reason string, option *def.Option) {
 	at := actionSite{q: t.q, origin: t.origin(reason), path: name.String()}
-	at.alreadyPaid = t.q.rec.WasPaid(t.def.ID, at.origin.Run, name) || name == def.Accept && t.acceptedSince()
+	at.alreadyPaid = t.wasPaid(name) || name == def.Accept && t.acceptedSince()
 	t.noteEnablingEmits(name)
 	t.noteTime(name)
 	t.noteRule(name)

@@ -36,8 +36,8 @@ func upgradeTask(rec *record.Quest, t *record.Task, clockMs int64) {
 	if !t.Persistent {
 		return
 	}
-	run := t.Loops + 1
-	dropped := rec.WasPaid(t.ID, run, def.Complete) && !rec.WasPaid(t.ID, run, def.Claim)
+	paid, run := rec.PaidFor(t.ID), t.Loops+1
+	dropped := paid.Fired(run, def.Complete) && !paid.Fired(run, def.Claim)
 	if t.State == record.Expired && !t.Interrupted && rec.Phase == record.Over && dropped {
 		t.Interrupted, t.InterruptedIn = true, record.Claimable
 	}

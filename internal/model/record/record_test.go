@@ -16,6 +16,7 @@ func TestEveryStyleReadsBackWhole(t *testing.T) {
 	want := Quest{
 		Period: 20878, Opened: 20870, Restarts: 2, Phase: ClaimsOnly, Done: true, Ever: Milestone{true, true, 10}, Unlocked: true,
 		Completed: true, StartedSec: 11, Rerolls: 1, Team: "红\"队\\\n", AddedMs: 5, Stored: true,
+		Paid:       []Paid{{Task: 1, Runs: 2, Rules: 3}, {Task: 2, Runs: 1, OnlyFailed: true}},
 		UnlockedMs: 6, EverCompleted: Milestone{true, true, 9},
 		Round: 3, RoundDay: 20870, PlayedRound: 2, Carried: 2, Revealed: true, Played: 20877, LastMs: 7, Summed: true, EndMs: 8, Outside: true,
 		Data: []Datum{{"a\"b", json.RawMessage(`{"x":[1,"}"]}`)}, {"n", json.RawMessage(`9007199254740993`)}},
