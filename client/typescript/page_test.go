@@ -182,15 +182,24 @@ func (p *page) see(selector, text string) {
 // click presses the mouse on an element, once nothing covers it.
 func (p *page) click(selector string) {
 	p.t.Helper()
-	p.until("a way to click "+selector, `
-		const control = document.querySelector(args[0]);
-		if (!control) return false;
-		control.scrollIntoView({block: "nearest"});
-		const box = control.getBoundingClientRect();
-		window.aim = [box.x + box.width / 2, box.y + box.height / 2];
-		return control.contains(document.elementFromPoint(...aim))`, selector)
-	aim := eval[[2]float64](p, `return aim`)
-	p.do(chromedp.MouseClickXY(aim[0], aim[1]))
+	testenv.Eventually(p.t, "a click on "+selector, func() bool {
+		aimed := eval[bool](p, `
+			const control = document.querySelector(args[0]);
+			if (!control) return false;
+			control.scrollIntoView({block: "nearest"});
+			const box = control.getBoundingClientRect();
+			window.aim = [box.x + box.width / 2, box.y + box.height / 2];
+			window.isTarget = (element) => element.closest(args[0]);
+			return control.contains(document.elementFromPoint(...aim))`, selector)
+		if !aimed {
+			return false
+		}
+		hit, err := browser.Press(p.ctx)
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		return hit
+	})
 }
 
 func (p *page) tabTo(selector string) {

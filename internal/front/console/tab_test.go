@@ -134,41 +134,27 @@ func (b *tab) lacks(text string) {
 	}
 }
 
-// click presses the mouse on the first control with this label. A live part may redraw between the aim and the press,
-// so a press that misses is swallowed and made again.
+// click presses the mouse on the first control with this label.
 func (b *tab) click(label string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		aim := b.aimAt(label)
-		b.do(chromedp.MouseClickXY(aim[0], aim[1]))
-		if !eval[bool](b, `removeEventListener("click", window.judge, true); return window.missed === true`) {
-			return
+	ctx, cancel := context.WithTimeout(b.ctx, 2*patience)
+	defer cancel()
+	for hit := false; !hit; {
+		b.until(fmt.Sprintf("a control labelled %q", label), `
+			const controls = "a, button, summary";
+			const wanted = (one) => one && (one.ariaLabel ?? one.textContent) === args[0] && !one.disabled && one.ariaDisabled !== "true";
+			const control = [...scope.querySelectorAll(controls)].find(wanted);
+			if (!control) return false;
+			control.scrollIntoView({block: "center", inline: "center"});
+			const box = control.getClientRects()[0];
+			window.aim = [box.x + box.width / 2, box.y + box.height / 2];
+			window.isTarget = (element) => wanted(element.closest(controls));
+			return control.contains(document.elementFromPoint(...aim)) && !document.querySelector("[aria-busy]")`, label)
+		var err error
+		if hit, err = browser.Press(ctx); err != nil {
+			b.t.Fatalf("pressing %q: %v", label, err)
 		}
 	}
-	b.t.Fatalf("no press reached %q", label)
-}
-
-func (b *tab) aimAt(label string) [2]float64 {
-	b.t.Helper()
-	b.until(fmt.Sprintf("a control labelled %q", label), `
-		const controls = "a, button, summary";
-		const wanted = (one) => one && (one.ariaLabel ?? one.textContent) === args[0] && !one.disabled && one.ariaDisabled !== "true";
-		const control = [...scope.querySelectorAll(controls)].find(wanted);
-		if (!control) return false;
-		control.scrollIntoView({block: "center", inline: "center"});
-		const box = control.getClientRects()[0];
-		window.aim = [box.x + box.width / 2, box.y + box.height / 2];
-		if (!control.contains(document.elementFromPoint(...aim)) || document.querySelector("[aria-busy]")) return false;
-		window.missed = true;
-		window.judge = (event) => {
-			window.missed = !wanted(event.target.closest(controls));
-			if (!missed) return;
-			event.preventDefault();
-			event.stopPropagation();
-		};
-		addEventListener("click", judge, {capture: true, once: true});
-		return true`, label)
-	return eval[[2]float64](b, `return aim`)
 }
 
 // fill puts text into a field as a paste would, or chooses an option.
