@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -105,8 +106,10 @@ func lastLook(script []phase) time.Time { return script[len(script)-1].start.Add
 
 // plainRun is the reference: one engine, one input at a time, and no fault.
 func plainRun(t *testing.T, s store.Store, script []phase) (result outcome) {
-	ctx, now := t.Context(), firstPhase
-	clock := func() time.Time { return now }
+	ctx := t.Context()
+	var now atomic.Pointer[time.Time] // a lane may still read it after it has answered
+	now.Store(&firstPhase)
+	clock := func() time.Time { return *now.Load() }
 	catalogs := must(registry.Open(ctx, registry.Options{Docs: s, Log: quiet, Now: clock}))
 	e := engine.New(engine.Options{Store: s, Catalogs: catalogs, Log: quiet, Lanes: 1, Now: clock})
 	defer e.Close(ctx)
@@ -118,7 +121,7 @@ func plainRun(t *testing.T, s store.Store, script []phase) (result outcome) {
 	for _, p := range script {
 		must(catalogs.Publish(ctx, p.rules.publish()))
 		catchUp()
-		now = p.start
+		now.Store(&p.start)
 		for _, o := range slices.Concat(slices.Concat(p.steps...)...) {
 			answered := make(chan *fault.Error, 1)
 			o.send(e, func(_ string, err *fault.Error) { answered <- err })
@@ -131,7 +134,7 @@ func plainRun(t *testing.T, s store.Store, script []phase) (result outcome) {
 			screen(e, player, "own") // as checkScreens does, since a first look starts a task's clock
 		}
 	}
-	now = lastLook(script)
+	now.Store(new(lastLook(script)))
 	catchUp()
 	result.close(e)
 	return result
