@@ -265,6 +265,9 @@ func (d dice) mistake(live *def.Catalog) string {
 		quest, epoch := strings.Replace(d.quest(id), ", epoch: 2", "", 1), int64(9)
 		if was := live.Quest(uint32(id)); was != nil && d.upTo(3) < 3 {
 			epoch = was.Epoch
+			if was.Model.Shared && strings.Contains(quest, "model: team") {
+				epoch = 9 // a member who meets a team's lowered goal stays qualified when it is raised again
+			}
 		}
 		return fmt.Sprintf("{epoch: %d, %s", epoch, quest[1:])
 	})

@@ -69,10 +69,12 @@ func (m *Machine) changeCatalog(next *def.Catalog) {
 	}
 }
 
-// unlockBeforeEdits unlocks the quests whose `unlock` holds now, and may not once the publish has changed it.
+// unlockBeforeEdits unlocks the quests whose `unlock` holds now, and may not once the publish has changed it, or
+// once a rollback has brought back a quest that it removes.
 func (m *Machine) unlockBeforeEdits(live *def.Catalog) {
 	for _, d := range m.catalog.Quests {
-		if next := live.QuestOfField(d.Field); d.Unlock != nil && next != nil && next.EditedIn > m.catalog.Version {
+		next := live.QuestOfField(d.Field)
+		if d.Unlock != nil && (next == nil || next.EditedIn > m.catalog.Version) {
 			m.open(d).unlock()
 		}
 	}

@@ -124,9 +124,9 @@ func (q *quest) followCalendar() {
 }
 
 // noteNewPeriod stores that the quest has moved on, unless it has no record or is locked, and so has nothing to show
-// for any period.
+// for any period. A publish may remove the reset and so fix the period for good, so then a locked one is stored too.
 func (q *quest) noteNewPeriod() {
-	if (q.rec.Stored || q.rec.Dirty) && !q.locked {
+	if (q.rec.Stored || q.rec.Dirty) && (!q.locked || q.m.migratingTo != nil) {
 		q.markDirty()
 	}
 }

@@ -190,7 +190,7 @@ func (q *quest) crossBoundary() {
 		q.markDirty()
 	}
 	for t := range q.tasks {
-		justDealt := t.rec.DealtMs > max(t.opensAt(), 0) // and a period with no touch must pay nothing
+		justDealt := t.rec.DealtMs >= max(t.opensAt(), 1) // and a period with no touch must pay nothing
 		if t.rec.Persistent && !justDealt && q.running() && t.unlockable() {
 			q.resume()
 			break

@@ -67,13 +67,24 @@ func hasOwnConditions(dependent *def.Quest) bool {
 	return dependent.Unlock != nil || dependent.ReadsQuests
 }
 
+// dependents lists the quests that see this one's milestones. Only those in the shadow see a shadow's, and visiting
+// any other could start its clocks.
+func (q *quest) dependents() []*def.Quest {
+	if !q.shadow {
+		return q.def.Dependents
+	}
+	isLive := func(d *def.Quest) bool { return q.m.facts.Modes[d.ID].Name != def.Shadow }
+	return slices.DeleteFunc(slices.Clone(q.def.Dependents), isLive)
+}
+
 // reach notes a milestone, and has the quests that wait for it revisited.
 func (q *quest) reach(which milestone) {
 	m, stone := q.m, which(q.rec)
 	if stone.Reached {
 		return
 	}
-	for _, d := range q.def.Dependents {
+	dependents := q.dependents()
+	for _, d := range dependents {
 		if !hasOwnConditions(d) {
 			continue
 		}
@@ -89,7 +100,7 @@ func (q *quest) reach(which milestone) {
 	}
 	stone.Reached = true
 	q.markDirty()
-	for _, d := range q.def.Dependents {
+	for _, d := range dependents {
 		q.notify(m.open(d))
 	}
 }
