@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The long tests. They take about 40 minutes on two cores, and so go without the race detector.
+# The long tests. They take about an hour on two cores, and so most go without the race detector.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -144,7 +144,7 @@ func (l link) AddShares(_ context.Context, partition int, shares []store.Share) 
 }
 
 func (l link) Sums(_ context.Context, names []string) ([]int64, error) {
-	return through(l, "read sums", func(ctx context.Context) ([]int64, error) { return l.world.store.Sums(ctx, names) })
+	return through(l, fmt.Sprint("read sums ", names), func(ctx context.Context) ([]int64, error) { return l.world.store.Sums(ctx, names) })
 }
 
 func (l link) GetDocs(_ context.Context, names ...string) ([]store.Doc, error) {
