@@ -109,6 +109,7 @@ func (m *Machine) inheritMilestone(d *def.Quest, other *record.Quest, which mile
 // inherit updates a record for the changes to its quest since the old catalog.
 func (q *quest) inherit(old *def.Catalog) {
 	was := old.QuestOfField(q.def.Field) // nil if the quest has come back
+	q.forgetUnplayedPeriod()
 	q.reopen(was)
 	if was == nil || !q.rec.Begun() {
 		return
@@ -119,6 +120,16 @@ func (q *quest) inherit(old *def.Catalog) {
 		} else if t.unfinished() && q.rec.Phase == record.Open {
 			t.startFromTiers(old)
 		}
+	}
+}
+
+// forgetUnplayedPeriod follows the removal of a reset. The period is part of reward ids, which must not depend on
+// whether the player once looked at the quest.
+func (q *quest) forgetUnplayedPeriod() {
+	rec := q.rec
+	if q.def.Reset == def.NoReset && rec.Period != 0 && rec.Played == 0 && !rec.Begun() && !wasRestarted(rec) {
+		rec.Period = 0
+		q.markDirty()
 	}
 }
 
