@@ -123,12 +123,19 @@ func (q *quest) inherit(old *def.Catalog) {
 	}
 }
 
-// forgetUnplayedPeriod follows the removal of a reset. The period is part of reward ids, which must not depend on
-// whether the player once looked at the quest.
+// forgetUnplayedPeriod follows the removal of a reset or a schedule. The period and the round are part of reward ids,
+// which must not depend on whether the player once looked at the quest.
 func (q *quest) forgetUnplayedPeriod() {
 	rec := q.rec
-	if q.def.Reset == def.NoReset && rec.Period != 0 && rec.Played == 0 && !rec.Begun() && !wasRestarted(rec) {
+	if rec.Played != 0 || rec.PlayedRound != 0 || rec.Begun() || wasRestarted(rec) {
+		return
+	}
+	if q.def.Reset == def.NoReset && rec.Period != 0 {
 		rec.Period = 0
+		q.markDirty()
+	}
+	if !q.def.Recurs() && rec.Round != 0 {
+		rec.Round, rec.RoundDay = 0, 0
 		q.markDirty()
 	}
 }
