@@ -148,6 +148,9 @@ func (q *quest) replayEnd(phase record.Phase, given reading, act func()) {
 	if !rec.Begun() {
 		rec.Phase = phaseNow
 	}
+	if rec.Phase != phaseNow { // the player has moved to a zone in which the window is still open
+		q.markDirty()
+	}
 	q.replay, q.eligible, q.repaired = nil, eligible, q.repaired[:0]
 	q.saveEnded()
 }
