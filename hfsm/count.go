@@ -42,7 +42,8 @@ func (t task) beganAfter(ev *event.Event) bool {
 	if !m.late(ev) {
 		return false
 	}
-	return ev.TimeMs < t.rec.DealtMs || ev.TimeMs < t.opensAt() && t.opensAt() <= m.calendarMs()
+	beforeTheDeal := t.q.def.Hold > 0 && ev.TimeMs < t.rec.DealtMs // the time stays if a publish ends the holding
+	return beforeTheDeal || ev.TimeMs < t.opensAt() && t.opensAt() <= m.calendarMs()
 }
 
 // endedAfter reports whether the event is from a run that a timeout, an abandon or a race has ended since.
