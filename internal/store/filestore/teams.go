@@ -25,7 +25,7 @@ func (s *Store) AddShares(ctx context.Context, partition int, shares []store.Sha
 			}
 			c.exec(
 				`INSERT INTO sums VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET total = excluded.total, drop_ms = excluded.drop_ms`,
-				share.Sum, addToLimit(sum(c, share.Sum), share.Amount), dropMs)
+				share.Sum, capped.Add(sum(c, share.Sum), share.Amount), dropMs)
 		}
 	})
 }
@@ -44,11 +44,4 @@ func (s *Store) Sums(ctx context.Context, names []string) ([]int64, error) {
 func sum(c *session, name string) (total int64) {
 	c.query(`SELECT total FROM sums WHERE name = ?`, name).one(&total)
 	return total
-}
-
-func addToLimit(total, amount int64) int64 {
-	if amount > 0 {
-		return capped.Add(total, amount)
-	}
-	return max(total, math.MinInt64-amount) + amount
 }
