@@ -23,11 +23,11 @@ func (race) completed(winner task) {
 	}
 	// Tasks that a publish has removed lose too, or a rollback would let them win as well.
 	q := winner.q
-	for i, removed := range q.rec.Tasks[len(q.def.Tasks):] {
-		if removed.Persistent && !removed.WasDone && stateBeforeEnd(&removed) <= record.Claimable {
+	for i := len(q.def.Tasks); i < len(q.rec.Tasks); i++ {
+		removed := &q.rec.Tasks[i]
+		if removed.Persistent && !removed.WasDone && stateBeforeEnd(removed) <= record.Claimable {
 			removed.State, removed.Interrupted, removed.InterruptedIn = record.Abandoned, false, 0
 			removed.SinceMs = q.m.nowMs
-			q.rec.Tasks[len(q.def.Tasks)+i] = removed
 		}
 	}
 }
