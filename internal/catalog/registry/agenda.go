@@ -123,7 +123,10 @@ func (r *Registry) Scheduled(ctx context.Context) ([]Scheduled, error) {
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	ahead, err := r.standingOf(ctx, live)
+	var ahead *standing
+	if len(a.Waiting) > 0 { // the forecast goes through every quest
+		ahead, err = r.standingOf(ctx, live)
+	}
 	if err != nil {
 		return nil, unavailable(err)
 	}
